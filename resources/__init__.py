@@ -1,0 +1,1 @@
+"""Resource types. Knows nothing of stacks or Django."""

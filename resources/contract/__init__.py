@@ -1,0 +1,43 @@
+"""What a resource type declares, what it is handed, and what it answers."""
+
+from resources.contract.answers import Adjustment, Blocker, Done, Health, NotYet, Observation, Received
+from resources.contract.claims import Claim
+from resources.contract.containers import ContainerType, Existing, Expansion, Group, Member, Members
+from resources.contract.context import Change, Cloud, Context, Match, Thing, Urls
+from resources.contract.errors import CloudError, Failure, InUse, NotFound, Undecided, Unreachable
+from resources.contract.store import Config, Deployment, Store
+from resources.contract.types import Declaration, ResourceType
+
+__all__ = [
+    "Adjustment",
+    "Blocker",
+    "Change",
+    "Claim",
+    "Cloud",
+    "CloudError",
+    "Config",
+    "ContainerType",
+    "Context",
+    "Declaration",
+    "Deployment",
+    "Done",
+    "Existing",
+    "Expansion",
+    "Failure",
+    "Group",
+    "Health",
+    "InUse",
+    "Match",
+    "Member",
+    "Members",
+    "NotFound",
+    "NotYet",
+    "Observation",
+    "Received",
+    "ResourceType",
+    "Store",
+    "Thing",
+    "Undecided",
+    "Unreachable",
+    "Urls",
+]

@@ -1,0 +1,85 @@
+"""Types whose work is to hold other resources. They return their members as data, and are pure."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+from resources.contract.errors import Failure
+from resources.contract.types import Declaration
+from resources.values import Values
+
+
+@dataclass(frozen=True)
+class Member:
+    """A child's definition. Its values are final: functions in them are not evaluated."""
+
+    type_name: str  # anything that a template could name: a type, a registry entry or a file
+    properties: Values = field(default_factory=dict)
+    metadata: Values = field(default_factory=dict)
+    depends_on: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Existing:
+    """A member that has a record."""
+
+    reference: Any  # what `get_resource` gives
+    failed: bool = False  # its last action failed, or it is broken, missing or marked unhealthy
+
+
+@dataclass(frozen=True)
+class Group:
+    """All that a container decides from."""
+
+    values: Values
+    old: Values | None = None  # the values with which it last completed
+    policy: Values = field(default_factory=dict)  # `update_policy`, cleaned, with defaults
+    state: Values = field(default_factory=dict)  # capacity, names, removals, cooldown: kept outside revisions
+    existing: Mapping[str, Existing] = field(default_factory=dict)  # oldest first
+    built: frozenset[str] = frozenset()  # the members of this operation's finished batches
+    token: str = ""  # a UUID that is the same for the container's whole life
+    now: float = 0.0
+
+
+@dataclass(frozen=True)
+class Expansion:
+    """The next batch. An existing member that is neither in `members` nor `held` is removed."""
+
+    members: Mapping[str, Member]
+    state: Values = field(default_factory=dict)  # committed before the batch starts
+    held: frozenset[str] = frozenset()  # left as they are for now
+    more: bool = False  # build, clean up, pause if anything changed, then expand again
+    pause: float = 0.0
+
+
+class Members(Protocol):
+    """A container's members, in the order of its last expansion."""
+
+    @property
+    def names(self) -> Sequence[str]: ...
+
+    def reference(self, name: str) -> Any: ...
+
+    def attribute(self, name: str, path: Sequence[Any]) -> Any:
+        """`get_attr: [name, *path]`."""
+
+
+class ContainerType(Declaration):
+    def expand(self, group: Group) -> Expansion:
+        """Given the state that it returned, and nothing else new, it returns the same again.
+
+        The last batch lists every member. Values may be `Unknown`: raise `Undecided` if the names depend on one.
+        """
+        raise NotImplementedError
+
+    def sample(self, values: Values) -> Mapping[str, Member]:
+        """For validation: one member per distinct definition, even at size 0. Values may be `Unknown`."""
+        raise NotImplementedError
+
+    def attribute(self, values: Values, state: Values, members: Members, path: Sequence[Any]) -> Any:
+        """`get_attr: [this, *path]`. Raises `Failure` if there is no such attribute."""
+        raise NotImplementedError
+
+    def adjust(self, group: Group, request: Values) -> Values:
+        """The state after a scaling request. Raises `Failure` to refuse it, as during a cooldown."""
+        raise Failure(f"{self.type_name} cannot be scaled")

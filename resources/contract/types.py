@@ -1,0 +1,152 @@
+"""The base of every resource type."""
+
+from collections.abc import Hashable, Iterable, Mapping
+from typing import Any, ClassVar
+
+from resources.contract.answers import Blocker, Done, Health, NotYet, Observation, Received
+from resources.contract.claims import Claim
+from resources.contract.context import Change, Context, Thing
+from resources.contract.errors import Failure
+from resources.schema import Attribute, Flaw, Schema
+from resources.values import UNKNOWN, Values
+
+
+class Declaration:
+    """What templates may write. The docstring is the type's description. One instance serves all threads."""
+
+    type_name: ClassVar[str]
+    aliases: ClassVar[tuple[str, ...]] = ()  # other spellings of the same implementation
+    properties: ClassVar[Schema] = {}
+    attributes: ClassVar[Mapping[str, Attribute]] = {}
+    update_policy: ClassVar[Schema] = {}
+    any_property: ClassVar[bool] = False  # takes whatever is written, and changes it in place
+    any_attribute: ClassVar[bool] = False  # has attributes that are not declared
+
+    def translate(self, given: Values) -> Values:
+        """Rewrites deprecated forms that are more than another name. Runs first, on unchecked values."""
+        return given
+
+    def check(self, written: Values) -> Iterable[Flaw]:
+        """Rules that span properties. Values are clean, without defaults, and any of them may be `Unknown`."""
+        return ()
+
+    def provides(self, written: Values) -> Iterable[Hashable]:
+        """Tags for `awaits`. Here `get_resource: x` is an `Unknown` that equals any other mention of x."""
+        return ()
+
+    def awaits(self, written: Values) -> Iterable[Hashable]:
+        """Dependencies that templates leave unsaid: waits for the siblings that provide any of these tags."""
+        return ()
+
+
+class ResourceType(Declaration):
+    """One kind of thing. No function sleeps: slow work answers `NotYet`.
+
+    `create` is called once per token. Any other function may be called again after a crash, with or without its
+    progress, so it looks at what is there and does only what is still missing.
+    """
+
+    kind: ClassVar[str] = ""  # what a `Reference` calls these
+    service: ClassVar[str] = ""  # the catalog type that it needs
+    pure: ClassVar[bool] = False  # uses neither cloud nor store, so it needs no intent and no thread
+    holds_data: ClassVar[bool] = False
+    can_snapshot: ClassVar[bool] = False  # honours the deletion policy Snapshot
+
+    def create(self, ctx: Context, values: Values) -> Done | NotYet:
+        """Makes at most one thing, carrying `ctx.token`, and returns its id. Further steps belong in `settle`."""
+        raise NotImplementedError
+
+    def settle(self, ctx: Context, thing: Thing) -> Done | NotYet:
+        """Finishes a create that answered `NotYet`, was cut off, or was found by its token."""
+        return Done()
+
+    def find(self, ctx: Context, values: Values) -> list[str]:
+        """The ids of what `create` made with `ctx.token`, oldest first. More than one are twins."""
+        return []
+
+    def observe(self, ctx: Context, thing: Thing) -> Observation:
+        """Changes nothing. `NotFound` means missing; any other error means unknown."""
+        return Observation(Health.HEALTHY)
+
+    def update(self, ctx: Context, thing: Thing, change: Change) -> Done | NotYet:
+        return Done()
+
+    def delete(self, ctx: Context, thing: Thing) -> Done | NotYet:
+        """`NotFound` means done. Raises `InUse` if something holds the thing."""
+        return Done()
+
+    def forces_replacement(self, thing: Thing, change: Change) -> Iterable[str]:
+        """The changed names that cannot be changed in place. Pure; values may be `Unknown`."""
+        return [n for n in change.names if n in self.properties and not self.properties[n].updatable]
+
+    def always_replaced(self, values: Values) -> bool:
+        """Whether the template asks for a new one in every update."""
+        return False
+
+    def predict(self, values: Values, thing: Thing | None, changed: frozenset[str]) -> Values:
+        """For a preview, the attributes after a create (no `thing`) or an update. Those left out are unknown."""
+        if thing is None:
+            return {}
+        moving = changed | {name for name, declared in self.attributes.items() if declared.volatile}
+        return {name: UNKNOWN if name in moving else value for name, value in thing.attributes.items()}
+
+    def reference(self, thing: Thing) -> Any:
+        """What `get_resource` gives."""
+        return thing.physical_id
+
+    def attribute(self, thing: Thing, name: str) -> Any:
+        """What `get_attr` gives. Pure."""
+        return thing.attributes.get(name)
+
+    def read(self, ctx: Context, thing: Thing, names: frozenset[str]) -> Values:
+        """Fresh values of volatile attributes, at least the named ones."""
+        return self.observe(ctx, thing).attributes
+
+    def claims(self, values: Values) -> Iterable[Claim]:
+        """Pure. Claims nothing where a value is `Unknown`."""
+        return ()
+
+    def release(self, ctx: Context, thing: Thing, claim: Claim) -> Done | NotYet:
+        """Gives up a releasable claim. Done if the thing does not hold it."""
+        raise Failure(f"{self.type_name} cannot release {claim}")
+
+    def hold_on(self, thing: Thing, blocker: Blocker) -> Claim | None:
+        """The claim whose release removes a blocker that this thing made for itself, such as a server's own port."""
+        return None
+
+    def needs_alive(self, values: Values) -> Iterable[str]:
+        """Ids of things that must still work while this one is deleted, such as a DELETE deployment's server."""
+        return ()
+
+    def blockers(self, ctx: Context, thing: Thing) -> list[Blocker]:
+        """What would make the cloud refuse a delete now."""
+        return []
+
+    def obstacles(self, ctx: Context, values: Values, error: Failure) -> list[Blocker]:
+        """What made a create or an update toward `values` fail, such as the port that has the address."""
+        return []
+
+    def signal(self, ctx: Context, thing: Thing, message: Any) -> Received:
+        """Runs in the request and uses only the store. A `Failure` is the sender's mistake."""
+        raise Failure(f"{self.type_name} takes no signals")
+
+    def metadata(self, ctx: Context, thing: Thing) -> Values:
+        """What a guest polls. Runs in the request and uses only the store."""
+        return ctx.metadata
+
+    def suspend(self, ctx: Context, thing: Thing) -> Done | NotYet:
+        return Done()
+
+    def resume(self, ctx: Context, thing: Thing) -> Done | NotYet:
+        return Done()
+
+    def snapshot(self, ctx: Context, thing: Thing) -> Done | NotYet:
+        """`ctx.token` is the snapshot's own. The answer's `data` is kept with the snapshot, not with the thing."""
+        return Done()
+
+    def restored(self, written: Values, snapshot: Values) -> Values:
+        """The properties that bring back what `snapshot` saved."""
+        return written
+
+    def delete_snapshot(self, ctx: Context, snapshot: Values) -> Done | NotYet:
+        return Done()

@@ -1,0 +1,119 @@
+"""Values as templates and types see them: plain JSON data, some of it secret, some not known yet."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Any
+
+Values = Mapping[str, Any]
+
+MASK = "******"
+SHORTEST_SCRUBBED = 4  # a shorter secret would match ordinary words
+
+
+class Secret:
+    """Marks a scalar as secret. It still behaves as its plain self, so a type can send it as it is."""
+
+    __slots__ = ()
+
+
+class SecretText(Secret, str):
+    __slots__ = ()
+
+    def __repr__(self) -> str:
+        return repr(MASK)
+
+
+class SecretInteger(Secret, int):
+    __slots__ = ()
+
+
+class SecretFloat(Secret, float):
+    __slots__ = ()
+
+
+class Unknown(str):
+    """Stands for a value that only applying will reveal. Two with the same text are the same value."""
+
+    __slots__ = ()
+
+
+UNKNOWN = Unknown("(known after apply)")
+
+_SECRET_KINDS: dict[type, type] = {str: SecretText, int: SecretInteger, float: SecretFloat}
+
+
+def leaves(value: Any) -> Iterator[Any]:
+    """Every scalar in a value, keys included."""
+    if isinstance(value, dict):
+        for key, item in value.items():
+            yield key
+            yield from leaves(item)
+    elif isinstance(value, list | tuple):
+        for item in value:
+            yield from leaves(item)
+    else:
+        yield value
+
+
+def map_leaves(value: Any, change: Callable[[Any], Any]) -> Any:
+    """A copy with each scalar changed. A key is changed only if it is secret."""
+    if isinstance(value, dict):
+        return {change(k) if isinstance(k, Secret) else k: map_leaves(v, change) for k, v in value.items()}
+    if isinstance(value, list | tuple):
+        return [map_leaves(item, change) for item in value]
+    return change(value)
+
+
+def has_unknown(value: Any) -> bool:
+    return any(isinstance(leaf, Unknown) for leaf in leaves(value))
+
+
+def has_secret(value: Any) -> bool:
+    return any(isinstance(leaf, Secret) for leaf in leaves(value))
+
+
+def secret(value: Any) -> Any:
+    """The same value with every text and number in it marked secret."""
+    return map_leaves(value, lambda leaf: _SECRET_KINDS[type(leaf)](leaf) if type(leaf) in _SECRET_KINDS else leaf)
+
+
+def derived(result: Any, *sources: Any) -> Any:
+    """`result`, marked secret if anything that it was computed from is."""
+    return secret(result) if has_secret(sources) else result
+
+
+def plain(value: Any) -> Any:
+    """The same value without marks, for a library that insists on exact types."""
+    return map_leaves(value, _unmarked)
+
+
+def masked(value: Any) -> Any:
+    """The value as a page or a log may show it."""
+    return map_leaves(value, lambda leaf: MASK if isinstance(leaf, Secret) else leaf)
+
+
+def secrets_in(value: Any) -> set[str]:
+    """The secrets in a value that are long enough to be recognised elsewhere."""
+    texts = (str(_unmarked(leaf)) for leaf in leaves(value) if isinstance(leaf, Secret))
+    return {text for text in texts if len(text) >= SHORTEST_SCRUBBED}
+
+
+def scrub(text: str, secrets: Iterable[str]) -> str:
+    """Text from elsewhere, such as a cloud's error, with the given secrets masked."""
+    for found in sorted((s for s in secrets if s in text), key=len, reverse=True):
+        text = text.replace(found, MASK)
+    return text
+
+
+def marked_like(value: Any, secrets: set[str]) -> Any:
+    """Marks the texts that contain one of `secrets`: what a cloud echoes back has lost its mark."""
+    if not secrets:
+        return value
+    return map_leaves(value, lambda x: SecretText(x) if type(x) is str and any(s in x for s in secrets) else x)
+
+
+def _unmarked(leaf: Any) -> Any:
+    if isinstance(leaf, str):
+        return str.__str__(leaf) if type(leaf) is not str else leaf
+    if isinstance(leaf, SecretInteger):
+        return int(leaf)
+    return float(leaf) if isinstance(leaf, SecretFloat) else leaf

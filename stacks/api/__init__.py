@@ -1,0 +1,1 @@
+"""The Heat v1 API, and Anneal's routes beside it."""

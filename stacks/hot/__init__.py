@@ -1,0 +1,1 @@
+"""The template language: parse, validate, evaluate. Pure."""

@@ -1,0 +1,1 @@
+"""Every change that a door can ask for, with its permission."""

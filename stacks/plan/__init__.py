@@ -1,0 +1,1 @@
+"""Decide, order and diff. Pure: no Django, no I/O."""

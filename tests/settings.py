@@ -1,0 +1,17 @@
+"""The product's settings, in a home of their own."""
+
+import atexit
+import os
+import shutil
+import tempfile
+
+os.environ["ANNEAL_HOME"] = tempfile.mkdtemp(prefix="anneal-test-")
+atexit.register(shutil.rmtree, os.environ["ANNEAL_HOME"], ignore_errors=True)
+
+from stacks.site.settings import *  # noqa: F403
+from stacks.site.settings import ALLOWED_HOSTS, ANNEAL_HOME, DATABASES
+
+ALLOWED_HOSTS.append("testserver")
+PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+if "sqlite" in DATABASES["default"]["ENGINE"]:
+    DATABASES["default"]["TEST"] = {"NAME": str(ANNEAL_HOME / "test.db")}  # a file, as threads share it

@@ -1,0 +1,186 @@
+"""The one implementation of `contract.Cloud`."""
+
+import json
+import threading
+import time
+from typing import TYPE_CHECKING, Any
+from urllib.parse import parse_qs, urlsplit
+
+from resources.cloud import catalog, lookup, retries
+from resources.cloud.identity import Identity, TokenInfo
+from resources.cloud.refusals import refusal, shortened
+from resources.contract import Failure, Match, Unreachable
+from resources.values import Values, plain
+
+if TYPE_CHECKING:
+    import requests
+
+FEATURES_KEPT = 600.0  # seconds for which a service's extensions and microversions are remembered
+
+
+class OpenStack:
+    """One project of one cloud, from one entry of `clouds.yaml`. `cacert_pem` may hold a CA bundle as text.
+
+    It signs in on first use, is meant to live long, and is safe to share between threads.
+    """
+
+    def __init__(self, config: Values, *, concurrency: int = 16, timeout: float = 30) -> None:
+        from resources.cloud.transport import http_session  # a process that calls no cloud never loads requests
+
+        self._config, self._timeout = config, timeout
+        self._http = http_session(config, concurrency)
+        self._identity = Identity(config, self._http, timeout)
+        self._slots = threading.BoundedSemaphore(concurrency)
+        self._features: dict[str, tuple[float, Any]] = {}
+        self._features_lock = threading.Lock()
+
+    @property
+    def tenant(self) -> str:
+        return str((self._config.get("auth") or {}).get("project_id") or self.token_info().project_id)
+
+    @property
+    def region(self) -> str:
+        if named := self._config.get("region_name"):
+            return str(named)
+        return next((region for _, region in self._identity.access().endpoints.values()), "")
+
+    def token_info(self) -> TokenInfo:
+        return self._identity.access().info
+
+    def services(self) -> frozenset[str]:
+        """The catalog types that the configured region and interface offer."""
+        return frozenset(self._identity.access().endpoints)
+
+    def close(self) -> None:
+        self._http.close()
+
+    def call(
+        self,
+        service: str,
+        method: str,
+        path: str,
+        body: Any = None,
+        *,
+        params: Values | None = None,
+        headers: Values | None = None,
+        microversion: str | None = None,
+    ) -> Any:
+        sent = {} if body is None else {"Content-Type": "application/json"}
+        if microversion:
+            sent["OpenStack-API-Version"] = f"{'volume' if service == 'block-storage' else service} {microversion}"
+            if service == "compute":
+                sent["X-OpenStack-Nova-API-Version"] = microversion
+        sent |= {name: str(plain(value)) for name, value in (headers or {}).items()}
+        data = None if body is None else json.dumps(body).encode()
+        url = self._endpoint(service) + path
+        return _json(service, self._send(service, method, url, sent, data=data, params=params))
+
+    def head(self, service: str, path: str) -> Values:
+        response = self._send(service, "HEAD", self._endpoint(service) + path, {})
+        return {name.lower(): value for name, value in response.headers.items()}
+
+    def rows(
+        self, service: str, path: str, key: str, params: Values | None = None, *, microversion: str | None = None
+    ) -> list[dict[str, Any]]:
+        found: list[dict[str, Any]] = []
+        followed: set[str] = set()
+        query = params or {}
+        while True:
+            page = self.call(service, "GET", path, params=query, microversion=microversion)
+            if not isinstance(page, dict) or key not in page:
+                raise Unreachable(f'The {service} service answered GET {path} without "{key}".')
+            found += page[key]
+            # Only the link's query is used: behind a proxy its host is often wrong, and would be sent the token.
+            following = urlsplit(_next_link(page, key)).query
+            if not (following and page[key]):
+                return found
+            if following in followed:
+                raise Unreachable(f"The {service} service's pages of {path} go round in a circle.")
+            followed.add(following)
+            query = {**(params or {}), **parse_qs(following, keep_blank_values=True)}
+
+    def lookup(self, kind: str, text: str | None = None) -> list[Match]:
+        if kind == "project":
+            return lookup.projects(self, self.token_info(), text)
+        return lookup.matches(self, kind, text)
+
+    def supports(self, service: str, *, extension: str | None = None, microversion: str | None = None) -> bool:
+        if service not in self._identity.access().endpoints:
+            return False
+        if extension:
+            listed = self._feature(service, f"{self._endpoint(service)}/extensions")["extensions"]
+            if not any(row["alias"] == extension for row in listed):
+                return False
+        if microversion:
+            document = self._feature(service, catalog.version_document(self._endpoint(service)))
+            versions = document.get("versions") or [document["version"]]
+            return any(_number(microversion) <= _number(v.get("version") or "0") for v in versions)
+        return True
+
+    def _feature(self, service: str, url: str) -> Any:
+        with self._features_lock:
+            if url in self._features and time.monotonic() < self._features[url][0]:
+                return self._features[url][1]
+            document = _json(service, self._send(service, "GET", url, {}))
+            self._features[url] = (time.monotonic() + FEATURES_KEPT, document)
+            return document
+
+    def _endpoint(self, service: str) -> str:
+        endpoints = self._identity.access().endpoints
+        if service not in endpoints:
+            where = f" in the region {self.region}" if self.region else ""
+            raise Failure(f'The cloud has no "{service}" service{where}.')
+        return endpoints[service][0]
+
+    def _send(self, service: str, method: str, url: str, headers: Values, **request: Any) -> "requests.Response":
+        pauses = list(retries.PAUSES)
+        while True:
+            try:
+                response = self._attempt(method, url, headers, request)
+            except OSError as error:
+                if not (pauses and retries.worth_resending(method, error)):
+                    message = shortened(f"The {service} service did not answer: {error}")
+                    raise Unreachable(message, kind=type(error).__name__) from None
+                time.sleep(retries.pause(pauses.pop(0)))
+                continue
+            if response.status_code < 300:
+                return response
+            if not (pauses and retries.worth_repeating(method, response)):
+                raise refusal(service, method, response)
+            time.sleep(retries.pause(pauses.pop(0), response.headers.get("Retry-After", "")))
+
+    def _attempt(self, method: str, url: str, headers: Values, request: Values) -> "requests.Response":
+        """A 401 means that nothing was done, so even a POST is sent once more, with a new token."""
+        access = None
+        for _ in range(2):
+            access = self._identity.access(refused=access)
+            signed = {**headers, "X-Auth-Token": access.token}
+            with self._slots:
+                response = self._http.request(
+                    method, url, headers=signed, timeout=self._timeout, allow_redirects=False, **request
+                )
+            if response.status_code != 401:
+                break
+        return response
+
+
+def _json(service: str, response: "requests.Response") -> Any:
+    if not response.content:
+        return None
+    try:
+        return json.loads(response.content)
+    except ValueError:
+        if response.request.method != "GET":
+            return None  # some services acknowledge in plain text
+        raise Unreachable(f"The {service} service's answer is not JSON.", status=response.status_code) from None
+
+
+def _next_link(page: Values, key: str) -> str:
+    """Neutron, Nova, Cinder and Octavia list links; Glance has `next`; Keystone and Designate have `links.next`."""
+    listed = (link["href"] for link in page.get(f"{key}_links") or () if link.get("rel") == "next")
+    links = page.get("links")
+    return next(listed, None) or page.get("next") or (isinstance(links, dict) and links.get("next")) or ""
+
+
+def _number(microversion: str) -> tuple[int, ...]:
+    return tuple(int(part) for part in microversion.split("."))

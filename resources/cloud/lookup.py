@@ -1,0 +1,111 @@
+"""Finds things by name or id. To add a kind, add a row to `KINDS`."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from urllib.parse import quote
+
+from resources.cloud.identity import TokenInfo
+from resources.contract import Cloud, CloudError, Failure, Match, NotFound
+from resources.values import Values, plain
+
+_UUID = re.compile(r"[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Kind:
+    service: str
+    path: str
+    plural: str
+    singular: str = ""  # the key around one row, if there is one
+    name_field: str = "name"
+    name_filter: Callable[[str], str] | None = str  # None: the list cannot be filtered, and its ids may be any text
+    own_first: bool = False  # every project has one of the same name, and an admin sees them all
+
+
+def _longest_word(name: str) -> str:
+    """Nova reads the filter as a regular expression in its database's dialect."""
+    return max(re.split(r"[^\w-]", name), key=len)
+
+
+def _without_operator(name: str) -> str:
+    """Glance reads what comes before a colon as an operator."""
+    return f"eq:{name}" if ":" in name else name
+
+
+KINDS = {
+    "network": Kind("network", "/networks", "networks", "network"),
+    "subnet": Kind("network", "/subnets", "subnets", "subnet"),
+    "port": Kind("network", "/ports", "ports", "port"),
+    "router": Kind("network", "/routers", "routers", "router"),
+    "security_group": Kind("network", "/security-groups", "security_groups", "security_group", own_first=True),
+    "floatingip": Kind("network", "/floatingips", "floatingips", "floatingip", "floating_ip_address"),
+    "subnetpool": Kind("network", "/subnetpools", "subnetpools", "subnetpool"),
+    "address_scope": Kind("network", "/address-scopes", "address_scopes", "address_scope"),
+    "qos_policy": Kind("network", "/qos/policies", "policies", "policy"),
+    "segment": Kind("network", "/segments", "segments", "segment"),
+    "image": Kind("image", "/images", "images", name_filter=_without_operator),
+    "flavor": Kind("compute", "/flavors", "flavors", "flavor", name_filter=None),
+    "keypair": Kind("compute", "/os-keypairs", "keypairs", "keypair", name_filter=None),
+    "server": Kind("compute", "/servers", "servers", "server", name_filter=_longest_word),
+    "server_group": Kind("compute", "/os-server-groups", "server_groups", "server_group", name_filter=None),
+    "volume": Kind("block-storage", "/volumes", "volumes", "volume"),
+    "volume_type": Kind("block-storage", "/types", "volume_types", "volume_type", name_filter=None),
+    "snapshot": Kind("block-storage", "/snapshots", "snapshots", "snapshot"),
+    "backup": Kind("block-storage", "/backups", "backups", "backup"),
+    "project": Kind("identity", "/projects", "projects", "project"),
+    "loadbalancer": Kind("load-balancer", "/lbaas/loadbalancers", "loadbalancers", "loadbalancer"),
+    "listener": Kind("load-balancer", "/lbaas/listeners", "listeners", "listener"),
+    "pool": Kind("load-balancer", "/lbaas/pools", "pools", "pool"),
+    "l7policy": Kind("load-balancer", "/lbaas/l7policies", "l7policies", "l7policy"),
+    "zone": Kind("dns", "/zones", "zones"),
+}
+
+
+def matches(cloud: Cloud, kind_name: str, text: str | None) -> list[Match]:
+    if kind_name not in KINDS:
+        raise Failure(f'Things of the kind "{kind_name}" cannot be looked up.')
+    kind = KINDS[kind_name]
+    if text is None:
+        return [_match(kind, row) for row in _listed(cloud, kind, None)]
+    text = str(plain(text))
+    if kind_name != "keypair" and _UUID.fullmatch(text) and (row := _by_id(cloud, kind, text)):
+        return [_match(kind, row)]
+    rows = _listed(cloud, kind, {kind.name_field: kind.name_filter(text)} if kind.name_filter else None)
+    found = [row for row in rows if _match(kind, row).id == text]
+    found = found or [row for row in rows if row.get(kind.name_field) == text]
+    if kind.own_first:
+        found = [row for row in found if row.get("project_id", row.get("tenant_id")) == cloud.tenant] or found
+    return [_match(kind, row) for row in found]
+
+
+def projects(cloud: Cloud, own: TokenInfo, text: str | None) -> list[Match]:
+    """A member may not see other projects, yet may name one by its id, as when sharing a network."""
+    this = Match(own.project_id, own.project_name)
+    if text == own.project_id:
+        return [this]
+    try:
+        return matches(cloud, "project", text)
+    except CloudError as error:
+        if error.status != 403:
+            raise
+    if text is None or text == own.project_name:
+        return [this]
+    return [Match(text, "")] if _UUID.fullmatch(text) else []
+
+
+def _by_id(cloud: Cloud, kind: Kind, text: str) -> Values | None:
+    try:
+        answer: Values = cloud.call(kind.service, "GET", f"{kind.path}/{quote(text)}")
+    except NotFound:
+        return None
+    return answer[kind.singular] if kind.singular else answer
+
+
+def _listed(cloud: Cloud, kind: Kind, params: Values | None) -> list[Values]:
+    # Nova wraps each key pair once more.
+    return [row.get("keypair", row) for row in cloud.rows(kind.service, kind.path, kind.plural, params)]
+
+
+def _match(kind: Kind, row: Values) -> Match:
+    return Match(str(row.get("id") or row["name"]), row.get(kind.name_field) or "")

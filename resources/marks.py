@@ -1,0 +1,25 @@
+"""How a token travels in a description, beside the user's own text."""
+
+import re
+
+LONGEST_DESCRIPTION = 255
+
+_MARK = re.compile(r" ?\[anneal:[^\]\s]*\]\Z")
+
+
+def marked(text: str, token: str) -> str:
+    """The text, cut if it leaves no room, and then the token."""
+    mark = f"[anneal:{token}]"
+    return f"{text[: LONGEST_DESCRIPTION - len(mark) - 1]} {mark}" if text else mark
+
+
+def fits(text: str, token: str) -> bool:
+    return unmarked(marked(text, token)) == text
+
+
+def unmarked(description: str | None) -> str:
+    return _MARK.sub("", description or "")
+
+
+def carries(description: str | None, token: str) -> bool:
+    return (description or "").endswith(marked("", token))

@@ -1,0 +1,168 @@
+"""A base for types that are one object in a REST collection."""
+
+from collections.abc import Mapping
+from typing import Any, ClassVar
+from urllib.parse import quote
+
+from resources import marks
+from resources.contract import Change, Context, Done, Failure, Health, NotYet, Observation, ResourceType, Thing
+from resources.schema import Attribute, Boolean, ListOf, Map, Property
+from resources.values import Values
+
+SHOW = Attribute("Everything that the cloud says about it.", heat_type="map", volatile=True)
+
+
+class RestObject(ResourceType):
+    """Each property is sent as the field of the same name, and each attribute is read from one.
+
+    The token travels in `description`. Override `fields` and `seen` where a value has another shape in the cloud,
+    `busy` and `problem` where the object has a status, and `finish` where a create takes further calls.
+    """
+
+    path: ClassVar[str]  # "/ports"; or "/pools/{pool}/members", filled in from the values
+    singular: ClassVar[str] = ""  # the key around one object, if there is one
+    plural: ClassVar[str]  # the key around a list
+    update_method: ClassVar[str] = "PUT"
+    renamed: ClassVar[Mapping[str, str]] = {}  # property: field
+    unsent: ClassVar[frozenset[str]] = frozenset()  # properties that are not fields
+    resets: ClassVar[Values] = {}  # property: what is sent once it is left out, if that is not its empty value
+    sticky: ClassVar[frozenset[str]] = frozenset()  # properties that cannot be reset, and stay as they are
+    described: ClassVar[bool] = True  # has a description; a type without one needs its own `find`
+
+    def __init_subclass__(cls) -> None:
+        cls.attributes = {**cls.attributes, "show": SHOW}
+
+    def fields(self, ctx: Context, values: Values) -> dict[str, Any]:
+        """The given properties as the cloud spells them. An update passes only those that changed."""
+        return {self.renamed.get(name, name): value for name, value in values.items() if name not in self.unsent}
+
+    def seen(self, row: Values, recorded: Values) -> dict[str, Any]:
+        """The recorded properties as the cloud has them now."""
+        fields = {name: self.renamed.get(name, name) for name in recorded if name not in self.unsent}
+        return {name: row[field] for name, field in fields.items() if field in row}
+
+    def exposed(self, ctx: Context, row: Values) -> dict[str, Any]:
+        """The attributes."""
+        shown = {**row, "description": marks.unmarked(row["description"])} if "description" in row else dict(row)
+        return {name: shown.get(self.renamed.get(name, name), shown.get(name)) for name in self.attributes} | {
+            "show": shown
+        }
+
+    def busy(self, row: Values) -> bool:
+        """Whether the cloud is still working on it."""
+        return False
+
+    def problem(self, row: Values) -> str:
+        """Why it is broken, if it is."""
+        return ""
+
+    def unfinished(self, ctx: Context, values: Values) -> bool:
+        """Whether `finish` has work to do."""
+        return self._description_was_cut(ctx, values)
+
+    def finish(self, ctx: Context, thing: Thing) -> None:
+        """The calls that follow the first, once the id is safe. May run twice."""
+        if self._description_was_cut(ctx, thing.values):
+            self.put(ctx, thing, {"description": thing.values["description"]})
+
+    def create(self, ctx: Context, values: Values) -> Done | NotYet:
+        row = self.post(ctx, values, self.create_body(ctx, values))
+        if self.unfinished(ctx, values) or self.problem(row):
+            return NotYet("finishing", seconds=0, physical_id=row["id"])
+        return self.outcome(ctx, row)
+
+    def create_body(self, ctx: Context, values: Values) -> dict[str, Any]:
+        body = self.fields(ctx, {"name": ctx.name, **values} if "name" in self.properties else values)
+        if self.described:
+            body["description"] = marks.marked(body.get("description", ""), ctx.token)
+        return body
+
+    def settle(self, ctx: Context, thing: Thing) -> Done | NotYet:
+        if not ctx.progress.get("sent"):
+            self.finish(ctx, thing)
+        return self.outcome(ctx, self.get(ctx, thing), sent=True)
+
+    def find(self, ctx: Context, values: Values) -> list[str]:
+        if not self.described:
+            return []
+        description = self.create_body(ctx, values)["description"]
+        rows = ctx.cloud.rows(self.service, self.url(values), self.plural, {"description": description})
+        ours = [row for row in rows if marks.carries(row.get("description"), ctx.token)]  # a filter may be ignored
+        return [row["id"] for row in sorted(ours, key=lambda row: row.get("created_at") or "")]
+
+    def observe(self, ctx: Context, thing: Thing) -> Observation:
+        row = self.get(ctx, thing)
+        values = self.seen(row, thing.values)
+        if "description" in values:
+            recorded = thing.values["description"]
+            intact = values["description"] == marks.marked(recorded, ctx.token)
+            values["description"] = recorded if intact else marks.unmarked(values["description"])
+        values = {name: self._as_recorded(name, value, thing.values[name]) for name, value in values.items()}
+        problem = self.problem(row)
+        health = Health.BROKEN if problem else Health.HEALTHY
+        return Observation(health, problem, values, self.exposed(ctx, row), complete=not problem)
+
+    def update(self, ctx: Context, thing: Thing, change: Change) -> Done | NotYet:
+        body = {} if ctx.progress.get("sent") else self.update_body(ctx, thing, change)
+        return self.outcome(ctx, self.put(ctx, thing, body) if body else self.get(ctx, thing), sent=True)
+
+    def update_body(self, ctx: Context, thing: Thing, change: Change) -> dict[str, Any]:
+        names = [name for name in self.properties if name in change.names and self.properties[name].updatable]
+        wanted = {name: change.values[name] for name in names if name in change.values}
+        left_out = {name: self.reset(ctx, name) for name in names if name not in wanted and name not in self.sticky}
+        body = self.fields(ctx, left_out | wanted)
+        if self.described and "description" in body and marks.fits(body["description"], ctx.token):
+            body["description"] = marks.marked(body["description"], ctx.token)
+        return body
+
+    def reset(self, ctx: Context, name: str) -> Any:
+        """What a property goes back to once it is left out."""
+        if name in self.resets:
+            return self.resets[name]
+        return {"name": ctx.name, "description": ""}.get(name, _empty(self.properties[name]))
+
+    def delete(self, ctx: Context, thing: Thing) -> Done | NotYet:
+        ctx.cloud.call(self.service, "DELETE", self.url(thing.values, thing.physical_id))
+        return Done()
+
+    def url(self, values: Values, *segments: str) -> str:
+        parents = {name: quote(str(value), safe="") for name, value in values.items() if f"{{{name}}}" in self.path}
+        return "/".join([self.path.format_map(parents), *(quote(segment, safe="") for segment in segments)])
+
+    def get(self, ctx: Context, thing: Thing) -> Values:
+        return self._exchange(ctx, "GET", self.url(thing.values, thing.physical_id))
+
+    def post(self, ctx: Context, values: Values, body: Values) -> Values:
+        return self._exchange(ctx, "POST", self.url(values), body)
+
+    def put(self, ctx: Context, thing: Thing, body: Values) -> Values:
+        return self._exchange(ctx, self.update_method, self.url(thing.values, thing.physical_id), body)
+
+    def outcome(self, ctx: Context, row: Values, *, sent: bool = False) -> Done | NotYet:
+        """The answer of an action that has made its calls and last saw `row`."""
+        if problem := self.problem(row):
+            raise Failure(problem)
+        if self.busy(row):
+            return NotYet("the cloud is working on it", physical_id=row["id"], progress={"sent": sent})
+        return Done(row["id"], self.exposed(ctx, row))
+
+    def _exchange(self, ctx: Context, method: str, url: str, body: Values | None = None) -> Values:
+        wrapped = {self.singular: body} if self.singular and body is not None else body
+        answer: Values = ctx.cloud.call(self.service, method, url, wrapped)
+        return answer[self.singular] if self.singular else answer
+
+    def _as_recorded(self, name: str, value: Any, recorded: Any) -> Any:
+        both_empty = value in (None, "", [], {}) and recorded in ("", [], {})
+        return recorded if both_empty or self.properties[name].same(value, recorded) else value
+
+    def _description_was_cut(self, ctx: Context, values: Values) -> bool:
+        updatable = "description" in values and self.properties["description"].updatable
+        return self.described and updatable and not marks.fits(values["description"], ctx.token)
+
+
+def _empty(declared: Property) -> Any:
+    if isinstance(declared, ListOf):
+        return []
+    if isinstance(declared, Map):
+        return {}
+    return False if isinstance(declared, Boolean) else None

@@ -1,0 +1,1 @@
+"""Containers of like members, and how they grow, shrink and roll."""

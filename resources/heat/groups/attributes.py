@@ -1,0 +1,52 @@
+"""The forms of `get_attr` that groups share."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from resources.contract import Failure, Members
+from resources.schema import Attribute, quoted
+from resources.values import Unknown
+
+REFS = Attribute("The members' ids, as a list.", heat_type="list")
+REFS_MAP = Attribute("The members' ids, by name.", heat_type="map")
+BY_NAME = Attribute("One attribute of every member, by name. Follow it with that attribute's name.", heat_type="map")
+
+
+def group_attribute(members: Members, path: Sequence[Any]) -> Any:
+    """`refs`, `refs_map`, `attributes`, `resource.NAME[.ATTRIBUTE]`, or any attribute of the members, as a list."""
+    key, *rest = path
+    if key == "refs":
+        return select([members.reference(name) for name in members.names], rest)
+    if key == "refs_map":
+        return select({name: members.reference(name) for name in members.names}, rest)
+    if key == "attributes":
+        return by_name(members, path)
+    if str(key).startswith("resource."):
+        _, name, *attribute = key.split(".", 2)
+        return of_member(members, name, [*attribute, *rest])
+    return [members.attribute(name, path) for name in members.names]
+
+
+def by_name(members: Members, path: Sequence[Any]) -> dict[str, Any]:
+    key, *rest = path
+    if not rest:
+        raise Failure(f'"{key}" must be followed by the name of an attribute of the members')
+    return {name: members.attribute(name, rest) for name in members.names}
+
+
+def of_member(members: Members, name: str, path: Sequence[Any]) -> Any:
+    if name not in members.names:
+        raise Failure(f"the group has no member {quoted(name)}")
+    return members.attribute(name, path) if path else members.reference(name)
+
+
+def select(value: Any, path: Sequence[Any]) -> Any:
+    """What `path` leads to, or None."""
+    for key in path:
+        if isinstance(value, Unknown):
+            break
+        try:
+            value = value[int(key)] if isinstance(value, list) else value[key if key in value else str(key)]
+        except (LookupError, TypeError, ValueError):
+            return None
+    return value

@@ -1,0 +1,75 @@
+"""Splits a group's work into batches."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from resources.contract import Expansion, Group, Member
+from resources.schema import Integer, Number
+from resources.values import Values, has_unknown
+
+MOST_MEMBERS = 10_000
+
+BATCH = {
+    "max_batch_size": Integer(doc="The most members to work on at once.", default=1, minimum=1),
+    "pause_time": Number(doc="Seconds to wait between batches.", default=0, minimum=0),
+}
+ROLLING = {"min_in_service": Integer(doc="The fewest members to leave untouched.", default=0, minimum=0), **BATCH}
+
+
+@dataclass(frozen=True)
+class Pace:
+    batch: int = 1
+    pause: float = 0.0
+    in_service: int = 0
+
+    @classmethod
+    def of(cls, policy: Values | None) -> "Pace | None":
+        """None if there is no policy, or in a preview that cannot know it yet."""
+        if policy is None or has_unknown(policy):
+            return None
+        return cls(policy["max_batch_size"], policy["pause_time"], policy.get("min_in_service", 0))
+
+    def spares(self, size: int) -> int:
+        """How many members beyond `size` it takes to work on a whole batch and keep enough in service."""
+        return max(0, min(self.batch, size) + min(self.in_service, size) - size)
+
+
+@dataclass(frozen=True)
+class Roll:
+    """The way to the members `names`, with `spares` standing in until the last batch."""
+
+    names: Sequence[str]
+    define: Callable[[str], Member]
+    pace: Pace | None = None  # None: all at once
+    spares: Sequence[str] = ()
+    changed: bool = True  # if not, only a template behind the members can have changed, and resizing is not paced
+
+    def expansion(self, group: Group, state: Values) -> Expansion:
+        if self.pace is not None:
+            staying = {*self.names, *self.spares} if self.changed else group.existing.keys()
+            waiting = self._waiting(group)
+            batch = self._batch(group, waiting, self.pace, [name for name in staying if _serves(group, name)])
+            if len(batch) < len(waiting):
+                held = frozenset(name for name in staying if name in group.existing or name in group.built)
+                members = {name: self.define(name) for name in batch}
+                return Expansion(members, state, held.difference(batch), more=True, pause=self.pace.pause)
+        return Expansion({name: self.define(name) for name in self.names}, state)
+
+    def _waiting(self, group: Group) -> list[str]:
+        """New members come first and working ones last, so that capacity is added before any is taken away."""
+        pending = [name for name in self.names if name not in group.built]
+        present = sorted((name for name in pending if name in group.existing), key=lambda n: _serves(group, n))
+        if not self.changed:
+            return present
+        spares = [name for name in self.spares if present and not _serves(group, name)]
+        return [*(name for name in pending if name not in group.existing), *spares, *present]
+
+    def _batch(self, group: Group, waiting: list[str], pace: Pace, serving: list[str]) -> list[str]:
+        first = waiting[: pace.batch]
+        idle = [name for name in first if not _serves(group, name)]
+        to_spare = max(0, len(serving) - min(pace.in_service, len(self.names)))
+        return first[: max(1, len(idle) + to_spare)]
+
+
+def _serves(group: Group, name: str) -> bool:
+    return name in group.built or (name in group.existing and not group.existing[name].failed)

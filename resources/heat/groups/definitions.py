@@ -1,0 +1,21 @@
+"""A member's definition, as a group's properties spell it."""
+
+from typing import Any
+
+from resources.contract import Member, Undecided
+from resources.schema import Map, Text
+from resources.values import Unknown
+
+DEFINITION = {
+    "type": Text(doc="A resource type or a template.", required=True, min_length=1),
+    "properties": Map(doc="Its properties."),
+    "metadata": Map(doc="Its metadata."),
+}
+
+
+def member_of(definition: Any) -> Member:
+    """Raises `Undecided` if the type or the names of its properties are not known yet."""
+    if isinstance(definition, Unknown) or any(isinstance(definition.get(k), Unknown) for k in ("type", "properties")):
+        raise Undecided
+    properties = {name: value for name, value in definition.get("properties", {}).items() if value is not None}
+    return Member(definition["type"], properties, definition.get("metadata", {}))

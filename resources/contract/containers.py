@@ -1,6 +1,6 @@
 """Types whose work is to hold other resources. They return their members as data, and are pure."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
@@ -37,6 +37,7 @@ class Group:
     state: Values = field(default_factory=dict)  # capacity, names, removals, cooldown: kept outside revisions
     existing: Mapping[str, Existing] = field(default_factory=dict)  # oldest first
     built: frozenset[str] = frozenset()  # the members of this operation's finished batches
+    related: Mapping[str, Values] = field(default_factory=dict)  # the values of what `related` names
     token: str = ""  # a UUID that is the same for the container's whole life
     now: float = 0.0
 
@@ -71,6 +72,10 @@ class ContainerType(Declaration):
         The last batch lists every member. Values may be `Unknown`: raise `Undecided` if the names depend on one.
         """
         raise NotImplementedError
+
+    def related(self, values: Values) -> Iterable[str]:
+        """The physical ids of this stack's resources whose values `expand` needs, such as a launch configuration."""
+        return ()
 
     def sample(self, values: Values) -> Mapping[str, Member]:
         """For validation: one member per distinct definition, even at size 0. Values may be `Unknown`."""

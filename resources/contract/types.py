@@ -42,8 +42,8 @@ class Declaration:
 class ResourceType(Declaration):
     """One kind of thing. No function sleeps: slow work answers `NotYet`.
 
-    `create` is called once per token. Any other function may be called again after a crash, with or without its
-    progress, so it looks at what is there and does only what is still missing.
+    `create` is repeated only if `find` finds nothing. Any other function may be called again after a crash, with or
+    without its progress, so it looks at what is there and does only what is still missing.
     """
 
     kind: ClassVar[str] = ""  # what a `Reference` calls these
@@ -51,6 +51,7 @@ class ResourceType(Declaration):
     pure: ClassVar[bool] = False  # uses neither cloud nor store, so it needs no intent and no thread
     holds_data: ClassVar[bool] = False
     can_snapshot: ClassVar[bool] = False  # honours the deletion policy Snapshot
+    tidies_without_id: ClassVar[bool] = False  # `delete` is also called, with an empty id, if a create made only parts
 
     def create(self, ctx: Context, values: Values) -> Done | NotYet:
         """Makes at most one thing, carrying `ctx.token`, and returns its id. Further steps belong in `settle`."""

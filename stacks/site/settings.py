@@ -8,11 +8,13 @@ import dj_database_url
 from stacks.site.keys import load_keys
 
 ANNEAL_HOME = Path(os.environ.get("ANNEAL_HOME") or Path.home() / ".anneal")
-ANNEAL_URL = os.environ.get("ANNEAL_URL", "http://127.0.0.1:8004")
+ANNEAL_URL = os.environ.get("ANNEAL_URL", "").rstrip("/")
 ANNEAL_SANDBOX_URL = os.environ.get("ANNEAL_SANDBOX_URL", "")
 ANNEAL_THREADS = int(os.environ.get("ANNEAL_THREADS", "16"))
 ANNEAL_LEASE_SECONDS = 15.0
 ANNEAL_SLICE_SECONDS = 30.0
+ANNEAL_RETRY_SECONDS = (1.0, 2.0, 4.0, 8.0, 15.0)  # the pauses before a call that got no answer is made again
+ANNEAL_LIMITS: dict[str, int] = {}  # fields of `hot.Limits`
 
 _KEYS = load_keys(ANNEAL_HOME)
 SECRET_KEY = _KEYS["signing"]

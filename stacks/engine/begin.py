@@ -1,0 +1,90 @@
+"""Starts an operation, superseding whatever runs. The caller holds the stack's row in a transaction."""
+
+import time
+from dataclasses import dataclass
+
+from django.utils import timezone
+
+from resources.values import masked
+from stacks.engine.clouds import region_of
+from stacks.engine.programs import load_program
+from stacks.engine.queue import ask_for_worker
+from stacks.hot import Identity, Program, Scope
+from stacks.models import CHANGES, Event, Happening, Kind, Operation, Outcome, Revision, Snapshot, Stack
+
+# Heat's word for each kind, which its clients expect.
+ACTIONS: dict[str, str] = {Kind.SCALE: "UPDATE", Kind.RECOVER: "CHECK", Kind.DROP_SNAPSHOT: "SNAPSHOT"}
+
+
+@dataclass(frozen=True)
+class Target:
+    """A revision, parsed and with its parameters resolved."""
+
+    program: Program
+    scope: Scope
+
+
+def identity_of(stack: Stack) -> Identity:
+    return Identity(stack.name, stack.id, stack.project.tenant, region_of(stack.project))
+
+
+def target_of(stack: Stack, revision: Revision) -> Target:
+    program = load_program(revision.source())
+    return Target(program, program.root(identity_of(stack)))
+
+
+def begin(stack: Stack, operation: Operation, target: Target | None = None) -> Operation:
+    superseded = _supersede(stack, operation)
+    operation.stack = stack
+    if operation.kind in (Kind.ROLLBACK, Kind.CANCEL):
+        operation.after = operation.after or superseded or stack.failure
+    operation.save()
+    if operation.kind != Kind.CANCEL:
+        stack.action = ACTIONS.get(operation.kind, operation.kind.upper())
+    if operation.kind in CHANGES:
+        _aim(stack, operation, target)
+    stack.operation, stack.status, stack.trouble = operation, "IN_PROGRESS", ""
+    stack.reason = f"Stack {stack.action} {'is being cancelled' if operation.kind == Kind.CANCEL else 'started'}"
+    stack.version += 1
+    stack.due_at = stack.queued_at = time.time()
+    stack.save()
+    announce(stack)
+    ask_for_worker(stack.id)
+    return operation
+
+
+def announce(stack: Stack) -> None:
+    """Stores the event that says what the stack's status has become."""
+    event = Happening(time.time(), "", stack.action, stack.status, stack.reason, physical_id=stack.id)
+    Event.objects.store(stack.id, stack.operation_id, [event])
+
+
+def adopt_target(stack: Stack, revision: Revision, target: Target) -> None:
+    stack.revision = revision
+    stack.description = masked(target.program.template.description or "")
+    stack.parameters = dict(target.scope.parameters)
+    stack.outline = [[name, definition.type_name] for name, definition in target.scope.definitions.items()]
+
+
+def _aim(stack: Stack, operation: Operation, target: Target | None) -> None:
+    if operation.kind not in (Kind.CREATE, Kind.DELETE):
+        stack.updated_at = timezone.now()
+    if operation.revision is None:
+        stack.outline = []
+    elif target:
+        adopt_target(stack, operation.revision, target)
+
+
+def _supersede(stack: Stack, successor: Operation) -> Operation | None:
+    running = stack.operation if stack.busy else None
+    if running is None:
+        return None
+    what = Kind(successor.kind).label.lower()
+    running.outcome, running.ended_at = Outcome.SUPERSEDED, timezone.now()
+    running.summary = f"Stopped by {successor.actor}'s {what}"
+    running.save(update_fields=["outcome", "ended_at", "summary"])
+    if running.kind in CHANGES:
+        stack.failure = running
+    if running.kind == Kind.SNAPSHOT:
+        Snapshot.objects.filter(id=running.snapshot_id).update(status="FAILED", reason=running.summary)
+    return running

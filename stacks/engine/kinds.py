@@ -1,0 +1,16 @@
+"""From a record to its implementation. This needs no template and no registry entry."""
+
+from resources.contract import Declaration, Failure, ResourceType
+from resources.registry import all_types
+from stacks.plan.record import Record
+
+
+def kind_of(record: Record) -> Declaration | None:
+    """None for a nested template, and for a type whose plug-in has been uninstalled."""
+    return all_types().get(record.implementation)
+
+
+def type_of(record: Record) -> ResourceType:
+    if isinstance(kind := kind_of(record), ResourceType):
+        return kind
+    raise Failure(f"The type {record.implementation} is not installed. Install it, or skip and retain this resource.")

@@ -1,0 +1,27 @@
+"""Scrubs text that came from outside, such as a cloud's error, by value."""
+
+from collections.abc import Callable
+from typing import Any
+
+from resources.values import scrub, secrets_in
+
+LONGEST_TEXT = 4000
+
+
+class Scrubber:
+    """Gathers the known secrets only once there is something to scrub."""
+
+    def __init__(self, gather: Callable[[], Any]) -> None:
+        self._gather = gather
+        self._known: set[str] | None = None
+
+    def __call__(self, text: str, *nearby: Any) -> str:
+        """`nearby` are values whose secrets may be newer than the gathered ones."""
+        if not text:
+            return ""
+        if self._known is None:
+            self._known = secrets_in(self._gather())
+        self._known |= secrets_in(nearby)
+        # The database takes neither NUL nor half a surrogate pair.
+        clean = scrub(text, self._known).replace("\0", "").encode(errors="replace").decode()
+        return clean if len(clean) <= LONGEST_TEXT else f"{clean[:LONGEST_TEXT]}..."

@@ -1,0 +1,65 @@
+"""One run toward a revision, or one check, repair or other action. Together they are the audit log."""
+
+from django.db import models
+
+from stacks.models.revision import Revision
+from stacks.models.sealed import SealedField
+from stacks.models.stack import Stack
+from stacks.plan.cause import Cause
+
+
+class Kind(models.TextChoices):
+    CREATE = "create"
+    UPDATE = "update"
+    ROLLBACK = "rollback"
+    DELETE = "delete"
+    SCALE = "scale"
+    RESTORE = "restore"
+    CHECK = "check"
+    RECOVER = "recover", "Force-recover"
+    CANCEL = "cancel"
+    SUSPEND = "suspend"
+    RESUME = "resume"
+    SNAPSHOT = "snapshot"
+    DROP_SNAPSHOT = "drop snapshot", "Delete snapshot"
+    REPAIR = "repair"  # edits records only, and is over when it is stored
+
+
+# The kinds that move a stack toward a revision, or toward nothing.
+CHANGES = frozenset({Kind.CREATE, Kind.UPDATE, Kind.ROLLBACK, Kind.DELETE, Kind.SCALE, Kind.RESTORE})
+
+
+class Outcome(models.TextChoices):
+    RUNNING = "running"
+    SUCCEEDED = "succeeded"
+    FAILED = "failed"
+    SUPERSEDED = "superseded"
+
+
+class Operation(models.Model):
+    stack = models.ForeignKey(Stack, models.CASCADE, related_name="operations")
+    kind = models.CharField(max_length=16, choices=Kind)
+    actor = models.CharField(max_length=255)
+    reason = models.TextField(blank=True)  # the person's
+    revision = models.ForeignKey(Revision, models.SET_NULL, null=True, related_name="operations")
+    after = models.ForeignKey("self", models.SET_NULL, null=True, related_name="+")  # what it rolls back or cancels
+
+    converge = models.BooleanField(default=False)  # look at everything before deciding
+    rollback_on_failure = models.BooleanField(default=False)
+    allowed = models.JSONField(null=True)  # the records that the confirmed preview destroys; none if there was none
+    snapshot_id = models.CharField(max_length=36, blank=True)
+
+    outcome = models.CharField(max_length=16, choices=Outcome, default=Outcome.RUNNING)
+    summary = models.TextField(blank=True)
+    cause_data = models.JSONField(default=list)
+    skipped = models.JSONField(default=list)  # the paths that only waited for a cause
+    notes = models.JSONField(default=dict)  # what the engine carries from slice to slice; "hooks" is path -> hook
+    audit = SealedField(null=True)  # for a repair: its name, and the records before and after
+
+    created_at = models.DateTimeField(auto_now_add=True)
+    started_at = models.DateTimeField(null=True)
+    ended_at = models.DateTimeField(null=True)
+
+    @property
+    def causes(self) -> list[Cause]:
+        return [Cause.from_data(data) for data in self.cause_data]

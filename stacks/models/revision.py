@@ -1,0 +1,66 @@
+"""What was asked for. Immutable; each file is stored once, by hash."""
+
+import hashlib
+import json
+from typing import Any
+
+from django.db import models
+
+from stacks.hot import Source
+from stacks.models.sealed import SealedField
+from stacks.models.stack import Stack
+
+
+class Blob(models.Model):
+    digest = models.CharField(primary_key=True, max_length=64)
+    text = SealedField()
+
+
+class RevisionQuerySet(models.QuerySet["Revision"]):
+    def keep(self, stack: Stack, source: Source, author: str) -> "Revision":
+        """Stores a source as the stack's next revision, unless its latest says the same."""
+        template, files = _digest(source.template), {name: _digest(text) for name, text in source.files.items()}
+        inputs = {
+            "name": source.name,
+            "environment": source.environment,
+            "environment_files": list(source.environment_files),
+            "parameters": source.parameters,
+        }
+        latest = self.filter(stack=stack).order_by("-number").first()
+        if latest and (latest.template, latest.files, json.dumps(latest.inputs)) == (
+            template,
+            files,
+            json.dumps(inputs),
+        ):
+            return latest
+        texts = {template: source.template} | {files[name]: text for name, text in source.files.items()}
+        Blob.objects.bulk_create([Blob(digest=d, text=text) for d, text in texts.items()], ignore_conflicts=True)
+        number = latest.number + 1 if latest else 1
+        return self.create(stack=stack, number=number, author=author, template=template, files=files, inputs=inputs)
+
+
+class Revision(models.Model):
+    stack = models.ForeignKey(Stack, models.CASCADE, related_name="revisions")
+    number = models.PositiveIntegerField()
+    author = models.CharField(max_length=255)
+    created_at = models.DateTimeField(auto_now_add=True)
+    template = models.CharField(max_length=64)  # a blob's digest
+    files = models.JSONField(default=dict)  # name -> digest
+    inputs = SealedField()
+
+    objects = RevisionQuerySet.as_manager()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["stack", "number"], name="one_revision_per_number")]
+
+    def source(self) -> Source:
+        """As it was given, hidden parameters included."""
+        wanted = {self.template, *self.files.values()}
+        texts = dict(Blob.objects.filter(digest__in=wanted).values_list("digest", "text"))
+        inputs: dict[str, Any] = {**self.inputs, "environment_files": tuple(self.inputs["environment_files"])}
+        files = {name: texts[digest] for name, digest in self.files.items()}
+        return Source(template=texts[self.template], files=files, **inputs)
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()

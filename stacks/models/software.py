@@ -1,0 +1,30 @@
+"""The tables behind the store that types are handed. Use them through `engine.store.ProjectStore`."""
+
+from django.db import models
+
+from stacks.models.project import Project
+from stacks.models.sealed import SealedField
+
+
+class SoftwareConfig(models.Model):
+    id = models.CharField(primary_key=True, max_length=36)
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+")
+    body = SealedField()
+    created_at = models.DateTimeField(auto_now_add=True)
+
+
+class SoftwareDeployment(models.Model):
+    id = models.CharField(primary_key=True, max_length=36)
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+")
+    server_id = models.TextField(db_index=True)
+    body = SealedField()
+    created_at = models.DateTimeField(auto_now_add=True)
+    updated_at = models.DateTimeField(null=True)
+
+
+class Message(models.Model):
+    """The durable inbox: signals, cleared hooks and scaling requests."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+")
+    box = models.TextField(db_index=True)
+    body = SealedField()

@@ -1,0 +1,29 @@
+"""Why a door's request is refused. A bad template raises `hot.Invalid` instead."""
+
+
+class Refusal(Exception):
+    """The message is for the person who asked."""
+
+
+class BadRequest(Refusal):
+    pass
+
+
+class Forbidden(Refusal):
+    pass
+
+
+class Absent(Refusal):
+    pass
+
+
+class Conflict(Refusal):
+    """Not in the stack's present state."""
+
+
+class Busy(Conflict):
+    """Another operation is running."""
+
+
+class NameTaken(Conflict):
+    pass

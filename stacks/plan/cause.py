@@ -1,0 +1,59 @@
+"""Why an operation failed. Text here has had its secrets scrubbed."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from resources.values import Values
+
+
+@dataclass(frozen=True)
+class Obstacle:
+    """A blocker, with its owner."""
+
+    kind: str
+    id: str
+    name: str = ""
+    relation: str = ""
+    held_by: str = ""
+    stack_id: str = ""  # empty if no stack of the project owns it or what holds it
+    stack_name: str = ""
+    path: str = ""
+
+    def __str__(self) -> str:
+        label = f"{self.name} ({self.id})" if self.name and self.id else self.name or self.id
+        if not self.id or self.kind == "quota":
+            return f"{self.kind} {label} {self.relation}"
+        owner = f"which belongs to {self.path} of stack {self.stack_name}" if self.stack_id else "which no stack owns"
+        return f"{self.kind} {label}, {owner}, {self.relation}"
+
+
+@dataclass(frozen=True)
+class Cause:
+    """A root cause. What merely waited for it is not one."""
+
+    path: str
+    action: str
+    message: str
+    file: str = ""
+    line: int = 0
+    type_name: str = ""
+    record_id: str = ""
+    physical_id: str = ""
+    # The cloud's name for the error, or one of the engine's: Template, Unconfirmed, Protected, Restricted, Immutable,
+    # BrokenData, OtherTenant, Unreachable, Timeout, Cancelled, Internal, Drifted, Broken, Missing, Marked, NeverMade.
+    kind: str = ""
+    status: int = 0
+    request_id: str = ""
+    obstacles: tuple[Obstacle, ...] = ()
+
+    @classmethod
+    def from_data(cls, data: Values) -> "Cause":
+        fields: dict[str, Any] = {**data, "obstacles": tuple(Obstacle(**item) for item in data["obstacles"])}
+        return cls(**fields)
+
+    def __str__(self) -> str:
+        place = f" ({self.file}:{self.line})" if self.file and self.line and self.kind != "Template" else ""
+        head = f"{self.path}{place}: " if self.path else ""
+        blockers = "; ".join(map(str, self.obstacles[:5]))
+        more = f"; and {len(self.obstacles) - 5} more" if len(self.obstacles) > 5 else ""
+        return f"{head}{self.message}" + (f" In the way: {blockers}{more}." if blockers else "")

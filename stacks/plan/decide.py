@@ -1,0 +1,141 @@
+"""The one function that says what to do at a path. Preview and apply both call it."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+from resources.contract import Health, Observation
+from stacks.plan.diff import Difference, Wanted, compare
+from stacks.plan.record import Doubt, Record, State, Status
+
+
+class Action(StrEnum):
+    FIND = "find"  # by token, then decide again
+    LOOK = "look"  # then decide again
+    KEEP = "keep"
+    CREATE = "create"
+    REVIVE = "revive"  # make an earlier record current, finishing its create if need be; then decide again
+    UPDATE = "update"
+    REPLACE = "replace"
+    MOVE = "move"
+    DELETE = "delete"
+    RETAIN = "retain"  # forget it, and leave it in the cloud
+    STOP = "stop"  # a person must decide
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    action: Action
+    record: Record | None = None
+    because: str = ""
+    difference: Difference | None = None
+    kind: str = ""  # of a stop, as in `Cause.kind`
+
+
+@dataclass(frozen=True, slots=True)
+class Knowledge:
+    """What this operation has found out about a path."""
+
+    operation: int
+    seen: Mapping[str, Observation]  # by record id
+    searched: Collection[str] = ()  # the records whose token was not found
+    converge: bool = False
+
+
+def decide(records: Sequence[Record], wanted: Wanted, known: Knowledge) -> Step:
+    for record in records:
+        if not record.physical_id and record.id not in known.searched:
+            return Step(Action.FIND, record, "its create gave no id")
+    current = next((r for r in records if r.state is State.CURRENT), None)
+    step = _judge(current, wanted, known) if current else Step(Action.CREATE, because="it does not exist yet")
+    if step.action in (Action.KEEP, Action.LOOK):
+        return step
+    for earlier in reversed(records):
+        if earlier is not current and (revival := _revive(earlier, wanted, known, step)):
+            return revival
+    return step
+
+
+def _judge(record: Record, wanted: Wanted, known: Knowledge) -> Step:
+    if record.external or wanted.external_id:
+        return _judge_external(record, wanted)
+    if record.marked:
+        return Step(Action.REPLACE, record, "it was marked unhealthy")
+    if record.implementation != wanted.kind.type_name:
+        return Step(Action.REPLACE, record, f"it was a {record.implementation}")
+    ours = record.operation == known.operation
+    resuming = ours and record.status is Status.IN_PROGRESS
+    seen = known.seen.get(record.id)
+    if not seen and not resuming and (record.in_doubt or (known.converge and not ours)):
+        return Step(Action.LOOK, record)
+    if seen and seen.health is Health.MISSING:
+        return Step(Action.REPLACE, record, "it is missing")
+    if seen and seen.health is Health.BROKEN:
+        return _judge_broken(record, wanted, seen)
+    if not ours and wanted.kind.always_replaced(wanted.values):
+        return Step(Action.REPLACE, record, "the template asks for a new one in every update")
+    return _judge_difference(record, compare(record, wanted, seen))
+
+
+def _judge_external(record: Record, wanted: Wanted) -> Step:
+    if record.physical_id == wanted.external_id and record.implementation == wanted.kind.type_name:
+        return Step(Action.KEEP, record)
+    if record.external:
+        return Step(Action.REPLACE, record, "its external_id changed; the external resource is left alone")
+    advice = "Give its own id to stop managing it, or remove it in one update and add the external one in the next."
+    return Step(
+        Action.STOP,
+        record,
+        f"The stack made this resource, and external_id names another. {advice}",
+        None,
+        "Restricted",
+    )
+
+
+def _judge_broken(record: Record, wanted: Wanted, seen: Observation) -> Step:
+    if wanted.kind.holds_data:
+        because = f"It is broken ({seen.problem}) and holds data. Mend it, or mark it unhealthy to have it replaced."
+        return Step(Action.STOP, record, because, kind="BrokenData")
+    return Step(Action.REPLACE, record, f"it is broken: {seen.problem}")
+
+
+def _judge_difference(record: Record, difference: Difference) -> Step:
+    if difference.immutable:
+        because = f"{_listed(difference.immutable)} cannot be changed once the resource exists."
+        return Step(Action.STOP, record, because, difference, "Immutable")
+    if difference.forcing:
+        return Step(Action.REPLACE, record, f"{_listed(difference.forcing)} cannot be changed in place", difference)
+    if difference.names:
+        return Step(Action.UPDATE, record, f"to set {_listed(difference.names)}", difference)
+    return Step(Action.KEEP, record, difference=difference)
+
+
+def _revive(record: Record, wanted: Wanted, known: Knowledge, otherwise: Step) -> Step | None:
+    if not record.physical_id or record.marked or record.implementation != wanted.kind.type_name:
+        return None
+    if record.external or wanted.external_id:
+        return Step(Action.REVIVE, record, "it was here before") if record.physical_id == wanted.external_id else None
+    if record.state is State.PENDING and record.operation == known.operation and record.doubt is Doubt.CUT_OFF:
+        return Step(Action.REVIVE, record, "its create is under way")
+    difference = compare(record, wanted)
+    if difference.forcing or difference.immutable or (difference.names and otherwise.action is Action.UPDATE):
+        return None
+    if (
+        otherwise.record
+        and otherwise.record.operation != known.operation
+        and wanted.kind.always_replaced(wanted.values)
+    ):
+        return None
+    if not (seen := known.seen.get(record.id)):
+        return Step(Action.LOOK, record)
+    return Step(Action.REVIVE, record, "it still exists and is sound") if _sound(record, seen) else None
+
+
+def _sound(record: Record, seen: Observation) -> bool:
+    if seen.health in (Health.MISSING, Health.BROKEN):
+        return False
+    return record.made or seen.complete or (record.doubt is Doubt.CUT_OFF and record.state is State.PENDING)
+
+
+def _listed(names: frozenset[str]) -> str:
+    return ", ".join(sorted(names))

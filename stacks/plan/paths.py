@@ -1,0 +1,25 @@
+"""A path is a place in the tree, such as "workers/3/port". The root is ""."""
+
+from collections.abc import Iterator
+
+
+def join(parent: str, name: str) -> str:
+    return f"{parent}/{name}" if parent else name
+
+
+def parent_of(path: str) -> str:
+    return path.rpartition("/")[0]
+
+
+def name_of(path: str) -> str:
+    return path.rpartition("/")[2]
+
+
+def ancestors(path: str) -> Iterator[str]:
+    """The containers around a path, innermost first, without the root."""
+    while path := parent_of(path):
+        yield path
+
+
+def within(path: str, top: str) -> bool:
+    return not top or path == top or path.startswith(f"{top}/")

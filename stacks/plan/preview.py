@@ -1,0 +1,92 @@
+"""What an operation would do, as data."""
+
+import hashlib
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import Any
+
+from resources.values import has_unknown, masked
+from stacks.plan.decide import Action, Step
+
+
+@dataclass(frozen=True)
+class PropertyChange:
+    """Secrets are masked. `new` may hold `Unknown` values."""
+
+    name: str
+    old: Any
+    new: Any
+    forces: bool = False
+
+
+@dataclass(frozen=True)
+class PlannedStep:
+    path: str
+    action: Action
+    type_name: str
+    because: str = ""
+    changes: tuple[PropertyChange, ...] = ()
+    certain: bool = True  # if not, it "may" happen: it hangs on a value that is known after apply
+    container: bool = False
+    record_id: str = ""  # of what exists now
+    physical_id: str = ""
+    loses_data: bool = False
+    irreversible: bool = False  # deleted before its successor exists, so a rollback cannot bring it back
+    moved_from: str = ""
+    needs: tuple[str, ...] = ()  # the paths that it waits for
+    properties: Any = None  # all wanted values, masked
+    fingerprint: str = ""  # equal for a deletion and a creation of the same definition
+
+    @property
+    def destroys(self) -> bool:
+        return self.action in (Action.REPLACE, Action.DELETE) and not self.container
+
+
+@dataclass(frozen=True)
+class Preview:
+    steps: tuple[PlannedStep, ...]
+    warnings: tuple[str, ...] = ()
+
+    @property
+    def changes(self) -> list[PlannedStep]:
+        return [step for step in self.steps if step.action is not Action.KEEP]
+
+    @property
+    def destroys(self) -> frozenset[str]:
+        """The records that confirming this preview allows the operation to replace or delete."""
+        return frozenset(step.record_id for step in self.steps if step.destroys)
+
+    @property
+    def checksum(self) -> str:
+        """Differs if a confirmed preview has gone stale."""
+        rows = sorted(
+            (s.path, s.action, s.record_id, s.irreversible, [c.name for c in s.changes]) for s in self.changes
+        )
+        return hashlib.sha256(repr(rows).encode()).hexdigest()
+
+    @property
+    def renames(self) -> list[tuple[str, str]]:
+        """(old path, new path) wherever one resource goes and one just like it comes: a move would keep it."""
+        alike: dict[str, dict[Action, list[str]]] = defaultdict(lambda: defaultdict(list))
+        for step in self.steps:
+            if step.fingerprint and step.action in (Action.DELETE, Action.CREATE):
+                alike[step.fingerprint][step.action].append(step.path)
+        pairs = ((paths[Action.DELETE], paths[Action.CREATE]) for paths in alike.values())
+        return [(old[0], new[0]) for old, new in pairs if len(old) == len(new) == 1]
+
+
+def property_changes(step: Step) -> tuple[PropertyChange, ...]:
+    if not (step.record and step.difference):
+        return ()
+    old, new = {**step.record.values, **step.record.drift}, step.difference.values
+    return tuple(
+        PropertyChange(name, masked(old.get(name)), masked(new.get(name)), name in step.difference.forcing)
+        for name in sorted(step.difference.names)
+    )
+
+
+def is_certain(step: Step) -> bool:
+    if not step.difference or not step.difference.names:
+        return True
+    deciding = step.difference.forcing or step.difference.names
+    return not all(has_unknown(step.difference.values.get(name)) for name in deciding)

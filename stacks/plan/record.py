@@ -1,0 +1,110 @@
+"""One thing that exists or may exist."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any
+
+from resources.contract import Health, Thing
+from resources.values import Values
+
+TEMPLATE = "template"  # the implementation of every nested template, whatever its file
+UNSOUND = frozenset({Health.DRIFTED, Health.BROKEN, Health.MISSING})
+
+
+class State(StrEnum):
+    PENDING = "pending"  # its create has not completed
+    CURRENT = "current"
+    RETIRED = "retired"  # awaits clean-up
+
+
+class Status(StrEnum):
+    IN_PROGRESS = "IN_PROGRESS"
+    COMPLETE = "COMPLETE"
+    FAILED = "FAILED"
+
+
+class Doubt(StrEnum):
+    """Why the record may not describe the thing. Only an update or a repair clears it."""
+
+    NONE = ""
+    CUT_OFF = "cut off"  # set with the intent, so a crash leaves it
+    FAILED = "failed"
+    ASKED = "asked"  # a person asked for a fresh look
+
+
+@dataclass(frozen=True)
+class Record:
+    id: str  # also the token that travels with the create
+    path: str
+    implementation: str
+    type_name: str  # as the template spells it
+    state: State = State.PENDING
+    physical_id: str = ""  # for a container, the id of its nested stack
+    name: str = ""  # the default physical name; for a container, the name of its nested stack
+    container: bool = False
+    tenant: str = ""
+    revision: int = 0  # the number of the revision that last changed it
+    file: str = ""
+    line: int = 0
+
+    # How the last action went. This says nothing of how the thing is.
+    operation: int = 0
+    action: str = "CREATE"
+    status: Status = Status.IN_PROGRESS
+    reason: str = ""
+    created: float = 0.0
+    updated: float = 0.0
+    started: float = 0.0
+    progress: Values = field(default_factory=dict)
+    doubt: Doubt = Doubt.NONE
+    made: bool = False  # its create has completed
+
+    # How the thing was when last seen.
+    health: Health = Health.UNKNOWN
+    problem: str = ""
+    drift: Values = field(default_factory=dict)  # the seen values that differ from `values`
+    checked: float = 0.0
+    marked: str = ""  # why a person marked it unhealthy
+
+    written: Values = field(default_factory=dict)
+    values: Values = field(default_factory=dict)  # confirmed; for a nested template, its parameters
+    references: Values = field(default_factory=dict)  # "kind:text" -> the id that it resolved to
+    attempted: Values = field(default_factory=dict)  # what unfinished updates tried to set, by name
+    released: tuple[str, ...] = ()  # the properties of which a claim was given up
+    attributes: Values = field(default_factory=dict)  # for a nested template, its outputs
+    data: Values = field(default_factory=dict)
+    metadata: Values = field(default_factory=dict)
+
+    needs: tuple[str, ...] = ()  # the ids of the records that it depends on
+    needed: tuple[str, ...] | None = None  # its earlier edges, until the clean-up that follows their change
+    deletion_policy: str = "Delete"
+    external: bool = False
+    hooks: tuple[str, ...] = ()
+
+    template: str = ""  # a nested template's file
+    outline: Values = field(default_factory=dict)  # a container's wanted members: name -> type, in order
+    output_errors: Values = field(default_factory=dict)
+
+    @property
+    def thing(self) -> Thing:
+        return Thing(self.physical_id, self.values, self.attributes, self.data)
+
+    @property
+    def in_doubt(self) -> bool:
+        return bool(self.doubt or self.released or self.attempted) or self.health in UNSOUND
+
+    @property
+    def ailing(self) -> bool:
+        return bool(self.marked) or self.health in UNSOUND
+
+    def but(self, **changes: Any) -> "Record":
+        """`dataclasses.replace` at a tenth of the cost, as this runs several times per resource."""
+        copy = object.__new__(Record)
+        copy.__dict__.update(self.__dict__, **changes)
+        return copy
+
+
+def shown_record(records: list[Record]) -> Record:
+    """Of one path's records, the one that stands for it: a replacement being tried, else the current one."""
+    rank = {State.RETIRED: 0, State.CURRENT: 1, State.PENDING: 1}
+    return max(records, key=lambda r: (rank[r.state], r.operation, r.state is State.PENDING, r.created))

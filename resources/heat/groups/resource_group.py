@@ -74,7 +74,7 @@ def _names(count: int, removed: Collection[str]) -> list[str]:
 
 
 def _removed(group: Group) -> dict[str, Any]:
-    """Each removed name with the entry that removed it, since an id no longer tells the name once the member is gone."""
+    """Each removed name with the entry that removed it: an id no longer tells the name once the member is gone."""
     entries = [entry for policy in group.values["removal_policies"] for entry in policy["resource_list"]]
     listed = {str(entry) for entry in entries}
     forgets = group.values["removal_policies_mode"] == "update"

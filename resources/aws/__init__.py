@@ -1,0 +1,1 @@
+"""The AWS types that CloudFormation templates use."""

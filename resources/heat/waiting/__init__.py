@@ -1,0 +1,1 @@
+"""Wait conditions, and the handles that collect their signals."""

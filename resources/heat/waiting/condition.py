@@ -1,0 +1,66 @@
+import json
+from dataclasses import replace
+from typing import ClassVar
+
+from resources.contract import Change, Context, Done, Failure, Health, NotYet, Observation, ResourceType, Thing
+from resources.heat.clock import wait
+from resources.heat.waiting.signals import FAILURE, Signal, Signals
+from resources.schema import Attribute, Integer, Number, Text, quoted
+from resources.values import Values, derived
+
+HANDLE = Text(doc="The handle that receives the signals.", required=True)
+TIMEOUT = Number(doc="Seconds to wait before failing.", required=True, minimum=1, maximum=43200)
+COUNT = Integer(doc="How many signals of success to wait for.", default=1, minimum=1, updatable=True)
+DATA = Attribute("JSON text with each signal's data, by its id.", volatile=True)
+
+
+class WaitCondition(ResourceType):
+    """Waits until its handle has received enough signals of success. One signal of failure fails it."""
+
+    type_name = "OS::Heat::WaitCondition"
+    properties = {"handle": HANDLE, "timeout": TIMEOUT, "count": COUNT}
+    attributes = {"data": DATA}
+    data_attribute: ClassVar[str] = "data"
+
+    def terms(self, values: Values) -> tuple[str, float, int]:
+        return values["handle"], values["timeout"], values["count"]
+
+    def create(self, ctx: Context, values: Values) -> Done | NotYet:
+        return replace(self._wait(ctx, values), physical_id=ctx.token)
+
+    def settle(self, ctx: Context, thing: Thing) -> Done | NotYet:
+        return self._wait(ctx, thing.values)
+
+    def update(self, ctx: Context, thing: Thing, change: Change) -> Done | NotYet:
+        return self._wait(ctx, change.values)
+
+    def observe(self, ctx: Context, thing: Thing) -> Observation:
+        if self.data_attribute not in thing.attributes:
+            return Observation(Health.BROKEN, "its signals did not all arrive")
+        return Observation(Health.HEALTHY, attributes=self.read(ctx, thing, frozenset()))
+
+    def read(self, ctx: Context, thing: Thing, names: frozenset[str]) -> Values:
+        signals = Signals(ctx.store, self.terms(thing.values)[0]).by_id(ctx.now)
+        return self._data(signals) if signals else {}
+
+    def _wait(self, ctx: Context, values: Values) -> Done | NotYet:
+        handle, timeout, count = self.terms(values)
+        inbox = Signals(ctx.store, handle)
+        signals = inbox.by_id(ctx.started)
+        if not signals and not inbox.is_open():
+            raise Failure(f"{quoted(handle)} is not a wait condition handle")
+        if failures := [str(signal.reason) for signal in signals.values() if signal.status == FAILURE]:
+            inbox.spend_failures(ctx.now)
+            raise Failure(f"a signal reported failure: {'; '.join(failures)}")
+        if len(signals) >= count:
+            return Done(attributes=self._data(signals))
+        so_far = f"{len(signals)} of {count} received"
+        if waiting := wait(ctx, timeout, reason=f"waiting for signals: {so_far}"):
+            return waiting
+        raise Failure(
+            f"timed out after {timeout} s: " + " - ".join([so_far, *(str(s.reason) for s in signals.values())])
+        )
+
+    def _data(self, signals: dict[str, Signal]) -> Values:
+        data = {key: signal.data for key, signal in signals.items()}
+        return {self.data_attribute: derived(json.dumps(data), data)}

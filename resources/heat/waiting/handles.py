@@ -1,0 +1,110 @@
+import hashlib
+import json
+import shlex
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+from resources.contract import Context, Done, Failure, Health, Observation, Received, ResourceType, Thing
+from resources.heat.transports import SIGNAL_TRANSPORTS, Transport
+from resources.heat.waiting.signals import FAILURE, SUCCESS, Signals
+from resources.schema import Attribute, quoted
+from resources.values import Values, secret
+
+
+class Handle(ResourceType):
+    fields: ClassVar[Mapping[str, str]] = {name: name for name in ("status", "reason", "data", "id")}
+
+    def attributes_of(self, url: str, values: Values) -> Values:
+        return {}
+
+    def create(self, ctx: Context, values: Values) -> Done:
+        self._signals(ctx, Thing(ctx.token, values)).open()
+        url = ctx.urls.signal()
+        return Done(ctx.token, self.attributes_of(url, values), {"url": url})
+
+    def settle(self, ctx: Context, thing: Thing) -> Done:
+        return self.create(ctx, thing.values)
+
+    def find(self, ctx: Context, values: Values) -> list[str]:
+        return [ctx.token] if self._signals(ctx, Thing(ctx.token, values)).is_open() else []
+
+    def observe(self, ctx: Context, thing: Thing) -> Observation:
+        if not self._signals(ctx, thing).is_open():
+            return Observation(Health.MISSING, "the handle has been deleted")
+        return Observation(Health.HEALTHY, complete=True)
+
+    def delete(self, ctx: Context, thing: Thing) -> Done:
+        self._signals(ctx, thing).close()
+        return Done()
+
+    def signal(self, ctx: Context, thing: Thing, message: Any) -> Received:
+        message = {} if message is None else message
+        if not isinstance(message, dict) or not message.keys() <= self.fields.keys():
+            raise Failure(f"a signal must be a JSON object with no keys but {', '.join(self.fields)}")
+        sent = {self.fields[key]: value for key, value in message.items()}
+        if sent.get("status", SUCCESS) not in (SUCCESS, FAILURE):
+            raise Failure(f"a signal's status must be {SUCCESS} or {FAILURE}, not {quoted(sent['status'])}")
+        signal = self._signals(ctx, thing).add(sent)
+        return Received(f"status:{signal.status} reason:{signal.reason}")
+
+    def metadata(self, ctx: Context, thing: Thing) -> Values:
+        spelling = {name: key for key, name in self.fields.items()}
+        signals = self._signals(ctx, thing).by_id(wait_began=0)
+        return {key: {spelling[name]: part for name, part in vars(signal).items()} for key, signal in signals.items()}
+
+    def _signals(self, ctx: Context, thing: Thing) -> Signals:
+        recorded = Thing(thing.physical_id, thing.values, data={"url": thing.data.get("url") or ctx.urls.signal()})
+        return Signals(ctx.store, self.reference(recorded))
+
+
+class WaitConditionHandle(Handle):
+    """Receives the signals that a WaitCondition waits for. A signal may give status, reason, data and id."""
+
+    type_name = "OS::Heat::WaitConditionHandle"
+    properties = {
+        "signal_transport": Transport(
+            doc="How guests signal. With NO_SIGNAL they are given no address.",
+            default="TOKEN_SIGNAL",
+            allowed=(*SIGNAL_TRANSPORTS, "TOKEN_SIGNAL"),
+        )
+    }
+    attributes = {
+        "curl_cli": Attribute("A command that signals success. Add --data-binary to say more.", secret=True),
+        "endpoint": Attribute("The URL to signal. It is good for this handle alone.", secret=True),
+        "token": Attribute("For scripts that send an X-Auth-Token. The URL is enough without it.", secret=True),
+        "signal": Attribute("JSON text with the URL under alarm_url.", secret=True),
+    }
+
+    def attributes_of(self, url: str, values: Values) -> Values:
+        if values["signal_transport"] == "NO_SIGNAL":
+            return {"curl_cli": None, "endpoint": None, "token": None, "signal": "{}"}
+        token = hashlib.sha256(url.encode()).hexdigest()
+        headers = (f"X-Auth-Token: {token}", "Content-Type: application/json", "Accept: application/json")
+        command = shlex.join(["curl", "-i", "-X", "POST", *(word for h in headers for word in ("-H", h)), url])
+        found = {"curl_cli": command, "endpoint": url, "token": token, "signal": json.dumps({"alarm_url": url})}
+        return {name: secret(text) for name, text in found.items()}
+
+
+class UrlHandle(Handle):
+    """A handle in CloudFormation's manner: its reference is the URL to signal."""
+
+    fields = {"Status": "status", "Reason": "reason", "Data": "data", "UniqueId": "id"}
+
+    def reference(self, thing: Thing) -> Any:
+        return thing.data.get("url")
+
+    def signal(self, ctx: Context, thing: Thing, message: Any) -> Received:
+        if message is None:
+            return Received("an empty signal was ignored")
+        if not isinstance(message, dict) or message.keys() != self.fields.keys():
+            raise Failure(f"a signal must be a JSON object with the keys {', '.join(self.fields)}")
+        return super().signal(ctx, thing, message)
+
+
+class UpdateWaitConditionHandle(UrlHandle):
+    """A handle that is replaced in every update, so that its wait condition waits again. Its reference is its URL."""
+
+    type_name = "OS::Heat::UpdateWaitConditionHandle"
+
+    def always_replaced(self, values: Values) -> bool:
+        return True

@@ -5,7 +5,19 @@ from typing import Any, ClassVar
 from urllib.parse import quote
 
 from resources import marks
-from resources.contract import Change, Context, Done, Failure, Health, NotYet, Observation, ResourceType, Thing
+from resources.contract import (
+    Change,
+    CloudError,
+    Context,
+    Done,
+    Failure,
+    Health,
+    NotFound,
+    NotYet,
+    Observation,
+    ResourceType,
+    Thing,
+)
 from resources.schema import Attribute, Boolean, ListOf, Map, Property
 from resources.values import Values
 
@@ -27,6 +39,7 @@ class RestObject(ResourceType):
     unsent: ClassVar[frozenset[str]] = frozenset()  # properties that are not fields
     resets: ClassVar[Values] = {}  # property: what is sent once it is left out, if that is not its empty value
     sticky: ClassVar[frozenset[str]] = frozenset()  # properties that cannot be reset, and stay as they are
+    fetched: ClassVar[frozenset[str]] = frozenset()  # volatile attributes that cost further calls: see `fetch`
     described: ClassVar[bool] = True  # has a description; a type without one needs its own `find`
 
     def __init_subclass__(cls) -> None:
@@ -44,9 +57,12 @@ class RestObject(ResourceType):
     def exposed(self, ctx: Context, row: Values) -> dict[str, Any]:
         """The attributes."""
         shown = {**row, "description": marks.unmarked(row["description"])} if "description" in row else dict(row)
-        return {name: shown.get(self.renamed.get(name, name), shown.get(name)) for name in self.attributes} | {
-            "show": shown
-        }
+        fields = {name: self.renamed.get(name, name) for name in self.attributes if name not in self.fetched}
+        return {name: shown.get(field) for name, field in fields.items()} | {"show": shown}
+
+    def fetch(self, ctx: Context, row: Values, name: str) -> Any:
+        """One of the `fetched` attributes."""
+        raise NotImplementedError
 
     def busy(self, row: Values) -> bool:
         """Whether the cloud is still working on it."""
@@ -55,6 +71,10 @@ class RestObject(ResourceType):
     def problem(self, row: Values) -> str:
         """Why it is broken, if it is."""
         return ""
+
+    def noted(self, row: Values, values: Values) -> Values | None:
+        """What to remember, as `Thing.data`, about a new object."""
+        return None
 
     def unfinished(self, ctx: Context, values: Values) -> bool:
         """Whether `finish` has work to do."""
@@ -69,7 +89,7 @@ class RestObject(ResourceType):
         row = self.post(ctx, values, self.create_body(ctx, values))
         if self.unfinished(ctx, values) or self.problem(row):
             return NotYet("finishing", seconds=0, physical_id=row["id"])
-        return self.outcome(ctx, row)
+        return self.outcome(ctx, row, data=self.noted(row, values))
 
     def create_body(self, ctx: Context, values: Values) -> dict[str, Any]:
         body = self.fields(ctx, {"name": ctx.name, **values} if "name" in self.properties else values)
@@ -80,7 +100,8 @@ class RestObject(ResourceType):
     def settle(self, ctx: Context, thing: Thing) -> Done | NotYet:
         if not ctx.progress.get("sent"):
             self.finish(ctx, thing)
-        return self.outcome(ctx, self.get(ctx, thing), sent=True)
+        row = self.get(ctx, thing)
+        return self.outcome(ctx, row, sent=True, data=self.noted(row, thing.values))
 
     def find(self, ctx: Context, values: Values) -> list[str]:
         if not self.described:
@@ -102,6 +123,10 @@ class RestObject(ResourceType):
         health = Health.BROKEN if problem else Health.HEALTHY
         return Observation(health, problem, values, self.exposed(ctx, row), complete=not problem)
 
+    def read(self, ctx: Context, thing: Thing, names: frozenset[str]) -> Values:
+        row = self.get(ctx, thing)
+        return self.exposed(ctx, row) | {name: self.fetch(ctx, row, name) for name in names & self.fetched}
+
     def update(self, ctx: Context, thing: Thing, change: Change) -> Done | NotYet:
         body = {} if ctx.progress.get("sent") else self.update_body(ctx, thing, change)
         return self.outcome(ctx, self.put(ctx, thing, body) if body else self.get(ctx, thing), sent=True)
@@ -121,6 +146,9 @@ class RestObject(ResourceType):
             return self.resets[name]
         return {"name": ctx.name, "description": ""}.get(name, _empty(self.properties[name]))
 
+    def predict(self, values: Values, thing: Thing | None, changed: frozenset[str]) -> Values:
+        return super().predict(values, thing, changed | {self.renamed.get(name, name) for name in changed})
+
     def delete(self, ctx: Context, thing: Thing) -> Done | NotYet:
         ctx.cloud.call(self.service, "DELETE", self.url(thing.values, thing.physical_id))
         return Done()
@@ -136,15 +164,19 @@ class RestObject(ResourceType):
         return self._exchange(ctx, "POST", self.url(values), body)
 
     def put(self, ctx: Context, thing: Thing, body: Values) -> Values:
-        return self._exchange(ctx, self.update_method, self.url(thing.values, thing.physical_id), body)
+        try:
+            return self._exchange(ctx, self.update_method, self.url(thing.values, thing.physical_id), body)
+        except NotFound as error:
+            self.get(ctx, thing)
+            raise about_something_else(error) from None
 
-    def outcome(self, ctx: Context, row: Values, *, sent: bool = False) -> Done | NotYet:
+    def outcome(self, ctx: Context, row: Values, *, sent: bool = False, data: Values | None = None) -> Done | NotYet:
         """The answer of an action that has made its calls and last saw `row`."""
         if problem := self.problem(row):
             raise Failure(problem)
         if self.busy(row):
             return NotYet("the cloud is working on it", physical_id=row["id"], progress={"sent": sent})
-        return Done(row["id"], self.exposed(ctx, row))
+        return Done(row["id"], self.exposed(ctx, row), data)
 
     def _exchange(self, ctx: Context, method: str, url: str, body: Values | None = None) -> Values:
         wrapped = {self.singular: body} if self.singular and body is not None else body
@@ -158,6 +190,11 @@ class RestObject(ResourceType):
     def _description_was_cut(self, ctx: Context, values: Values) -> bool:
         updatable = "description" in values and self.properties["description"].updatable
         return self.described and updatable and not marks.fits(values["description"], ctx.token)
+
+
+def about_something_else(error: NotFound) -> CloudError:
+    """A 404 for what a request names, which must not pass for the thing itself being gone."""
+    return CloudError(str(error), status=error.status, kind=error.kind, request_id=error.request_id)
 
 
 def _empty(declared: Property) -> Any:

@@ -44,6 +44,7 @@ KINDS = {
     "address_scope": Kind("network", "/address-scopes", "address_scopes", "address_scope"),
     "qos_policy": Kind("network", "/qos/policies", "policies", "policy"),
     "segment": Kind("network", "/segments", "segments", "segment"),
+    "trunk": Kind("network", "/trunks", "trunks", "trunk"),
     "image": Kind("image", "/images", "images", name_filter=_without_operator),
     "flavor": Kind("compute", "/flavors", "flavors", "flavor", name_filter=None),
     "keypair": Kind("compute", "/os-keypairs", "keypairs", "keypair", name_filter=None),

@@ -1,0 +1,92 @@
+"""What Neutron's objects have in common: statuses, tags, value_specs and quotas."""
+
+from collections.abc import Iterable
+from typing import Any, ClassVar
+
+from resources import marks
+from resources.contract import Blocker, Change, Context, Done, Failure, NotYet, Thing
+from resources.neutron import blockers
+from resources.rest import RestObject
+from resources.schema import Flaw
+from resources.values import Values
+
+
+class NeutronObject(RestObject):
+    service = "network"
+    separate: ClassVar[frozenset[str]] = frozenset({"tags"})  # properties that `set_apart` takes care of
+
+    def set_apart(self, ctx: Context, thing: Thing, name: str, value: Any) -> None:
+        """Sets a property that has calls of its own. `value` is None once it is left out."""
+        ctx.cloud.call(self.service, "PUT", self.url(thing.values, thing.physical_id, name), {name: value or []})
+
+    def check(self, written: Values) -> Iterable[Flaw]:
+        for key in _specs(written):
+            if key in written:
+                yield Flaw(("value_specs", key), "is also given as a property")
+
+    def fields(self, ctx: Context, values: Values) -> dict[str, Any]:
+        ordinary = {name: value for name, value in values.items() if name not in {*self.separate, "value_specs"}}
+        return super().fields(ctx, ordinary) | _specs(values)
+
+    def seen(self, row: Values, recorded: Values) -> dict[str, Any]:
+        specs = _specs(recorded)
+        values = {name: value for name, value in super().seen(row, recorded).items() if name not in specs}
+        if specs:
+            values["value_specs"] = {key: _spec_seen(row, key, value) for key, value in specs.items()}
+        return values
+
+    def busy(self, row: Values) -> bool:
+        return row.get("status") == "BUILD"
+
+    def problem(self, row: Values) -> str:
+        return f"Neutron gives the {self.singular} the status ERROR" if row.get("status") == "ERROR" else ""
+
+    def unfinished(self, ctx: Context, values: Values) -> bool:
+        return any(values.get(name) for name in self.separate) or super().unfinished(ctx, values)
+
+    def finish(self, ctx: Context, thing: Thing) -> None:
+        super().finish(ctx, thing)
+        for name in sorted(self.separate):
+            if thing.values.get(name):
+                self.set_apart(ctx, thing, name, thing.values[name])
+
+    def update(self, ctx: Context, thing: Thing, change: Change) -> Done | NotYet:
+        if not ctx.progress.get("sent"):
+            for name in sorted(self.separate & change.names):
+                self.set_apart(ctx, thing, name, change.values.get(name))
+        return super().update(ctx, thing, change)
+
+    def update_body(self, ctx: Context, thing: Thing, change: Change) -> dict[str, Any]:
+        if "value_specs" in change.names:
+            specs = self._specs_to_send(ctx, thing, _specs(change.values))
+            change = Change({**change.values, "value_specs": specs}, change.names)
+        return super().update_body(ctx, thing, change)
+
+    def predict(self, values: Values, thing: Thing | None, changed: frozenset[str]) -> Values:
+        return super().predict(values, thing, changed.union(_specs(values)) if "value_specs" in changed else changed)
+
+    def obstacles(self, ctx: Context, values: Values, error: Failure) -> list[Blocker]:
+        return blockers.reached_quotas(ctx, error, values.get("tenant_id"))
+
+    def _specs_to_send(self, ctx: Context, thing: Thing, wanted: Values) -> Values:
+        """Only what differs, because many fields may be sent in a create but never again."""
+        row, old = self.get(ctx, thing), _specs(thing.values)
+        emptied = {"description": ""} if "description" in old else {}
+        return emptied | {
+            key: value
+            for key, value in wanted.items()
+            if key in emptied or key not in old or old[key] != value or _spec_seen(row, key, value) != value
+        }
+
+
+def _specs(values: Values) -> dict[str, Any]:
+    specs = values.get("value_specs")
+    return specs if isinstance(specs, dict) else {}
+
+
+def _spec_seen(row: Values, key: str, recorded: Any) -> Any:
+    """Neutron converts scalars and fills in lists and maps, so only a scalar that reads differently is drift."""
+    if key not in row or recorded is None or isinstance(recorded, dict | list):
+        return recorded
+    held = marks.unmarked(row[key]) if key == "description" else row[key]
+    return recorded if str(held).lower() == str(recorded).lower() else held

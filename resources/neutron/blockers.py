@@ -1,0 +1,42 @@
+"""Names what Neutron's refusals leave unnamed."""
+
+from collections.abc import Iterable
+
+from resources.contract import Blocker, CloudError, Context, Failure
+from resources.neutron import api
+from resources.values import Values
+
+# Neutron deletes these by itself, with their network or subnet.
+_AUTOMATIC_OWNERS = frozenset({"network:dhcp", "network:distributed", "network:floatingip_agent_gateway"})
+
+
+def refused_as(error: Failure, *kinds: str) -> bool:
+    return isinstance(error, CloudError) and error.kind in kinds
+
+
+def ports(rows: Iterable[Values], relation: str) -> list[Blocker]:
+    return [Blocker("port", row["id"], row["name"], row["device_id"], relation) for row in rows]
+
+
+def lasting(rows: Iterable[Values]) -> list[Values]:
+    return [row for row in rows if row["device_owner"] not in _AUTOMATIC_OWNERS]
+
+
+def floating_ips(rows: Iterable[Values], relation: str) -> list[Blocker]:
+    return [Blocker("floatingip", row["id"], row["floating_ip_address"], relation=relation) for row in rows]
+
+
+def address_holders(ctx: Context, network: str, address: str) -> list[Blocker]:
+    rows = api.rows(ctx, "ports", network_id=network, fixed_ips=f"ip_address={address}")
+    return ports(rows, f"has the address {address}")
+
+
+def reached_quotas(ctx: Context, error: Failure, project: str | None = None) -> list[Blocker]:
+    if not refused_as(error, "OverQuota"):
+        return []
+    quotas = ctx.cloud.call("network", "GET", api.path("quotas", project or ctx.cloud.tenant, "details"))["quota"]
+    return [
+        Blocker("quota", name, relation=f"is reached: {quota['used']} of {quota['limit']} used")
+        for name, quota in quotas.items()
+        if f"'{name}'" in str(error)
+    ]

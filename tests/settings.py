@@ -4,9 +4,13 @@ import atexit
 import os
 import shutil
 import tempfile
+from pathlib import Path
+
+from stacks.site.keys import make_keys
 
 os.environ["ANNEAL_HOME"] = tempfile.mkdtemp(prefix="anneal-test-")
 atexit.register(shutil.rmtree, os.environ["ANNEAL_HOME"], ignore_errors=True)
+make_keys(Path(os.environ["ANNEAL_HOME"]))
 
 from stacks.site.settings import *  # noqa: F403
 from stacks.site.settings import ALLOWED_HOSTS, ANNEAL_HOME, DATABASES

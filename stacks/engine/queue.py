@@ -1,27 +1,43 @@
 """The queue only says "look at this stack", and may say it twice or never. `sweep` makes up for both."""
 
+import logging
 import time
 
+from django.db import transaction
 from django.db.models import F, Q
 from django_q.tasks import async_task
 
+from stacks.engine.broker import broker
 from stacks.models import Stack
 
 TASK = "stacks.engine.task.look_at"
-LOST_AFTER = 10.0  # seconds after which an unanswered message is sent again
+LOST_AFTER = 3.0  # seconds after which an unanswered message counts as lost, if its lane is empty
+SURELY_LOST_AFTER = 300.0  # and if it is not
+MOST_AT_ONCE = 200  # so that a sweep holds the database only briefly
+
+logger = logging.getLogger(__name__)
 
 
-def ask_for_worker(stack_id: str) -> None:
-    async_task(TASK, stack_id)
+def ask_for_worker(stack_id: str, project_id: str = "") -> None:
+    """A caller that knows the stack's project saves a query."""
+    lane = project_id or Stack.objects.values_list("project_id", flat=True).get(id=stack_id)
+    async_task(TASK, stack_id, broker=broker(lane))
 
 
 def sweep() -> int:
     """Queues the stacks whose wait is over, whose lease has expired or whose message was lost. Returns how many."""
     now = time.time()
-    unasked = Q(queued_at__lt=F("due_at")) | Q(queued_at__lt=now - LOST_AFTER)
-    asked = 0
-    for stack_id in Stack.objects.due(now).filter(unasked).order_by("due_at").values_list("id", flat=True):
-        if Stack.objects.filter(unasked, id=stack_id).update(queued_at=now):
-            ask_for_worker(stack_id)
-            asked += 1
-    return asked
+    if not Stack.objects.due(now).exists():
+        return 0
+    lost = Q(queued_at__lt=now - LOST_AFTER) & ~Q(project_id__in=broker().waiting_lanes())
+    expired = Q(queued_at__lt=F("lease_until"))
+    unasked = Q(queued_at__lt=F("due_at")) | expired | lost | Q(queued_at__lt=now - SURELY_LOST_AFTER)
+    wanting = Stack.objects.due(now).filter(unasked).order_by("due_at")
+    if not wanting.exists():
+        return 0
+    with transaction.atomic():
+        stacks = list(wanting.select_for_update(skip_locked=True).values_list("id", "project_id")[:MOST_AT_ONCE])
+        Stack.objects.filter(id__in=[stack_id for stack_id, _ in stacks]).update(queued_at=now)
+        for stack_id, project_id in stacks:
+            ask_for_worker(stack_id, project_id)
+    return len(stacks)

@@ -1,11 +1,78 @@
 """The entry point of the `anneal` command."""
 
 import os
+import pkgutil
 import sys
+from importlib.metadata import version
 
-from django.core.management import execute_from_command_line
+import django
+from django.core.exceptions import ImproperlyConfigured
+from django.core.management import CommandError, get_commands, load_command_class
+from django.db import DatabaseError
+
+from resources.schema import did_you_mean
+from stacks.management import commands
+from stacks.management.home import make_home, require_home
+from stacks.operations.errors import Refusal
+from stacks.site import environment
+
+OWN = [module.name for module in pkgutil.iter_modules(commands.__path__)]
+MAKE_A_HOME = {"up", "setup", "migrate", "makemigrations", "shell", "check"}
+NEED_NO_HOME = {"validate", "restore"}
+HELP = {"-h", "--help"}
 
 
 def main() -> None:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "stacks.site.settings")
-    execute_from_command_line(sys.argv)
+    try:
+        _run(*(sys.argv[1:] or ["help"]))
+    except (CommandError, ImproperlyConfigured, Refusal) as error:
+        print(error, file=sys.stderr)
+        sys.exit(getattr(error, "returncode", 1))
+    except DatabaseError as error:
+        sys.exit(f"Cannot use the database: {' '.join(str(error).split())}")
+
+
+def _run(typed: str, *arguments: str) -> None:
+    if typed in ("version", "--version"):
+        print(version("anneal-stacks"))
+    elif typed == "help" and arguments:
+        _run(arguments[0], "--help")
+    elif typed in ("help", *HELP):
+        print(_overview())
+    else:
+        _run_command(typed, arguments)
+
+
+def _run_command(typed: str, arguments: tuple[str, ...]) -> None:
+    name = typed.replace("-", "_")
+    if name in MAKE_A_HOME and HELP.isdisjoint(arguments):
+        make_home(environment.home())
+    django.setup()
+    if name not in get_commands():
+        hint = did_you_mean(typed, map(_dashed, OWN)) or "`anneal --help` lists the commands."
+        raise CommandError(f'There is no command "{typed}". {hint}', returncode=2)
+    if name not in NEED_NO_HOME and HELP.isdisjoint(arguments):
+        require_home(environment.home())
+    command = load_command_class(get_commands()[name], name)
+    if name not in OWN:
+        command.run_from_argv(["anneal", typed, *arguments])
+        return
+    command.suppressed_base_arguments = {
+        *("--version", "--verbosity", "--settings", "--pythonpath", "--traceback"),
+        *("--no-color", "--force-color", "--skip-checks"),
+    }
+    command._called_from_command_line = True  # type: ignore[attr-defined]  # so that bad arguments print the usage
+    options = vars(command.create_parser("anneal", typed).parse_args(arguments))
+    command.execute(*options.pop("args", ()), **{**options, "skip_checks": True})
+
+
+def _overview() -> str:
+    django.setup()
+    rows = [f"  {_dashed(name):<16}{load_command_class('stacks', name).help.splitlines()[0]}" for name in OWN]
+    head = "usage: anneal COMMAND [OPTIONS]\n\nRuns OpenStack Heat templates. Start with `anneal up`.\n"
+    return "\n".join([head, *rows, "", "`anneal COMMAND --help` says more."])
+
+
+def _dashed(name: str) -> str:
+    return name.replace("_", "-")

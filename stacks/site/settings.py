@@ -2,29 +2,51 @@
 
 import os
 from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
 
-import dj_database_url
-
+from stacks.hot.limits import Limits
+from stacks.site import environment
 from stacks.site.keys import load_keys
 
-ANNEAL_HOME = Path(os.environ.get("ANNEAL_HOME") or Path.home() / ".anneal")
-ANNEAL_URL = os.environ.get("ANNEAL_URL", "").rstrip("/")
-ANNEAL_SANDBOX_URL = os.environ.get("ANNEAL_SANDBOX_URL", "")
-ANNEAL_THREADS = int(os.environ.get("ANNEAL_THREADS", "16"))
+ANNEAL_HOME = environment.home()
+ANNEAL_URL = environment.origin("ANNEAL_URL")
+ANNEAL_SANDBOX_URL = environment.origin("ANNEAL_SANDBOX_URL")
+ANNEAL_THREADS = environment.number("ANNEAL_THREADS", 16)
+ANNEAL_WEB_THREADS = environment.number("ANNEAL_WEB_THREADS", 8)
+ANNEAL_REDIS_URL = os.environ.get("ANNEAL_REDIS_URL", "")
 ANNEAL_LEASE_SECONDS = 15.0
 ANNEAL_SLICE_SECONDS = 30.0
 ANNEAL_RETRY_SECONDS = (1.0, 2.0, 4.0, 8.0, 15.0)  # the pauses before a call that got no answer is made again
-ANNEAL_LIMITS: dict[str, int] = {}  # fields of `hot.Limits`
+ANNEAL_LIMITS = environment.limits()  # fields of `hot.Limits`
+# By default there is room for the largest source, once JSON has escaped it.
+ANNEAL_MAX_BODY_SIZE = environment.number("ANNEAL_MAX_BODY_SIZE", 2 * Limits(**ANNEAL_LIMITS).total_size)
 
 _KEYS = load_keys(ANNEAL_HOME)
-SECRET_KEY = _KEYS["signing"]
-ANNEAL_DATA_KEYS = _KEYS["data"]  # hex; the first encrypts, any decrypts
-ANNEAL_SANDBOX_KEY = _KEYS["sandbox"]
+SECRET_KEY = _KEYS.signing
+ANNEAL_DATA_KEYS = _KEYS.data  # hex; the first encrypts, any decrypts
+ANNEAL_SANDBOX_KEY = _KEYS.sandbox
+ANNEAL_GUEST_KEY = _KEYS.guest  # signs the URLs that servers hold, so it outlives a rotation of the others
 
 _PACKAGE = Path(__file__).resolve().parent.parent
 ASSETS = _PACKAGE / "_assets" if (_PACKAGE / "_assets").is_dir() else _PACKAGE.parent
 
-ALLOWED_HOSTS = ["127.0.0.1", "localhost"]
+_PUBLIC = urlsplit(ANNEAL_URL)
+ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]", *environment.words("ANNEAL_ALLOWED_HOSTS")]
+if ANNEAL_URL:
+    ALLOWED_HOSTS.append(_PUBLIC.netloc.removesuffix(f":{_PUBLIC.port}"))
+    CSRF_TRUSTED_ORIGINS = [ANNEAL_URL]
+
+# With an https address, a proxy in front ends TLS and says so in X-Forwarded-Proto.
+_HTTPS = _PUBLIC.scheme == "https"
+ANNEAL_PROXY = os.environ.get("ANNEAL_PROXY") or ("127.0.0.1" if _HTTPS else "")
+SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _HTTPS
+SECURE_SSL_HOST = _PUBLIC.netloc
+SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = _HTTPS
+SECURE_HSTS_SECONDS = 365 * 24 * 3600 if _HTTPS else 0
+
+DATA_UPLOAD_MAX_MEMORY_SIZE = ANNEAL_MAX_BODY_SIZE
+DATA_UPLOAD_MAX_NUMBER_FILES = Limits(**ANNEAL_LIMITS).files
 ROOT_URLCONF = "stacks.site.urls"
 USE_TZ = True
 USE_I18N = False
@@ -44,10 +66,12 @@ INSTALLED_APPS = [
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
 ]
 TEMPLATES = [
@@ -66,13 +90,36 @@ TEMPLATES = [
 ]
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [ASSETS / "static"]
+WHITENOISE_USE_FINDERS = True
 
-DATABASES = {"default": dj_database_url.config(default=f"sqlite:///{ANNEAL_HOME / 'anneal.db'}", conn_max_age=600)}
-if "sqlite" in DATABASES["default"]["ENGINE"]:
-    DATABASES["default"]["OPTIONS"] = {
-        "transaction_mode": "IMMEDIATE",
-        "timeout": 30,
-        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL",
-    }
+DATABASES = {"default": environment.database(os.environ.get("DATABASE_URL", ""), ANNEAL_HOME)}
 
-Q_CLUSTER = {"name": "anneal", "orm": "default", "timeout": 120, "retry": 600, "save_limit": -1, "ack_failures": True}
+Q_CLUSTER: dict[str, Any] = {
+    "name": "anneal",
+    "orm": "default",
+    "broker_class": f"stacks.engine.broker.{'redis.RedisBroker' if ANNEAL_REDIS_URL else 'database.DatabaseBroker'}",
+    "redis": ANNEAL_REDIS_URL,
+    "workers": environment.number("ANNEAL_WORKERS", 4),
+    "timeout": 300,
+    "retry": 600,  # unused, but it must exceed the timeout
+    "save_limit": -1,
+    "recycle": 5000,
+    "catch_up": False,
+    "daemonize_workers": False,
+}
+
+_LOG_LEVEL = environment.choice("ANNEAL_LOG_LEVEL", "INFO", "DEBUG", "WARNING", "ERROR")
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"line": {"()": "stacks.site.logs.Formatter"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "line"}},
+    # Libraries stay at WARNING whatever is asked for: below it they log the bodies of requests.
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {
+        "stacks": {"level": _LOG_LEVEL},
+        "resources": {"level": _LOG_LEVEL},
+        "django": {"handlers": [], "level": "ERROR"},
+        "waitress.queue": {"level": "ERROR"},
+    },
+}

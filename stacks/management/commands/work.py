@@ -1,0 +1,21 @@
+from contextlib import closing
+from typing import Any
+
+from django.core.management import BaseCommand
+
+from stacks.engine.supervisor import Supervisor
+from stacks.management import database, home
+from stacks.management.stopping import stop_request
+
+
+class Command(BaseCommand):
+    help = "Run only a supervised cluster of workers. Any number may run."
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        stopping = stop_request()
+        with home.in_use():
+            database.require_ready()
+            with closing(Supervisor()) as supervisor:
+                self.stdout.write("Working")
+                self.stdout.flush()
+                supervisor.run(stopping)

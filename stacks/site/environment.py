@@ -1,0 +1,81 @@
+"""Reads settings from the environment. A bad value is refused by name."""
+
+import dataclasses
+import math
+import os
+from pathlib import Path
+from typing import Any, TypeVar
+from urllib.parse import urlsplit
+
+import dj_database_url
+from django.core.exceptions import ImproperlyConfigured
+
+from stacks.hot.limits import Limits
+
+Number = TypeVar("Number", int, float)
+
+SQLITE = {
+    "transaction_mode": "IMMEDIATE",
+    "timeout": 30,
+    "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA secure_delete=FAST",
+}
+POSTGRESQL = {"application_name": "anneal", "connect_timeout": 10, "keepalives_idle": 30}
+
+
+def home() -> Path:
+    return Path(os.environ.get("ANNEAL_HOME") or "~/.anneal").expanduser().absolute()
+
+
+def number(name: str, default: Number, least: float = 1) -> Number:
+    """Of the same type as the default."""
+    text = os.environ.get(name) or str(default)
+    try:
+        if least <= (value := type(default)(text)) < math.inf:
+            return value
+    except ValueError:
+        pass
+    kind = "a whole number" if isinstance(default, int) else "a number"
+    raise ImproperlyConfigured(f'{name} must be {kind}, at least {least}, not "{text}".')
+
+
+def words(name: str) -> list[str]:
+    return os.environ.get(name, "").replace(",", " ").split()
+
+
+def choice(name: str, default: str, *others: str) -> str:
+    if (text := (os.environ.get(name) or default).upper()) not in (default, *others):
+        raise ImproperlyConfigured(f'{name} must be one of {", ".join((default, *others))}, not "{text}".')
+    return text
+
+
+def origin(name: str) -> str:
+    text = os.environ.get(name, "").rstrip("/")
+    try:
+        parts = urlsplit(text)
+        if not text or (parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and not parts.path):
+            return text
+    except ValueError:
+        pass
+    raise ImproperlyConfigured(f'{name} must look like https://HOST or http://HOST:PORT, not "{text}".')
+
+
+def limits() -> dict[str, Any]:
+    """The limits that are set, as ANNEAL_MAX_ and the name of a field of `Limits`."""
+    named = {f"ANNEAL_MAX_{field.name.upper()}": field.name for field in dataclasses.fields(Limits)}
+    return {field: number(name, getattr(Limits, field)) for name, field in named.items() if os.environ.get(name)}
+
+
+def database(url: str, home: Path) -> dict[str, Any]:
+    """SQLite in the home, unless there is a URL."""
+    kept = {"CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}
+    if not url:
+        return {"ENGINE": "django.db.backends.sqlite3", "NAME": home / "anneal.db", "OPTIONS": {**SQLITE}, **kept}
+    try:
+        if urlsplit(url).scheme in ("postgres", "postgresql"):
+            parsed = dj_database_url.parse(url)
+            return {**parsed, "OPTIONS": {**POSTGRESQL, **parsed.get("OPTIONS", {})}, **kept}
+    except ValueError:
+        pass
+    raise ImproperlyConfigured(
+        "DATABASE_URL must look like postgres://USER:PASSWORD@HOST/NAME, or be unset for SQLite."
+    )

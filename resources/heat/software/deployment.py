@@ -101,6 +101,10 @@ class SoftwareDeployment(ResourceType):
     def resume(self, ctx: Context, thing: Thing) -> Done | NotYet:
         return self._run(ctx, thing, "RESUME")
 
+    def abandon(self, ctx: Context, thing: Thing) -> None:
+        if (found := ctx.store.deployment(thing.physical_id)) and found.status == IN_PROGRESS:
+            ctx.store.save_deployment(replace(found, status=FAILED, status_reason="Deployment cancelled."))
+
     def signal(self, ctx: Context, thing: Thing, message: Any) -> Received:
         if not isinstance(message, dict | None):
             raise Failure("a deployment's result must be a JSON object")

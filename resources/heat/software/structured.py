@@ -34,7 +34,5 @@ def _substituted(data: Any, key: str, inputs: Values, validate: str) -> Any:
     if len(data) != 1 or not isinstance(name := data.get(key), str):
         return {name: _substituted(item, key, inputs, validate) for name, item in data.items()}
     if validate == "STRICT" and name not in inputs:
-        raise Failure(
-            f"the config uses the input {quoted(name)}, which has no value. {did_you_mean(name, inputs)}".strip()
-        )
+        raise Failure(f"the config uses an unknown input, {quoted(name)}. {did_you_mean(name, inputs)}".strip())
     return inputs.get(name)

@@ -57,9 +57,8 @@ class WaitCondition(ResourceType):
         so_far = f"{len(signals)} of {count} received"
         if waiting := wait(ctx, timeout, reason=f"waiting for signals: {so_far}"):
             return waiting
-        raise Failure(
-            f"timed out after {timeout} s: " + " - ".join([so_far, *(str(s.reason) for s in signals.values())])
-        )
+        reasons = "".join(f" - {signal.reason}" for signal in signals.values())
+        raise Failure(f"timed out after {timeout} s: {so_far}{reasons}")
 
     def _data(self, signals: dict[str, Signal]) -> Values:
         data = {key: signal.data for key, signal in signals.items()}

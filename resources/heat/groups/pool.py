@@ -1,0 +1,59 @@
+"""Members that are interchangeable: which of them to keep, and what to call new ones."""
+
+import base64
+import hashlib
+import json
+from dataclasses import dataclass, replace
+
+from resources.contract import Expansion, Failure, Group, Member
+from resources.heat.groups.batches import MOST_MEMBERS, Pace, Roll
+
+
+@dataclass(frozen=True)
+class Pool:
+    """Its state lists the members, oldest first, each with a digest of the definition that it was last given."""
+
+    member: Member
+    size: int
+    pace: Pace | None = None  # the template's own
+    usual_pace: Pace | None = None  # for a new definition, where the template gives none
+
+    def expansion(self, group: Group) -> Expansion:
+        if self.size > MOST_MEMBERS:
+            raise Failure(f"a group may have at most {MOST_MEMBERS} members, not {self.size}")
+        digest = _digest(group, self.member)
+        given = {name: was for name, was in group.state.get("members", ()) if name in group.existing or was == digest}
+        given |= {name: "" for name in group.existing if name not in given}
+        stale = [name for name, was in given.items() if was != digest]
+        pace = self.pace or self.usual_pace if stale else self.pace
+        # Rather than make spares and throw them away, keep the new members and let the oldest stand in.
+        extra = pace.spares(self.size) if pace and stale else 0
+        kept = self._kept(group, list(given), set(stale), self.size - extra)
+        serial = group.state.get("serial", 0)
+        new = sorted(_name(group, serial + n) for n in range(self.size - len(kept)))
+        spares = [name for name in reversed(stale) if name not in kept and not group.existing[name].failed][:extra]
+        names = [*(name for name in given if name in kept), *new]
+        batch = Roll(names, lambda name: self.member, pace, spares, changed=bool(stale)).expansion(group, {})
+        given = {name: was for name, was in given.items() if name in kept or name in group.existing}
+        given |= dict.fromkeys((*new, *batch.members), digest)
+        return replace(batch, state={"members": [list(pair) for pair in given.items()], "serial": serial + len(new)})
+
+    def _kept(self, group: Group, names: list[str], stale: set[str], most_stale: int) -> set[str]:
+        """Members with an earlier definition are the first to go, then failed ones, then the oldest."""
+        age = {name: n for n, name in enumerate(reversed(names))}
+
+        def need(name: str) -> tuple[int, ...]:
+            found = group.existing.get(name)
+            return name in stale, found is not None and found.failed, found is None, age[name]
+
+        ranked = sorted(names, key=need)
+        surplus = set([name for name in ranked if name in stale][most_stale:])
+        return set([name for name in ranked if name not in surplus][: self.size])
+
+
+def _digest(group: Group, member: Member) -> str:
+    return hashlib.sha256(json.dumps([group.token, vars(member)], sort_keys=True).encode()).hexdigest()[:16]
+
+
+def _name(group: Group, serial: int) -> str:
+    return base64.b32encode(hashlib.sha256(f"{group.token} {serial}".encode()).digest()).decode()[:12].lower()

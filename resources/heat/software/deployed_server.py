@@ -1,0 +1,45 @@
+from resources.contract import Change, Context, Done, Health, Observation, ResourceType, Thing
+from resources.heat.software.servers import deployed_box
+from resources.nova import guest
+from resources.schema import Attribute, Map, Text
+from resources.values import Values
+
+
+class DeployedServer(ResourceType):
+    """A machine that exists already and that Nova does not know, made a target for deployments."""
+
+    type_name = "OS::Heat::DeployedServer"
+    properties = {
+        "name": Text(doc="Its name.", updatable=True),
+        "metadata": Map(doc="Deprecated, and without effect: there is no Nova server to hold it.", updatable=True),
+        **guest.PROPERTIES,
+    }
+    attributes = {"name": Attribute("Its name."), "os_collect_config": guest.ATTRIBUTE}
+
+    def create(self, ctx: Context, values: Values) -> Done:
+        ctx.store.post(deployed_box(ctx.token), {"exists": True})
+        return Done(ctx.token, _attributes(ctx, values))
+
+    def find(self, ctx: Context, values: Values) -> list[str]:
+        return [ctx.token] if ctx.store.messages(deployed_box(ctx.token)) else []
+
+    def settle(self, ctx: Context, thing: Thing) -> Done:
+        return Done(attributes=_attributes(ctx, thing.values))
+
+    def observe(self, ctx: Context, thing: Thing) -> Observation:
+        exists = ctx.store.messages(deployed_box(thing.physical_id))
+        return Observation(Health.HEALTHY if exists else Health.MISSING, complete=True)
+
+    def update(self, ctx: Context, thing: Thing, change: Change) -> Done:
+        return Done(attributes=_attributes(ctx, change.values))
+
+    def delete(self, ctx: Context, thing: Thing) -> Done:
+        ctx.store.empty(deployed_box(thing.physical_id))
+        return Done()
+
+    def metadata(self, ctx: Context, thing: Thing) -> Values:
+        return guest.polled(ctx, thing.physical_id)
+
+
+def _attributes(ctx: Context, values: Values) -> Values:
+    return {"name": values.get("name") or ctx.name, "os_collect_config": guest.collect_config(ctx)}

@@ -1,0 +1,60 @@
+"""How much a template may ask for."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from stacks.hot.problems import TooMuch
+
+MIB = 1024 * 1024
+ITEM = 16  # what one item of a list or a map weighs, in characters
+
+
+@dataclass(frozen=True)
+class Limits:
+    file_size: int = 5 * MIB  # characters in one template, environment or other file
+    total_size: int = 32 * MIB  # in all of them together
+    files: int = 2000
+    levels: int = 10  # of nested templates and groups below the root
+    resources: int = 50_000  # in the whole tree
+    nesting: int = 100  # of lists and maps inside each other
+    value_size: int = 16 * MIB  # of a document with its aliases expanded, or of all that one resource computes
+    computed_size: int = 256 * MIB  # of all that one validation computes
+    expression_seconds: float = 2.0  # of processor time, for one `yaql` or `allowed_pattern`
+    yaql_items: int = 10_000
+    validation_seconds: float = 60.0
+
+
+DEFAULT_LIMITS = Limits()
+
+
+def amount(size: int) -> str:
+    return f"{size // MIB} MiB" if size and size % MIB == 0 else f"{size:,} characters"
+
+
+def too_large(limits: Limits) -> TooMuch:
+    return TooMuch(f"this expands to more than the limit of {amount(limits.value_size)}")
+
+
+def too_deep(limits: Limits) -> TooMuch:
+    return TooMuch(f"lists and maps are nested deeper than the limit of {limits.nesting}")
+
+
+def weigh(value: Any, limits: Limits) -> int:
+    """About the length of a value as JSON. Gives up at the limits, however often its parts are shared."""
+    size, level = 0, [value]
+    for _ in range(limits.nesting + 1):
+        below: list[Any] = []
+        for item in level:
+            if isinstance(item, str):
+                size += len(item)
+            elif isinstance(item, dict | list):
+                size += ITEM * len(item)
+                below += item
+                if isinstance(item, dict):
+                    below += item.values()
+            if size > limits.value_size:
+                raise too_large(limits)
+        if not below:
+            return size
+        level = below
+    raise too_deep(limits)

@@ -1,0 +1,58 @@
+"""A source that has been read."""
+
+from collections.abc import Mapping
+from typing import Self
+
+from resources.contract import Declaration
+from resources.values import UNKNOWN, secret, secrets_in
+from stacks.hot.binding import Binding
+from stacks.hot.definitions import Identity
+from stacks.hot.files import Source
+from stacks.hot.library import Library
+from stacks.hot.limits import DEFAULT_LIMITS, Limits
+from stacks.hot.problems import Problem
+from stacks.hot.scope import Place, Scope
+from stacks.hot.walk import Walk
+
+_ANY_STACK = Identity(UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN)
+_ANY_FACADE = dict.fromkeys(("metadata", "update_policy", "deletion_policy"), UNKNOWN)
+
+
+class Program(Library):
+    """Safe to share between threads. A nested template is read when it is first needed."""
+
+    @classmethod
+    def load(cls, source: Source, types: Mapping[str, Declaration], limits: Limits = DEFAULT_LIMITS) -> Self:
+        """Raises `Invalid` if the root template or an environment cannot be read. `validate` finds the rest."""
+        return cls(source, types, limits)
+
+    @property
+    def warnings(self) -> list[Problem]:
+        """Those of the root template and the environments. A `Report` has the whole tree's."""
+        return [*self.template.warnings, *self.environment.warnings]
+
+    def root(self, identity: Identity) -> Scope:
+        return self.unchecked_root(identity, require_parameters=True).checked()
+
+    def unchecked_root(self, identity: Identity, *, require_parameters: bool) -> Scope:
+        binding = Binding(self, self.template)
+        parameters = binding.of_root(required=require_parameters)
+        # Without its parameters, a template that is meant to be nested can be validated alone.
+        facade = None if require_parameters else _ANY_FACADE
+        scope = Scope.of_template(Place(self, self.registry), self.template, parameters, identity, facade)
+        scope.parameter_problems = binding.problems
+        return scope
+
+    def walk(self, identity: Identity, *, require_parameters: bool) -> Walk:
+        walk = Walk(self.limits, identity)
+        walk.run(lambda: self.unchecked_root(identity, require_parameters=require_parameters))
+        return walk
+
+    def secrets(self) -> set[str]:
+        """The values and defaults of hidden parameters at any level, as far as they are known before applying."""
+        hidden = [p for template in self.templates() for p in template.parameters.values() if p.hidden]
+        given = (self.environment.parameters, self.environment.parameter_defaults)
+        found = secrets_in([secret([p.default, *(values.get(p.name) for values in given)]) for p in hidden])
+        if any(p.type != "string" or self.template.parameters.get(p.name) is not p for p in hidden):
+            found |= self.walk(_ANY_STACK, require_parameters=False).secrets
+        return found

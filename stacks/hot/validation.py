@@ -1,0 +1,48 @@
+"""Finds all that is wrong with a program, before anything is changed."""
+
+from dataclasses import dataclass, field, replace
+
+from stacks.hot.definitions import Identity
+from stacks.hot.lookups import Lookup
+from stacks.hot.problems import Problem
+from stacks.hot.program import Program
+from stacks.hot.walk import Walk
+
+
+@dataclass(frozen=True)
+class Report:
+    problems: list[Problem]  # any one of them refuses the stack
+    lookups: list[Lookup]  # each kind and text once
+    kinds_made: frozenset[str]
+    services: frozenset[str]
+    warnings: list[Problem] = field(default_factory=list)
+
+
+def validate(program: Program, identity: Identity, *, require_parameters: bool = True) -> Report:
+    """Without `require_parameters` the values are still to be chosen, as in Heat's POST /validate.
+
+    A missing one is then UNKNOWN, and a problem that other values could cure is only a warning.
+    """
+    walk = program.walk(identity, require_parameters=require_parameters)
+    files = {file: n for n, file in enumerate(dict.fromkeys(problem.file for problem in walk.problems))}
+    problems = sorted(walk.problems, key=lambda problem: (files[problem.file], problem.line))
+    curable = _curable(program, identity, walk) if problems and not require_parameters else set()
+    warnings = [replace(problem, warning=True) for problem in problems if problem in curable]
+    return Report(
+        [problem for problem in problems if problem not in curable],
+        list(walk.lookups.values()),
+        frozenset(kind.kind for kind in walk.types if kind.kind),
+        frozenset(kind.service for kind in walk.types if kind.service),
+        list(dict.fromkeys([*program.warnings, *walk.warnings, *warnings])),
+    )
+
+
+def _curable(program: Program, identity: Identity, walk: Walk) -> set[Problem]:
+    """The problems that go away when the root's values are unknown, with its conditions decided as they were."""
+    if walk.root is None:
+        return set()
+    root, again = walk.root.scope, Walk(program.limits, identity)
+    root.forget_parameters()
+    again.run(lambda: root)
+    places = {(problem.file, problem.path) for problem in again.problems}
+    return {problem for problem in walk.problems if again.root and (problem.file, problem.path) not in places}

@@ -13,6 +13,7 @@ from stacks.hot.frame import Reader
 from stacks.hot.intrinsics.references import dig
 from stacks.hot.limits import Limits
 from stacks.hot.lookups import Lookup
+from stacks.hot.naming import named_files
 from stacks.hot.parameters import Parameter, ParameterGroup
 from stacks.hot.problems import Invalid, Location, Problem
 from stacks.hot.program import Program
@@ -46,6 +47,7 @@ __all__ = [
     "describe",
     "dig",
     "functions",
+    "named_files",
     "parse_document",
     "parse_environment",
     "validate",

@@ -9,7 +9,7 @@ from typing import Any
 import yaml
 
 from resources.schema import Where, quoted
-from stacks.hot.limits import DEFAULT_LIMITS, Limits, amount, weigh
+from stacks.hot.limits import DEFAULT_LIMITS, Limits, check_sizes, weigh
 from stacks.hot.problems import Exceeded, Invalid, Location, Mistake, Problem, TooMuch, dotted, suggest
 from stacks.hot.yaml_reader import Lines, YamlReader
 
@@ -101,8 +101,7 @@ def parse_document(text: str, file: str, limits: Limits = DEFAULT_LIMITS) -> Any
 
 
 def read_document(text: str, file: str, limits: Limits) -> Document:
-    if len(text) > limits.file_size:
-        raise Exceeded([Problem(f"the file is larger than the limit of {amount(limits.file_size)}", file)])
+    check_sizes({file: len(text)}, limits)
     text = text.lstrip("\ufeff")
     try:
         document = _read_json(text, file, limits) or _read_yaml(text, file, limits)

@@ -7,9 +7,10 @@ from typing import Any
 from resources.values import Values, secret
 from stacks.hot.documents import Document, read_document
 from stacks.hot.environment_files import checked_sections
-from stacks.hot.files import TEMPLATE_SUFFIXES, Files, Source, beside
+from stacks.hot.files import Files, Source, beside
 from stacks.hot.limits import Limits, weigh
 from stacks.hot.merging import merge, overlay
+from stacks.hot.naming import names_template, registry_base
 from stacks.hot.parameters import Parameter
 from stacks.hot.problems import Invalid, Mistake, Problem
 
@@ -127,13 +128,12 @@ class _Merger:
 
     def _with_keys(self, entries: Values, file: str) -> dict[str, Any]:
         """The entries with each file's name turned into its key, while it is still known who named it."""
-        if isinstance(base := entries.get("base_url"), str):
-            file = base.removesuffix("/") + "/"
-        return {key: self._key(value, file) for key, value in entries.items() if key != "base_url"}
+        base = registry_base(entries, file)
+        return {key: self._key(value, base) for key, value in entries.items() if key != "base_url"}
 
     def _key(self, value: Any, file: str) -> Any:
         if isinstance(value, dict):
             return self._with_keys(value, file)
-        if isinstance(value, str) and value.endswith(TEMPLATE_SUFFIXES):
+        if names_template(value):
             return self._files.find(value, file) or beside(file, value)
         return value

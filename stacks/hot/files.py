@@ -7,8 +7,8 @@ from urllib.parse import quote, unquote, urljoin
 
 from resources.schema import quoted
 from resources.values import Values
-from stacks.hot.limits import Limits, amount
-from stacks.hot.problems import Exceeded, Mistake, Problem, suggest
+from stacks.hot.limits import Limits, check_sizes
+from stacks.hot.problems import Mistake, suggest
 
 UNNAMED = "template"
 TEMPLATE_SUFFIXES = (".yaml", ".template", ".yml", ".json")
@@ -45,7 +45,7 @@ class Files:
         self.texts = {source.name: source.template, **source.files}
         # A root that has a name came from a folder, where a file means its neighbour before a namesake at the top.
         self._neighbours_first = source.name != UNNAMED
-        _check_sizes(self.texts, limits)
+        check_sizes({name: len(text) for name, text in self.texts.items()}, limits)
 
     def find(self, name: str, naming_file: str) -> str | None:
         """The key of the file, if it was sent."""
@@ -60,13 +60,3 @@ class Files:
             hint = suggest(name, self.texts) or "Send it along with the template."
             raise Mistake(f"the file {quoted(name)} is not among the files that were sent", hint)
         return key
-
-
-def _check_sizes(texts: Mapping[str, str], limits: Limits) -> None:
-    if len(texts) > limits.files:
-        raise Exceeded([Problem(f"there are more files than the limit of {limits.files:,}")])
-    for name, text in texts.items():
-        if len(text) > limits.file_size:
-            raise Exceeded([Problem(f"the file is larger than the limit of {amount(limits.file_size)}", name)])
-    if sum(map(len, texts.values())) > limits.total_size:
-        raise Exceeded([Problem(f"the files together are larger than the limit of {amount(limits.total_size)}")])

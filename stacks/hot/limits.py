@@ -1,9 +1,10 @@
 """How much a template may ask for."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from stacks.hot.problems import TooMuch
+from stacks.hot.problems import Exceeded, Problem, TooMuch
 
 MIB = 1024 * 1024
 ITEM = 16  # what one item of a list or a map weighs, in characters
@@ -29,6 +30,17 @@ DEFAULT_LIMITS = Limits()
 
 def amount(size: int) -> str:
     return f"{size // MIB} MiB" if size and size % MIB == 0 else f"{size:,} characters"
+
+
+def check_sizes(sizes: Mapping[str, int], limits: Limits) -> None:
+    """`sizes` are by file."""
+    if len(sizes) > limits.files:
+        raise Exceeded([Problem(f"there are more files than the limit of {limits.files:,}")])
+    for file, size in sizes.items():
+        if size > limits.file_size:
+            raise Exceeded([Problem(f"the file is larger than the limit of {amount(limits.file_size)}", file)])
+    if sum(sizes.values()) > limits.total_size:
+        raise Exceeded([Problem(f"the files together are larger than the limit of {amount(limits.total_size)}")])
 
 
 def too_large(limits: Limits) -> TooMuch:

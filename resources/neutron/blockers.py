@@ -22,6 +22,17 @@ def lasting(rows: Iterable[Values]) -> list[Values]:
     return [row for row in rows if row["device_owner"] not in _AUTOMATIC_OWNERS]
 
 
+def named(ctx: Context, kind: str, physical_id: str, relation: str) -> Blocker:
+    name = next((match.name for match in ctx.cloud.lookup(kind, physical_id)), "")
+    return Blocker(kind, physical_id, name, physical_id, relation)
+
+
+def device(ctx: Context, port: Values, relation: str) -> list[Blocker]:
+    """The server, router or trunk that has the port."""
+    kind = {"compute": "server", "network": "router", "trunk": "trunk"}.get(port["device_owner"].partition(":")[0])
+    return [named(ctx, kind, port["device_id"], relation)] if kind and port["device_id"] else []
+
+
 def floating_ips(rows: Iterable[Values], relation: str) -> list[Blocker]:
     return [Blocker("floatingip", row["id"], row["floating_ip_address"], relation=relation) for row in rows]
 

@@ -104,14 +104,10 @@ class Port(NeutronObject):
 
     def blockers(self, ctx: Context, thing: Thing) -> list[Blocker]:
         row = self.get(ctx, thing)
-        holders = []
-        if trunk := (row.get("trunk_details") or {}).get("trunk_id"):
-            holders.append(("trunk", trunk))
-        if row["device_id"] and row["device_id"] != thing.values.get("device_id"):
-            kinds = {"compute": "server", "network": "router", "trunk": "trunk"}
-            if kind := kinds.get(row["device_owner"].partition(":")[0]):
-                holders.append((kind, row["device_id"]))
-        return [Blocker(kind, held, _name_of(ctx, kind, held), held, "uses this port") for kind, held in holders]
+        trunk = (row.get("trunk_details") or {}).get("trunk_id")
+        trunks = [blockers.named(ctx, "trunk", trunk, "has this port as its parent")] if trunk else []
+        own = row["device_id"] == thing.values.get("device_id")
+        return trunks + ([] if own else blockers.device(ctx, row, "uses this port"))
 
     def obstacles(self, ctx: Context, values: Values, error: Failure) -> list[Blocker]:
         if blockers.refused_as(error, "MacAddressInUse") and "mac_address" in values:
@@ -162,7 +158,3 @@ def _filtering(ctx: Context, change: Change) -> Values:
     if "security_groups" not in values:
         body["security_groups"] = [g.id for g in ctx.cloud.lookup("security_group", "default")][:1] if enabled else []
     return body
-
-
-def _name_of(ctx: Context, kind: str, physical_id: str) -> str:
-    return next((match.name for match in ctx.cloud.lookup(kind, physical_id)), "")

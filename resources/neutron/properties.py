@@ -21,12 +21,11 @@ FIXED_IP = Map(
         "ip_address": Address(doc="The address. By default a free one."),
     }
 )
-ROUTE = Map(
-    {
-        "destination": Cidr(doc="The range that the route leads to.", required=True),
-        "nexthop": Address(doc="The address that traffic is sent through.", required=True),
-    }
-)
+ROUTE_FIELDS = {
+    "destination": Cidr(doc="The range that the route leads to.", required=True),
+    "nexthop": Address(doc="The address that traffic is sent through.", required=True),
+}
+ROUTE = Map(ROUTE_FIELDS)
 
 COMMON_ATTRIBUTES = {"name": Attribute("Its name."), "tenant_id": Attribute("The id of the project that owns it.")}
 STATUS = Attribute("Its status, such as ACTIVE.", volatile=True)

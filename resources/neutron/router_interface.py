@@ -2,7 +2,7 @@ import ipaddress
 from collections.abc import Hashable, Iterable
 
 from resources.contract import Blocker, Claim, CloudError, Context, Done, Failure, InUse, NotYet, Thing
-from resources.neutron import api, blockers
+from resources.neutron import api, blockers, routes
 from resources.neutron.link import Link
 from resources.neutron.properties import exactly_one, known
 from resources.schema import Flaw, Reference
@@ -80,8 +80,8 @@ class RouterInterface(Link):
         router = thing.values["router"]
         floating = [ip for ip in api.rows(ctx, "floatingips", router_id=router) if within(ip["fixed_ip_address"])]
         return blockers.floating_ips(floating, "is routed through this interface") + [
-            Blocker("route", f"{route['destination']} via {route['nexthop']}", "", router, "needs this interface")
-            for route in api.get(ctx, "router", router).get("routes", ())
+            Blocker("route", routes.label(route), "", router, "needs this interface")
+            for route in routes.held(ctx, router)
             if within(route["nexthop"])
         ]
 

@@ -1,0 +1,44 @@
+from collections.abc import Hashable, Iterable
+from typing import Any
+
+from resources.contract import Change, Claim, Context, Thing
+from resources.neutron.properties import known
+from resources.neutron.unique import UniqueObject
+from resources.schema import Address, Integer, Reference, Text
+from resources.values import Values
+
+_PROTOCOLS = ("tcp", "udp", "icmp", "icmp6", "sctp", "dccp")
+
+
+class FloatingIPPortForward(UniqueObject):
+    """Forwards one TCP or UDP port of a floating IP to a port's address."""
+
+    type_name = "OS::Neutron::FloatingIPPortForward"
+    path, singular, plural = "/floatingips/{floating_ip}/port_forwardings", "port_forwarding", "port_forwardings"
+    properties = {
+        "floating_ip": Reference("floatingip", doc="The floating IP.", required=True),
+        "protocol": Text(doc="The protocol.", required=True, updatable=True, allowed=_PROTOCOLS),
+        "external_port": Integer(doc="The number outside.", required=True, updatable=True, minimum=1, maximum=65535),
+        "internal_port": Reference("port", doc="The Neutron port that it leads to.", required=True, updatable=True),
+        "internal_ip_address": Address(doc="Which of that port's addresses.", required=True, updatable=True),
+        "internal_port_number": Integer(
+            doc="The number inside. By default the same as outside.", updatable=True, minimum=1, maximum=65535
+        ),
+    }
+    renamed = {"internal_port": "internal_port_id", "internal_port_number": "internal_port"}
+    unsent = frozenset({"floating_ip"})
+    identity = ("protocol", "external_port")
+
+    def awaits(self, written: Values) -> Iterable[Hashable]:
+        return [("routes",)]
+
+    def claims(self, values: Values) -> Iterable[Claim]:
+        protocol, number, floating_ip = (values.get(name) for name in (*self.identity, "floating_ip"))
+        if known(protocol, number, floating_ip):
+            yield Claim("forwarded port", f"{protocol} {number} of {floating_ip}", "floating_ip")
+
+    def create_body(self, ctx: Context, values: Values) -> dict[str, Any]:
+        return super().create_body(ctx, {"internal_port_number": values["external_port"], **values})
+
+    def update_body(self, ctx: Context, thing: Thing, change: Change) -> dict[str, Any]:
+        return self.create_body(ctx, change.values)

@@ -1,5 +1,6 @@
 """Projects, revisions, records, operations and events."""
 
+from stacks.models.credentials import ApiSecret
 from stacks.models.event import Event, Happening
 from stacks.models.leftover import Leftover
 from stacks.models.operation import CHANGES, Kind, Operation, Outcome
@@ -9,12 +10,15 @@ from stacks.models.revision import Blob, Revision
 from stacks.models.snapshot import Snapshot
 from stacks.models.software import Message, SoftwareConfig, SoftwareDeployment
 from stacks.models.stack import Stack
+from stacks.models.tally import Incident, Tally
 
 __all__ = [
     "CHANGES",
+    "ApiSecret",
     "Blob",
     "Event",
     "Happening",
+    "Incident",
     "Kind",
     "Leftover",
     "Membership",
@@ -29,4 +33,5 @@ __all__ = [
     "SoftwareDeployment",
     "Stack",
     "StoredRecord",
+    "Tally",
 ]

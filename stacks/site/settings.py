@@ -21,6 +21,10 @@ ANNEAL_RETRY_SECONDS = (1.0, 2.0, 4.0, 8.0, 15.0)  # the pauses before a call th
 ANNEAL_LIMITS = environment.limits()  # fields of `hot.Limits`
 # By default there is room for the largest source, once JSON has escaped it.
 ANNEAL_MAX_BODY_SIZE = environment.number("ANNEAL_MAX_BODY_SIZE", 2 * Limits(**ANNEAL_LIMITS).total_size)
+ANNEAL_KEEP_EVENTS_DAYS = environment.number("ANNEAL_KEEP_EVENTS_DAYS", 90.0, least=0)
+ANNEAL_KEEP_DELETED_DAYS = environment.number("ANNEAL_KEEP_DELETED_DAYS", 30.0, least=0)
+ANNEAL_ALLOWED_URL_HOSTS = environment.words("ANNEAL_ALLOWED_URL_HOSTS")
+ANNEAL_METRICS_TOKEN = os.environ.get("ANNEAL_METRICS_TOKEN", "")
 
 _KEYS = load_keys(ANNEAL_HOME)
 SECRET_KEY = _KEYS.signing
@@ -41,6 +45,7 @@ if ANNEAL_URL:
 _HTTPS = _PUBLIC.scheme == "https"
 ANNEAL_PROXY = os.environ.get("ANNEAL_PROXY") or ("127.0.0.1" if _HTTPS else "")
 SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _HTTPS
+SECURE_REDIRECT_EXEMPT = ["^(healthz|readyz|metrics)$"]
 SECURE_SSL_HOST = _PUBLIC.netloc
 SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = _HTTPS
 SECURE_HSTS_SECONDS = 365 * 24 * 3600 if _HTTPS else 0
@@ -67,6 +72,7 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "stacks.api.versions.negotiate",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",

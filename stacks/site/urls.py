@@ -1,5 +1,10 @@
 """The URL map."""
 
-from django.urls import URLPattern, URLResolver
+from django.urls import URLPattern, URLResolver, include, path
 
-urlpatterns: list[URLPattern | URLResolver] = []
+from stacks.site import probes
+
+urlpatterns: list[URLPattern | URLResolver] = [
+    path("", include("stacks.api.urls")),
+    *probes.urlpatterns,
+]

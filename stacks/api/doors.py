@@ -1,0 +1,143 @@
+"""The two kinds of view: one that anybody may reach, and one for the members of a project."""
+
+import json
+import math
+from collections.abc import Mapping
+from typing import Any
+
+from django.conf import settings
+from rest_framework.authentication import BaseAuthentication
+from rest_framework.exceptions import MethodNotAllowed
+from rest_framework.permissions import BasePermission
+from rest_framework.renderers import JSONRenderer
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from resources.schema import ListOf
+from stacks.api import tokens
+from stacks.api.calls import Call, Endpoint, origin
+from stacks.api.errors import TooLarge, Unauthorized, answer_to
+from stacks.api.fields import Commas, checked
+from stacks.operations.errors import BadRequest, Forbidden
+from stacks.operations.tree import level_by_id, no_stack
+
+MIB = 1024 * 1024
+
+
+class Json(JSONRenderer):
+    ensure_ascii = True  # half a surrogate pair, which JSON allows, has no UTF-8
+
+
+class OpenDoor(APIView):
+    """Speaks JSON whatever the headers say, as Heat does, and never looks at a session."""
+
+    authentication_classes: Any = ()
+    permission_classes: Any = ()
+
+    def perform_content_negotiation(self, request: Request, force: bool = False) -> tuple[Json, str]:
+        return Json(), Json.media_type
+
+    def perform_authentication(self, request: Request) -> None:
+        """Left until somebody asks for `request.auth`."""
+
+    def handle_exception(self, exc: Exception) -> Response:
+        response = answer_to(exc)
+        if isinstance(exc, Unauthorized):
+            response["WWW-Authenticate"] = f'Keystone uri="{origin(self.request)}/identity"'
+        return response
+
+    @property
+    def default_response_headers(self) -> dict[str, str]:
+        return {"Allow": ", ".join(self.allowed_methods), "Cache-Control": "no-store"}
+
+
+class Token(BaseAuthentication):
+    def authenticate(self, request: Request) -> tuple[None, tokens.Grant] | None:
+        grant = tokens.check(request.META.get("HTTP_X_AUTH_TOKEN", ""))
+        return (None, grant) if grant else None
+
+
+def grant_of(request: Request) -> tokens.Grant:
+    if isinstance(grant := request.auth, tokens.Grant):
+        return grant
+    raise Unauthorized("This needs a valid token in the X-Auth-Token header.")
+
+
+class InProject(BasePermission):
+    def has_permission(self, request: Request, view: APIView) -> bool:
+        if grant_of(request).holder.actor.project.id != view.kwargs["project_id"]:
+            raise Forbidden("The token is for another project.")
+        return True
+
+
+class ProjectDoor(OpenDoor):
+    """Checks the token, the project, the role and the request's fields, in that order, and runs an endpoint."""
+
+    authentication_classes = (Token,)
+    permission_classes = (InProject,)
+    endpoints: Mapping[str, Endpoint] = {}
+
+    @property
+    def allowed_methods(self) -> list[str]:
+        return list(self.endpoints)
+
+    def options(self, request: Request, *args: Any, **kwargs: Any) -> Response:
+        return Response(status=204)
+
+    def serve(self, request: Request, project_id: str, **parts: Any) -> Response:
+        endpoint = self.endpoints.get(str(request.method))
+        if endpoint is None:
+            raise MethodNotAllowed(str(request.method))
+        holder = grant_of(request).holder
+        holder.actor.require(endpoint.role)
+        if "stack_id" in parts:
+            name, level = parts.pop("stack_name"), level_by_id(holder.actor, parts.pop("stack_id"))
+            if level is None or name not in (level.name, level.id):
+                raise no_stack(name)
+            parts["level"] = level
+        base = f"{origin(request)}/v1/{project_id}"
+        answer = endpoint.run(Call(request, holder, base, _query(request, endpoint), _body(request, endpoint)), **parts)
+        return answer if isinstance(answer, Response) else Response(answer, endpoint.status)
+
+    get = post = put = patch = delete = serve
+
+
+def read_json(request: Request, most_bytes: int) -> Any:
+    """The body, whatever its content type is said to be; None if it is empty."""
+    if int(request.META.get("CONTENT_LENGTH") or 0) > most_bytes:
+        raise TooLarge(f"The request is larger than the limit of {most_bytes:,} bytes.")
+    content = request.read(most_bytes)
+    try:
+        return json.loads(content, parse_constant=_finite, parse_float=_finite) if content.strip() else None
+    except ValueError as error:
+        raise BadRequest(f"The request's body is not JSON: {error}.") from None
+    except RecursionError:
+        raise BadRequest("The request's body is nested too deeply.") from None
+
+
+def _finite(text: str) -> float:
+    if not math.isfinite(number := float(text)):
+        raise ValueError(f"{text[:20]} is not a finite number")
+    return number
+
+
+def _query(request: Request, endpoint: Endpoint) -> dict[str, Any]:
+    given = {}
+    for name, values in request.query_params.lists():
+        declared = endpoint.query.get(name)
+        if filled := [value for value in values if value]:
+            if isinstance(declared, Commas):
+                given[name] = ",".join(filled)
+            else:
+                given[name] = filled if isinstance(declared, ListOf) else filled[-1]
+    return checked(endpoint.query, given, strict=endpoint.strict)
+
+
+def _body(request: Request, endpoint: Endpoint) -> dict[str, Any]:
+    if endpoint.body is None:
+        return {}
+    given = read_json(request, settings.ANNEAL_MAX_BODY_SIZE)
+    if not isinstance(given, dict | None):
+        raise BadRequest("The request's body is not a JSON object.")
+    return checked(endpoint.body, given or {}, strict=endpoint.strict)

@@ -1,0 +1,62 @@
+"""Refusals in the shape and with the status codes that Heat's clients expect."""
+
+import logging
+from dataclasses import asdict
+from http import HTTPStatus
+from typing import Any
+
+from django.core.exceptions import DisallowedHost
+from rest_framework.exceptions import APIException
+from rest_framework.response import Response
+
+from stacks.hot import Invalid
+from stacks.operations.errors import Absent, Busy, Conflict, Forbidden, NameTaken, Refusal
+
+log = logging.getLogger(__name__)
+
+
+class NotSupported(Refusal):
+    pass
+
+
+class Unauthorized(Refusal):
+    pass
+
+
+class TooLarge(Refusal):
+    pass
+
+
+# Clients tell errors apart by these names. The first match wins.
+_KINDS: tuple[tuple[type[Exception], int, str], ...] = (
+    (Unauthorized, 401, "HTTPUnauthorized"),
+    (Forbidden, 403, "Forbidden"),
+    (Absent, 404, "EntityNotFound"),
+    (Busy, 409, "ActionInProgress"),
+    (NameTaken, 409, "StackExists"),
+    (Conflict, 409, "HTTPConflict"),
+    (TooLarge, 413, "RequestLimitExceeded"),
+    (NotSupported, 400, "NotSupported"),
+    (Refusal, 400, "HTTPBadRequest"),
+)
+
+
+def answer_to(error: Exception) -> Response:
+    if isinstance(error, Invalid):
+        return _error(400, "StackValidationFailed", str(error), problems=[asdict(p) for p in error.problems])
+    for kind, status, name in _KINDS:
+        if isinstance(error, kind):
+            return _error(status, name, str(error))
+    if isinstance(error, APIException):
+        return _error(error.status_code, f"HTTP{type(error).__name__}", str(error.detail))
+    if isinstance(error, DisallowedHost):
+        return _error(400, "HTTPBadRequest", "This server does not answer to that host name.")
+    log.error("An API request failed.", exc_info=error)
+    return _error(500, "InternalError", "The request failed unexpectedly. The server's log says why.")
+
+
+def _error(status: int, kind: str, message: str, **more: Any) -> Response:
+    title = HTTPStatus(status).phrase
+    # Keystone's clients look for the code and the title inside `error`, and Heat's outside it.
+    error = {"type": kind, "message": message, "traceback": None, "code": status, "title": title, **more}
+    return Response({"code": status, "title": title, "explanation": message, "error": error}, status)

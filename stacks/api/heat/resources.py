@@ -1,0 +1,126 @@
+"""A stack's resources."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from resources.contract import Failure, ResourceType
+from resources.schema import Boolean
+from resources.values import masked
+from stacks.api.calls import Call, endpoint, segment
+from stacks.api.fields import Words, any_of, count, flag
+from stacks.api.guests import read_signal
+from stacks.api.times import stamp
+from stacks.engine.kinds import kind_of
+from stacks.models import Role
+from stacks.operations import marks, signals
+from stacks.operations.tree import Entry, Level, entries, find_entry
+from stacks.plan.paths import join, name_of
+from stacks.plan.record import Record, State, Status
+
+_NOT_BEGUN = Record("", "", "", "", State.PENDING, action="INIT", status=Status.COMPLETE)
+_FILTERS = {
+    "type": lambda entry, record: {entry.type_name, record.implementation},
+    "name": lambda entry, record: {entry.name},
+    "status": lambda entry, record: {record.status, f"{record.action}_{record.status}"},
+    "action": lambda entry, record: {record.action},
+    "id": lambda entry, record: {record.id},
+    "physical_resource_id": lambda entry, record: {record.physical_id},
+}
+QUERY = {
+    **{name: any_of("Only resources that have one of these.") for name in _FILTERS},
+    "nested_depth": count("How many levels of nested stacks to include."),
+    "with_detail": flag("Include attributes."),
+}
+MARK = {
+    "mark_unhealthy": Boolean(doc="Whether the next update replaces it.", required=True),
+    "resource_status_reason": Words(doc="Why.", max_length=4000),
+}
+
+
+@endpoint(Role.VIEWER, query=QUERY, strict=True)
+def index(call: Call, level: Level) -> Any:
+    """Lists a stack's resources."""
+    listed = entries(level, call.query.get("nested_depth", 0))
+    for name in _FILTERS.keys() & call.query.keys():
+        listed = [e for e in listed if not _FILTERS[name](e, e.record or _NOT_BEGUN).isdisjoint(call.query[name])]
+    rows = _rows(call, listed)
+    if call.query["with_detail"]:
+        rows = [row | _detail(call, entry, ()) for row, entry in zip(rows, listed, strict=True)]
+    return {"resources": rows}
+
+
+@endpoint(Role.VIEWER, query={"with_attr": any_of("Attributes to add.")})
+def show(call: Call, level: Level, name: str) -> Any:
+    """Shows a resource with its attributes."""
+    entry = find_entry(level, name)
+    return {"resource": _rows(call, [entry])[0] | _detail(call, entry, call.query.get("with_attr", ()))}
+
+
+@endpoint(Role.VIEWER)
+def metadata(call: Call, level: Level, name: str) -> Any:
+    """Shows a resource's metadata."""
+    entry = find_entry(level, name)
+    return {"metadata": call.shown(signals.metadata(call.actor, level.stack, entry.path)) if entry.record else {}}
+
+
+@endpoint(Role.OPERATOR)
+def signal(call: Call, level: Level, name: str) -> None:
+    """Sends a resource a signal, or clears a hook with {"unset_hook": NAME}."""
+    path = join(level.path, name) if name in level.outline else find_entry(level, name).path
+    signals.signal(call.actor, level.stack, path, read_signal(call.request))
+
+
+@endpoint(Role.OPERATOR, body=MARK, strict=True)
+def mark(call: Call, level: Level, name: str) -> None:
+    """Marks a resource unhealthy, or healthy."""
+    path, reason = find_entry(level, name).path, call.body.get("resource_status_reason", "")
+    marks.mark(call.actor, level.stack, [path], unhealthy=call.body["mark_unhealthy"], reason=reason)
+
+
+def _rows(call: Call, listed: list[Entry]) -> list[dict[str, Any]]:
+    rows, around, stack_url, parent = [], None, "", {}
+    for level, name, type_name, held, required_by in listed:
+        if level is not around:
+            around, stack_url = level, call.url(level.name, level.id)
+            parent = {"parent_resource": name_of(level.path)} if level.container else {}
+        record = held or _NOT_BEGUN
+        links = [{"href": f"{stack_url}/resources/{segment(name)}", "rel": "self"}, {"href": stack_url, "rel": "stack"}]
+        if record.container and record.physical_id:
+            links.append({"href": call.url(record.name, record.physical_id), "rel": "nested"})
+        row = {
+            "resource_name": name,
+            "logical_resource_id": name,
+            "physical_resource_id": masked(record.physical_id),
+            "resource_type": type_name,
+            "resource_status": f"{record.action}_{record.status}",
+            "resource_status_reason": record.reason,
+            "creation_time": stamp(record.created or level.stack.created_at),
+            "updated_time": stamp(record.updated or record.created or level.stack.created_at),
+            "required_by": required_by,
+            "links": links,
+            **parent,
+        }
+        rows.append(row)
+    return rows
+
+
+def _detail(call: Call, entry: Entry, more: Iterable[str]) -> dict[str, Any]:
+    return {"description": "", "attributes": call.shown(_attributes(entry.record, more)) if entry.record else {}}
+
+
+def _attributes(record: Record, more: Iterable[str]) -> dict[str, Any]:
+    """As last stored. Like Heat, it gives the cloud's own view of the thing where the type has one."""
+    kind = kind_of(record)
+    if not isinstance(kind, ResourceType) or not record.physical_id:
+        return dict.fromkeys([*(kind.attributes if kind else ()), *more]) | dict(record.attributes)
+    whole = _attribute(kind, record, "show") if "show" in kind.attributes else None
+    if isinstance(whole, dict):
+        return {name: _attribute(kind, record, name) for name in more} | whole
+    return {name: _attribute(kind, record, name) for name in (*kind.attributes, *more) if name != "show"}
+
+
+def _attribute(kind: ResourceType, record: Record, name: str) -> Any:
+    try:
+        return kind.attribute(record.thing, name)
+    except Failure:
+        return None

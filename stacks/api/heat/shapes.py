@@ -1,0 +1,107 @@
+"""Stacks and their outputs as Heat shows them."""
+
+import json
+from typing import Any
+
+from resources.values import MASK, Values, has_secret, masked
+from stacks.api.calls import Call
+from stacks.api.times import stamp
+from stacks.models import Role, Stack
+from stacks.operations.tree import Level, parent_level
+from stacks.plan.record import Record
+
+NO_DESCRIPTION = "No description"
+ROW = (
+    *("id", "name", "description", "action", "status", "reason", "owner", "tags"),
+    *("created_at", "updated_at", "deleted_at", "project_id"),
+)
+
+
+def summary(call: Call, row: Values) -> dict[str, Any]:
+    """`row` has the columns of `ROW`, and a nested stack's also has "parent"."""
+    link = call.url(row["name"], row["id"]).replace(call.actor.project.id, row["project_id"], 1)
+    return {
+        "id": row["id"],
+        "links": [{"href": link, "rel": "self"}],
+        "stack_name": row["name"],
+        "description": row["description"],
+        "stack_status": f"{row['action']}_{row['status']}",
+        "stack_status_reason": row["reason"],
+        "creation_time": stamp(row["created_at"]),
+        "updated_time": stamp(row["updated_at"]),
+        "deletion_time": stamp(row["deleted_at"]),
+        "stack_owner": row["owner"],
+        "parent": row.get("parent"),
+        "stack_user_project_id": row["project_id"],
+        "tags": row["tags"] or None,
+    }
+
+
+def nested_row(root: Values, container: Record, parent_id: str) -> dict[str, Any]:
+    return {
+        **root,
+        "id": container.physical_id,
+        "name": container.name,
+        "description": "",
+        "action": container.action,
+        "status": container.status,
+        "reason": container.reason,
+        "created_at": container.created,
+        "updated_at": container.updated if container.action != "CREATE" else None,
+        "parent": parent_id,
+    }
+
+
+def detail(call: Call, level: Level, *, with_outputs: bool = True) -> dict[str, Any]:
+    stack, row = level.stack, root_row(level.stack)
+    if level.container and (parent := parent_level(level)):
+        row = nested_row(row, level.container, parent.id)
+    description = row["description"] or NO_DESCRIPTION
+    shown = summary(call, row) | {
+        "description": description,
+        "template_description": description,
+        "parameters": parameters(level),
+        "disable_rollback": not stack.auto_rollback,
+        "timeout_mins": stack.timeout_minutes,
+        "tags": stack.tags,
+        "capabilities": [],
+        "notification_topics": [],
+    }
+    return shown | {"outputs": outputs(call, level)} if with_outputs and not stack.deleted_at else shown
+
+
+def root_row(stack: Stack) -> dict[str, Any]:
+    return {column: getattr(stack, column) for column in ROW}
+
+
+def parameters(level: Level) -> dict[str, str]:
+    container = level.container
+    values = level.stack.parameters if container is None else container.values if container.template else {}
+    pseudo = {"OS::stack_id": level.id, "OS::stack_name": level.name, "OS::project_id": level.stack.project.tenant}
+    return pseudo | {name: _as_text(value) for name, value in values.items()}
+
+
+def outputs(call: Call, level: Level) -> list[dict[str, Any]]:
+    """As the template declares them, secrets included. A viewer gets those masked."""
+    stored = level.stack.outputs
+    if container := level.container:
+        values = dict.fromkeys(container.output_errors) | dict(container.attributes)
+        stored = {name: {"value": value, "error": container.output_errors.get(name)} for name, value in values.items()}
+    reveal = call.actor.may(Role.OPERATOR)
+    return [
+        {
+            "output_key": name,
+            "description": output.get("description") or "No description given",
+            "output_value": output["value"] if reveal else masked(output["value"]),
+            **({"output_error": output["error"]} if output.get("error") else {}),
+        }
+        for name, output in stored.items()
+    ]
+
+
+def _as_text(value: Any) -> str:
+    if has_secret(value):
+        return MASK
+    if isinstance(value, list) and all(isinstance(item, str) for item in value):
+        return ",".join(value)
+    return json.dumps(value) if isinstance(value, dict | list) else str(value)

@@ -1,0 +1,64 @@
+"""From the body of a create, update or validate request to a source and options."""
+
+import json
+from typing import Any
+
+from resources.schema import Boolean, ListOf, Text
+from resources.values import Values
+from stacks.api.fields import Commas, Confidential, Document, Words, count
+from stacks.hot import Source
+from stacks.operations.changes import Options
+from stacks.operations.errors import BadRequest
+from stacks.operations.sources import fetched_template, read_environment, with_fetched_files
+
+SOURCE = {
+    "template": Document(doc="The template."),
+    "template_url": Words(doc="Where to fetch the template, if it is not given."),
+    "files": Confidential(doc="The text of each file that templates and environments name."),
+    "environment": Document(doc="An environment. Those in environment_files override it."),
+    "environment_files": ListOf(Words(), doc="Names in `files` of environments, each overriding those before it."),
+    "parameters": Confidential(doc="Values of the template's parameters."),
+    "files_container": Text(unsupported="send the files in the request"),
+}
+OPTIONS = {
+    "disable_rollback": Boolean(doc="Whether a failed change stays as it is."),
+    "timeout_mins": count("How long an operation may take."),
+    "tags": Commas(doc="The stack's tags."),
+}
+CREATE = {"stack_name": Words(doc="The stack's name.", required=True), **SOURCE, **OPTIONS}
+UPDATE = {**SOURCE, **OPTIONS, "converge": Boolean(doc="Look at every resource before deciding.")}
+PATCH = {**UPDATE, "clear_parameters": ListOf(Words(), doc="Parameters that go back to their defaults.")}
+
+
+def source_in(body: Values) -> Source:
+    """For a request that must bring its own template."""
+    source = parts_in(body)
+    if not source.template:
+        raise BadRequest("No template specified.")
+    return with_fetched_files(source)
+
+
+def parts_in(body: Values) -> Source:
+    """Its template is empty if the request has none."""
+    fields: dict[str, Any] = {
+        "files": {name: _text(content) for name, content in body.get("files", {}).items()},
+        "environment_files": tuple(body.get("environment_files", ())),
+        "parameters": body.get("parameters", {}),
+        "environment": read_environment(body.get("environment", {})),
+    }
+    if url := "template" not in body and body.get("template_url"):
+        return Source(fetched_template(url), name=url, **fields)
+    return Source(_text(body.get("template", "")), **fields)
+
+
+def options_in(body: Values, *, keep_tags: bool = False) -> Options:
+    return Options(
+        auto_rollback=None if "disable_rollback" not in body else not body["disable_rollback"],
+        timeout_minutes=body.get("timeout_mins") or None,
+        tags=body.get("tags", None if keep_tags else ()),
+        converge=body.get("converge", False),
+    )
+
+
+def _text(content: Any) -> str:
+    return content if isinstance(content, str) else json.dumps(content, ensure_ascii=False)

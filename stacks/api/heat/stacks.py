@@ -1,0 +1,78 @@
+"""One stack: finding, showing, creating, updating and deleting it."""
+
+from typing import Any
+
+from rest_framework.response import Response
+
+from resources.schema import Property
+from stacks.api.calls import Call, endpoint, root_of
+from stacks.api.fields import flag
+from stacks.api.heat import shapes
+from stacks.api.heat.sources import CREATE, PATCH, UPDATE, options_in, parts_in, source_in
+from stacks.models import Role
+from stacks.operations import changes
+from stacks.operations.errors import Absent, BadRequest
+from stacks.operations.sources import patched
+from stacks.operations.tree import Level, find_level
+
+
+@endpoint(Role.VIEWER)
+def lookup(call: Call, name: str, rest: str = "") -> Response:
+    """Redirects from a stack's name, id or ARN to its own address."""
+    level = find_level(call.actor, name.rpartition("/")[2] if name.startswith("arn:") else name)
+    query = call.request.query_params.urlencode()
+    location = call.url(level.name, level.id) + rest + (f"?{query}" if query else "")
+    return Response(status=302, headers={"Location": location})
+
+
+@endpoint(Role.OPERATOR, body={**CREATE, "converge": Property()}, status=201)
+def create(call: Call) -> Response:
+    """Creates a stack."""
+    if "converge" in call.body:
+        raise BadRequest("Only an update can converge.")
+    stack = changes.create_stack(call.actor, call.body["stack_name"], source_in(call.body), options_in(call.body))
+    url = call.url(stack.name, stack.id)
+    return Response(
+        {"stack": {"id": stack.id, "links": [{"href": url, "rel": "self"}]}}, 201, headers={"Location": url}
+    )
+
+
+@endpoint(Role.VIEWER, query={"resolve_outputs": flag("Include the outputs.", default=True)})
+def show(call: Call, level: Level) -> Any:
+    """Shows a stack, also a nested or deleted one."""
+    return {"stack": shapes.detail(call, level, with_outputs=call.query["resolve_outputs"])}
+
+
+@endpoint(Role.OPERATOR, body=UPDATE, status=202)
+def update(call: Call, level: Level) -> None:
+    """Updates a stack to a whole new source."""
+    changes.update_stack(call.actor, root_of(level), source_in(call.body), options_in(call.body))
+
+
+@endpoint(Role.OPERATOR, body=PATCH, status=202)
+def patch(call: Call, level: Level) -> None:
+    """Updates a stack. What the request leaves out stays as it is."""
+    source = patched(call.actor, root_of(level), parts_in(call.body), call.body.get("clear_parameters", ()))
+    changes.update_stack(call.actor, level.stack, source, options_in(call.body, keep_tags=True))
+
+
+@endpoint(Role.OPERATOR, status=204)
+def delete(call: Call, level: Level) -> None:
+    """Deletes a stack and its resources."""
+    changes.delete_stack(call.actor, root_of(level))
+
+
+@endpoint(Role.VIEWER)
+def list_outputs(call: Call, level: Level) -> Any:
+    """Lists a stack's outputs, without their values."""
+    rows = shapes.outputs(call, level)
+    return {"outputs": [{"output_key": row["output_key"], "description": row["description"]} for row in rows]}
+
+
+@endpoint(Role.VIEWER)
+def show_output(call: Call, level: Level, key: str) -> Any:
+    """Shows one output."""
+    for row in shapes.outputs(call, level):
+        if row["output_key"] == key:
+            return {"output": row}
+    raise Absent(f"Stack {level.name} has no output {key}.")

@@ -1,0 +1,93 @@
+"""A stack's template, environment and files; validation; and the versions of the language."""
+
+import json
+from collections.abc import Callable
+from typing import Any
+
+from resources.values import map_leaves, masked, scrub
+from stacks.api.calls import Call, endpoint
+from stacks.api.fields import flag
+from stacks.api.heat.sources import SOURCE, source_in
+from stacks.engine.begin import identity_of
+from stacks.engine.programs import load_program
+from stacks.hot import Invalid, Program, describe, functions, versions
+from stacks.models import Role, Stack
+from stacks.operations.errors import Absent
+from stacks.operations.tree import Level, entries
+from stacks.operations.validation import validate_source
+
+
+@endpoint(Role.VIEWER)
+def template(call: Call, level: Level) -> Any:
+    """Shows a stack's template."""
+    program, container = _program(level), level.container
+    if container is None:
+        return _scrubber(program)(program.template.data)
+    if container.template not in program.files.texts:
+        return _as_recorded(level)
+    return _scrubber(program)(program.template_in(container.template).data)
+
+
+@endpoint(Role.VIEWER)
+def environment(call: Call, level: Level) -> Any:
+    """Shows a stack's environments, merged into one."""
+    program = _program(level)
+    shown = program.environment.as_dict()
+    if level.container:
+        shown["parameters"] = dict(level.container.values) if level.container.template else {}
+    return _scrubber(program)(masked(shown))
+
+
+@endpoint(Role.VIEWER)
+def files(call: Call, level: Level) -> Any:
+    """Shows a stack's files."""
+    program = _program(level)
+    return _scrubber(program)(dict(program.source.files))
+
+
+@endpoint(Role.VIEWER, query={"show_nested": flag("Also describe nested templates.")}, body=SOURCE)
+def validate(call: Call) -> Any:
+    """Checks a template and describes its parameters."""
+    program = validate_source(call.actor, source_in(call.body))
+    identity = identity_of(Stack(project=call.actor.project, name="stack"))
+    return describe(program, identity, nested=call.query["show_nested"])
+
+
+@endpoint(Role.VIEWER)
+def list_versions(call: Call) -> Any:
+    """Lists the versions of the template language."""
+    return {"template_versions": versions()}
+
+
+@endpoint(Role.VIEWER, query={"with_condition_func": flag("Include the functions of conditions.")})
+def list_functions(call: Call, version: str) -> Any:
+    """Lists the functions that a version has."""
+    try:
+        return {"template_functions": functions(version, call.query["with_condition_func"])}
+    except Invalid as error:
+        raise Absent(str(error)) from None
+
+
+def _program(level: Level) -> Program:
+    if level.stack.revision is None:
+        raise Absent(f"Stack {level.stack.name} has no template.")
+    return load_program(level.stack.revision.source())
+
+
+def _scrubber(program: Program) -> Callable[[Any], Any]:
+    found = program.secrets()
+    found |= {json.dumps(text)[1:-1] for text in found}  # as a file that a client wrote in JSON holds them
+
+    def scrubbed(leaf: Any) -> Any:
+        return scrub(str(leaf), found) if isinstance(leaf, str) or str(leaf) in found else leaf
+
+    return lambda value: map_leaves(value, scrubbed) if found else value
+
+
+def _as_recorded(level: Level) -> dict[str, Any]:
+    """For a group, which has no file, and for a nested stack whose file a later revision dropped."""
+    resources = {
+        entry.name: {"type": entry.type_name, "properties": masked(dict(entry.record.written)) if entry.record else {}}
+        for entry in entries(level)
+    }
+    return {"heat_template_version": "2016-10-14", "resources": resources}

@@ -1,0 +1,40 @@
+"""Sorting and paging by marker, in the database."""
+
+from collections.abc import Sequence
+from typing import Any, TypeVar
+
+from django.db.models import Q, QuerySet
+
+from resources.schema import Text
+from stacks.api.calls import Call
+from stacks.api.fields import Words, count
+from stacks.operations.errors import BadRequest
+
+Rows = TypeVar("Rows", bound=QuerySet[Any, Any])
+
+PAGING = {"limit": count("The most rows to return."), "marker": Words(doc="The id of the last row already seen.")}
+SORT_DIR = Text(doc="The direction of the sort.", default="desc", allowed=("asc", "desc"))
+
+
+def ordered(rows: Rows, columns: Sequence[str], direction: str, marker: QuerySet[Any] | None = None) -> Rows:
+    """The rows that follow the marker's one. The last column is unique."""
+    if marker is not None:
+        last = marker.values_list(*columns).first()
+        if last is None:
+            raise BadRequest("The marker is not the id of anything in this list.")
+        beyond, equal, past = Q(), Q(), "gt" if direction == "asc" else "lt"
+        for column, value in zip(columns, last, strict=True):
+            beyond |= equal & Q(**{f"{column}__{past}": value})
+            equal &= Q(**{column: value})
+        rows = rows.filter(beyond)
+    return rows.order_by(*(column if direction == "asc" else f"-{column}" for column in columns))
+
+
+def next_links(call: Call, page: list[dict[str, Any]]) -> dict[str, Any]:
+    """The link to the next page, if this one is full."""
+    if not page or len(page) != call.query.get("limit"):
+        return {}
+    query = call.request.query_params.copy()
+    query["marker"] = str(page[-1]["id"])
+    path = call.request.path.split("/", 3)[3]
+    return {"links": [{"rel": "next", "href": f"{call.base}/{path}?{query.urlencode()}"}]}

@@ -1,0 +1,33 @@
+"""Tokens. One is signed, not stored: it names an API secret and the time at which it expires."""
+
+import time
+from typing import NamedTuple
+
+from django.core import signing
+
+from stacks.operations.credentials import Holder, holder_of
+
+LIFETIME = 3600
+
+
+class Grant(NamedTuple):
+    holder: Holder
+    expires: int
+
+
+def issue(grant: Grant) -> str:
+    return _signer().sign(f"{grant.holder.secret_id}.{grant.expires}")
+
+
+def check(token: str) -> Grant | None:
+    """The one place where a token is believed or not."""
+    try:
+        secret_id, _, expires = _signer().unsign(token).partition(".")
+    except (signing.BadSignature, UnicodeError):
+        return None
+    holder = holder_of(secret_id) if int(expires) > time.time() else None
+    return Grant(holder, int(expires)) if holder else None
+
+
+def _signer() -> signing.Signer:
+    return signing.Signer(salt="api-token", sep=".")

@@ -1,0 +1,56 @@
+"""Version discovery and negotiation."""
+
+from collections.abc import Callable
+from typing import Any
+
+from django.http import HttpRequest, HttpResponseBase
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from stacks.api.calls import origin
+from stacks.api.doors import OpenDoor
+from stacks.operations.errors import Absent
+
+MEDIA_TYPE = "application/vnd.openstack.orchestration-v"
+Serve = Callable[[HttpRequest], HttpResponseBase]
+
+
+class Choices(OpenDoor):
+    def get(self, request: Request) -> Response:
+        return Response({"versions": [_version(request)]}, 300)
+
+    post = put = patch = delete = get
+
+
+class Current(OpenDoor):
+    def get(self, request: Request) -> Response:
+        return Response({"version": _version(request)})
+
+
+class Nowhere(OpenDoor):
+    def get(self, request: Request) -> Response:
+        raise Absent("The API has no such address.")
+
+    post = put = patch = delete = get
+
+
+def negotiate(serve: Serve) -> Serve:
+    """Middleware. The dashboard has the addresses without a version, unless the Accept header asks for the API."""
+
+    def respond(request: HttpRequest) -> HttpResponseBase:
+        accept, path = request.META.get("HTTP_ACCEPT", ""), request.path_info
+        if path.startswith("/v1.0/"):
+            path = f"/v1/{path.removeprefix('/v1.0/')}"
+        elif path == "/" and accept.startswith(("application/json", MEDIA_TYPE)):
+            path = "/versions"
+        elif accept.startswith(MEDIA_TYPE) and not path.startswith("/v1/"):
+            path = f"/v1{path}" if accept.removeprefix(MEDIA_TYPE) in ("1", "1.0") else "/versions"
+        if path != request.path_info:
+            request.path = request.path_info = path
+        return serve(request)
+
+    return respond
+
+
+def _version(request: Request) -> dict[str, Any]:
+    return {"id": "v1.0", "status": "CURRENT", "links": [{"rel": "self", "href": f"{origin(request)}/v1/"}]}

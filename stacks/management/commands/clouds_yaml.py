@@ -1,0 +1,64 @@
+"""Prints a clouds.yaml through which OpenStack clients reach this installation."""
+
+from argparse import ArgumentParser
+from typing import Any
+
+import yaml
+from django.contrib.auth.models import User
+from django.core.management import BaseCommand, CommandError
+
+from stacks.models import ApiSecret, Project, Role
+from stacks.operations.access import Actor
+from stacks.operations.credentials import api_operator, cloud_entry, make_secret, revoke_secret
+from stacks.operations.errors import Absent
+
+OPERATOR, DEMO, ADMIN = "operator", "demo", "admin"
+
+
+class Command(BaseCommand):
+    help = "Prints a clouds.yaml with new API secrets: for the clouds anneal and anneal-admin, or for one member."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--project", help=f"print one cloud, for this project (default {DEMO})")
+        parser.add_argument("--user", help=f"print one cloud, for this member (default {OPERATOR})")
+        parser.add_argument("--cloud", default="anneal", help="the name of the cloud (default anneal)")
+        parser.add_argument("--list", action="store_true", help="list the API secrets instead")
+        parser.add_argument("--revoke", metavar="ID", help="revoke an API secret instead, and its tokens")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        if options["list"]:
+            self._list()
+        elif options["revoke"]:
+            _revoke(options["revoke"])
+        else:
+            members = {options["cloud"]: (options["user"] or OPERATOR, options["project"] or DEMO)}
+            if not (options["user"] or options["project"]):
+                members[f"{options['cloud']}-admin"] = (ADMIN, ADMIN)
+            clouds = {name: _entry(*member) for name, member in members.items()}
+            self.stdout.write(yaml.safe_dump({"clouds": clouds}, sort_keys=False))
+
+    def _list(self) -> None:
+        for row in ApiSecret.objects.select_related("user", "project").order_by("created_at"):
+            used = f"last used {row.used_at:%Y-%m-%d %H:%M}" if row.used_at else "never used"
+            made = f"made {row.created_at:%Y-%m-%d %H:%M}"
+            self.stdout.write("\t".join((row.id, row.project.name, row.user.username, row.label, made, used)))
+
+
+def _entry(username: str, project_name: str) -> dict[str, Any]:
+    project = Project.objects.filter(name=project_name).first()
+    if project is None:
+        raise CommandError(f"There is no project {project_name}.")
+    if (username, project_name) == (OPERATOR, DEMO):
+        api_operator(username, project)
+    try:
+        user = User.objects.get(username=username)
+        return cloud_entry(user, project, make_secret(user, project, "clouds.yaml")[1])
+    except (User.DoesNotExist, Absent):
+        raise CommandError(f"{username} is not a member of project {project_name}. Name one with --user.") from None
+
+
+def _revoke(secret_id: str) -> None:
+    row = ApiSecret.objects.filter(id=secret_id).first()
+    if row is None:
+        raise CommandError(f"There is no API secret {secret_id}. --list shows them.")
+    revoke_secret(Actor("command line", row.project, Role.ADMIN), row.id)

@@ -1,0 +1,83 @@
+"""AWS::EC2::EIP and AWS::EC2::EIPAssociation."""
+
+from collections.abc import Hashable, Iterable, Iterator
+from dataclasses import replace
+from typing import Any
+
+from resources.aws.ec2.translated import Translated
+from resources.contract import Claim, Context, Done, NotYet, Observation, Thing
+from resources.nova import floating_ip, ports
+from resources.schema import Attribute, Flaw, Reference, Text
+from resources.values import Values, has_unknown
+
+
+class EIP(floating_ip.FloatingIP):
+    """A floating IP on the cloud's external network. A reference to it gives the address."""
+
+    type_name = "AWS::EC2::EIP"
+    properties = {
+        "InstanceId": Reference("server", doc="The instance that it leads to.", updatable=True),
+        "Domain": Text(doc="Every address is in a VPC.", allowed=("vpc",)),
+    }
+    attributes = {"AllocationId": Attribute("The id of the floating IP.")}
+    renamed = {"AllocationId": "id"}
+    unsent = frozenset({"Domain"})
+    separate = frozenset({"InstanceId"})
+
+    def awaits(self, written: Values) -> Iterable[Hashable]:
+        return [("routes",)]
+
+    def reference(self, thing: Thing) -> Any:
+        return thing.attributes.get("address", thing.physical_id)
+
+    def exposed(self, ctx: Context, row: Values) -> dict[str, Any]:
+        return super().exposed(ctx, row) | {"address": row["floating_ip_address"]}
+
+    def set_apart(self, ctx: Context, thing: Thing, name: str, value: Any) -> None:
+        if value:
+            floating_ip.lead_to(ctx, thing.physical_id, value)
+        else:
+            ports.point(ctx, thing.physical_id, None)
+
+    def observe(self, ctx: Context, thing: Thing) -> Observation:
+        seen = super().observe(ctx, thing)
+        if "InstanceId" not in thing.values:
+            return seen
+        return replace(seen, values={"InstanceId": floating_ip.server_of(ctx, seen.attributes["show"])})
+
+    def claims(self, values: Values) -> Iterable[Claim]:
+        if values.get("InstanceId") and not has_unknown(values["InstanceId"]):
+            yield Claim("floating IP of server", values["InstanceId"], "InstanceId", releasable=True)
+
+    def release(self, ctx: Context, thing: Thing, claim: Claim) -> Done | NotYet:
+        ports.point(ctx, thing.physical_id, None)
+        return Done()
+
+
+class EIPAssociation(Translated):
+    """Points an EIP at an instance or a network interface."""
+
+    type_name = "AWS::EC2::EIPAssociation"
+    inner = floating_ip.FloatingIPAssociation()
+    properties = {
+        "EIP": Reference("floatingip", doc="The address.", updatable=True),
+        "AllocationId": Reference("floatingip", doc="The same, by id.", updatable=True),
+        "InstanceId": Reference("server", doc="The instance, unless an interface is given.", updatable=True),
+        "NetworkInterfaceId": Reference("port", doc="The interface.", updatable=True),
+    }
+    meanings = {
+        "EIP": "floating_ip",
+        "AllocationId": "floating_ip",
+        "InstanceId": "server_id",
+        "NetworkInterfaceId": "port",
+    }
+
+    def check(self, written: Values) -> Iterator[Flaw]:
+        given = [written[name] for name in ("EIP", "AllocationId") if name in written]
+        if not given or (len(given) > 1 and not has_unknown(given)):
+            yield Flaw(("EIP",), "or AllocationId is required, and not both")
+        if not written.keys() & {"InstanceId", "NetworkInterfaceId"}:
+            yield Flaw(("InstanceId",), "or NetworkInterfaceId is required")
+
+    def reshaped(self, values: Values) -> Values:
+        return {"server_id": None} if "NetworkInterfaceId" in values else {}

@@ -1,0 +1,46 @@
+"""AWS::EC2::NetworkInterface."""
+
+from collections.abc import Hashable, Iterable
+
+from resources.aws.ec2.translated import Translated, tags
+from resources.contract import Claim, Context
+from resources.neutron import api
+from resources.neutron.port import Port
+from resources.neutron.properties import known
+from resources.schema import Address, Attribute, Boolean, ListOf, Reference, Text
+from resources.values import Values
+
+
+class NetworkInterface(Translated):
+    """A Neutron port on one subnet."""
+
+    type_name = "AWS::EC2::NetworkInterface"
+    inner = Port()
+    properties = {
+        "SubnetId": Reference("subnet", doc="The subnet that it is on.", required=True),
+        "PrivateIpAddress": Address(doc="Its address. By default Neutron picks."),
+        "GroupSet": ListOf(Reference("security_group"), doc="Its security groups.", updatable=True, ordered=False),
+        "Description": Text(doc="What it is for.", max_length=200),
+        "SourceDestCheck": Boolean(default=True, unsupported="use an OS::Neutron::Port with allowed_address_pairs"),
+        "Tags": tags("", unsupported="use an OS::Neutron::Port with tags"),
+    }
+    attributes = {"PrivateIpAddress": Attribute("Its address.")}
+    meanings = {"GroupSet": "security_groups"}
+
+    def awaits(self, written: Values) -> Iterable[Hashable]:
+        return ()
+
+    def claims(self, values: Values) -> Iterable[Claim]:
+        if known(values.get("PrivateIpAddress"), values.get("SubnetId")):
+            yield Claim("address", f"{values['PrivateIpAddress']} on {values['SubnetId']}", "PrivateIpAddress")
+
+    def reshaped(self, values: Values) -> Values:
+        address = {"ip_address": values["PrivateIpAddress"]} if "PrivateIpAddress" in values else {}
+        specs = {"description": values["Description"]} if values.get("Description") else None
+        return {"fixed_ips": [{"subnet": values["SubnetId"], **address}], "value_specs": specs}
+
+    def completed(self, ctx: Context, inner: Values) -> Values:
+        return {**inner, "network": api.get(ctx, "subnet", inner["fixed_ips"][0]["subnet"])["network_id"]}
+
+    def own_attributes(self, inner: Values) -> Values:
+        return {"PrivateIpAddress": next((fixed["ip_address"] for fixed in inner["fixed_ips"]), None)}

@@ -1,0 +1,124 @@
+"""The base of types that are an OpenStack type in other words."""
+
+from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import replace
+from typing import ClassVar
+
+from resources import schema
+from resources.contract import Blocker, Change, Claim, Context, Done, Failure, NotYet, Observation, ResourceType, Thing
+from resources.schema import ListOf, Map, Text
+from resources.values import Values
+
+PAIR = Map({"Key": Text(required=True), "Value": Text(required=True)})
+
+
+def tags(doc: str, *, updatable: bool = False, immutable: bool = False, unsupported: str = "") -> ListOf:
+    return ListOf(PAIR, doc=doc, updatable=updatable, immutable=immutable, unsupported=unsupported, ordered=False)
+
+
+def maps_in(listed: object) -> list[Values]:
+    """The entries that are known already."""
+    return [entry for entry in listed if isinstance(entry, dict)] if isinstance(listed, list) else []
+
+
+def as_map(pairs: object) -> Values:
+    return {pair["Key"]: pair["Value"] for pair in maps_in(pairs) if pair.keys() >= {"Key", "Value"}}
+
+
+class Translated(ResourceType):
+    inner: ClassVar[ResourceType]
+    meanings: ClassVar[Mapping[str, str]]  # own property: the inner one that it feeds
+
+    def __init_subclass__(cls) -> None:
+        for name in ("kind", "service", "holds_data", "can_snapshot", "tidies_without_id"):
+            setattr(cls, name, getattr(cls.inner, name))
+        cls.attributes = {**cls.attributes, "show": cls.inner.attributes["show"]}
+
+    def reshaped(self, values: Values) -> Values:
+        """The inner properties that are more than an own one renamed; None leaves one out. Values may be `Unknown`."""
+        return {}
+
+    def completed(self, ctx: Context, inner: Values) -> Values:
+        """Adds what only the cloud can tell."""
+        return inner
+
+    def own_attributes(self, inner: Values) -> Values:
+        return {}
+
+    def awaits(self, written: Values) -> Iterable[Hashable]:
+        return self.inner.awaits(self._values(written))
+
+    def create(self, ctx: Context, values: Values) -> Done | NotYet:
+        return self._answer(self.inner.create(ctx, self.completed(ctx, self._values(values))))
+
+    def settle(self, ctx: Context, thing: Thing) -> Done | NotYet:
+        return self._answer(self.inner.settle(ctx, self._thing(thing)))
+
+    def find(self, ctx: Context, values: Values) -> list[str]:
+        return self.inner.find(ctx, self._values(values))
+
+    def observe(self, ctx: Context, thing: Thing) -> Observation:
+        recorded = self._thing(thing)
+        seen = self.inner.observe(ctx, recorded)
+        values = {
+            own: thing.values[own] if self._same(name, seen.values[name], recorded.values[name]) else seen.values[name]
+            for own, name in self.meanings.items()
+            if own in thing.values and name in seen.values and name in recorded.values
+        }
+        return replace(seen, values=values, attributes=self._attributes(seen.attributes))
+
+    def read(self, ctx: Context, thing: Thing, names: frozenset[str]) -> Values:
+        return self._attributes(self.inner.read(ctx, self._thing(thing), frozenset()))
+
+    def update(self, ctx: Context, thing: Thing, change: Change) -> Done | NotYet:
+        names = frozenset(self.meanings[name] for name in change.names if name in self.meanings)
+        wanted = Change(self.completed(ctx, self._values(change.values)), names)
+        return self._answer(self.inner.update(ctx, self._thing(thing), wanted))
+
+    def delete(self, ctx: Context, thing: Thing) -> Done | NotYet:
+        return self._answer(self.inner.delete(ctx, self._thing(thing)))
+
+    def claims(self, values: Values) -> Iterable[Claim]:
+        return [self._own_claim(claim, values) for claim in self.inner.claims(self._values(values))]
+
+    def release(self, ctx: Context, thing: Thing, claim: Claim) -> Done | NotYet:
+        return self._answer(self.inner.release(ctx, self._thing(thing), claim))
+
+    def hold_on(self, thing: Thing, blocker: Blocker) -> Claim | None:
+        claim = self.inner.hold_on(self._thing(thing), blocker)
+        return claim and self._own_claim(claim, thing.values)
+
+    def blockers(self, ctx: Context, thing: Thing) -> list[Blocker]:
+        return self.inner.blockers(ctx, self._thing(thing))
+
+    def obstacles(self, ctx: Context, values: Values, error: Failure) -> list[Blocker]:
+        return self.inner.obstacles(ctx, self.completed(ctx, self._values(values)), error)
+
+    def suspend(self, ctx: Context, thing: Thing) -> Done | NotYet:
+        return self.inner.suspend(ctx, self._thing(thing))
+
+    def resume(self, ctx: Context, thing: Thing) -> Done | NotYet:
+        return self.inner.resume(ctx, self._thing(thing))
+
+    def _values(self, values: Values) -> Values:
+        renamed = {self.meanings[name]: value for name, value in values.items() if name in self.meanings}
+        given = {name: value for name, value in {**renamed, **self.reshaped(values)}.items() if value is not None}
+        return given | schema.resolve(self.inner.properties, given, lambda kind, resolved: resolved)
+
+    def _thing(self, thing: Thing) -> Thing:
+        return replace(thing, values=self._values(thing.values))
+
+    def _same(self, name: str, one: object, other: object) -> bool:
+        return self.inner.properties[name].same(one, other) if name in self.inner.properties else one == other
+
+    def _attributes(self, inner: Values) -> Values:
+        return {**self.own_attributes(inner), "show": inner["show"]} if "show" in inner else {}
+
+    def _answer(self, answer: Done | NotYet) -> Done | NotYet:
+        if isinstance(answer, Done) and answer.attributes:
+            return replace(answer, attributes=self._attributes(answer.attributes))
+        return answer
+
+    def _own_claim(self, claim: Claim, values: Values) -> Claim:
+        feeding = [own for own, name in self.meanings.items() if name == claim.property]
+        return replace(claim, property=next((own for own in feeding if own in values), feeding[0]))

@@ -1,0 +1,92 @@
+"""The calls and states that every type with a server shares."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from typing import Any
+
+from resources.contract import CloudError, Context, InUse, NotFound, NotYet
+from resources.neutron.api import path as path
+from resources.values import Values
+
+SHOWS_TAGS = "2.26"  # and, unlike later microversions, the id of the flavor
+
+_GONE = ("DELETED", "SOFT_DELETED")
+# Nova neither attaches nor detaches in these states. Each action leads to one in which it does.
+_WAY_OUT = {
+    "ERROR": "os-stop",
+    "SUSPENDED": "resume",
+    "RESCUE": "unrescue",
+    "SHELVED": "unshelve",
+    "SHELVED_OFFLOADED": "unshelve",
+}
+
+
+def waiting(ctx: Context, reason: str, *, at_once: bool = False, data: Values | None = None, **noted: Any) -> NotYet:
+    """A `NotYet` that adds `noted` to the progress so far."""
+    return NotYet(reason, seconds=0 if at_once else None, data=data, progress={**ctx.progress, **noted})
+
+
+def server_row(ctx: Context, server_id: str) -> Values:
+    row: Values = ctx.cloud.call("compute", "GET", path("servers", server_id), microversion=SHOWS_TAGS)["server"]
+    return row
+
+
+def get_server(ctx: Context, server_id: str) -> Values:
+    """A server that is being deleted counts as not found."""
+    server = server_row(ctx, server_id)
+    if server["status"] in _GONE or task(server) in ("deleting", "soft-deleting"):
+        raise NotFound(f"Server {server_id} is being deleted.", status=404)
+    return server
+
+
+def act(ctx: Context, server_id: str, action: str, body: Values | None = None, microversion: str | None = None) -> Any:
+    url = path("servers", server_id, "action")
+    return ctx.cloud.call("compute", "POST", url, {action: body}, microversion=microversion)
+
+
+def task(server: Values) -> str:
+    return server.get("OS-EXT-STS:task_state") or ""
+
+
+def fault(server: Values) -> str:
+    words = (server.get("fault") or {}).get("message")
+    return f"Nova has the server in ERROR: {words}" if words else "Nova has the server in ERROR."
+
+
+def busy(ctx: Context, server: Values) -> NotYet | None:
+    if task(server) or server["status"] == "BUILD":
+        return waiting(ctx, f"the server is busy ({task(server) or 'building'})")
+    return None
+
+
+def open_to_detach(ctx: Context, server: Values) -> NotYet | None:
+    """Brings the server to a state in which Nova lets go of ports and volumes."""
+    if wait := busy(ctx, server):
+        return wait
+    if not (action := _WAY_OUT.get(server["status"])):
+        return None
+    if ctx.progress.get("opened") == [server["id"], action]:
+        raise InUse(f"Server {server['id']} stays in {server['status']}, where Nova detaches nothing from it.")
+    act(ctx, server["id"], action)
+    return waiting(ctx, f"taking the server out of {server['status']}", opened=[server["id"], action])
+
+
+@contextmanager
+def refusing(*statuses: int) -> Iterator[None]:
+    """Ignores the given refusals."""
+    try:
+        yield
+    except CloudError as error:
+        if error.status not in statuses:
+            raise
+
+
+def is_passing(error: CloudError) -> bool:
+    """Whether Nova refused only because the server is in the middle of something."""
+    return error.status == 409 and any(words in str(error) for words in ("task_state", "vm_state building"))
+
+
+def made_since(ctx: Context, row: Values) -> bool:
+    """Whether an image or a backup dates from this action. Clouds count whole seconds."""
+    return datetime.fromisoformat(row["created_at"]).replace(tzinfo=UTC).timestamp() >= ctx.started - 1

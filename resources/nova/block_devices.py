@@ -1,0 +1,130 @@
+"""The disks that a server boots with: `block_device_mapping` and `block_device_mapping_v2`."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from resources.contract import Claim, Context, Failure, NotYet
+from resources.nova import api, volumes
+from resources.schema import Boolean, Flaw, Integer, ListOf, Map, Property, Reference, Text
+from resources.values import Values, has_unknown
+
+OLD, NEW = "block_device_mapping", "block_device_mapping_v2"
+
+_SOURCES = {"volume_id": "volume", "snapshot_id": "snapshot", "image": "image"}
+_SENT = ("device_name", "device_type", "disk_bus", "boot_index", "volume_size", "delete_on_termination", "volume_type")
+_SHARED = {
+    "volume_id": Reference("volume", doc="An existing volume."),
+    "snapshot_id": Reference("snapshot", doc="A snapshot from which to make a volume."),
+    "volume_size": Integer(doc="The size of the volume that is made, in GB."),
+    "delete_on_termination": Boolean(doc="Whether the volume is deleted with the server."),
+}
+_ONLY_NEW = {
+    "device_name": Text(doc="The device's name, such as vdb."),
+    "image": Reference("image", doc="An image from which to make a volume.", formerly="image_id"),
+    "swap_size": Integer(doc="The size of a local swap disk, in MB."),
+    "ephemeral_size": Integer(doc="The size of a blank local disk, in GB.", minimum=1),
+    "ephemeral_format": Text(doc="The blank disk's file system.", allowed=("ext2", "ext3", "ext4", "xfs", "ntfs")),
+    "device_type": Text(doc="What the guest sees.", allowed=("cdrom", "disk")),
+    "disk_bus": Text(doc="The device's bus.", allowed=("ide", "lame_bus", "sata", "scsi", "usb", "virtio")),
+    "boot_index": Integer(doc="Its place in the boot order; -1 for none. A volume's is 0 unless given."),
+    "volume_type": Reference("volume_type", doc="The type of the volume that is made."),
+}
+PROPERTIES: dict[str, Property] = {
+    OLD: ListOf(
+        Map({"device_name": Text(doc="The device's name; vda is booted from.", required=True), **_SHARED}),
+        doc="Volumes to boot with, in the older form.",
+    ),
+    NEW: ListOf(Map(_SHARED | _ONLY_NEW), doc="Volumes and local disks to boot with."),
+}
+
+
+def devices(values: Values) -> list[Values]:
+    """Every known device, in the newer form."""
+    old = [{**d, "boot_index": 0 if _is_first(d.get("device_name", "")) else -1} for d in _listed(values, OLD)]
+    return [*old, *_listed(values, NEW)]
+
+
+def is_root(device: Values) -> bool:
+    return bool(device.keys() & _SOURCES.keys()) and device.get("boot_index", 0) == 0
+
+
+def boots_from_volume(values: Values) -> bool:
+    return any(map(is_root, devices(values)))
+
+
+def check(written: Values) -> Iterator[Flaw]:
+    if _listed(written, OLD) and _listed(written, NEW):
+        yield Flaw((NEW,), f"cannot be given with {OLD}")
+    for name, choices in ((OLD, "volume_id, snapshot_id"), (NEW, "volume_id, snapshot_id, image, swap, ephemeral")):
+        for n, device in enumerate(_listed(written, name)):
+            given = [device[key] for key in (*_SOURCES, "swap_size") if key in device]
+            given += [device[key] for key in ("ephemeral_size", "ephemeral_format") if key in device][:1]
+            if not given or sum(not has_unknown(value) for value in given) > 1:
+                yield Flaw((name, n), f"needs exactly one of: {choices}")
+    roots = [device for device in _listed(written, NEW) if is_root(device) and not has_unknown(device)]
+    if len(roots) + ("image" in written and not has_unknown(written["image"])) > 1:
+        yield Flaw((NEW,), "gives the server more than one thing to boot from", "Set boot_index to -1 on the others.")
+    if "image" not in written and not boots_from_volume(written) and not has_unknown([*map(written.get, (OLD, NEW))]):
+        yield Flaw(("image",), "is required unless the server boots from a volume")
+
+
+def for_boot(values: Values) -> list[Values]:
+    return [_origin(device) | {key: device[key] for key in _SENT if key in device} for device in devices(values)]
+
+
+def claims(values: Values) -> Iterator[Claim]:
+    """Nova never detaches a root volume, so its server has to go first, and must not take the volume with it."""
+    name = OLD if values.get(OLD) else NEW
+    for device in devices(values):
+        if "volume_id" in device and not has_unknown(device["volume_id"]):
+            yield Claim("volume", device["volume_id"], name, releasable=not is_root(device))
+            if is_root(device) and device.get("delete_on_termination"):
+                yield Claim("volume", device["volume_id"], name, releasable=True)
+
+
+def release(ctx: Context, values: Values, server: Values, volume_id: str) -> NotYet | None:
+    if not any(is_root(device) and device.get("volume_id") == volume_id for device in devices(values)):
+        return volumes.detach(ctx, server["id"], volume_id)
+    if not ctx.cloud.supports("compute", microversion="2.85"):
+        raise Failure(f"This Nova would delete volume {volume_id} with the server, and cannot be told not to.")
+    _set_fate(ctx, server, volume_id, deleted=False)
+    return None
+
+
+def take_back(ctx: Context, values: Values, server: Values) -> NotYet | None:
+    """Undoes any release."""
+    for device in devices(values):
+        if volume_id := device.get("volume_id"):
+            name = device.get("device_name")
+            if wait := volumes.attach(ctx, server["id"], volume_id, name and f"/dev/{name.removeprefix('/dev/')}"):
+                return wait
+            if device.get("delete_on_termination") and ctx.cloud.supports("compute", microversion="2.85"):
+                _set_fate(ctx, server, volume_id, deleted=True)
+    return None
+
+
+def _set_fate(ctx: Context, server: Values, volume_id: str, *, deleted: bool) -> None:
+    body = {"volumeAttachment": {"volumeId": volume_id, "delete_on_termination": deleted}}
+    url = api.path("servers", server["id"], "os-volume_attachments", volume_id)
+    ctx.cloud.call("compute", "PUT", url, body, microversion="2.85")
+
+
+def _origin(device: Values) -> dict[str, Any]:
+    for key, source in _SOURCES.items():
+        if key in device:
+            volume = {"destination_type": "volume", "boot_index": 0, "delete_on_termination": False}
+            return {"uuid": device[key], "source_type": source, **volume}
+    local = {"source_type": "blank", "destination_type": "local", "boot_index": -1, "delete_on_termination": True}
+    if "swap_size" in device:
+        return local | {"guest_format": "swap", "volume_size": device["swap_size"]}
+    fields = {"ephemeral_size": "volume_size", "ephemeral_format": "guest_format"}
+    return local | {field: device[key] for key, field in fields.items() if key in device}
+
+
+def _listed(values: Values, name: str) -> list[Values]:
+    listed = values.get(name)
+    return [device for device in listed if isinstance(device, dict)] if isinstance(listed, list) else []
+
+
+def _is_first(device_name: str) -> bool:
+    return device_name.removeprefix("/dev/") in ("vda", "sda", "xvda", "hda")

@@ -1,0 +1,110 @@
+"""OS::Nova::FloatingIP and OS::Nova::FloatingIPAssociation. Nova no longer has them, so Neutron serves them."""
+
+from collections.abc import Hashable, Iterable
+from typing import Any
+
+from resources.contract import Change, Claim, Context, Done, Failure, NotYet, Thing
+from resources.neutron import api as neutron
+from resources.neutron.base import NeutronObject
+from resources.neutron.link import Link
+from resources.nova import addresses, api, ports
+from resources.schema import Attribute, Reference
+from resources.values import Values, has_unknown
+
+
+class FloatingIP(NeutronObject):
+    """An address on an external network."""
+
+    type_name = "OS::Nova::FloatingIP"
+    kind = "floatingip"
+    path, singular, plural = "/floatingips", "floatingip", "floatingips"
+    properties = {"pool": Reference("network", doc="The external network. By default the cloud's own choice.")}
+    attributes = {"ip": Attribute("The address."), "pool": Attribute("The name of the external network.")}
+    renamed = {"pool": "floating_network_id", "ip": "floating_ip_address"}
+
+    def post(self, ctx: Context, values: Values, body: Values) -> Values:
+        return super().post(ctx, values, {**body, "floating_network_id": values.get("pool") or _external(ctx)})
+
+    def exposed(self, ctx: Context, row: Values) -> dict[str, Any]:
+        shown = super().exposed(ctx, row)
+        if "pool" in shown:
+            shown["pool"] = neutron.get(ctx, "network", row["floating_network_id"])["name"]
+        return shown
+
+
+class FloatingIPAssociation(Link):
+    """Points an existing floating IP at a server's first IPv4 address."""
+
+    type_name = "OS::Nova::FloatingIPAssociation"
+    properties = {
+        "server_id": Reference("server", doc="The server.", required=True, updatable=True),
+        "floating_ip": Reference("floatingip", doc="The floating IP.", required=True, updatable=True),
+    }
+
+    def awaits(self, written: Values) -> Iterable[Hashable]:
+        return [("routes",)]
+
+    def claims(self, values: Values) -> Iterable[Claim]:
+        for name, kind in (("floating_ip", "floating IP"), ("server_id", "floating IP of server")):
+            if values.get(name) and not has_unknown(values[name]):
+                yield Claim(kind, values[name], name, releasable=True)
+
+    def identify(self, ctx: Context, values: Values) -> str:
+        return f"{values['floating_ip']}:{values.get('port') or values['server_id']}"
+
+    def join(self, ctx: Context, values: Values) -> Done:
+        """`port`, which only other types give, takes the place of the server."""
+        if "port" in values:
+            ports.point(ctx, values["floating_ip"], values["port"])
+        else:
+            lead_to(ctx, values["floating_ip"], values["server_id"])
+        return Done(self.identify(ctx, values), data={})
+
+    def look(self, ctx: Context, thing: Thing) -> Values | None:
+        row = neutron.shown(neutron.get(ctx, "floatingip", thing.values["floating_ip"]))
+        return {**row, "server_id": server_of(ctx, row)}
+
+    def seen(self, row: Values, recorded: Values) -> Values:
+        return {"port": row["port_id"]} if "port" in recorded else {"server_id": row["server_id"]}
+
+    def update(self, ctx: Context, thing: Thing, change: Change) -> Done | NotYet:
+        if thing.values["floating_ip"] != change.values["floating_ip"]:
+            self.delete(ctx, thing)
+        return self.settle(ctx, Thing(thing.physical_id, change.values))
+
+    def delete(self, ctx: Context, thing: Thing) -> Done | NotYet:
+        with api.refusing(404):
+            seen = self.seen(self.look(ctx, thing) or {}, thing.values)
+            if seen.items() <= thing.values.items() and not thing.data.get("released"):
+                ports.point(ctx, thing.values["floating_ip"], None)
+        return Done()
+
+    def release(self, ctx: Context, thing: Thing, claim: Claim) -> Done | NotYet:
+        self.delete(ctx, thing)
+        return Done(data={"released": True})
+
+
+def lead_to(ctx: Context, floating_ip: str, server_id: str) -> None:
+    held = addresses.in_novas_order(api.get_server(ctx, server_id), ports.attached(ctx, server_id))
+    for port in held:
+        for fixed in port["fixed_ips"]:
+            if ":" not in fixed["ip_address"]:
+                ports.point(ctx, floating_ip, port["id"], fixed["ip_address"])
+                return
+    raise Failure(f"Server {server_id} has no IPv4 address for a floating IP to lead to.")
+
+
+def server_of(ctx: Context, row: Values) -> str | None:
+    if row["port_id"]:
+        with api.refusing(404):
+            return neutron.get(ctx, "port", row["port_id"])["device_id"] or None
+    return None
+
+
+def _external(ctx: Context) -> str:
+    rows = [row for row in neutron.rows(ctx, "networks", **{"router:external": True}) if row.get("router:external")]
+    rows = [row for row in rows if row.get("is_default")] or rows
+    if len(rows) != 1:
+        names = ", ".join(f"{row['name']} ({row['id']})" for row in rows) or "none"
+        raise Failure(f"Without a pool, the cloud needs one external network or a default one. It has: {names}.")
+    return str(rows[0]["id"])

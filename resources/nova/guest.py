@@ -1,0 +1,52 @@
+"""What the agent in a guest (os-collect-config) is told: where to poll, and what to deploy."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from resources.contract import Context
+from resources.heat.software import deployments_for
+from resources.schema import Attribute, Flaw, Map, Property, Text, Where
+from resources.values import Values
+
+SECTION = "os-collect-config"
+
+
+class _Transport(Text):
+    def convert(self, value: Any, where: Where, flaws: list[Flaw]) -> Any:
+        if value == "ZAQAR_MESSAGE":
+            raise ValueError("is not supported: guests poll over HTTP. Use POLL_TEMP_URL")
+        return super().convert(value, where, flaws)
+
+
+PROPERTIES: dict[str, Property] = {
+    "software_config_transport": _Transport(
+        doc="How the guest gets its deployments. With each of these it polls a URL that is good for it alone.",
+        default="POLL_SERVER_CFN",
+        allowed=("POLL_SERVER_CFN", "POLL_SERVER_HEAT", "POLL_TEMP_URL"),
+        updatable=True,
+    ),
+    "deployment_swift_data": Map(
+        {"container": Text(min_length=1), "object": Text(min_length=1)},
+        updatable=True,
+        unsupported="deployments are served by Anneal, not stored in Swift",
+    ),
+}
+ATTRIBUTE = Attribute("The configuration of the guest's os-collect-config.", heat_type="map", secret=True)
+
+
+def collect_config(ctx: Context, first: Sequence[str] = ()) -> dict[str, Any]:
+    """The agent's own configuration. `first` names the collectors that run before the poll."""
+    written = ctx.metadata.get(SECTION)
+    return {
+        **(written if isinstance(written, dict) else {}),
+        "collectors": [*first, "request", "local"],
+        "request": {"metadata_url": ctx.urls.metadata()},
+    }
+
+
+def at_boot(ctx: Context, first: Sequence[str] = ()) -> Values:
+    return {**ctx.metadata, SECTION: collect_config(ctx, first), "deployments": []}
+
+
+def polled(ctx: Context, server_id: str, first: Sequence[str] = ()) -> Values:
+    return {**at_boot(ctx, first), "deployments": deployments_for(ctx.store, server_id)}

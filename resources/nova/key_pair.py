@@ -1,0 +1,104 @@
+"""OS::Nova::KeyPair."""
+
+from collections.abc import Iterable
+
+from resources.contract import Blocker, Claim, Context, Done, Failure, Health, NotYet, Observation, Thing
+from resources.nova import api, keys, obstacles
+from resources.nova.unmarked import Unmarked
+from resources.rest import SHOW
+from resources.schema import Attribute, Boolean, Text
+from resources.values import Values, has_unknown, secret
+
+
+class KeyPair(Unmarked):
+    """A public key that servers can be given. One is generated if the template has none."""
+
+    type_name = "OS::Nova::KeyPair"
+    kind = "keypair"
+    service = "compute"
+    properties = {
+        "name": Text(doc="Its name, which is also its id.", required=True, min_length=1, max_length=255),
+        "public_key": Text(doc="The key to import."),
+        "save_private_key": Boolean(doc="Whether a generated private key is kept as an attribute.", default=False),
+        "type": Text(doc="The kind of key.", allowed=("ssh", "x509")),
+        "user": Text(doc="The name or id of the user who is to own it. For admins."),
+    }
+    attributes = {
+        "public_key": Attribute("The public key."),
+        "private_key": Attribute("The generated private key, if it was saved; otherwise empty.", secret=True),
+        "show": SHOW,
+    }
+
+    def claims(self, values: Values) -> Iterable[Claim]:
+        name, user = values.get("name"), values.get("user")
+        if name and not has_unknown([name, user]):
+            yield Claim("key name", f"{name} of {user}" if user else name, "name")
+
+    def namesakes(self, ctx: Context, values: Values) -> list[str]:
+        with api.refusing(404):
+            return [_get(ctx, values["name"], values)["name"]]
+        return []
+
+    def find(self, ctx: Context, values: Values) -> list[str]:
+        public = (values.get("public_key") or _generated(ctx).get("public_key", "")).strip()
+        return [name for name in super().find(ctx, values) if _get(ctx, name, values)["public_key"].strip() == public]
+
+    def make(self, ctx: Context, values: Values) -> str:
+        if not (values.get("public_key") or _generated(ctx)):  # stored first, so that a lost reply loses no key
+            public, private = keys.generate(values.get("type", "ssh"), values["name"])
+            kept = secret(private) if values["save_private_key"] else ""
+            ctx.store.post(ctx.token, {"public_key": public, "private_key": kept})
+        body = {"name": values["name"], "public_key": values.get("public_key") or _generated(ctx)["public_key"]}
+        body |= _owner(ctx, values) | ({"type": values["type"]} if "type" in values else {})
+        return str(
+            ctx.cloud.call("compute", "POST", "/os-keypairs", {"keypair": body}, microversion="2.10")["keypair"]["name"]
+        )
+
+    def settle(self, ctx: Context, thing: Thing) -> Done | NotYet:
+        row = _get(ctx, thing.physical_id, thing.values)
+        private = _generated(ctx).get("private_key", "")
+        return Done(attributes={**_exposed(row), "private_key": private}, data={"fingerprint": row["fingerprint"]})
+
+    def observe(self, ctx: Context, thing: Thing) -> Observation:
+        row = _get(ctx, thing.physical_id, thing.values)
+        if _is_another(row, thing):
+            return Observation(Health.MISSING, "Another key has taken its name.")
+        return Observation(Health.HEALTHY, attributes=_exposed(row), complete=True)
+
+    def remove(self, ctx: Context, thing: Thing) -> None:
+        if not _is_another(_get(ctx, thing.physical_id, thing.values), thing):
+            url, owner = api.path("os-keypairs", thing.physical_id), _owner(ctx, thing.values)
+            ctx.cloud.call("compute", "DELETE", url, params=owner, microversion="2.10")
+
+    def obstacles(self, ctx: Context, values: Values, error: Failure) -> list[Blocker]:
+        taken = [Blocker("keypair", name, name, relation="has this name") for name in self.namesakes(ctx, values)]
+        return taken or obstacles.quota(error)
+
+
+def _get(ctx: Context, name: str, values: Values) -> Values:
+    url = api.path("os-keypairs", name)
+    row: Values = ctx.cloud.call("compute", "GET", url, params=_owner(ctx, values), microversion="2.10")["keypair"]
+    return row
+
+
+def _owner(ctx: Context, values: Values) -> dict[str, str]:
+    if not (user := values.get("user")):
+        return {}
+    named = []
+    with api.refusing(403):  # whoever may not list users can still give an id
+        named = [row["id"] for row in ctx.cloud.rows("identity", "/users", "users", {"name": user})]
+    if len(named) > 1:
+        raise Failure(f"Several users are called {user}: {', '.join(named)}. Give an id.")
+    return {"user_id": named[0] if named else user}
+
+
+def _generated(ctx: Context) -> Values:
+    return next((note for note in ctx.store.messages(ctx.token) if "public_key" in note), {})
+
+
+def _is_another(row: Values, thing: Thing) -> bool:
+    return bool(thing.data.get("fingerprint", row["fingerprint"]) != row["fingerprint"])
+
+
+def _exposed(row: Values) -> Values:
+    return {"public_key": row["public_key"], "show": row}

@@ -1,0 +1,109 @@
+"""A server's ports in Neutron. Those that it makes for itself carry its token, so that none is ever lost."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from resources import marks
+from resources.contract import Context, Failure
+from resources.nova import api, networks
+from resources.values import Values
+
+_RESETS = {"admin_state_up": True, "allowed_address_pairs": [], "qos_policy_id": None}
+
+
+def attached(ctx: Context, server_id: str) -> list[Values]:
+    rows = ctx.cloud.rows("network", "/ports", "ports", {"device_id": server_id})
+    return _oldest_first(row for row in rows if row["device_id"] == server_id)
+
+
+def spare(ctx: Context, server_id: str = "") -> list[Values]:
+    """The server's own ports that nothing holds, or that only the deleted `server_id` does."""
+    rows = ctx.cloud.rows("network", "/ports", "ports", {"description": marks.marked("", ctx.token)})
+    return _oldest_first(row for row in rows if is_own(ctx, row) and row["device_id"] in ("", server_id))
+
+
+def is_own(ctx: Context, port: Values) -> bool:
+    return marks.carries(port.get("description"), ctx.token)
+
+
+def is_disposable(ctx: Context, port: Values) -> bool:
+    """Whether the port exists only for this server. Nova gives those that it makes no name and no description."""
+    return is_own(ctx, port) or not (port.get("name") or port.get("description"))
+
+
+def make(ctx: Context, entry: Values, number: int, security_groups: Sequence[str]) -> Values:
+    extra = entry.get(networks.EXTRA, {})
+    body: dict[str, Any] = {"name": f"{ctx.name}-port-{number}", "network_id": _network_of(ctx, entry)}
+    if address := networks.wanted_address(entry):
+        body["fixed_ips"] = [address]
+    if extra.get("no_fixed_ips"):
+        body["fixed_ips"] = []
+    if security_groups and extra.get("port_security_enabled", True):
+        body["security_groups"] = security_groups
+    body |= {name: extra[name] for name in ("mac_address", "binding:vnic_type") if name in extra}
+    body |= {**networks.settings(entry), **extra.get("value_specs", {}), "description": marks.marked("", ctx.token)}
+    port: Values = ctx.cloud.call("network", "POST", "/ports", {"port": body})["port"]
+    return port
+
+
+def adjust(ctx: Context, port: Values, old: Values, new: Values, security_groups: Sequence[str]) -> None:
+    """Takes a port from the settings of one entry to those of another."""
+    left_out = networks.settings(old).keys() - networks.settings(new).keys()
+    body = {name: _RESETS[name] for name in left_out if name in _RESETS} | networks.differing(new, port)
+    if "port_security_enabled" in left_out:
+        network = ctx.cloud.call("network", "GET", api.path("networks", port["network_id"]))["network"]
+        body["port_security_enabled"] = network["port_security_enabled"]
+    if "port_security_enabled" in body:
+        body["security_groups"] = (security_groups or port["security_groups"]) if body["port_security_enabled"] else []
+    specs = {} if "port" in new else new.get(networks.EXTRA, {}).get("value_specs", {})
+    body |= {name: value for name, value in specs.items() if name != "description" and port.get(name) != value}
+    if body:
+        ctx.cloud.call("network", "PUT", api.path("ports", port["id"]), {"port": body})
+
+
+def delete(ctx: Context, ports: Iterable[Values]) -> None:
+    for port in ports:
+        with api.refusing(404):
+            ctx.cloud.call("network", "DELETE", api.path("ports", port["id"]))
+
+
+def floating_ips(ctx: Context, ports: Sequence[Values]) -> list[Values]:
+    ids = [port["id"] for port in ports]
+    if not (ids and ctx.cloud.supports("network", extension="router")):
+        return []
+    rows = ctx.cloud.rows("network", "/floatingips", "floatingips", {"port_id": ids})
+    return [row for row in rows if row["port_id"] in ids]
+
+
+def point(ctx: Context, floating_ip: str, port_id: str | None, address: str | None = None) -> None:
+    body = {"port_id": port_id} | ({"fixed_ip_address": address} if address else {})
+    ctx.cloud.call("network", "PUT", api.path("floatingips", floating_ip), {"floatingip": body})
+
+
+def withdraw(ctx: Context, floating: set[str], ports: Sequence[Values]) -> None:
+    """Disassociates those of the floating IPs that still point at one of the ports."""
+    for row in floating_ips(ctx, ports) if floating else ():
+        if row["id"] in floating:
+            with api.refusing(404):
+                point(ctx, row["id"], None)
+
+
+def only_network(ctx: Context) -> str | None:
+    """The network for a server that names none, chosen by the rule that Nova once applied."""
+    own = ctx.cloud.rows("network", "/networks", "networks", {"project_id": ctx.cloud.tenant})
+    shared = ctx.cloud.rows("network", "/networks", "networks", {"shared": True})
+    usable = {row["id"]: row for row in own + shared if row.get("shared") or row["project_id"] == ctx.cloud.tenant}
+    if len(usable) > 1:
+        names = ", ".join(f"{row['name']} ({row['id']})" for row in list(usable.values())[:5])
+        raise Failure(f"The server names no network, and the project can use {len(usable)}: {names}. Name one.")
+    return next(iter(usable), None)
+
+
+def _network_of(ctx: Context, entry: Values) -> str:
+    if "network" in entry:
+        return str(entry["network"])
+    return str(ctx.cloud.call("network", "GET", api.path("subnets", entry["subnet"]))["subnet"]["network_id"])
+
+
+def _oldest_first(ports: Iterable[Values]) -> list[Values]:
+    return sorted(ports, key=lambda port: (port.get("created_at") or "", port["id"]))

@@ -2,13 +2,14 @@
 
 import logging
 import time
+from collections import Counter
 
 from django.db import transaction
 from django.db.models import F, Q
 from django_q.tasks import async_task
 
 from stacks.engine.broker import broker
-from stacks.models import Stack
+from stacks.models import Incident, Stack, Tally
 
 TASK = "stacks.engine.task.look_at"
 LOST_AFTER = 3.0  # seconds after which an unanswered message counts as lost, if its lane is empty
@@ -36,8 +37,18 @@ def sweep() -> int:
     if not wanting.exists():
         return 0
     with transaction.atomic():
-        stacks = list(wanting.select_for_update(skip_locked=True).values_list("id", "project_id")[:MOST_AT_ONCE])
-        Stack.objects.filter(id__in=[stack_id for stack_id, _ in stacks]).update(queued_at=now)
-        for stack_id, project_id in stacks:
-            ask_for_worker(stack_id, project_id)
+        rows = wanting.select_for_update(skip_locked=True).only("project_id", "due_at", "queued_at", "lease_until")
+        stacks = list(rows[:MOST_AT_ONCE])
+        Stack.objects.filter(id__in=[stack.id for stack in stacks]).update(queued_at=now)
+        for stack in stacks:
+            ask_for_worker(stack.id, stack.project_id)
+        for incident, count in sorted(Counter(filter(None, map(_incident, stacks))).items()):
+            logger.warning("Queued %d stacks again: %s.", count, incident.replace("_", " "))
+            Tally.objects.add(incident, count)
     return len(stacks)
+
+
+def _incident(stack: Stack) -> Incident | None:
+    if stack.queued_at < stack.lease_until:
+        return Incident.EXPIRED_LEASE
+    return Incident.LOST_MESSAGE if stack.queued_at >= (stack.due_at or 0) else None

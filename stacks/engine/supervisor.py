@@ -13,6 +13,7 @@ from contextlib import suppress
 from django import db
 
 from stacks.engine.queue import sweep
+from stacks.models import Incident, Tally
 
 DRAIN = signal.SIGUSR1  # asks a cluster to end its slices and stop
 DRAIN_SECONDS = 10.0
@@ -79,6 +80,8 @@ class Supervisor:
             logger.error("The cluster has %s. Starting another.", trouble)
             self._cluster.stop(patience=2)
             self._cluster = ClusterProcess()
+            with suppress(db.Error):
+                Tally.objects.add(Incident.CLUSTER_RESTART)
 
 
 def _swept() -> bool:

@@ -1,35 +1,47 @@
 """Whether the database is one that this release, with these keys, can work on."""
 
-from django.conf import settings
 from django.core.management import CommandError, call_command
-from django.db import connection
+from django.db import DEFAULT_DB_ALIAS, connection, connections
 from django.db.migrations.executor import MigrationExecutor
 
 from stacks.models import Blob
 
+OTHERS = """SELECT count(*) FROM pg_stat_activity
+WHERE datname = current_database() AND application_name = 'anneal' AND pid <> pg_backend_pid()"""
 
-def migrate() -> None:
-    if _behind():
-        call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
-    _try_keys()
+
+def migrate(alias: str = DEFAULT_DB_ALIAS) -> None:
+    if _behind(alias):
+        call_command("migrate", database=alias, verbosity=0, interactive=False, skip_checks=True)
+    _try_keys(alias)
 
 
 def require_ready() -> None:
-    if _behind():
+    if _behind(DEFAULT_DB_ALIAS):
         raise CommandError("The database is not set up for this release; run `anneal setup` first.")
-    _try_keys()
+    _try_keys(DEFAULT_DB_ALIAS)
 
 
-def _behind() -> bool:
-    executor = MigrationExecutor(connection)
+def require_unshared() -> None:
+    """The lock in the home says nothing of other machines."""
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute(OTHERS)
+            if cursor.fetchone()[0]:
+                raise CommandError("Anneal is using this database from elsewhere; stop it on every machine first.")
+
+
+def _behind(alias: str) -> bool:
+    executor = MigrationExecutor(connections[alias])
     loader = executor.loader
     known = {*loader.disk_migrations, *(old for new in loader.disk_migrations.values() for old in new.replaces)}
-    if any(app == "stacks" for app, _ in loader.applied_migrations.keys() - known):
-        where = settings.ANNEAL_HOME if connection.vendor == "sqlite" else "the database"
-        raise CommandError(f"The data in {where} was written by a newer release of Anneal; upgrade to use it.")
+    if newer := sorted(name for app, name in loader.applied_migrations.keys() - known if app == "stacks"):
+        raise CommandError(
+            f"This data was written by a newer release of Anneal (it has {newer[-1]}); upgrade to use it."
+        )
     return bool(executor.migration_plan(loader.graph.leaf_nodes()))
 
 
-def _try_keys() -> None:
+def _try_keys(alias: str) -> None:
     """Reading a sealed value raises if the keys are another installation's."""
-    Blob.objects.first()
+    Blob.objects.using(alias).first()

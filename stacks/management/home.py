@@ -13,15 +13,20 @@ from django.core.management import CommandError
 from stacks.site.keys import KEYS_FILE, make_keys
 
 
-def make_home(home: Path) -> None:
+def make_folder(home: Path) -> None:
+    os.umask(0o077)  # for all that is written there, as a folder that exists already may be open to others
     with writing_to(home):
-        home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        home.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=home).close()
-        if (home / "anneal.db").exists() and not (home / KEYS_FILE).exists():
-            raise CommandError(f"{home} has a database but not its {KEYS_FILE}; put that back from a backup.")
+
+
+def make_home(home: Path) -> None:
+    make_folder(home)
+    database = home / "anneal.db"
+    if database.exists() and not (home / KEYS_FILE).exists():
+        raise CommandError(f"{home} has a database but not its {KEYS_FILE}; put that back from a backup.")
+    with writing_to(home):
         make_keys(home)
-        # SQLite gives its journals the mode of the database, so this keeps them all private in a home that is not.
-        os.umask(0o077)
 
 
 def require_home(home: Path) -> None:

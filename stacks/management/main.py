@@ -18,7 +18,7 @@ from stacks.site import environment
 
 OWN = [module.name for module in pkgutil.iter_modules(commands.__path__)]
 MAKE_A_HOME = {"up", "setup", "migrate", "makemigrations", "shell", "check"}
-NEED_NO_HOME = {"validate", "restore"}
+NEED_NO_HOME = {"validate", "plan", "restore"}
 HELP = {"-h", "--help"}
 
 

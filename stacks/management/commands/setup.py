@@ -5,6 +5,7 @@ from django.core.management import BaseCommand
 
 from stacks.management import database, home
 from stacks.operations.bootstrap import ADMIN, bootstrap
+from stacks.operations.retention import schedule_pruning
 
 
 class Command(BaseCommand):
@@ -18,6 +19,7 @@ class Command(BaseCommand):
 def set_up() -> str:
     """Returns how to sign in."""
     database.migrate()
+    schedule_pruning()
     given = os.environ.get("ANNEAL_ADMIN_PASSWORD", "")
     if not (password := bootstrap(given)):
         return f"Sign in as {ADMIN}, with the password from the first start. `anneal reset-password` makes a new one."

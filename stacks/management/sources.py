@@ -1,0 +1,73 @@
+"""A source from the command line: a template on disk, with every file that it and its environments name."""
+
+import posixpath
+from argparse import ArgumentParser, ArgumentTypeError
+from collections import deque
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from django.core.management import CommandError
+
+from stacks.engine.programs import limits
+from stacks.hot import Invalid, Problem, Source, named_files
+from stacks.hot.bundle import decode
+from stacks.hot.files import looks_like_template
+from stacks.hot.limits import amount
+
+WIDEST_CHARACTER = 4  # bytes
+
+
+def add_source(parser: ArgumentParser) -> None:
+    parser.add_argument("template", help="the template's file; those that it names are found from there")
+    many: dict[str, Any] = {"action": "append", "default": []}
+    parser.add_argument("-e", "--environment", **many, metavar="FILE", help="may be repeated; the last one wins")
+    parser.add_argument("-P", "--parameter", **many, metavar="NAME=VALUE", type=_pair, help="may be repeated")
+    parser.add_argument("--json", action="store_true", help="print JSON")
+
+
+def source_from(options: dict[str, Any]) -> Source:
+    """A named file that is not there is left out: loading says so, with the line that names it."""
+    root, *environments = given = [posixpath.normpath(name) for name in (options["template"], *options["environment"])]
+    texts = {name: _read(name) for name in given}
+    unread, size = deque(texts), 0
+    while unread and len(texts) <= limits().files and size <= limits().total_size:
+        name = unread.popleft()
+        for other in _named(name, texts[name]) if name in given or looks_like_template(texts[name]) else ():
+            if other not in texts and size <= limits().total_size and _is_file(other):
+                texts[other] = _read(other)
+                size += len(texts[other])
+                unread.append(other)
+    return Source(texts.pop(root), texts, {}, tuple(environments), dict(options["parameter"]), root)
+
+
+def _pair(text: str) -> tuple[str, str]:
+    name, sign, value = text.partition("=")
+    if not (name and sign):
+        raise ArgumentTypeError("write NAME=VALUE")
+    return name, value
+
+
+def _named(name: str, text: str) -> list[str]:
+    try:
+        return named_files(text, name, limits())
+    except Invalid:  # loading says so, if the file is ever read as a template
+        return []
+
+
+def _is_file(name: str) -> bool:
+    with suppress(OSError):
+        return Path(name).is_file()
+    return False
+
+
+def _read(name: str) -> str:
+    most = WIDEST_CHARACTER * limits().file_size
+    try:
+        with Path(name).open("rb") as file:
+            data = file.read(most + 1)
+    except OSError as error:
+        raise CommandError(f"Cannot read {name}: {error.strerror}.", returncode=2) from None
+    if len(data) > most:
+        raise Invalid([Problem(f"the file is larger than the limit of {amount(limits().file_size)}", name)])
+    return decode(data, name)

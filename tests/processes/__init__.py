@@ -1,0 +1,1 @@
+"""Runs Anneal as real processes. The scripts here are run by hand or by CI, not by pytest."""

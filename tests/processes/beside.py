@@ -1,0 +1,24 @@
+"""Runs a command beside a new `anneal up`, with OS_CLOUD pointing at it.
+
+python -m tests.processes.beside COMMAND...
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+
+from tests.processes.installation import Installation
+
+
+def main():
+    with tempfile.TemporaryDirectory(prefix="anneal-") as folder, Installation(folder) as anneal:
+        up = anneal.up()
+        cloud = {"OS_CLOUD": "anneal", "OS_CLIENT_CONFIG_FILE": str(anneal.clouds_yaml)}
+        if code := subprocess.run(sys.argv[1:], env={**os.environ, **cloud}).returncode:
+            print(up.log.read_text()[-20_000:], file=sys.stderr)
+        return code
+
+
+if __name__ == "__main__":
+    sys.exit(main())

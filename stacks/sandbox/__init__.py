@@ -1,1 +1,7 @@
-"""The embedded cloud."""
+"""The embedded cloud: Keystone, Neutron, Nova, Glance and Cinder as one WSGI application. It boots no machines."""
+
+from stacks.sandbox.app import Sandbox
+from stacks.sandbox.calls import Caller
+from stacks.sandbox.services import catalog
+
+__all__ = ["Caller", "Sandbox", "catalog"]

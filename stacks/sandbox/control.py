@@ -1,0 +1,139 @@
+"""What no real cloud offers: breaking things on purpose. Every route is about the caller's own tenant."""
+
+from stacks.sandbox import faults
+from stacks.sandbox.calls import Call, Refusal, timestamp
+from stacks.sandbox.checks import boolean, mapping, one_of, read, section, text
+from stacks.sandbox.cinder.base import QUOTAS as VOLUME_QUOTAS
+from stacks.sandbox.keystone import word_error
+from stacks.sandbox.log import CallLog
+from stacks.sandbox.neutron.base import QUOTAS as NETWORK_QUOTAS
+from stacks.sandbox.neutron.collection import COLLECTIONS
+from stacks.sandbox.nova.base import QUOTAS as COMPUTE_QUOTAS
+from stacks.sandbox.nova.views import status_of
+from stacks.sandbox.service import Service
+from stacks.sandbox.store import Doc
+
+LOG = "sandbox.log"
+QUOTAS = {quotas.service: quotas for quotas in (NETWORK_QUOTAS, COMPUTE_QUOTAS, VOLUME_QUOTAS)}
+BOOKKEEPING = {"seed", "timer", "stalled", "fault", "quota", "cursor"}
+DETAILS = ("network_id", "cidr", "fixed_ips", "device_id", "device_owner", "floating_ip_address", "port_id", "size")
+SERVER_STATES = {"ERROR": "error", "ACTIVE": "active", "SHUTOFF": "stopped"}
+
+api = Service("control", "", word_error=word_error)
+
+
+@api.route("GET", "/things")
+def list_things(call: Call) -> Doc:
+    """Leaves out what is given to every tenant: the default security group and its first rules."""
+    kinds = [kind for kind in call.store.kinds() if kind not in BOOKKEEPING]
+    found = {kind: call.store.find(kind, project_id=call.tenant) for kind in sorted(kinds)}
+    things = {kind: [_summary(kind, doc) for doc in docs if not doc.get("_given")] for kind, docs in found.items()}
+    return {"things": {kind: rows for kind, rows in things.items() if rows}}
+
+
+def _summary(kind: str, doc: Doc) -> Doc:
+    return {
+        "id": doc["name"] if kind == "keypair" else doc["id"],
+        "name": doc.get("name") or "",
+        "status": status_of(doc) if kind == "server" else doc.get("status", ""),
+        "undeletable": bool(doc.get("_undeletable")),
+        **{name: doc[name] for name in DETAILS if name in doc},
+    }
+
+
+@api.route("DELETE", "/things", 204)
+def wipe(call: Call) -> None:
+    """Forgets the tenant, with the ports that it holds on other networks and those of others on its own."""
+    store = call.store
+    holders = {"network": "network_id", "router": "device_id", "floatingip": "device_id"}
+    for kind, field in holders.items():
+        for id in store.ids(kind, project_id=call.tenant):
+            store.delete_where("port", **{field: id})
+    for kind in store.kinds():
+        store.delete_where(kind, project_id=call.tenant)
+    _log(call).clear(call.tenant)
+
+
+def _own(call: Call, kind: str, id: str) -> Doc:
+    doc = call.store.get(kind, id)
+    if doc is None or doc["project_id"] != call.tenant:
+        raise Refusal(404, f"This tenant has no {kind} {id}.")
+    return doc
+
+
+@api.route("PUT", "/things/{kind}/{id}")
+def meddle(call: Call, kind: str, id: str) -> Doc:
+    fields = {"status": text(40, 1), "message": text(1000)}
+    if kind == "server":
+        fields["status"] = one_of(*SERVER_STATES)
+    elif kind == "volume":
+        fields["undeletable"] = boolean
+    elif kind not in ("snapshot", "backup", "image", *COLLECTIONS):
+        raise Refusal(404, f"The state of a {kind} cannot be set.")
+    doc, given = _own(call, kind, id), read(call, kind, fields)
+    if "undeletable" in given:
+        doc["_undeletable"] = given["undeletable"]
+    if "status" in given and kind == "server":
+        fault = {"code": 500, "created": timestamp(), "message": given.get("message", "The hypervisor failed.")}
+        doc |= {"vm_state": SERVER_STATES[given["status"]], "task_state": None, "fault": fault}
+    elif "status" in given:
+        doc["status"] = given["status"]
+    return {kind: _summary(kind, call.store.put(kind, doc))}
+
+
+@api.route("GET", "/quotas")
+def show_quotas(call: Call) -> Doc:
+    return {"quotas": {name: quotas.details(call.store, call.tenant) for name, quotas in QUOTAS.items()}}
+
+
+@api.route("PUT", "/quotas")
+def set_quotas(call: Call) -> Doc:
+    """No two services have a quota of the same name, so the name is enough."""
+    for name, limit in section(call, "quotas", mapping()).items():
+        owners = [quotas for quotas in QUOTAS.values() if name in quotas.usages]
+        if not owners:
+            known = ", ".join(known for quotas in QUOTAS.values() for known in quotas.usages)
+            raise Refusal(400, f'There is no quota "{name}". There are: {known}.')
+        owners[0].change(call.store, call.tenant, {name: limit})
+    return show_quotas(call)
+
+
+@api.route("DELETE", "/quotas", 204)
+def lift_quotas(call: Call) -> None:
+    call.store.delete_where("quota", project_id=call.tenant)
+
+
+@api.route("POST", "/faults", 201)
+def add_fault(call: Call) -> Doc:
+    return {"fault": faults.add(call)}
+
+
+@api.route("GET", "/faults")
+def list_faults(call: Call) -> Doc:
+    return {"faults": call.store.find("fault", project_id=call.tenant)}
+
+
+@api.route("DELETE", "/faults", 204)
+def clear_faults(call: Call) -> None:
+    for rule in list(call.store.ids("fault", project_id=call.tenant)):
+        faults.clear(call.store, rule)
+
+
+@api.route("DELETE", "/faults/{id}", 204)
+def clear_fault(call: Call, id: str) -> None:
+    faults.clear(call.store, _own(call, "fault", id)["id"])
+
+
+def _log(call: Call) -> CallLog:
+    log: CallLog = call.environ[LOG]
+    return log
+
+
+@api.route("GET", "/calls")
+def list_calls(call: Call) -> Doc:
+    return _log(call).show(call.tenant)
+
+
+@api.route("DELETE", "/calls", 204)
+def clear_calls(call: Call) -> None:
+    _log(call).clear(call.tenant)

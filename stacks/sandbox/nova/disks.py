@@ -1,0 +1,221 @@
+"""A server's volumes: those that it boots with, and those attached later."""
+
+from itertools import product
+from string import ascii_lowercase
+
+from stacks.sandbox.calls import HOST, Call, Refusal, Reply, new_id
+from stacks.sandbox.checks import (
+    Since,
+    anything,
+    boolean,
+    identifier,
+    integer,
+    listed,
+    one_of,
+    optional,
+    read,
+    record,
+    text,
+)
+from stacks.sandbox.cinder import base as cinder
+from stacks.sandbox.cinder import volumes
+from stacks.sandbox.nova.base import api, get, require, save
+from stacks.sandbox.store import Doc
+from stacks.sandbox.transitions import later, step
+
+DEVICES = [f"/dev/sd{first}{last}" for first, last in product(["", *"abc"], ascii_lowercase)]
+SOURCES = {"image": "imageRef", "snapshot": "snapshot_id"}
+MAPPING = {
+    "source_type": one_of("volume", "image", "snapshot", "blank"),
+    "destination_type": one_of("volume", "local"),
+    "uuid": text(),
+    "boot_index": optional(integer(-(2**31))),
+    "volume_size": optional(integer(1)),
+    "volume_type": optional(text()),
+    "device_name": optional(text()),
+    "delete_on_termination": boolean,
+    "tag": text(60, 1),
+    **dict.fromkeys(("guest_format", "disk_bus", "device_type", "no_device"), anything),
+}
+MAPPINGS = listed(record(MAPPING, ["source_type"]), 26)
+OLD_MAPPINGS = listed(record(MAPPING | {"volume_id": text(), "snapshot_id": text()}), 26)
+ATTACHMENT = {
+    "volumeId": identifier,
+    "device": optional(text()),
+    "tag": Since(49, text(60, 1)),
+    "delete_on_termination": Since(79, boolean),
+}
+ATTACHABLE = ("active", "paused", "stopped", "resized")
+
+
+def modernize(mapping: Doc) -> Doc:
+    """A `block_device_mapping` entry as one of `block_device_mapping_v2`."""
+    kind = "snapshot" if "snapshot_id" in mapping else "volume"
+    root = (mapping.get("device_name") or "").removeprefix("/dev/") in ("vda", "sda", "xvda")
+    changes = {"source_type": kind, "uuid": mapping.get(f"{kind}_id", ""), "boot_index": 0 if root else -1}
+    return mapping | changes | {"destination_type": "volume"}
+
+
+def map_at_boot(call: Call, server: Doc, mapping: Doc) -> None:
+    source, id = mapping["source_type"], mapping.get("uuid", "")
+    if mapping.get("volume_type") and not call.since(67):
+        raise Refusal(400, "Additional properties are not allowed ('volume_type' was unexpected)")
+    if mapping.get("destination_type", "local" if source in ("blank", "image") else "volume") == "local":
+        return
+    if source in ("image", "blank") and not mapping.get("volume_size"):
+        raise Refusal(400, "Block Device Mapping is Invalid: a volume made from an image or blank needs a volume_size.")
+    try:
+        given = {"size": mapping.get("volume_size"), "volume_type": mapping.get("volume_type"), "name": ""}
+        given |= {SOURCES[source]: id} if source in SOURCES else {}
+        volume = (
+            cinder.get(call, "volume", id)
+            if source == "volume"
+            else volumes.make(call, given) | {"status": "available"}
+        )
+    except Refusal as refusal:
+        if refusal.status == 413:
+            raise Refusal(403, refusal.message) from None
+        raise Refusal(400, f"Block Device Mapping is Invalid: failed to get {source} {id}. {refusal.message}") from None
+    if mapping.get("boot_index") == 0 and source == "volume" and volume["bootable"] != "true":
+        raise Refusal(400, f"Block Device {id} is not bootable.")
+    _reserve(call, server, volume, mapping | {"root": mapping.get("boot_index") == 0})
+
+
+def _reserve(call: Call, server: Doc, volume: Doc, wanted: Doc) -> Doc:
+    holders = list(call.store.ids("server", disks__volume=volume["id"]))
+    if server["id"] in holders or (holders and not volume["multiattach"]):
+        raise Refusal(
+            400, f"Invalid volume: volume {volume['id']} is already attached to instances: {', '.join(holders)}"
+        )
+    if volume["multiattach"] and not call.since(60):
+        raise Refusal(400, "Multiattach volumes are only supported starting with compute API version 2.60.")
+    if volume["status"] not in ("available", "in-use"):
+        message = (
+            f"Invalid volume: Invalid input received: Invalid volume: Volume {volume['id']} status must be available"
+        )
+        raise Refusal(400, f"{message} or downloading to reserve, but the current status is {volume['status']}.")
+    disk = {
+        "volume": volume["id"],
+        "device": _device(server, wanted),
+        "root": wanted.get("root", False),
+        "id": new_id(),
+    }
+    disk |= {"tag": wanted.get("tag"), "delete_on_termination": wanted.get("delete_on_termination", False)}
+    server["disks"].append(disk)
+    cinder.save(call, "volume", volume, status="reserved")
+    return disk
+
+
+def _device(server: Doc, wanted: Doc) -> str:
+    """A name that is asked for keeps its letter, and gets the prefix of the root disk."""
+    taken = {disk["device"] for disk in server["disks"]}
+    if wanted.get("root"):
+        return DEVICES[0]
+    if not (asked := wanted.get("device_name")):
+        if free := [device for device in DEVICES[1:] if device not in taken]:
+            return free[0]
+        raise Refusal(403, f"The maximum allowed number of disk devices ({len(DEVICES)}) is attached.")
+    device = "/dev/sd" + str(asked).removeprefix("/dev/").partition("d")[2]
+    if device not in DEVICES:
+        raise Refusal(400, f"The supplied device path ({asked}) is invalid.")
+    if device in taken or device == DEVICES[0]:
+        raise Refusal(409, f"The supplied device path ({asked}) is in use.")
+    return device
+
+
+def connect(call: Call, server: Doc, disk: Doc) -> None:
+    if volume := call.store.get("volume", disk["volume"]):
+        attachment = {"id": volume["id"], "attachment_id": disk["id"], "volume_id": volume["id"], "host_name": HOST}
+        attachment |= {"server_id": server["id"], "device": disk["device"], "attached_at": cinder.now()}
+        cinder.save(call, "volume", volume, status="in-use", attachments=[*volume["attachments"], attachment])
+
+
+def disconnect(call: Call, server: Doc, disk: Doc, *, terminating: bool = False) -> None:
+    server["disks"] = [other for other in server["disks"] if other["id"] != disk["id"]]
+    if not (volume := call.store.get("volume", disk["volume"])):
+        return
+    others = [each for each in volume["attachments"] if each["server_id"] != server["id"]]
+    cinder.save(call, "volume", volume, status="in-use" if others else "available", attachments=others)
+    kept = others or volume.get("_undeletable") or call.store.ids("snapshot", volume_id=volume["id"])
+    if terminating and disk["delete_on_termination"] and not kept:
+        call.store.delete("volume", volume["id"])
+
+
+def _view(call: Call, server: Doc, disk: Doc) -> Doc:
+    shown = {"serverId": server["id"], "volumeId": disk["volume"], "device": disk["device"]}
+    shown |= {"attachment_id": disk["id"], "bdm_uuid": disk["id"]} if call.since(89) else {"id": disk["volume"]}
+    return shown | {
+        name: disk[name] for minor, name in ((70, "tag"), (79, "delete_on_termination")) if call.since(minor)
+    }
+
+
+def _find(server: Doc, volume: str) -> Doc | None:
+    return next((disk for disk in server["disks"] if disk["volume"] == volume), None)
+
+
+def _disk(server: Doc, volume: str) -> Doc:
+    if not (disk := _find(server, volume)):
+        raise Refusal(404, f"Instance {server['id']} is not attached to volume {volume}")
+    return disk
+
+
+@api.route("GET", "/servers/{id}/os-volume_attachments")
+def index(call: Call, id: str) -> Doc:
+    server = get(call, id)
+    return {"volumeAttachments": [_view(call, server, disk) for disk in server["disks"]]}
+
+
+@api.route("GET", "/servers/{id}/os-volume_attachments/{volume}")
+def show(call: Call, id: str, volume: str) -> Doc:
+    server = get(call, id)
+    return {"volumeAttachment": _view(call, server, _disk(server, volume))}
+
+
+@api.route("POST", "/servers/{id}/os-volume_attachments")
+def attach(call: Call, id: str) -> Doc:
+    server, given = get(call, id), read(call, "volumeAttachment", ATTACHMENT, ["volumeId"])
+    require(call, server, "attach_volume", *ATTACHABLE)
+    volume = cinder.get(call, "volume", given["volumeId"])
+    disk = _reserve(call, server, volume, given | {"device_name": given.get("device")})
+    later(call, "server", server, attached, volume["id"])
+    return {"volumeAttachment": _view(call, server, disk)}
+
+
+@step("server")
+def attached(call: Call, server: Doc, volume: str) -> None:
+    if disk := _find(server, volume):
+        (disconnect if call.doom else connect)(call, server, disk)
+        save(call, server)
+
+
+@api.route("PUT", "/servers/{id}/os-volume_attachments/{volume}", since=85)
+def update(call: Call, id: str, volume: str) -> Reply:
+    server, given = get(call, id), read(call, "volumeAttachment", ATTACHMENT, ["volumeId"], strict=False)
+    if given["volumeId"] != volume:
+        raise Refusal(409, "The swap volume API may only be used by Cinder.")
+    disk = _disk(server, volume)
+    disk["delete_on_termination"] = given.get("delete_on_termination", disk["delete_on_termination"])
+    save(call, server)
+    return Reply(202)
+
+
+@api.route("DELETE", "/servers/{id}/os-volume_attachments/{volume}", 202)
+def detach(call: Call, id: str, volume_id: str) -> None:
+    server, volume = get(call, id), cinder.get(call, "volume", volume_id)
+    if _disk(server, volume_id)["root"]:
+        raise Refusal(400, "Cannot detach a root device volume")
+    require(call, server, "detach_volume", *ATTACHABLE)
+    if volume["status"] != "in-use":
+        message = "Invalid volume: Invalid input received: Invalid volume: Unable to detach volume. Volume status must"
+        raise Refusal(400, f"{message} be 'in-use' and attach_status must be 'attached' to detach.")
+    cinder.save(call, "volume", volume, status="detaching")
+    later(call, "server", server, volume_detached, volume_id)
+
+
+@step("server")
+def volume_detached(call: Call, server: Doc, volume: str) -> None:
+    if (disk := _find(server, volume)) and call.doom:
+        cinder.save(call, "volume", call.store.need("volume", volume), status="in-use")
+    elif disk:
+        disconnect(call, server, disk)
+        save(call, server)

@@ -268,7 +268,8 @@ def clean(schema: Schema, given: Values, flaws: list[Flaw], where: Where = ()) -
                 flaws.append(Flaw((*where, spelling), f'gives "{name}" twice, once under a deprecated name'))
             written[name] = result
     for name, declared in schema.items():
-        if declared.required and name not in written and declared.default is None:
+        null_will_do = type(declared) is Property and name in given
+        if declared.required and name not in written and declared.default is None and not null_will_do:
             flaws.append(Flaw((*where, name), "is required"))
     return written
 

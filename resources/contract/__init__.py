@@ -4,7 +4,7 @@ from resources.contract.answers import Adjustment, Blocker, Done, Health, NotYet
 from resources.contract.claims import Claim
 from resources.contract.containers import ContainerType, Existing, Expansion, Group, Member, Members
 from resources.contract.context import Change, Cloud, Context, Match, Thing, Urls
-from resources.contract.errors import CloudError, Failure, InUse, NotFound, Undecided, Unreachable
+from resources.contract.errors import CloudError, Failure, InUse, MustReplace, NotFound, Undecided, Unreachable
 from resources.contract.store import Config, Deployment, Store
 from resources.contract.types import Declaration, ResourceType
 
@@ -30,6 +30,7 @@ __all__ = [
     "Match",
     "Member",
     "Members",
+    "MustReplace",
     "NotFound",
     "NotYet",
     "Observation",

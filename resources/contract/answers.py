@@ -28,7 +28,7 @@ class NotYet:
     """Ask again later. Everything here is committed first, so one step's result survives a crash in the next."""
 
     reason: str = ""
-    seconds: float | None = None  # None: soon, then backing off. A signal cuts any wait short.
+    seconds: float | None = None  # None: soon, then backing off. A signal cuts a passive wait short.
     physical_id: str | None = None
     data: Values | None = None
     progress: Values | None = None  # comes back as `Context.progress`, until this action ends

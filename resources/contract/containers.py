@@ -17,6 +17,8 @@ class Member:
     properties: Values = field(default_factory=dict)
     metadata: Values = field(default_factory=dict)
     depends_on: tuple[str, ...] = ()
+    deletion_policy: str = ""
+    update_policy: Values = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -37,7 +39,7 @@ class Group:
     state: Values = field(default_factory=dict)  # capacity, names, removals, cooldown: kept outside revisions
     existing: Mapping[str, Existing] = field(default_factory=dict)  # oldest first
     built: frozenset[str] = frozenset()  # the members of this operation's finished batches
-    related: Mapping[str, Values] = field(default_factory=dict)  # the values of what `related` names
+    related: Mapping[str, Values] = field(default_factory=dict)  # data, values and "Metadata", by id
     token: str = ""  # a UUID that is the same for the container's whole life
     now: float = 0.0
 

@@ -27,5 +27,9 @@ class Unreachable(CloudError):
     """No usable answer came (a timeout, a 5xx, a refused sign-in), so the cloud may or may not have acted."""
 
 
+class MustReplace(Failure):
+    """Raised by `update`, before it has changed anything, for what `forces_replacement` could not know."""
+
+
 class Undecided(Exception):
     """In a preview or a validation: which resources there will be depends on a value that is not known yet."""

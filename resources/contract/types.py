@@ -76,6 +76,9 @@ class ResourceType(Declaration):
         """`NotFound` means done. Raises `InUse` if something holds the thing."""
         return Done()
 
+    def abandon(self, ctx: Context, thing: Thing) -> None:
+        """Nobody waits for the last `NotYet` any longer. Uses only the store."""
+
     def forces_replacement(self, thing: Thing, change: Change) -> Iterable[str]:
         """The changed names that cannot be changed in place. Pure; values may be `Unknown`."""
         return [n for n in change.names if n in self.properties and not self.properties[n].updatable]
@@ -115,7 +118,7 @@ class ResourceType(Declaration):
         """The claim whose release removes a blocker that this thing made for itself, such as a server's own port."""
         return None
 
-    def needs_alive(self, values: Values) -> Iterable[str]:
+    def needs_alive(self, thing: Thing) -> Iterable[str]:
         """Ids of things that must still work while this one is deleted, such as a DELETE deployment's server."""
         return ()
 

@@ -49,7 +49,7 @@ def begin(stack: Stack, operation: Operation, target: Target | None = None) -> O
     stack.due_at = stack.queued_at = time.time()
     stack.save()
     announce(stack)
-    ask_for_worker(stack.id)
+    ask_for_worker(stack.id, stack.project_id)
     return operation
 
 

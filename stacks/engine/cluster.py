@@ -57,6 +57,10 @@ class Intake(Broker):  # type: ignore[misc]
         self.active_at = multiprocessing.RawValue("d", time.monotonic())
         post_execute_in_worker.connect(self.fail)
 
+    def enqueue(self, task: str) -> None:
+        """For django-q2's scheduler."""
+        self._source.enqueue(task)
+
     def dequeue(self) -> list[Any]:
         self.active_at.value = time.monotonic()
         if not self._free.acquire(timeout=LONGEST_WAIT):

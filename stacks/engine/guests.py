@@ -37,4 +37,4 @@ def record_id_in(credential: str, purpose: str) -> str:
 
 
 def _signer(purpose: str) -> signing.Signer:
-    return signing.Signer(salt=f"guest-{purpose}", sep=".")
+    return signing.Signer(key=settings.ANNEAL_GUEST_KEY, fallback_keys=[], salt=f"guest-{purpose}", sep=".")

@@ -13,15 +13,20 @@ class Scrubber:
 
     def __init__(self, gather: Callable[[], Any]) -> None:
         self._gather = gather
-        self._known: set[str] | None = None
+        self._gathered = False
+        self._known: set[str] = set()
+
+    def learn(self, *values: Any) -> None:
+        self._known |= secrets_in(values)
 
     def __call__(self, text: str, *nearby: Any) -> str:
         """`nearby` are values whose secrets may be newer than the gathered ones."""
         if not text:
             return ""
-        if self._known is None:
-            self._known = secrets_in(self._gather())
-        self._known |= secrets_in(nearby)
+        self.learn(*nearby)
+        if not self._gathered:
+            self._gathered = True
+            self.learn(self._gather())
         # The database takes neither NUL nor half a surrogate pair.
         clean = scrub(text, self._known).replace("\0", "").encode(errors="replace").decode()
         return clean if len(clean) <= LONGEST_TEXT else f"{clean[:LONGEST_TEXT]}..."

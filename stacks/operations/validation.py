@@ -28,21 +28,14 @@ def checked(stack: Stack, source: Source) -> Target:
     report = validate(program, identity_of(stack))
     _raise_errors([*report.problems, *_cloud_problems(stack, report)])
     target = Target(program, program.root(identity_of(stack)))
-    _raise_errors(list(_immutable_changes(stack, target)))
+    if stack.good_id:
+        target.scope.check_immutable(stack.parameters)
     return target
 
 
 def _raise_errors(problems: list[Problem]) -> None:
     if errors := [problem for problem in problems if not problem.warning]:
         raise Invalid(errors)
-
-
-def _immutable_changes(stack: Stack, target: Target) -> Iterator[Problem]:
-    for name, declared in target.program.template.parameters.items():
-        changed = name in stack.parameters and stack.parameters[name] != target.scope.parameters.get(name)
-        if declared.immutable and changed and stack.good_id:
-            message = "is immutable, so an update cannot change it"
-            yield Problem(message, file=target.program.template.file, path=f"parameters.{name}")
 
 
 def _cloud_problems(stack: Stack, report: Report) -> Iterator[Problem]:

@@ -1,6 +1,6 @@
 """Why an operation failed. Text here has had its secrets scrubbed."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from resources.values import Values
@@ -18,6 +18,9 @@ class Obstacle:
     stack_id: str = ""  # empty if no stack of the project owns it or what holds it
     stack_name: str = ""
     path: str = ""
+
+    def owned_by(self, stack_id: str, stack_name: str, path: str) -> "Obstacle":
+        return replace(self, stack_id=stack_id, stack_name=stack_name, path=path)
 
     def __str__(self) -> str:
         label = f"{self.name} ({self.id})" if self.name and self.id else self.name or self.id
@@ -51,9 +54,13 @@ class Cause:
         fields: dict[str, Any] = {**data, "obstacles": tuple(Obstacle(**item) for item in data["obstacles"])}
         return cls(**fields)
 
-    def __str__(self) -> str:
-        place = f" ({self.file}:{self.line})" if self.file and self.line and self.kind != "Template" else ""
-        head = f"{self.path}{place}: " if self.path else ""
+    @property
+    def text(self) -> str:
+        """The message, and what is in the way."""
         blockers = "; ".join(map(str, self.obstacles[:5]))
         more = f"; and {len(self.obstacles) - 5} more" if len(self.obstacles) > 5 else ""
-        return f"{head}{self.message}" + (f" In the way: {blockers}{more}." if blockers else "")
+        return self.message + (f" In the way: {blockers}{more}." if blockers else "")
+
+    def __str__(self) -> str:
+        place = f" ({self.file}:{self.line})" if self.file and self.line and self.kind != "Template" else ""
+        return f"{self.path}{place}: {self.text}" if self.path else self.text

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from resources.values import has_unknown, masked
@@ -90,3 +90,26 @@ def is_certain(step: Step) -> bool:
         return True
     deciding = step.difference.forcing or step.difference.names
     return not all(has_unknown(step.difference.values.get(name)) for name in deciding)
+
+
+class Draft:
+    """A preview being written. A path may be walked more than once, and each of its steps is listed once."""
+
+    def __init__(self) -> None:
+        self._steps: dict[str, dict[tuple[Action, str], PlannedStep]] = defaultdict(dict)
+        self.predicted: set[str] = set()  # the records whose attributes are guesses
+        self.warnings: list[str] = []
+
+    def add(self, step: PlannedStep) -> None:
+        steps = self._steps[step.path]
+        if step.action is Action.KEEP and steps:
+            return
+        if step.action is Action.DELETE and (replaced := steps.get((Action.REPLACE, step.record_id))):
+            step = replace(replaced, irreversible=replaced.irreversible or step.irreversible)
+        elif step.action is Action.REPLACE and (deleted := steps.pop((Action.DELETE, step.record_id), None)):
+            step = replace(step, irreversible=deleted.irreversible)
+        steps.pop((Action.KEEP, step.record_id), None)
+        steps[step.action, step.record_id] = step
+
+    def preview(self) -> Preview:
+        return Preview(tuple(s for steps in self._steps.values() for s in steps.values()), tuple(self.warnings))

@@ -1,0 +1,106 @@
+"""Frees what a step needs exclusively: by moving its holder, releasing the claim, or deleting the holder first."""
+
+import contextlib
+
+from resources.contract import Change, Claim, Failure
+from stacks.engine import hands
+from stacks.engine.errors import Skipped
+from stacks.engine.eviction import delete_first, delete_what_needs_it_alive
+from stacks.engine.holdings import claims_of, holders_of
+from stacks.engine.looking import find
+from stacks.engine.run import Run
+from stacks.engine.scheduler import until
+from stacks.engine.statuses import ended, under_way
+from stacks.plan.diff import Wanted, compare
+from stacks.plan.record import Doubt, Record, State, Status
+
+
+async def acquire(run: Run, path: str, wanted: Wanted, own: str = "", *, may_move: bool = False) -> Record | None:
+    """Returns a holder that is the same thing under another path, if `may_move`; then nothing has been touched."""
+    conflicts = [
+        (holder.id, held)
+        for claim in wanted.kind.claims(wanted.values)
+        for holder, held in holders_of(run, claim)
+        if holder.id != own
+    ]
+    for holder_id, held in conflicts:
+        await _await_fate(run, path, holder_id)
+        if may_move and (holder := run.ledger.get(holder_id)) and _is_the_same_thing(run, path, holder, held, wanted):
+            return holder
+    for holder_id, held in sorted(conflicts, key=lambda conflict: not conflict[1].releasable):
+        await _take(run, path, holder_id, held)
+    return None
+
+
+async def _await_fate(run: Run, path: str, holder_id: str) -> None:
+    def known() -> bool:
+        holder = run.ledger.get(holder_id)
+        return not holder or holder.path == path or run.fates.outgoing(holder) is not None
+
+    # If the wait cannot end and nothing has failed, the holder itself waits for this claimant.
+    if not await until(known) and run.causes:
+        raise Skipped
+
+
+def _is_the_same_thing(run: Run, path: str, holder: Record, held: Claim, wanted: Wanted) -> bool:
+    free = holder.path != path and (run.fates.unwanted(holder.path) or holder.state is State.RETIRED)
+    if (
+        not (free and holder.made and holder.implementation == wanted.kind.type_name)
+        or holder.marked
+        or holder.external
+    ):
+        return False
+    difference = compare(holder.but(attempted={}, released=()), wanted)
+    return not (difference.forcing or difference.immutable or (held.releasable and difference.names - {"name"}))
+
+
+async def _take(run: Run, path: str, holder_id: str, held: Claim) -> None:
+    holder = run.ledger.get(holder_id)
+    if holder and not holder.physical_id and not under_way(run, holder, "CREATE"):
+        holder = await find(run, holder)
+    if not holder or not holder.physical_id or holder.external:
+        return
+    outgoing = True if holder.path == path else run.fates.outgoing(holder)
+    if outgoing and held.releasable:
+        await delete_what_needs_it_alive(run, holder)
+        await hands.release(run, holder_id, held)
+    elif outgoing:
+        await delete_first(run, holder, f"{path} needs its {held}")
+    elif outgoing is None:
+        if held.releasable or holder.state is not State.CURRENT:
+            await (hands.release(run, holder_id, held) if held.releasable else delete_first(run, holder, str(held)))
+    else:
+        await _wait_for_update(run, holder, held)
+
+
+async def _wait_for_update(run: Run, holder: Record, held: Claim) -> None:
+    """The holder stays. If it keeps the claim as well, the template asks for it twice, and the cloud will say so."""
+
+    def settled() -> bool:
+        return holder.path in run.fates.built or holder.path in run.causes
+
+    swapping = not await until(settled)
+    still = run.ledger.get(holder.id)
+    if not still or not any(held.collides(claim) for claim in claims_of(still)):
+        return
+    if holder.path in run.causes:
+        raise Skipped
+    if swapping and held.releasable:
+        await hands.release(run, holder.id, held)
+
+
+async def give_back(run: Run, path: str) -> None:
+    """After a failed replacement, returns to the original what was taken from it. If this fails, an update will."""
+    original = run.ledger.current(path)
+    if not original or not original.released or original.attempted:
+        return
+    with contextlib.suppress(Failure):
+        for claim in claims_of(original):
+            for holder, held in holders_of(run, claim):
+                if holder.path == path and holder.id != original.id and holder.physical_id and held.releasable:
+                    await hands.release(run, holder.id, held)
+        await hands.update(run, original.id, Change(original.values, frozenset()), "to take back what it had released")
+        run.ledger.change(original.id, operation=original.operation)  # the failed replacement is what to show
+        return
+    if under_way(run, run.ledger[original.id], "UPDATE"):
+        ended(run, original.id, Status.FAILED, "It could not take back what it had released.", doubt=Doubt.FAILED)

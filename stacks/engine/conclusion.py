@@ -1,0 +1,89 @@
+"""Stores how an operation ended, and starts what follows from that. The caller holds the stack's row."""
+
+from dataclasses import asdict
+
+from django.utils import timezone
+
+from stacks.engine.begin import announce, begin, target_of
+from stacks.engine.condition import assess
+from stacks.engine.inbox import hooks_box, scale_if_asked, scaling_box
+from stacks.engine.notices import notify
+from stacks.engine.run import Run
+from stacks.hot import Invalid
+from stacks.models import CHANGES, Kind, Message, Operation, Outcome, Stack
+
+MOST_SKIPPED = 500  # paths kept with an operation
+
+
+def conclude(run: Run, stack: Stack) -> None:
+    operation, trouble_before = run.operation, stack.health
+    failed = bool(run.causes)
+    operation.outcome = Outcome.FAILED if failed else Outcome.SUCCEEDED
+    operation.summary, operation.ended_at = _summary(run, stack), timezone.now()
+    operation.cause_data = [asdict(cause) for cause in run.causes.values()]
+    operation.skipped = list(run.skipped)[:MOST_SKIPPED]
+    had_hooks, operation.notes = "hooks" in run.notes, {}
+    operation.save()
+
+    stack.status = "FAILED" if failed or operation.kind == Kind.CANCEL else "COMPLETE"
+    stack.reason = operation.summary
+    if run.outputs is not None:
+        stack.outputs = run.outputs
+    if operation.kind in CHANGES:
+        _conclude_change(stack, operation, failed)
+    elif operation.kind in (Kind.SUSPEND, Kind.RESUME):
+        stack.suspended = operation.kind == Kind.SUSPEND or failed
+    assess(stack, run.ledger)
+    stack.version += 1
+    stack.save()
+    announce(stack)
+    if had_hooks or stack.deleted_at:
+        Message.objects.filter(
+            box__in=[hooks_box(operation.id), *[scaling_box(stack)] * bool(stack.deleted_at)]
+        ).delete()
+    notify(stack, operation, trouble_before)
+    if failed and operation.rollback_on_failure:
+        _roll_back(stack, operation)
+    else:
+        scale_if_asked(stack)
+
+
+def _conclude_change(stack: Stack, operation: Operation, failed: bool) -> None:
+    stack.failure = operation if failed else None
+    if failed:
+        return
+    stack.good = operation.revision
+    if operation.revision is None:
+        stack.outputs = {}
+    if operation.kind == Kind.DELETE:
+        stack.deleted_at = timezone.now()
+
+
+def _roll_back(stack: Stack, failed: Operation) -> None:
+    try:
+        target = target_of(stack, stack.good) if stack.good else None
+    except Invalid:
+        target = None  # the rollback will fail, and say why
+    begin(stack, Operation(kind=Kind.ROLLBACK, actor="Anneal", revision=stack.good, after=failed), target)
+
+
+def _summary(run: Run, stack: Stack) -> str:
+    operation = run.operation
+    if operation.kind == Kind.CANCEL:
+        return f"Stack {stack.action} cancelled by {operation.actor}"
+    if run.causes:
+        first, others = next(iter(run.causes.values())), len(run.causes) - 1
+        subject = f"Resource {first.action}" if first.path else f"Stack {stack.action}"
+        text = f"{subject} failed: {first}" + (f" (and {others} more)" if others else "")
+    else:
+        text = f"Stack {stack.action} completed successfully"
+    if operation.kind == Kind.ROLLBACK and operation.after:
+        text += f"{'' if text.endswith('.') else '.'} It followed this: {_original(operation.after).summary}"
+    return text
+
+
+def _original(operation: Operation) -> Operation:
+    """The failure that a chain of rollbacks and cancels goes back to."""
+    while operation.after:
+        operation = operation.after
+    return operation

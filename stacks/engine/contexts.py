@@ -1,0 +1,35 @@
+"""Builds the context that a type is handed."""
+
+import time
+
+from resources.contract import Cloud, Context
+from stacks.engine.clouds import cloud_for
+from stacks.engine.guests import GuestUrls
+from stacks.engine.store import ProjectStore
+from stacks.models import Stack
+from stacks.plan.paths import name_of, parent_of
+from stacks.plan.record import Record
+
+
+def context_for(stack: Stack, cloud: Cloud, record: Record, container: Record | None = None) -> Context:
+    return Context(
+        cloud,
+        ProjectStore(stack.project_id),
+        GuestUrls(record.id),
+        token=record.id,
+        name=record.name,
+        resource_name=name_of(record.path),
+        stack_name=container.name if container else stack.name,
+        stack_id=container.physical_id if container else stack.id,
+        metadata=record.metadata,
+        progress=record.progress,
+        started=record.started,
+        now=time.time(),
+        snapshot_first=record.deletion_policy == "Snapshot",
+    )
+
+
+def context_in_request(stack: Stack, record: Record) -> Context:
+    parent = parent_of(record.path)
+    containers = stack.stored_records.all().filter(parent=parent_of(parent), path=parent).records() if parent else []
+    return context_for(stack, cloud_for(stack.project), record, containers[-1] if containers else None)

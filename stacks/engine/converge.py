@@ -1,0 +1,203 @@
+"""Brings one path to its definition: asks `decide` for the next step and carries it out, until there is none."""
+
+from dataclasses import replace
+from typing import Any
+
+from resources.contract import Health, MustReplace, NotFound, Observation, ResourceType
+from resources.values import Values, has_secret, leaves, marked_like, secrets_in
+from stacks.engine import hands
+from stacks.engine.claims import acquire
+from stacks.engine.drafting import draft_step
+from stacks.engine.errors import Stopped
+from stacks.engine.guards import guard
+from stacks.engine.hooks import pass_hook, resume_post_hook
+from stacks.engine.looking import find, look
+from stacks.engine.place import Place, restate
+from stacks.engine.references import pins_of, resolve, still_there
+from stacks.engine.run import Run
+from stacks.engine.statuses import begun, ended, under_way
+from stacks.plan.decide import Action, Knowledge, Step, decide
+from stacks.plan.diff import Wanted
+from stacks.plan.record import Doubt, Record, State, Status
+
+
+class Convergence:
+    """Each step returns whether the path is done."""
+
+    wanted: Wanted
+
+    def __init__(self, run: Run, place: Place, kind: ResourceType) -> None:
+        self.run, self.place, self.kind, self.path = run, place, kind, place.path
+        self.seen: dict[str, Observation] = {}
+        self.searched: set[str] = set()
+        self.pinned = False
+
+    async def converge(self) -> None:
+        run = self.run
+        known = Knowledge(run.number, self.seen, self.searched, run.operation.converge)
+        records = run.ledger.at(self.path)
+        await self._resolve(pins_of(records) if records else {})
+        if self.place.definition.hooks:
+            await self._pre_hook()
+        while True:
+            step = decide(run.ledger.at(self.path), self.wanted, known)
+            if await self._carry_out(step):
+                return
+
+    async def _carry_out(self, step: Step) -> bool:
+        if step.record is None or step.action is Action.REPLACE:
+            return await self._create(step)
+        match step.action:
+            case Action.KEEP:
+                return await self._keep(step, step.record)
+            case Action.UPDATE:
+                return await self._update(step, step.record)
+            case Action.REVIVE:
+                await self._revive(step, step.record)
+            case Action.FIND:
+                self.searched.add((await find(self.run, step.record)).id)
+            case Action.LOOK:
+                self.seen[step.record.id] = await look(self.run, step.record)
+            case _:
+                raise Stopped(step.because, step.kind)
+        return False
+
+    async def _resolve(self, pins: Values) -> None:
+        written, external_id = self.place.evaluated.written, self.place.definition.external_id
+        if part := self.run.restoring.get(self.path):
+            written = self.kind.restored(written, part["data"])
+        values, references = ({}, {}) if external_id else await resolve(self.run, self.kind, written, pins)
+        self.pinned = any(text in pins for text in references)
+        self.wanted = Wanted(self.kind, written, values, references, external_id)
+
+    def _facts(self) -> dict[str, Any]:
+        return self.place.facts(self.run, self.wanted.references.values())
+
+    def _definition(self) -> dict[str, Any]:
+        return {"written": self.wanted.written, "references": self.wanted.references}
+
+    async def _keep(self, step: Step, record: Record) -> bool:
+        run = self.run
+        run.fates.staying[self.path] = record.id
+        draft_step(run, self.place, step, record.values)
+        if has_secret(self.wanted.written) and not has_secret(record.written):
+            echoes = marked_like({"values": record.values, "attributes": record.attributes}, self._secrets())
+            run.ledger.change(record.id, written=self.wanted.written, **echoes)
+        values = step.difference.values if step.difference else record.values
+        external = {"external": bool(self.wanted.external_id), "values": values}
+        record = restate(run, record.id, self._facts() | self._definition() | external)
+        if record.status is not Status.COMPLETE or record.action == "DELETE" or record.doubt or record.attempted:
+            reason = "It was looked at, and needs no change." if record.id in self.seen else "It needs no change."
+            ended(run, record.id, reason=reason, action="UPDATE", doubt=Doubt.NONE, attempted={})
+        elif record.id in self.seen:
+            run.ledger.change(record.id, operation=run.number)
+        await resume_post_hook(run, self.path, record.type_name, record.hooks)
+        return True
+
+    def _secrets(self) -> set[str]:
+        return secrets_in(self.wanted.written)
+
+    async def _update(self, step: Step, record: Record) -> bool:
+        run, difference = self.run, step.difference
+        assert difference
+        if self.pinned and record.id in self.seen:
+            sent = set(leaves([difference.values.get(name) for name in difference.names]))
+            await self._resolve(await still_there(run, self.wanted.references, sent))
+            self.pinned = False
+            return False
+        self._require_allowed("update")
+        run.fates.staying[self.path] = record.id
+        draft_step(run, self.place, step, difference.values)
+        await acquire(run, self.path, replace(self.wanted, values=difference.values), record.id)
+        if not run.ledger.get(record.id):
+            return False
+        restate(run, record.id, self._facts())
+        try:
+            await hands.update(run, record.id, difference.change, step.because, **self._definition())
+        except MustReplace as reason:
+            untried = {"attempted": record.attempted, "doubt": record.doubt}
+            untouched = ended(run, record.id, reason="It cannot be changed in place.", **untried)
+            return await self._create(Step(Action.REPLACE, untouched, str(reason)))
+        except NotFound:
+            self.seen[record.id] = await look(run, run.ledger[record.id])
+            if self.seen[record.id].health is not Health.MISSING:
+                raise
+            ended(run, record.id, Status.FAILED, "It no longer exists, so it is made again.", doubt=Doubt.FAILED)
+            return False
+        await self._hook("post-update")
+        return True
+
+    async def _revive(self, step: Step, record: Record) -> None:
+        run = self.run
+        run.fates.staying[self.path] = record.id
+        draft_step(run, self.place, step, record.values)
+        if record.made:
+            run.ledger.promote(record.id)
+            ended(run, record.id, reason="It still exists and is sound, so it is used again.", action="UPDATE")
+            return
+        await hands.finish_create(run, record)
+        self.seen.pop(record.id, None)
+        await self._hook("post-create")
+
+    async def _create(self, step: Step) -> bool:
+        run, old = self.run, step.record
+        if self.pinned:  # a new thing is made from what the names mean today
+            await self._resolve({})
+        if old:
+            self._require_allowed("replace")
+            guard(run, old)
+        run.fates.staying[self.path] = ""
+        if not self.wanted.external_id and (twin := await acquire(run, self.path, self.wanted, may_move=True)):
+            self._move(twin)
+            return False
+        draft_step(run, self.place, step, self.wanted.values)
+        record = await self._fresh_record()
+        run.fates.staying[self.path] = record.id
+        if self.wanted.external_id:
+            await self._adopt_external(record)
+        else:
+            await hands.create(run, record, f"It replaces {old.physical_id}: {run.scrub(step.because)}." if old else "")
+        await self._hook("post-update" if old else "post-create")
+        return True
+
+    async def _fresh_record(self) -> Record:
+        """A create that this operation began keeps its token. What older ones left of themselves goes first."""
+        run, wanted = self.run, self.wanted
+        fields = {"values": wanted.values, **self._facts(), **self._definition()}
+        for record in run.ledger.at(self.path):
+            if record.physical_id:
+                continue
+            if under_way(run, record, "CREATE") and record.values == wanted.values:
+                return record
+            await hands.delete(run, record.id)
+        return self.place.new_record(run, self.kind.type_name, **fields)
+
+    async def _adopt_external(self, record: Record) -> None:
+        run = self.run
+        record = begun(run, record.but(physical_id=self.wanted.external_id, external=True), "CREATE")
+        if (await look(run, record)).health is Health.MISSING:
+            raise Stopped(f"The external {record.type_name} {record.physical_id} does not exist.", "Missing")
+        run.ledger.promote(record.id)
+        ended(run, record.id, made=True)
+
+    def _move(self, twin: Record) -> None:
+        """It arrives as an earlier record of this path, so it is looked at before it is trusted."""
+        step = Step(Action.MOVE, twin, f"it is the same thing as {twin.path}")
+        draft_step(self.run, self.place, step, twin.values, moved=twin.path)
+        self.run.ledger.change(twin.id, path=self.path, state=State.RETIRED)
+
+    def _require_allowed(self, action: str) -> None:
+        restricted = self.place.definition.restricted_actions
+        if action in restricted:
+            raise Stopped(f"{action} is restricted for this resource by the environment.", "Restricted")
+
+    async def _pre_hook(self) -> None:
+        current = self.run.ledger.current(self.path)
+        made_now = current and current.operation == self.run.number and current.action == "CREATE"
+        if not made_now:
+            await self._hook("pre-update" if current else "pre-create")
+
+    async def _hook(self, hook: str) -> None:
+        definition = self.place.definition
+        if definition.hooks:
+            await pass_hook(self.run, self.path, definition.type_name, definition.hooks, hook)

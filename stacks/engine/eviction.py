@@ -1,0 +1,113 @@
+"""Deletes a holder before its successor exists. Everything is checked before the first destructive call."""
+
+from collections import deque
+from dataclasses import dataclass, field
+
+from resources.contract import Blocker, Claim, Health, NotFound
+from resources.values import Unknown
+from stacks.engine import hands
+from stacks.engine.asking import ask
+from stacks.engine.drafting import draft_removal
+from stacks.engine.errors import Stopped
+from stacks.engine.guards import guard_early_delete
+from stacks.engine.holdings import claims_of, users_of
+from stacks.engine.kinds import type_of
+from stacks.engine.run import Run
+from stacks.engine.statuses import ended, under_way
+from stacks.plan.decide import Action
+from stacks.plan.record import Doubt, Record, Status
+
+
+@dataclass
+class _Eviction:
+    doomed: dict[str, Record] = field(default_factory=dict)  # by physical id; later ones are deleted first
+    releases: list[tuple[Record, Claim]] = field(default_factory=list)
+    outside: list[Blocker] = field(default_factory=list)
+
+
+async def delete_first(run: Run, holder: Record, because: str) -> None:
+    eviction = await _survey(run, holder)
+    if eviction.outside:
+        raise Stopped(
+            f"{holder.path} must be deleted first, as {because}, and it is in use.", "InUse", eviction.outside
+        )
+    for record in eviction.doomed.values():
+        guard_early_delete(run, record)
+    for record, claim in eviction.releases:
+        if record.physical_id not in eviction.doomed:
+            run.again |= record.path in run.fates.built
+            await hands.release(run, record.id, claim)
+    for record in reversed(eviction.doomed.values()):
+        why = because if record.id == holder.id else f"it cannot outlive {holder.path}"
+        await _delete_early(run, record, why)
+
+
+async def delete_what_needs_it_alive(run: Run, record: Record) -> None:
+    """A DELETE deployment runs while its server still has its ports."""
+    for user in users_of(run, record.physical_id):
+        if user.physical_id and record.physical_id in type_of(user).needs_alive(user.thing):
+            guard_early_delete(run, user)
+            await _delete_early(run, user, f"it needs {record.path} to be working")
+
+
+async def _delete_early(run: Run, record: Record, because: str) -> None:
+    draft_removal(run, record, Action.DELETE, f"deleted first, as {because}", early=True)
+    run.again |= record.path in run.fates.built and run.ledger.current(record.path) == run.ledger.get(record.id)
+    run.notes.setdefault("gone", []).append(record.physical_id)
+    try:
+        await hands.delete(run, record.id)
+    except Exception as error:
+        if (failed := run.ledger.get(record.id)) and under_way(run, failed, "DELETE"):
+            ended(run, record.id, Status.FAILED, run.scrub(str(error)), doubt=Doubt.FAILED)
+        raise
+
+
+async def _survey(run: Run, holder: Record) -> _Eviction:
+    """Breadth first, so that a blocker can be released from anything that is doomed on a level above it."""
+    eviction, waiting = _Eviction({holder.physical_id: holder}), deque([holder])
+    while waiting:
+        record = waiting.popleft()
+        for user in users_of(run, record.physical_id):
+            eviction.releases += _releases_from(user, {record.physical_id})
+        for blocker in await _blockers(run, record):
+            if (owner := _clear(run, eviction, record, blocker)) and owner.physical_id not in eviction.doomed:
+                eviction.doomed[owner.physical_id] = owner
+                waiting.append(owner)
+    return eviction
+
+
+def _clear(run: Run, eviction: _Eviction, record: Record, blocker: Blocker) -> Record | None:
+    """Arranges for a blocker to be released, or returns the record that must be deleted to be rid of it."""
+    owner, keeper = run.ledger.owner(blocker.id), run.ledger.owner(blocker.held_by)
+    concerned = [*filter(None, [owner or keeper]), *users_of(run, blocker.id)]
+    if releases := [release for other in concerned for release in _releases_from(other, set(eviction.doomed))]:
+        eviction.releases += releases
+        return None
+    for other in (owner, keeper):
+        if other and not other.external and (claim := type_of(other).hold_on(other.thing, blocker)):
+            eviction.releases.append((other, claim))
+            return None
+    if owner:
+        return owner
+    # Such as a router's port on a subnet, which stands for the interface that joins the two.
+    joining = {user.id for user in users_of(run, record.physical_id)}
+    for link in (user for other in (blocker.held_by, blocker.id) if other for user in users_of(run, other)):
+        if link.id in joining and link.physical_id:
+            return link
+    eviction.outside.append(blocker)
+    return None
+
+
+def _releases_from(record: Record, physical_ids: set[str]) -> list[tuple[Record, Claim]]:
+    claims = claims_of(record) if record.physical_id else []
+    return [(record, claim) for claim in claims if claim.releasable and claim.key in physical_ids]
+
+
+async def _blockers(run: Run, record: Record) -> list[Blocker]:
+    if record.health is Health.MISSING or isinstance(record.physical_id, Unknown):
+        return []
+    try:
+        blockers = await ask(run, record, type_of(record).blockers)
+    except NotFound:
+        return []
+    return [blocker for blocker in blockers if blocker.id not in run.notes.get("gone", ())]

@@ -1,0 +1,52 @@
+"""What stands between an operation and destroying something."""
+
+from resources.contract import Health, ResourceType
+from stacks.engine.errors import Stopped
+from stacks.engine.kinds import kind_of
+from stacks.engine.run import Run
+from stacks.plan.paths import ancestors, within
+from stacks.plan.record import Record, State
+
+
+def retained(run: Run, record: Record) -> bool:
+    """Retain on a container covers all below it."""
+    around = (container for path in ancestors(record.path) for container in run.ledger.at(path))
+    return record.deletion_policy == "Retain" or any(c.deletion_policy == "Retain" for c in around)
+
+
+def holds_data(record: Record) -> bool:
+    kind = kind_of(record)
+    return isinstance(kind, ResourceType) and kind.holds_data and _precious(record)
+
+
+def guard(run: Run, record: Record, *, successor_exists: bool = False) -> None:
+    """Raises unless the record's thing may be replaced or deleted."""
+    if not _precious(record):
+        return
+    if not successor_exists and any(within(record.path, path) for path in run.stack.protected):
+        raise Stopped("It is protected from deletion and replacement. Lift the protection first.", "Protected")
+    allowed = run.operation.allowed
+    if allowed is not None and record.id not in allowed and record.created < run.operation.created_at.timestamp():
+        message = "Going on would destroy it, and the confirmed preview did not show that. Preview again, and confirm."
+        raise Stopped(message, "Unconfirmed")
+
+
+def guard_early_delete(run: Run, record: Record) -> None:
+    """Deleting before the successor exists cannot be rolled back, so more is asked."""
+    if record.external:
+        raise Stopped(f"{record.path} is in the way, and has an external_id, so it is never deleted.", "Restricted")
+    guard(run, record)
+    confirmed = run.draft is not None or record.id in (run.operation.allowed or ())
+    if not confirmed and _precious(record) and (holds_data(record) or retained(run, record)):
+        why = "holds data" if holds_data(record) else "is to be retained"
+        message = f"{record.path} must be deleted first, and it {why}. Confirm that in a preview."
+        raise Stopped(message, "Unconfirmed")
+
+
+def has_successor(run: Run, record: Record) -> bool:
+    current = run.ledger.current(record.path)
+    return bool(current and record.state is not State.CURRENT and not run.fates.unwanted(record.path))
+
+
+def _precious(record: Record) -> bool:
+    return record.made and not (record.container or record.external or record.health is Health.MISSING)

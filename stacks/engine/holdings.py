@@ -1,0 +1,44 @@
+"""Who holds what, and who mentions what, among a stack's records."""
+
+from collections.abc import Iterator
+
+from resources.contract import Claim, ResourceType
+from resources.values import leaves
+from stacks.engine.kinds import kind_of
+from stacks.engine.run import Run
+from stacks.plan.record import Record
+
+LONGEST_ID = 255
+
+
+def claims_of(record: Record) -> list[Claim]:
+    """While an update is unfinished, the thing may hold the old claims or the new."""
+    kind = kind_of(record)
+    if not isinstance(kind, ResourceType) or record.external:
+        return []
+    claims = list(kind.claims(record.values))
+    if record.attempted:
+        tried = {name: value for name, value in {**record.values, **record.attempted}.items() if value is not None}
+        claims += [claim for claim in kind.claims(tried) if claim not in claims]
+    return claims
+
+
+def holders_of(run: Run, claim: Claim) -> list[tuple[Record, Claim]]:
+    records = run.ledger.where(_claim_keys, (claim.kind, claim.key))
+    return [(record, held) for record in records for held in claims_of(record) if held.collides(claim)]
+
+
+def users_of(run: Run, physical_id: str) -> list[Record]:
+    """The records whose values mention an id."""
+    return [record for record in run.ledger.where(_mentions, physical_id) if record.physical_id != physical_id]
+
+
+def _claim_keys(record: Record) -> Iterator[tuple[str, str]]:
+    return ((claim.kind, claim.key) for claim in claims_of(record))
+
+
+def _mentions(record: Record) -> Iterator[str]:
+    kind = kind_of(record)
+    if isinstance(kind, ResourceType) and not kind.pure:
+        values = leaves([*record.values.values(), *record.attempted.values()])
+        yield from (leaf for leaf in values if isinstance(leaf, str) and len(leaf) <= LONGEST_ID)

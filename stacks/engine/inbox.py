@@ -1,0 +1,55 @@
+"""Signals, cleared hooks and scaling requests are stored first, and then wake the operation."""
+
+import time
+
+from django.db import transaction
+from django.db.models import F
+
+from resources.contract import Adjustment
+from stacks.engine.begin import begin
+from stacks.engine.queue import ask_for_worker
+from stacks.engine.store import ProjectStore
+from stacks.models import Kind, Message, Operation, Stack
+
+
+def hooks_box(operation_id: int | None) -> str:
+    return f"hooks:{operation_id}"
+
+
+def scaling_box(stack: Stack) -> str:
+    return f"scaling:{stack.id}"
+
+
+def clear_hook(stack: Stack, path: str, hook: str) -> None:
+    with transaction.atomic():
+        ProjectStore(stack.project_id).post(hooks_box(stack.operation_id), {"path": path, "hook": hook})
+        poke(stack)
+
+
+def signalled(stack: Stack, adjustment: Adjustment | None) -> None:
+    """The caller holds the stack's row in a transaction."""
+    poke(stack)
+    if adjustment is None:
+        return
+    owners = Stack.objects.filter(project_id=stack.project_id, stored_records__physical_id=adjustment.group_id)
+    if owner := Stack.objects.select_for_update().filter(id__in=owners.values("id")).first():
+        request = {"group": adjustment.group_id, "request": adjustment.request}
+        ProjectStore(owner.project_id).post(scaling_box(owner), request)
+        scale_if_asked(owner)
+
+
+def scale_if_asked(stack: Stack) -> None:
+    """Requests wait while an operation runs, and while the stack is suspended or between revisions."""
+    waits = stack.busy or stack.suspended or stack.deleted_at or not stack.good_id
+    if waits or not Message.objects.filter(box=scaling_box(stack)).exists():
+        return
+    if stack.failure is None or stack.failure.kind == Kind.SCALE:
+        begin(stack, Operation(kind=Kind.SCALE, actor="a scaling policy", revision=stack.good))
+
+
+def poke(stack: Stack) -> None:
+    """Makes every waiting step look again."""
+    now, row = time.time(), Stack.objects.filter(id=stack.id)
+    row.update(version=F("version") + 1)
+    if row.filter(status="IN_PROGRESS").update(pokes=F("pokes") + 1, due_at=now, queued_at=now):
+        ask_for_worker(stack.id, stack.project_id)

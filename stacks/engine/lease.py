@@ -1,0 +1,106 @@
+"""One worker at a time holds a stack. Every commit checks the fencing number, so one that was paused writes nothing."""
+
+import json
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import F
+
+from stacks.engine.queue import ask_for_worker
+from stacks.engine.run import Run
+from stacks.engine.scheduler import TICK
+from stacks.models import Operation, Stack
+
+LONGEST_HELD_WAIT = 2.0  # seconds; a longer wait gives the worker back even if nobody wants it
+
+draining = threading.Event()  # set in a worker that has been told to stop
+
+
+class LeaseLost(Exception):
+    """Another worker has taken the stack over."""
+
+
+def take_lease(stack_id: str) -> Stack | None:
+    """None if the stack needs no worker, or has one."""
+    now = time.time()
+    taken = Stack.objects.due(now).filter(id=stack_id)
+    with transaction.atomic():
+        if not taken.update(fence=F("fence") + 1, lease_until=now + settings.ANNEAL_LEASE_SECONDS):
+            return None
+        return Stack.objects.select_related("project", "operation__revision").get(id=stack_id)
+
+
+class Lease:
+    """Hosts the scheduler for one slice."""
+
+    def __init__(self, run: Run) -> None:
+        self.run = run
+        self.stopping = False
+        self.pokes = run.stack.pokes
+        self._row = Stack.objects.filter(id=run.stack.id, fence=run.stack.fence)
+        self._began = self._renewed = self._looked = time.monotonic()
+        self._saved = self._carried()
+
+    @property
+    def failed(self) -> bool:
+        return bool(self.run.causes)
+
+    def sync(self) -> None:
+        now = time.monotonic()
+        if self.run.ledger.dirty or now - self._renewed > settings.ANNEAL_LEASE_SECONDS / 4:
+            with self._commit(lease_until=time.time() + settings.ANNEAL_LEASE_SECONDS):
+                self._look()
+            self._renewed = now
+        elif now - self._looked > TICK / 2:
+            self._look()
+        self.stopping |= draining.is_set() or now - self._began > settings.ANNEAL_SLICE_SECONDS
+
+    def gives_back(self, seconds: float) -> bool:
+        return seconds > LONGEST_HELD_WAIT or (seconds > TICK / 2 and Stack.objects.due(time.time()).exists())
+
+    @contextmanager
+    def releasing(self, due: float | None) -> Iterator[Stack | None]:
+        """The last commit. Yields the stack if the operation has ended and is still the one that it wants."""
+        with self._commit(lease_until=0):
+            stack = Stack.objects.select_related("project").get(id=self.run.stack.id)
+            ours, now = stack.operation_id == self.run.number, time.time()
+            if due is None and ours:
+                stack.due_at = None
+                yield stack
+                return
+            if due is None or due <= now or not ours or stack.pokes != self.pokes:
+                self._row.update(due_at=now, queued_at=now)
+                ask_for_worker(stack.id, stack.project_id)
+            else:
+                self._row.update(due_at=due)
+            yield None
+
+    @contextmanager
+    def _commit(self, lease_until: float) -> Iterator[None]:
+        run = self.run
+        with transaction.atomic():
+            if not self._row.update(lease_until=lease_until, version=F("version") + int(run.ledger.dirty)):
+                raise LeaseLost
+            run.ledger.flush(run.stack, run.number)
+            if (carried := self._carried()) != self._saved:
+                causes = [asdict(cause) for cause in run.causes.values()]
+                Operation.objects.filter(id=run.number).update(notes=run.notes, cause_data=causes)
+                self._saved = carried
+            yield
+        for record_id, physical_id in list(run.uncommitted.items()):
+            if (record := run.ledger.get(record_id)) is None or record.physical_id == physical_id:
+                del run.uncommitted[record_id]
+
+    def _look(self) -> None:
+        if not (row := self._row.values_list("operation_id", "pokes").first()):
+            raise LeaseLost
+        self.stopping |= row[0] != self.run.number
+        self.pokes, self._looked = row[1], time.monotonic()
+
+    def _carried(self) -> tuple[str, int]:
+        return json.dumps(self.run.notes), len(self.run.causes)

@@ -1,0 +1,81 @@
+"""What the steps of one slice of an operation, or of one preview, share."""
+
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from resources.contract import Cloud
+from stacks.engine.clouds import cloud_for
+from stacks.engine.ledger import Ledger
+from stacks.engine.scheduler import Scheduler, Task, until
+from stacks.engine.secrets import Scrubber
+from stacks.models import Operation, Stack
+from stacks.plan.cause import Cause
+from stacks.plan.fates import Fates
+from stacks.plan.preview import Draft
+
+
+@dataclass
+class Run:
+    stack: Stack
+    operation: Operation
+    ledger: Ledger
+    scheduler: Scheduler
+    deadline: float = float("inf")
+    draft: Draft | None = None  # in a preview, where steps are written down instead of being carried out
+    fates: Fates = field(default_factory=Fates)
+    causes: dict[str, Cause] = field(default_factory=dict)  # by path
+    skipped: dict[str, None] = field(default_factory=dict)
+    outputs: dict[str, Any] | None = None
+    known_secrets: Callable[[], Any] = tuple
+
+    changes: int = 0  # rises with every change in the cloud
+    read_at: dict[tuple[str, str], int] = field(default_factory=dict)  # `changes` when a volatile attribute was read
+    lookups: dict[str, dict[str, Task[Any]]] = field(default_factory=dict)  # by kind, then text
+    uncommitted: dict[str, str] = field(default_factory=dict)  # record id -> the id that a create has just returned
+    restoring: dict[str, Any] = field(default_factory=dict)  # a snapshot's parts
+    again: bool = False  # something that was already built had to be taken apart
+    _held: set[str] = field(default_factory=set)
+
+    @property
+    def notes(self) -> dict[str, Any]:
+        """What must outlast the slice. Saved with every commit."""
+        notes: dict[str, Any] = self.operation.notes
+        return notes
+
+    @cached_property
+    def number(self) -> int:
+        return self.operation.id or -1
+
+    @cached_property
+    def revision(self) -> int:
+        return self.operation.revision.number if self.operation.revision else 0
+
+    @cached_property
+    def tenant(self) -> str:
+        return self.stack.project.tenant
+
+    @cached_property
+    def cloud(self) -> Cloud:
+        return cloud_for(self.stack.project)
+
+    @cached_property
+    def scrub(self) -> Scrubber:
+        def gather() -> Any:
+            recorded = [(r.values, r.attributes, r.attempted) for r in self.ledger]
+            return self.stack.parameters, self.known_secrets(), recorded
+
+        return Scrubber(gather)
+
+    @asynccontextmanager
+    async def holding(self, record_id: str) -> AsyncIterator[None]:
+        """One step at a time acts on a thing."""
+        while record_id in self._held:
+            await until(lambda: record_id not in self._held, patient=True)
+        self._held.add(record_id)
+        try:
+            yield
+        finally:
+            self._held.remove(record_id)

@@ -1,0 +1,114 @@
+"""The one task: takes a stack's lease, and carries its operation on for a slice."""
+
+import logging
+import time
+from contextvars import ContextVar
+
+from django.conf import settings
+from django.utils import timezone
+
+from stacks.engine import snapshots
+from stacks.engine.begin import target_of
+from stacks.engine.causes import record_failure
+from stacks.engine.conclusion import conclude
+from stacks.engine.errors import Stopped
+from stacks.engine.lease import Lease, LeaseLost, draining, take_lease
+from stacks.engine.ledger import Ledger, list_leftover
+from stacks.engine.pausing import suspend_or_resume
+from stacks.engine.run import Run
+from stacks.engine.scaling import take_requests
+from stacks.engine.scheduler import Scheduler
+from stacks.engine.statuses import close_unfinished
+from stacks.engine.survey import check, recover
+from stacks.engine.walk import walk
+from stacks.models import Kind, Operation, Snapshot, Stack, StoredRecord
+
+__all__ = ["draining", "look_at", "operation_in_hand"]
+
+DEFAULT_TIMEOUT_MINUTES = 60
+GRACE_SECONDS = 120  # past the deadline, for the steps to say themselves which of them ran out of time
+
+logger = logging.getLogger(__name__)
+operation_in_hand: ContextVar[int | None] = ContextVar("operation_in_hand", default=None)
+
+
+def look_at(stack_id: str) -> None:
+    """Does nothing if the stack needs no worker, so the queue may deliver this any number of times."""
+    stack = take_lease(stack_id)
+    if stack is None or stack.operation is None:
+        return
+    token = operation_in_hand.set(stack.operation.id)
+    run = _load(stack, stack.operation)
+    try:
+        lease = Lease(run)
+        due = run.scheduler.run(_carry_out(run), lease)
+        with lease.releasing(due) as finished:
+            if finished:
+                conclude(run, finished)
+    except LeaseLost:
+        logger.warning("Stack %s was taken over while this worker held it.", stack.id)
+        _list_possible_twins(run)
+    finally:
+        operation_in_hand.reset(token)
+
+
+def _load(stack: Stack, operation: Operation) -> Run:
+    ledger = Ledger(stack.stored_records.all().records())
+    run = Run(stack, operation, ledger, Scheduler(settings.ANNEAL_THREADS))
+    if operation.started_at is None:
+        operation.started_at = timezone.now()
+        ledger.on_commit(lambda: Operation.objects.filter(id=operation.id).update(started_at=operation.started_at))
+    else:
+        run.changes = 1  # an earlier slice may have changed anything
+    run.causes = {cause.path: cause for cause in operation.causes}
+    run.deadline = operation.started_at.timestamp() + 60 * (stack.timeout_minutes or DEFAULT_TIMEOUT_MINUTES)
+    return run
+
+
+async def _carry_out(run: Run) -> None:
+    try:
+        if time.time() > run.deadline + GRACE_SECONDS:
+            raise Stopped("The operation timed out.", "Timeout")
+        await _work(run)
+    except Exception as error:
+        await record_failure(run, "", error)
+    stopped = "The operation failed before this was done." if run.causes else "It was stopped before it was done."
+    close_unfinished(run, stopped)
+
+
+async def _work(run: Run) -> None:
+    operation = run.operation
+    match operation.kind:
+        case Kind.CHECK:
+            await check(run)
+        case Kind.RECOVER:
+            await recover(run)
+        case Kind.SUSPEND | Kind.RESUME:
+            await suspend_or_resume(run, operation.kind.upper())
+        case Kind.SNAPSHOT:
+            await snapshots.take(run)
+        case Kind.DROP_SNAPSHOT:
+            await snapshots.drop(run, list(Snapshot.objects.filter(id=operation.snapshot_id)))
+        case Kind.CANCEL:
+            pass
+        case _:
+            await _change(run)
+
+
+async def _change(run: Run) -> None:
+    operation = run.operation
+    if operation.kind == Kind.SCALE and not take_requests(run):
+        return
+    if operation.kind == Kind.RESTORE:
+        run.restoring = Snapshot.objects.get(id=operation.snapshot_id).parts
+    if operation.kind == Kind.DELETE:
+        await snapshots.drop(run, list(run.stack.snapshots.all()))
+    await walk(run, target_of(run.stack, operation.revision) if operation.revision else None)
+
+
+def _list_possible_twins(run: Run) -> None:
+    """What this worker made and could not record. If its successor finds it by token, it comes off the list."""
+    for record_id, physical_id in run.uncommitted.items():
+        if physical_id and not StoredRecord.objects.filter(physical_id=physical_id).exists():
+            record = run.ledger[record_id].but(physical_id=physical_id)
+            list_leftover(run.stack, record, "A twin, made by a worker that had lost its lease.")

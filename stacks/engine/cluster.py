@@ -112,6 +112,9 @@ class Cluster(Sentinel):  # type: ignore[misc]
         deadline = time.monotonic() + DRAIN_SECONDS
         while time.monotonic() < deadline and any(w.is_alive() and w.timer.get_obj().value > 0 for w in self.pool):
             time.sleep(0.02)
+        for child in multiprocessing.active_children():  # reaped here, as a container may have nobody else to do it
+            child.kill()
+            child.join()
 
 
 def _end_with_supervisor() -> None:

@@ -27,7 +27,7 @@ logger = logging.getLogger(__name__)
 
 
 class Sandbox:
-    """A cloud that boots no machines. One process at a time has its file open.
+    """A cloud that boots no machines. Only one instance at a time may serve a file.
 
     `pace` is how many seconds a transitional state lasts. `foreign_tokens` is asked about tokens of other issuers.
     """

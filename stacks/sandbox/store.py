@@ -12,7 +12,6 @@ Doc = dict[str, Any]
 Index = dict[Hashable, dict[str, None]]
 
 SCHEMA = """
-PRAGMA locking_mode = EXCLUSIVE;
 PRAGMA journal_mode = WAL;
 PRAGMA synchronous = NORMAL;
 CREATE TABLE IF NOT EXISTS things (kind TEXT, id TEXT, doc TEXT, UNIQUE (kind, id));

@@ -3,13 +3,25 @@
 from collections.abc import Sequence
 from typing import Any
 
-from resources.contract import Failure, Members
+from resources.contract import ContainerType, Failure, Members
 from resources.schema import Attribute, quoted
-from resources.values import Unknown
+from resources.values import Unknown, Values
 
 REFS = Attribute("The members' ids, as a list.", heat_type="list")
 REFS_MAP = Attribute("The members' ids, by name.", heat_type="map")
 BY_NAME = Attribute("One attribute of every member, by name. Follow it with that attribute's name.", heat_type="map")
+INCOMPLETE = ("attributes", "outputs", "outputs_list")  # these mean nothing without the name of an attribute
+
+
+class GroupType(ContainerType):
+    def attribute(self, values: Values, state: Values, members: Members, path: Sequence[Any]) -> Any:
+        if path:
+            return self.look_up(state, members, path)
+        return {name: None if name in INCOMPLETE else self.look_up(state, members, [name]) for name in self.attributes}
+
+    def look_up(self, state: Values, members: Members, path: Sequence[Any]) -> Any:
+        """`path` is not empty."""
+        return group_attribute(members, path)
 
 
 def group_attribute(members: Members, path: Sequence[Any]) -> Any:

@@ -1,15 +1,14 @@
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Mapping
 
-from resources.contract import ContainerType, Expansion, Group, Member, Members, Undecided
-from resources.heat.groups.attributes import BY_NAME, REFS, group_attribute
+from resources.contract import Expansion, Group, Member, Undecided
+from resources.heat.groups.attributes import BY_NAME, REFS, GroupType
 from resources.heat.groups.batches import MOST_MEMBERS
 from resources.heat.groups.definitions import member_of
 from resources.schema import Boolean, ListOf, Map, Text
 from resources.values import Unknown, Values, has_unknown
 
 
-class ResourceChain(ContainerType):
+class ResourceChain(GroupType):
     """Resources of different types with the same properties, made one after another. They are named 0, 1, 2..."""
 
     type_name = "OS::Heat::ResourceChain"
@@ -33,9 +32,6 @@ class ResourceChain(ContainerType):
         if isinstance(types, Unknown) or isinstance(properties, Unknown):
             return {}
         return {str(n): _link(values, kind) for n, kind in enumerate(types) if not has_unknown(kind)}
-
-    def attribute(self, values: Values, state: Values, members: Members, path: Sequence[Any]) -> Any:
-        return group_attribute(members, path)
 
 
 def _link(values: Values, kind: str) -> Member:

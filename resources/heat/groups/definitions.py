@@ -11,6 +11,13 @@ DEFINITION = {
     "properties": Map(doc="Its properties."),
     "metadata": Map(doc="Its metadata."),
 }
+POLICIES = {
+    "deletion_policy": Text(
+        doc="What becomes of it when it is removed.",
+        allowed=("Delete", "Retain", "Snapshot", "delete", "retain", "snapshot"),
+    ),
+    "update_policy": Map(doc="Its update policy, if it is a group too."),
+}
 
 
 def member_of(definition: Any) -> Member:
@@ -18,4 +25,5 @@ def member_of(definition: Any) -> Member:
     if isinstance(definition, Unknown) or any(isinstance(definition.get(k), Unknown) for k in ("type", "properties")):
         raise Undecided
     properties = {name: value for name, value in definition.get("properties", {}).items() if value is not None}
-    return Member(definition["type"], properties, definition.get("metadata", {}))
+    policies = {key: definition[key] for key in POLICIES if key in definition}
+    return Member(definition["type"], properties, definition.get("metadata", {}), **policies)

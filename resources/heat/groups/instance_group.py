@@ -3,7 +3,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
-from resources.contract import ContainerType, Expansion, Failure, Group, Member, Members, Undecided
+from resources.contract import Expansion, Failure, Group, Member, Members, Undecided
+from resources.heat.groups.attributes import GroupType
 from resources.heat.groups.batches import MOST_MEMBERS, Pace
 from resources.heat.groups.pool import Pool
 from resources.schema import Attribute, Flaw, Integer, ListOf, Map, Text, Where, quoted
@@ -55,7 +56,7 @@ COMMON = {
 }
 
 
-class InstanceGroup(ContainerType):
+class InstanceGroup(GroupType):
     """A fixed number of instances, made from a launch configuration."""
 
     type_name = "OS::Heat::InstanceGroup"
@@ -78,7 +79,7 @@ class InstanceGroup(ContainerType):
     def sample(self, values: Values) -> Mapping[str, Member]:
         return {}
 
-    def attribute(self, values: Values, state: Values, members: Members, path: Sequence[Any]) -> Any:
+    def look_up(self, state: Values, members: Members, path: Sequence[Any]) -> Any:
         if path[0] != "InstanceList":
             raise Failure(f"{self.type_name} has no attribute {quoted(path[0])}")
         addresses = [members.attribute(name, ["PublicIp"]) or "0.0.0.0" for name in members.names]

@@ -3,8 +3,8 @@ from collections.abc import Collection, Mapping, Sequence
 from functools import partial
 from typing import Any
 
-from resources.contract import ContainerType, Expansion, Group, Member, Members, Undecided
-from resources.heat.groups.attributes import BY_NAME, REFS, REFS_MAP, group_attribute, select
+from resources.contract import Expansion, Group, Member, Members, Undecided
+from resources.heat.groups.attributes import BY_NAME, REFS, REFS_MAP, GroupType, group_attribute, select
 from resources.heat.groups.batches import BATCH, MOST_MEMBERS, ROLLING, Pace, Roll
 from resources.heat.groups.definitions import DEFINITION, member_of
 from resources.schema import Attribute, Integer, ListOf, Map, Text
@@ -13,7 +13,7 @@ from resources.values import UNKNOWN, Unknown, Values, derived, has_unknown, map
 INDEX = "%index%"
 
 
-class ResourceGroup(ContainerType):
+class ResourceGroup(GroupType):
     """A number of resources with one definition. They are named 0, 1, 2 and so on."""
 
     type_name = "OS::Heat::ResourceGroup"
@@ -63,7 +63,7 @@ class ResourceGroup(ContainerType):
         except Undecided:
             return {}
 
-    def attribute(self, values: Values, state: Values, members: Members, path: Sequence[Any]) -> Any:
+    def look_up(self, state: Values, members: Members, path: Sequence[Any]) -> Any:
         if path[0] == "removed_rsrc_list":
             return select(sorted(state.get("removed", ())), path[1:])
         return group_attribute(members, path)

@@ -2,11 +2,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from resources.contract import ContainerType, Expansion, Failure, Group, Member, Members, Undecided
-from resources.heat.groups.attributes import BY_NAME, REFS, REFS_MAP, by_name, group_attribute, of_member
+from resources.contract import Expansion, Failure, Group, Member, Members, Undecided
+from resources.heat.groups.attributes import BY_NAME, REFS, REFS_MAP, GroupType, by_name, group_attribute, of_member
 from resources.heat.groups.batches import MOST_MEMBERS, ROLLING, Pace
 from resources.heat.groups.capacity import Capacity
-from resources.heat.groups.definitions import DEFINITION, member_of
+from resources.heat.groups.definitions import DEFINITION, POLICIES, member_of
 from resources.heat.groups.pool import Pool
 from resources.schema import Attribute, Flaw, Integer, Map, did_you_mean, quoted
 from resources.values import Values
@@ -18,13 +18,13 @@ DESIRED = Integer(doc="How many to start with. A later change resizes the group.
 COOLDOWN = Integer(doc="Seconds after scaling in which further requests are ignored.", updatable=True)
 
 
-class AutoScalingGroup(ContainerType):
+class AutoScalingGroup(GroupType):
     """Resources with one definition, whose number scaling policies change between a minimum and a maximum."""
 
     type_name = "OS::Heat::AutoScalingGroup"
     any_attribute = True
     properties = {
-        "resource": Map(DEFINITION, doc="What each member is.", required=True, updatable=True),
+        "resource": Map(DEFINITION | POLICIES, doc="What each member is.", required=True, updatable=True),
         "min_size": LEAST,
         "max_size": MOST,
         "desired_capacity": DESIRED,
@@ -56,7 +56,7 @@ class AutoScalingGroup(ContainerType):
     def adjust(self, group: Group, request: Values) -> Values:
         return CAPACITY.adjusted(group, request)
 
-    def attribute(self, values: Values, state: Values, members: Members, path: Sequence[Any]) -> Any:
+    def look_up(self, state: Values, members: Members, path: Sequence[Any]) -> Any:
         key = str(path[0])
         if key == "current_size":
             return len(members.names)

@@ -11,6 +11,7 @@ from resources.contract import (
     Done,
     Failure,
     Health,
+    MustReplace,
     NotYet,
     Observation,
     Received,
@@ -18,7 +19,7 @@ from resources.contract import (
     Thing,
 )
 from resources.heat.software.configs import COMPONENT, UNGROUPED, USUAL_ACTIONS
-from resources.heat.software.inputs import NO_SIGNAL, derived_inputs, watched
+from resources.heat.software.inputs import NO_SIGNAL, derived_inputs, watched, watched_changes
 from resources.heat.software.results import COMPLETE, FAILED, IN_PROGRESS, STANDARD_OUTPUTS, with_result
 from resources.heat.software.servers import can_answer
 from resources.heat.transports import SIGNAL_TRANSPORTS, Transport
@@ -85,6 +86,12 @@ class SoftwareDeployment(ResourceType):
         return Observation(Health.HEALTHY, attributes=outputs, complete=found.status == COMPLETE)
 
     def update(self, ctx: Context, thing: Thing, change: Change) -> Done | NotYet:
+        offered = None if ctx.progress else ctx.store.config(thing.data.get("derived", ""))
+        if offered:
+            before = {item["name"]: item["value"] for item in offered.inputs}
+            defaults = {name: value for name, value in watched(_source(ctx, change.values)).items() if name in before}
+            if changed := watched_changes(defaults, before, change.values.get("input_values", {})):
+                raise MustReplace(f"the input {changed[0]} has replace_on_change")
         return self._run(ctx, replace(thing, values=change.values), "UPDATE")
 
     def delete(self, ctx: Context, thing: Thing) -> Done | NotYet:
@@ -116,7 +123,10 @@ class SoftwareDeployment(ResourceType):
 
     def forces_replacement(self, thing: Thing, change: Change) -> Iterable[str]:
         yield from super().forces_replacement(thing, change)
-        if "config" not in change.names and _differ(thing.data.get("watched", {}), thing.values, change.values):
+        # A preview expects a new config to watch the same inputs as the old one; `update` reads it and knows.
+        alike = "config" not in change.names or isinstance(change.values.get("config"), Unknown)
+        before, after = (values.get("input_values", {}) for values in (thing.values, change.values))
+        if alike and "derived" in thing.data and watched_changes(thing.data["watched"], before, after):
             yield "input_values"
 
     def predict(self, values: Values, thing: Thing | None, changed: frozenset[str]) -> Values:
@@ -128,8 +138,8 @@ class SoftwareDeployment(ResourceType):
             raise Failure(f"the deployed config has no output {quoted(name)}. {did_you_mean(name, known)}".strip())
         return thing.attributes.get(name)
 
-    def needs_alive(self, values: Values) -> Iterable[str]:
-        return [values["server"]] if "DELETE" in values["actions"] else []
+    def needs_alive(self, thing: Thing) -> Iterable[str]:
+        return [thing.values["server"]] if "DELETE" in thing.data.get("actions", ()) else []
 
     def _undoes(self, ctx: Context, thing: Thing) -> bool:
         if not ctx.progress:
@@ -201,10 +211,3 @@ def _actions(values: Values, source: Config) -> list[str]:
     if source.group == COMPONENT and isinstance(source.config, dict):
         return [action for config in source.config.get("configs", ()) for action in config.get("actions", ())]
     return list(values["actions"])
-
-
-def _differ(defaults: Values, old: Values, new: Values) -> bool:
-    before, after = old.get("input_values", {}), new.get("input_values", {})
-    if isinstance(after, Unknown):
-        return bool(defaults)
-    return any(before.get(name, default) != after.get(name, default) for name, default in defaults.items())

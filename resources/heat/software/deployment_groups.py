@@ -1,8 +1,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
-from resources.contract import ContainerType, Expansion, Group, Member, Members, Undecided
-from resources.heat.groups.attributes import select
+from resources.contract import Expansion, Group, Member, Members, Undecided
+from resources.heat.groups.attributes import GroupType, select
 from resources.heat.groups.batches import BATCH, Pace, Roll
 from resources.heat.software.deployment import DEPLOYING, SoftwareDeployment
 from resources.heat.software.results import STANDARD_OUTPUTS
@@ -13,7 +13,7 @@ from resources.values import UNKNOWN, Values, has_unknown
 SINGULAR = {f"{name}s": name for name in STANDARD_OUTPUTS}
 
 
-class SoftwareDeploymentGroup(ContainerType):
+class SoftwareDeploymentGroup(GroupType):
     """Deploys one config to several servers. Each of the config's outputs is an attribute, by server name."""
 
     type_name = "OS::Heat::SoftwareDeploymentGroup"
@@ -45,7 +45,7 @@ class SoftwareDeploymentGroup(ContainerType):
     def sample(self, values: Values) -> Mapping[str, Member]:
         return {"0": self._member(values, UNKNOWN)}
 
-    def attribute(self, values: Values, state: Values, members: Members, path: Sequence[Any]) -> Any:
+    def look_up(self, state: Values, members: Members, path: Sequence[Any]) -> Any:
         output = SINGULAR.get(path[0], path[0])
         return select({name: members.attribute(name, [output]) for name in members.names}, path[1:])
 

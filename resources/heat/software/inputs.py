@@ -3,7 +3,7 @@
 from typing import Any
 
 from resources.contract import Config, Context
-from resources.values import Values
+from resources.values import Unknown, Values
 
 NO_SIGNAL = "NO_SIGNAL"
 
@@ -40,3 +40,9 @@ def _own(ctx: Context, values: Values, action: str) -> list[tuple[str, str, Any]
 def watched(source: Config) -> dict[str, Any]:
     """The defaults of the inputs whose change replaces the deployment."""
     return {item["name"]: item.get("default") for item in source.inputs if item.get("replace_on_change")}
+
+
+def watched_changes(defaults: Values, before: Values, after: Values) -> list[str]:
+    if isinstance(after, Unknown):
+        return list(defaults)
+    return [name for name, default in defaults.items() if before.get(name, default) != after.get(name, default)]

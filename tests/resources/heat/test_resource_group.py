@@ -116,3 +116,12 @@ def test_a_chain_links_its_members_unless_concurrent(concurrent, waits):
     chain = Container("ResourceChain").apply(resources=types, resource_properties={"x": 1}, concurrent=concurrent)
     assert [(it.type_name, it.properties) for it in chain.members.values()] == [(kind, {"x": 1}) for kind in types]
     assert [it.depends_on for it in chain.members.values()] == waits
+
+
+def test_all_attributes_at_once():
+    assert group_of(1).get() == {
+        "refs": ["id-0"],
+        "refs_map": {"0": "id-0"},
+        "attributes": None,
+        "removed_rsrc_list": [],
+    }

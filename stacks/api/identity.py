@@ -12,7 +12,7 @@ from stacks.api.calls import origin
 from stacks.api.doors import OpenDoor, Token, grant_of, read_json
 from stacks.api.errors import Unauthorized
 from stacks.api.times import stamp
-from stacks.engine.clouds import sandbox_config, sandbox_url
+from stacks.engine.clouds import sandbox_url
 from stacks.models import Project, Role
 from stacks.operations.credentials import Holder, region_in, sign_in
 from stacks.operations.errors import Absent, BadRequest
@@ -28,10 +28,8 @@ def sandbox_caller(token: str) -> sandbox.Caller | None:
     if grant is None or not grant.holder.actor.project.on_sandbox:
         return None
     actor, project = grant.holder.actor, grant.holder.actor.project
-    # The engine's user, as key pairs belong to a user and a stack must find those that a member made.
-    user = sandbox_config(project)["auth"]["username"]
     admin = project.sandbox_admin and actor.may(Role.ADMIN)
-    return sandbox.Caller(project.tenant, user, admin=admin, read_only=not actor.may(Role.OPERATOR))
+    return sandbox.Caller(project.tenant, actor.name, admin=admin, read_only=not actor.may(Role.OPERATOR))
 
 
 class Versions(OpenDoor):

@@ -30,22 +30,22 @@ def allowed_url(url: str) -> str:
     return sent
 
 
-def fetch(url: str, most_bytes: int) -> str:
-    """The UTF-8 text at an address. Every redirect is checked like the first address."""
+def fetch(url: str, most_bytes: int) -> bytes:
+    """What is at an address. Every redirect is checked like the first address."""
     deadline = time.monotonic() + SECONDS
     for _ in range(MOST_REDIRECTS + 1):
         url = allowed_url(url)
         try:
             with requests.get(url, timeout=SECONDS, allow_redirects=False, stream=True) as answer:
                 if not answer.is_redirect:
-                    return _text(answer, most_bytes, deadline)
+                    return _content(answer, most_bytes, deadline)
                 url = urljoin(url, answer.headers["Location"])
         except (requests.RequestException, HTTPError, ValueError) as error:
             raise BadRequest(f"Could not retrieve {_public(url)}: {type(error).__name__}.") from None
     raise BadRequest(f"Could not retrieve {_public(url)}: there are more than {MOST_REDIRECTS} redirects.")
 
 
-def _text(answer: requests.Response, most_bytes: int, deadline: float) -> str:
+def _content(answer: requests.Response, most_bytes: int, deadline: float) -> bytes:
     problem = f"Could not retrieve {_public(answer.url)}"
     if not answer.ok:
         raise BadRequest(f"{problem}: the answer was {answer.status_code}.")
@@ -56,7 +56,7 @@ def _text(answer: requests.Response, most_bytes: int, deadline: float) -> str:
             raise BadRequest(f"{problem}: it is larger than the limit of {most_bytes:,} bytes.")
         if time.monotonic() > deadline:
             raise BadRequest(f"{problem}: it took longer than {SECONDS:g} seconds.")
-    return content.decode()
+    return bytes(content)
 
 
 def _public(url: str) -> str:

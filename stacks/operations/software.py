@@ -73,7 +73,7 @@ def update_deployment(actor: Actor, deployment_id: str, changes: Values) -> Depl
         owners = list(Stack.objects.select_for_update().filter(id__in=waiting.values("id")))
         saved = _save(actor, replace(find_deployment(actor, deployment_id), **changes))
         for stack in owners:
-            inbox.signalled(stack, None)
+            inbox.poke(stack)
     return saved
 
 

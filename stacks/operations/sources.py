@@ -9,6 +9,7 @@ from django.conf import settings
 from resources.values import Values, plain
 from stacks.engine.programs import limits, load_program
 from stacks.hot import Source, named_files, parse_environment
+from stacks.hot.bundle import decode
 from stacks.hot.files import TEMPLATE_SUFFIXES, UNNAMED
 from stacks.hot.merging import overlay
 from stacks.hot.naming import files_in
@@ -27,7 +28,7 @@ def read_environment(given: str | Values) -> Values:
 
 
 def fetched_template(url: str) -> str:
-    return fetch(url, limits().file_size)
+    return decode(fetch(url, limits().file_size), url)
 
 
 def with_fetched_files(source: Source) -> Source:

@@ -39,7 +39,7 @@ def create(call: Call) -> Any:
     members: dict[str, list[Any]] = defaultdict(list)
     for step, row in zip(preview.steps, _rows(stack, preview), strict=True):
         members[parent_of(step.path)].append(members[step.path] if step.container else row)
-    return {"stack": shown | {"resources": members[""]}}
+    return {"stack": shown | {"resources": members[""]}, "plan": plan(preview)}
 
 
 @endpoint(Role.OPERATOR, query=QUERY, body=UPDATE)
@@ -55,6 +55,12 @@ def patch(call: Call, level: Level) -> Any:
     return _changes(call, stack, patched(call.actor, stack, parts_in(call.body), call.body.get("clear_parameters", ())))
 
 
+def plan(preview: Preview) -> dict[str, Any]:
+    """All that Anneal knows of what would happen. Heat's clients ignore it."""
+    steps = [vars(step) | {"changes": [vars(change) for change in step.changes]} for step in preview.steps]
+    return {"steps": steps, "warnings": preview.warnings, "checksum": preview.checksum}
+
+
 def _changes(call: Call, stack: Stack, source: Source) -> Any:
     preview = preview_update(call.actor, stack, source, converge=call.body.get("converge", False))
     touched = {path for step in preview.changes for path in ancestors(step.path)}
@@ -63,7 +69,7 @@ def _changes(call: Call, stack: Stack, source: Source) -> Any:
         if call.query["show_nested"] or "/" not in step.path:
             inside = step.action is Action.KEEP and step.path in touched
             groups["updated" if inside else GROUPS.get(step.action, "updated")].append(row)
-    return {"resource_changes": groups, "warnings": list(preview.warnings)}
+    return {"resource_changes": groups, "plan": plan(preview)}
 
 
 def _rows(stack: Stack, preview: Preview) -> list[dict[str, Any]]:

@@ -7,6 +7,7 @@ from resources.schema import Boolean, ListOf, Text
 from resources.values import Values
 from stacks.api.fields import Commas, Confidential, Document, Words, count
 from stacks.hot import Source
+from stacks.hot.files import UNNAMED
 from stacks.operations.changes import Options
 from stacks.operations.errors import BadRequest
 from stacks.operations.sources import fetched_template, read_environment, with_fetched_files
@@ -14,6 +15,7 @@ from stacks.operations.sources import fetched_template, read_environment, with_f
 SOURCE = {
     "template": Document(doc="The template."),
     "template_url": Words(doc="Where to fetch the template, if it is not given."),
+    "template_name": Words(doc="The template's file name, for errors and for relative paths.", max_length=4096),
     "files": Confidential(doc="The text of each file that templates and environments name."),
     "environment": Document(doc="An environment. Those in environment_files override it."),
     "environment_files": ListOf(Words(), doc="Names in `files` of environments, each overriding those before it."),
@@ -48,7 +50,7 @@ def parts_in(body: Values) -> Source:
     }
     if url := "template" not in body and body.get("template_url"):
         return Source(fetched_template(url), name=url, **fields)
-    return Source(_text(body.get("template", "")), **fields)
+    return Source(_text(body.get("template", "")), name=body.get("template_name") or UNNAMED, **fields)
 
 
 def options_in(body: Values, *, keep_tags: bool = False) -> Options:

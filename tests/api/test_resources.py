@@ -1,0 +1,70 @@
+import json
+
+from resources.values import MASK
+from tests.api.client import VALUE, hot, link
+
+TREE = {
+    "template": hot({"first": VALUE, "mid": {"type": "mid.yaml", "depends_on": "first"}}),
+    "files": {"mid.yaml": json.dumps(hot({"low": {"type": "low.yaml"}})), "low.yaml": json.dumps(hot({"leaf": VALUE}))},
+}
+
+
+def events(api, url, query=""):
+    rows = api.get(f"{url}/events?sort_dir=asc&{query}")["events"]
+    return [(row["resource_name"], row["resource_status"]) for row in rows]
+
+
+def test_resources_are_listed_to_a_depth_and_filtered(api):
+    url = api.create(**TREE)
+    assert list(api.resources(url)) == ["first", "mid"]
+    assert list(api.resources(url, "nested_depth=1")) == ["first", "mid", "low"]
+    assert list(api.resources(url, "nested_depth=5&type=OS::Heat::Value")) == ["first", "leaf"]
+    assert api.resources(url, "name=first")["first"]["required_by"] == ["mid"]
+    assert api.refused("GET", f"{url}/resources?nmae=x")[0] == 400
+    leaf = api.resources(url, "nested_depth=2")["leaf"]
+    assert api.get(link(leaf, "self"))["resource"]["attributes"] == {"value": "x"}
+
+
+def test_a_resource_that_waits_at_a_hook_is_init_until_it_is_cleared(api):
+    hooks = {"resource_registry": {"resources": {"ü x": {"hooks": "pre-create"}}}}
+    url = api.create(hot({"ü x": VALUE}), environment=hooks)
+    [row] = api.resources(url).values()
+    assert (row["resource_status"], row["physical_resource_id"]) == ("INIT_COMPLETE", "")
+
+    api.ok("POST", f"{link(row, 'self')}/signal", {"unset_hook": "pre-create"})
+    assert api.status(url) == "CREATE_COMPLETE"
+
+
+def test_marking_by_physical_id_makes_the_next_update_replace(api):
+    url = api.create(hot({"one": {"type": "OS::Heat::RandomString"}}))
+    before = api.resources(url)["one"]["physical_resource_id"]
+
+    api.ok("PATCH", f"{url}/resources/{before}", {"mark_unhealthy": True, "resource_status_reason": "leaked"})
+    shown = api.get(f"{url}/resources/one")["resource"]
+    assert (shown["resource_status"], shown["resource_status_reason"]) == ("CHECK_FAILED", "leaked")
+    assert shown["attributes"] == {"value": MASK}
+
+    api.ok("PATCH", url, {}, 202)
+    assert api.resources(url)["one"]["physical_resource_id"] != before
+
+
+def test_events_follow_depth_filters_and_markers(api):
+    url = api.create(**TREE)
+    done = "resource_status=COMPLETE"
+    assert [name for name, _ in events(api, url, done)] == ["first", "mid", "web"]
+    assert [name for name, _ in events(api, url, f"{done}&nested_depth=1")] == ["first", "low", "mid", "web"]
+    assert events(api, url, f"{done}&nested_depth=2&resource_name=leaf") == [("leaf", "CREATE_COMPLETE")]
+
+    first, second = api.get(f"{url}/events?sort_dir=asc&limit=2")["events"]
+    assert api.get(f"{url}/events?sort_dir=asc&limit=1&marker={first['id']}")["events"] == [second]
+    assert api.get(link(first, "self"))["event"]["resource_type"] == "OS::Heat::Stack"
+    assert api.refused("GET", f"{url}/resources/nothing/events")[0] == 404
+
+
+def test_a_nested_stack_has_events_of_its_own_and_every_event_can_be_fetched(api):
+    url = api.create(**TREE)
+    nested = link(api.resources(url)["mid"], "nested")
+    assert events(api, nested)[-1] == (api.get(nested)["stack"]["stack_name"], "CREATE_COMPLETE")
+    for row in api.get(f"{url}/events?nested_depth=3")["events"]:
+        assert api.get(link(row, "self"))["event"]["resource_name"] == row["resource_name"]
+        assert link(row, "root_stack") == url

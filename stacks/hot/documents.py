@@ -9,11 +9,13 @@ from typing import Any
 import yaml
 
 from resources.schema import Where, quoted
-from stacks.hot.limits import DEFAULT_LIMITS, Limits, check_sizes, weigh
+from stacks.hot.limits import DEFAULT_LIMITS, Limits, check_sizes, too_deep, weigh
 from stacks.hot.problems import Exceeded, Invalid, Location, Mistake, Problem, TooMuch, dotted, suggest
 from stacks.hot.yaml_reader import Lines, YamlReader
 
 MOST_PROBLEMS = 200  # after so many, looking for more helps nobody
+_TAB_IN_BLOCK = "tab character where an indentation space is expected"
+_LARGEST_IN_HEAT = 512 * 1024
 _ODD_CHARACTERS = {
     "\t": "Indent with spaces, not tabs.",
     "\u00a0": "The line has a no-break space: replace it with an ordinary one.",
@@ -29,6 +31,7 @@ class Document:
         self.data = data
         self.warnings: list[Problem] = []
         self._text = text
+        self._has_lines = "\n" in text or "\r" in text
         self._limits = limits
 
     @cached_property
@@ -42,7 +45,7 @@ class Document:
     def location(self, where: Where) -> Location:
         """The line of the deepest part of `where` that is written in the file."""
         line = 1 if self._text else 0
-        lines = self.lines if "\n" in self._text else None
+        lines = self.lines if self._has_lines else None
         for step in where:
             if not lines or step not in lines:
                 break
@@ -147,15 +150,18 @@ def _read_json(text: str, file: str, limits: Limits) -> Document | None:
     return document
 
 
-def _read_yaml(text: str, file: str, limits: Limits) -> Document:
+def _read_yaml(text: str, file: str, limits: Limits, *, in_python: bool = False) -> Document:
     try:
-        reader = YamlReader(text, limits)
+        reader = YamlReader(text, limits, in_python=in_python)
         data, lines = reader.read()
     except Mistake as error:
         refusal = Exceeded if isinstance(error, TooMuch) else Invalid
         raise refusal([Problem(error.message, file, reader.line, suggestion=error.suggestion)]) from None
     except yaml.YAMLError as error:
-        raise Invalid([_syntax_problem(error, text, file)]) from None
+        # libyaml refuses a block of text that starts with a tab. Heat then tries PyYAML's slow parser, which takes it.
+        if _TAB_IN_BLOCK in str(error) and not in_python and len(text) <= _LARGEST_IN_HEAT:
+            return _read_yaml(text, file, limits, in_python=True)
+        raise Invalid([_syntax_problem(error, text, file, limits)]) from None
     document = Document(file, data, text, limits)
     document.lines = lines
     document.warnings = [
@@ -165,16 +171,18 @@ def _read_yaml(text: str, file: str, limits: Limits) -> Document:
     return document
 
 
-def _syntax_problem(error: Any, text: str, file: str) -> Problem:
+def _syntax_problem(error: Any, text: str, file: str, limits: Limits) -> Problem:
     """Says what the parser says, but never quotes the line: it may hold a secret."""
     if isinstance(error, yaml.reader.ReaderError):
         line = text.encode()[: error.position].count(b"\n") + 1
         return Problem(f"the control character U+{error.character:04X} is not allowed", file, line)
     line = error.problem_mark.line + 1
+    if "nesting depth" in error.problem:  # libyaml scans ahead, and can reach its own limit first
+        return Problem(too_deep(limits).message, file, line)
     message = f"not valid YAML: {error.problem}"
     if error.context and error.context_mark and error.context_mark.line + 1 != line:
         message += f" {error.context} that starts on line {error.context_mark.line + 1}"
-    written = "".join(text.split("\n")[line - 1 : line])
+    written = "".join(text.splitlines()[line - 1 : line])
     return Problem(message, file, line, suggestion=next((v for k, v in _ODD_CHARACTERS.items() if k in written), ""))
 
 

@@ -131,7 +131,7 @@ class Frame:
         if name in self._deciding:
             raise Mistake(f"the condition {quoted(name)} depends on itself")
         if len(self._deciding) >= LONGEST_CHAIN:
-            raise TooMuch(f"conditions name each other more than {LONGEST_CHAIN} deep")
+            raise TooMuch(f"conditions name each other deeper than the limit of {LONGEST_CHAIN}")
         before = len(self.problems)
         self._deciding[name] = None
         try:

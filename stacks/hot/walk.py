@@ -144,7 +144,7 @@ class Walk:
             where = (*definition.resource.where, scope.dialect.words["properties"])
             for wanted, text, place in lookups.in_properties(kind.properties, evaluated.written):
                 self._look_up(wanted, text, definition.document, (*where, *place), None)
-        if not isinstance(kind, ContainerType):
+        if not isinstance(kind, ContainerType) or definition.external_id is not None:
             return None
         try:
             return self._check_group(scope, definition, kind, evaluated, frame, made)
@@ -192,7 +192,9 @@ class Walk:
 
 
 def _size(kind: ContainerType, values: Mapping[str, Any], sample: Mapping[str, Member]) -> int:
+    """Expands the group with its members' properties left out, which could be large and do not change its size."""
+    hollow = {k: v | {"properties": {}} if isinstance(v, dict) and "properties" in v else v for k, v in values.items()}
     try:
-        return len(kind.expand(Group(values, policy=properties.with_defaults(kind.update_policy, {}))).members)
+        return len(kind.expand(Group(hollow, policy=properties.with_defaults(kind.update_policy, {}))).members)
     except (Undecided, Failure):
         return len(sample)

@@ -15,10 +15,11 @@ Lines = dict[Any, tuple[int, Any]]  # key or index -> its line, and the Lines of
 
 _Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _TAG = "tag:yaml.org,2002:"
-_TEXT = {"!", *(_TAG + name for name in ("str", "timestamp", "value", "merge"))}
+_TEXT = {_TAG + name for name in ("str", "timestamp", "value", "merge", "yaml")}
 _TYPED = {_TAG + name for name in ("int", "float", "bool", "null")}
 _COLLECTIONS = {None, "!", _TAG + "map", _TAG + "seq"}
 _LONGEST_NUMBER = 400
+_LIKE_INDENTATION = tuple("\u00a0\u2002\u2003\u2007\u2009\u200b\u202f\u3000\ufeff")  # pasting from a page brings these
 
 
 @dataclass(frozen=True)
@@ -31,10 +32,10 @@ class _Anchored:
 class YamlReader:
     """Reads one text. After an error, `line` says where it was."""
 
-    def __init__(self, text: str, limits: Limits) -> None:
+    def __init__(self, text: str, limits: Limits, *, in_python: bool = False) -> None:
         self.line = 1
         self.duplicates: list[tuple[str, int, int]] = []  # key, its line, its earlier line
-        self._loader = _Loader(text)
+        self._loader: Any = yaml.SafeLoader(text) if in_python else _Loader(text)
         self._limits = limits
         self._anchors: dict[str, _Anchored] = {}
         self._size = 0
@@ -90,7 +91,12 @@ class YamlReader:
             raise too_large(self._limits)
 
     def _scalar(self, event: Any) -> Any:
-        tag = event.tag or self._loader.resolve(yaml.ScalarNode, event.value, event.implicit)
+        tag = event.tag
+        if tag in (None, "!"):
+            tag = self._loader.resolve(yaml.ScalarNode, event.value, event.implicit)
+        if not event.style and event.value.startswith(_LIKE_INDENTATION):
+            hint = "Replace it with an ordinary space, or put the text in quotes."
+            raise Mistake("a no-break space or a like character stands where indentation would", hint)
         if tag in _TEXT:
             return event.value
         if tag not in _TYPED:

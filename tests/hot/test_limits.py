@@ -1,0 +1,67 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from resources.contract import Member
+from stacks.hot import Invalid, Limits
+from tests.hot.bombs import BOMBS
+from tests.hot.world import IDENTITY, computing, hot, problem, problems, refusal, root, value
+
+
+@pytest.fixture(scope="module")
+def refusals():
+    command = [sys.executable, "-m", "tests.hot.bombs"]
+    return json.loads(subprocess.run(command, cwd=Path(__file__).parents[2], stdout=subprocess.PIPE, check=True).stdout)
+
+
+@pytest.mark.parametrize("name", BOMBS)
+def test_a_bomb_is_refused_within_the_caps(refusals, name):
+    assert "than the limit" in refusals[name][-1]
+
+
+def test_a_template_that_includes_itself_is_told_so(refusals):
+    assert refusals["including itself"][0].endswith("a.yaml includes itself.")
+
+
+def test_ten_thousand_resources_are_within_the_limits():
+    resources = {f"r{n}": {"type": "T::Server", "properties": {"flavor": "a", "name": "n" * 60}} for n in range(10_000)}
+    assert problems({"heat_template_version": "rocky", "resources": resources}) == []
+
+
+def test_the_limits_are_exact_and_can_be_set():
+    template = hot("resources: {g: {type: T::Group, properties: {count: 3, member: {type: a.yaml}}}}")
+    files = {"a.yaml": hot("resources: {a: {type: T::None}}")}
+    assert problems(template, files=files, limits=Limits(resources=7, levels=2, files=2)) == []
+    assert "limit of 6" in problem(template, files=files, limits=Limits(resources=6))
+    assert "limit of 1 levels" in problem(template, files=files, limits=Limits(levels=1))
+    assert "more files" in problem(template, files=files, limits=Limits(files=1))
+    assert "together" in problem(template, files=files, limits=Limits(total_size=150))
+    assert "took longer" in problem(template, files=files, limits=Limits(validation_seconds=-1))
+
+
+def test_groups_of_groups_are_refused_when_their_sizes_come_late():
+    members = dict.fromkeys("0123", Member("T::Group"))
+    scope = root(hot("resources: {g: {type: T::Group}}"), limits=Limits(resources=15))
+    outer = scope.group(scope.definitions["g"], members, IDENTITY)
+    with pytest.raises(Invalid, match="more resources than the limit of 15"):
+        outer.group(outer.definitions["0"], members, IDENTITY)
+
+
+def test_attributes_cannot_grow_without_bound():
+    twice = "[{get_attr: [other, x]}, {get_attr: [other, x]}]"
+    assert "expands to more" in refusal(twice, other={"x": "a" * 600}, limits=Limits(value_size=1000))
+
+
+def test_yaql_works_again_after_a_runaway():
+    runaway = computing("{yaql: {expression: 'pow(9, pow(9, 9))'}}")
+    assert "ran for longer" in problem(runaway, limits=Limits(expression_seconds=0.05))
+    assert value("{yaql: {expression: 1 + 1}}") == 2
+
+
+def test_a_flood_of_mistakes_is_cut_short():
+    resources = {f"r{n}": {"type": "T::None", f"key{n}": 1} for n in range(1000)}
+    found = problems({"heat_template_version": "rocky", "resources": resources})
+    assert (len(found), found[-1]) == (201, "there may be more problems than these.")

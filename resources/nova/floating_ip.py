@@ -1,14 +1,14 @@
 """OS::Nova::FloatingIP and OS::Nova::FloatingIPAssociation. Nova no longer has them, so Neutron serves them."""
 
 from collections.abc import Hashable, Iterable
-from typing import Any
+from typing import Any, ClassVar
 
 from resources.contract import Change, Claim, Context, Done, Failure, NotYet, Thing
 from resources.neutron import api as neutron
 from resources.neutron.base import NeutronObject
 from resources.neutron.link import Link
 from resources.nova import addresses, api, ports
-from resources.schema import Attribute, Reference
+from resources.schema import Attribute, Reference, Schema
 from resources.values import Values, has_unknown
 
 
@@ -18,7 +18,9 @@ class FloatingIP(NeutronObject):
     type_name = "OS::Nova::FloatingIP"
     kind = "floatingip"
     path, singular, plural = "/floatingips", "floatingip", "floatingips"
-    properties = {"pool": Reference("network", doc="The external network. By default the cloud's own choice.")}
+    properties: ClassVar[Schema] = {
+        "pool": Reference("network", doc="The external network. By default the cloud's own choice.")
+    }
     attributes = {"ip": Attribute("The address."), "pool": Attribute("The name of the external network.")}
     renamed = {"pool": "floating_network_id", "ip": "floating_ip_address"}
 

@@ -53,8 +53,11 @@ def adjust(ctx: Context, port: Values, old: Values, new: Values, security_groups
     if "port_security_enabled" in left_out:
         network = ctx.cloud.call("network", "GET", api.path("networks", port["network_id"]))["network"]
         body["port_security_enabled"] = network["port_security_enabled"]
-    if "port_security_enabled" in body:
-        body["security_groups"] = (security_groups or port["security_groups"]) if body["port_security_enabled"] else []
+    if body.get("port_security_enabled"):
+        default = (match.id for match in ctx.cloud.lookup("security_group", "default"))
+        body["security_groups"] = security_groups or port["security_groups"] or list(default)[:1]
+    elif "port_security_enabled" in body:
+        body["security_groups"] = []
     specs = {} if "port" in new else new.get(networks.EXTRA, {}).get("value_specs", {})
     body |= {name: value for name, value in specs.items() if name != "description" and port.get(name) != value}
     if body:

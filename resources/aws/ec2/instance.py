@@ -1,5 +1,6 @@
 """AWS::EC2::Instance."""
 
+import string
 from collections.abc import Iterator
 from typing import Any
 
@@ -125,4 +126,5 @@ def _devices(values: Values) -> Iterator[Values]:
             fields = {field: ebs[name] for name, field in _EBS_FIELDS.items() if name in ebs}
             yield {"device_name": mapping.get("DeviceName", ""), **fields}
     for volume in maps_in(values.get("Volumes")):
-        yield {"device_name": volume.get("Device", ""), "volume_id": volume.get("VolumeId")}
+        disk = volume.get("Device", "").rstrip(string.digits)  # templates name a partition, such as /dev/vdc1
+        yield {"device_name": disk, "volume_id": volume.get("VolumeId")}

@@ -10,6 +10,7 @@ from stacks.sandbox.calls import Call, Refusal
 from stacks.sandbox.store import Doc
 
 Check = Callable[[Any], Any]
+Fields = dict[str, Check]
 UUID = re.compile(r"[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}", re.IGNORECASE)
 
 
@@ -21,6 +22,7 @@ def text(longest: int = 255, shortest: int = 0) -> Check:
     def check(value: Any) -> str:
         if not isinstance(value, str):
             raise ValueError(f"'{value}' is not a valid string")
+        value.encode()  # JSON can spell half a surrogate pair, which nothing can store
         if len(value) > longest:
             raise ValueError(f"'{value[:300]}' exceeds maximum length of {longest}")
         if len(value) < shortest:

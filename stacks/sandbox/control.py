@@ -11,12 +11,18 @@ from stacks.sandbox.neutron.collection import COLLECTIONS
 from stacks.sandbox.nova.base import QUOTAS as COMPUTE_QUOTAS
 from stacks.sandbox.nova.views import status_of
 from stacks.sandbox.service import Service
-from stacks.sandbox.store import Doc
+from stacks.sandbox.store import Doc, Store
 
 LOG = "sandbox.log"
 QUOTAS = {quotas.service: quotas for quotas in (NETWORK_QUOTAS, COMPUTE_QUOTAS, VOLUME_QUOTAS)}
 BOOKKEEPING = {"seed", "timer", "stalled", "fault", "quota", "cursor"}
 DETAILS = ("network_id", "cidr", "fixed_ips", "device_id", "device_owner", "floating_ip_address", "port_id", "size")
+DEPENDENTS = {  # what other tenants, or none, may own
+    "network": [("port", "network_id"), ("subnet", "network_id"), ("floatingip", "floating_network_id")],
+    "router": [("port", "device_id")],
+    "floatingip": [("port", "device_id")],
+    "port": [("trunk", "port_id"), ("trunk", "sub_ports__port_id")],
+}
 SERVER_STATES = {"ERROR": "error", "ACTIVE": "active", "SHUTOFF": "stopped"}
 
 api = Service("control", "", word_error=word_error)
@@ -43,15 +49,17 @@ def _summary(kind: str, doc: Doc) -> Doc:
 
 @api.route("DELETE", "/things", 204)
 def wipe(call: Call) -> None:
-    """Forgets the tenant, with the ports that it holds on other networks and those of others on its own."""
-    store = call.store
-    holders = {"network": "network_id", "router": "device_id", "floatingip": "device_id"}
-    for kind, field in holders.items():
-        for id in store.ids(kind, project_id=call.tenant):
-            store.delete_where("port", **{field: id})
-    for kind in store.kinds():
-        store.delete_where(kind, project_id=call.tenant)
+    """Forgets the tenant's things, rules, quotas and calls, and whatever cannot exist without them."""
+    for kind in call.store.kinds():
+        _forget(call.store, kind, project_id=call.tenant)
     _log(call).clear(call.tenant)
+
+
+def _forget(store: Store, kind: str, **equal: str) -> None:
+    for id in list(store.ids(kind, **equal)):
+        store.delete(kind, id)
+        for dependent, field in DEPENDENTS.get(kind, ()):
+            _forget(store, dependent, **{field: id})
 
 
 def _own(call: Call, kind: str, id: str) -> Doc:

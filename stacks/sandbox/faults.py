@@ -36,7 +36,7 @@ FIELDS = {
     "message": text(1000, 1),
     "seconds": _seconds,
 }
-DEFAULTS = {
+DEFAULTS: Doc = {
     "effect": "refuse",
     "method": "*",
     "service": "",

@@ -24,7 +24,8 @@ class CallLog:
         self._tenants: dict[str, Traffic] = {}
 
     def note(self, tenant: str, service: str, method: str, path: str, query: str, status: int, fault: str) -> None:
-        traffic = self._tenants[tenant] = self._tenants.pop(tenant, None) or Traffic()
+        traffic = self._tenants.pop(tenant) if tenant in self._tenants else Traffic()
+        self._tenants[tenant] = traffic
         if len(self._tenants) > MOST_TENANTS:
             del self._tenants[next(iter(self._tenants))]
         traffic.latest.append((time.time(), service, method, path[:255], query[:255], status, fault))

@@ -2,13 +2,13 @@
 
 from stacks.sandbox import glance
 from stacks.sandbox.calls import HOST, ZONE, Call, Refusal, public
-from stacks.sandbox.checks import STRINGS, Since, boolean, identifier, integer, optional, read, section, text
+from stacks.sandbox.checks import STRINGS, Fields, Since, boolean, identifier, integer, optional, read, section, text
 from stacks.sandbox.cinder import types
 from stacks.sandbox.cinder.base import LABELS, api, check_quota, get, links, list_page, new, relabel, save
 from stacks.sandbox.store import Doc
 from stacks.sandbox.transitions import later, step
 
-FIELDS = {
+FIELDS: Fields = {
     **LABELS,
     "size": optional(integer(1)),
     "metadata": optional(STRINGS),
@@ -26,9 +26,11 @@ DELETABLE = ("available", "error", "error_restoring", "error_extending", "error_
 
 def view(call: Call, volume: Doc) -> Doc:
     shown = public(volume) | {"links": links(call, "volume", volume)}
-    tenant = shown.pop("project_id")
+    shown["os-vol-tenant-attr:tenant_id"] = shown.pop("project_id")
+    if kind := call.store.get("volume_type", volume["_type"]):
+        shown["volume_type"] = kind["name"]
     if call.caller.admin:
-        shown |= {"os-vol-tenant-attr:tenant_id": tenant, "os-vol-host-attr:host": HOST}
+        shown["os-vol-host-attr:host"] = HOST
     if volume["_readonly"] is not None:
         shown["metadata"] = volume["metadata"] | {"readonly": str(volume["_readonly"])}
     return shown

@@ -1,7 +1,7 @@
 """What Neutron says about itself: versions, extensions and quotas."""
 
 from stacks.sandbox.calls import ZONE, Call, Refusal
-from stacks.sandbox.neutron.base import QUOTAS, api
+from stacks.sandbox.neutron.base import QUOTAS, api, disallowed
 from stacks.sandbox.neutron.bodies import unwrap
 from stacks.sandbox.store import Doc
 
@@ -68,7 +68,8 @@ def show_quota_details(call: Call, tenant: str) -> Doc:
 
 @api.route("PUT", "/quotas/{tenant}")
 def set_quota(call: Call, tenant: str) -> Doc:
-    call.require_admin("update_quota")
+    if not call.caller.admin:
+        raise disallowed("update_quota")
     given = unwrap(call.body, "quota")
     QUOTAS.change(call.store, tenant, {name: given[name] for name in given.keys() - {"force", "check_limit"}})
     return show_quota(call, tenant)
@@ -76,5 +77,6 @@ def set_quota(call: Call, tenant: str) -> Doc:
 
 @api.route("DELETE", "/quotas/{tenant}", 204)
 def reset_quota(call: Call, tenant: str) -> None:
-    call.require_admin("delete_quota")
+    if not call.caller.admin:
+        raise disallowed("delete_quota")
     QUOTAS.reset(call.store, tenant)

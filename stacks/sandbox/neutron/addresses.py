@@ -14,8 +14,10 @@ def is_automatic(subnet: Doc) -> bool:
 
 
 def holds(subnet: Doc, address: str) -> bool:
+    """Whether a port could have this address."""
     parsed, (low, high) = ip_address(address), subnet["_span"]
-    return bool(parsed.version == subnet["ip_version"] and low <= int(parsed) <= high)
+    edge = parsed.version == 4 and high - low > 1
+    return bool(parsed.version == subnet["ip_version"] and low + edge <= int(parsed) <= high - edge)
 
 
 def holder(call: Call, subnet_id: str, address: str) -> str | None:
@@ -33,8 +35,8 @@ def from_mac(subnet: Doc, port: Doc) -> Doc:
     return {"subnet_id": subnet["id"], "ip_address": str(IPv6Address(subnet["_span"][0] | interface))}
 
 
-def assign(call: Call, port: Doc, wanted: list[Doc] | None, had: list[Doc]) -> None:
-    """`wanted` is the request's `fixed_ips`. Without any, the port gets one address of each IP version."""
+def assign(call: Call, port: Doc, wanted: list[Doc] | None, had: list[Doc] | None) -> None:
+    """`wanted` is the request's `fixed_ips`. Without any, a new port gets one address of each IP version."""
     subnets = call.store.find("subnet", network_id=port["network_id"])
     set_addresses(port, [])
     if wanted is None:
@@ -43,15 +45,15 @@ def assign(call: Call, port: Doc, wanted: list[Doc] | None, had: list[Doc]) -> N
                 _add(port, _next_free(call, port, choices))
     for request in sorted(wanted or (), key=lambda request: "ip_address" not in request):
         subnet = _subnet_for(call, port, subnets, request)
-        kept = [fixed for fixed in had if fixed["subnet_id"] == subnet["id"] and fixed not in port["fixed_ips"]]
+        kept = [fixed for fixed in had or () if fixed["subnet_id"] == subnet["id"] and fixed not in port["fixed_ips"]]
         if "ip_address" in request:
             _add(port, _exactly(call, port, subnet, request["ip_address"]))
         elif kept:
             _add(port, kept[0])
         else:
             _add(port, from_mac(subnet, port) if is_automatic(subnet) else _next_free(call, port, [subnet]))
-    for subnet in subnets if wanted is None else ():
-        if is_automatic(subnet):
+    for subnet in subnets if had is None and not port["device_owner"].startswith("network:") else ():
+        if is_automatic(subnet) and from_mac(subnet, port) not in port["fixed_ips"]:
             _add(port, from_mac(subnet, port))
 
 
@@ -77,11 +79,12 @@ def _subnet_for(call: Call, port: Doc, subnets: list[Doc], request: Doc) -> Doc:
 
 
 def _exactly(call: Call, port: Doc, subnet: Doc, address: str) -> Doc:
-    fixed, (low, high) = {"subnet_id": subnet["id"], "ip_address": address}, subnet["_span"]
-    reserved = (low, high) if subnet["ip_version"] == 4 and high - low > 1 else ()
-    if not holds(subnet, address) or int(ip_address(address)) in reserved:
+    fixed = {"subnet_id": subnet["id"], "ip_address": address}
+    if fixed in port["fixed_ips"]:
+        raise Refusal(400, f"Invalid input for fixed_ips. Reason: Duplicate IP address '{address}'.")
+    if not holds(subnet, address):
         raise Refusal(400, f"IP address {address} is not a valid IP for the specified subnet.", "InvalidIpForSubnet")
-    if holder(call, subnet["id"], address) not in (None, port["id"]) or fixed in port["fixed_ips"]:
+    if holder(call, subnet["id"], address) not in (None, port["id"]):
         raise Refusal(
             409, f"IP address {address} already allocated in subnet {subnet['id']}", "IpAddressAlreadyAllocated"
         )

@@ -87,7 +87,7 @@ class Collection:
         doc = {"id": new_id(), **{name: copy(value) for name, value in self.defaults.items()}, **given}
         doc.setdefault("project_id", doc.pop("tenant_id", call.tenant))
         if doc["project_id"] != call.tenant and not call.caller.admin:
-            raise disallowed(f"create_{self.key}")
+            raise Refusal(400, "Specifying 'project_id' other than the authenticated project is not allowed.")
         if self.standard:
             doc |= {"tags": [], "created_at": timestamp(), "updated_at": timestamp(), "revision_number": 1}
         if not doc.get("_given") and QUOTAS.exceeded(call.store, doc["project_id"], **{self.kind: 1}):

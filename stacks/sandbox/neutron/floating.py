@@ -11,7 +11,7 @@ from stacks.sandbox.neutron.qos import QOS_POLICY, check_policy
 from stacks.sandbox.neutron.serving import serve
 from stacks.sandbox.store import Doc
 
-UNBOUND = {"port_id": None, "fixed_ip_address": None, "router_id": None, "status": "DOWN", "_behind": None}
+UNBOUND = {"port_id": None, "fixed_ip_address": None, "router_id": None, "_behind": None}
 PORT_DETAILS = ("name", "network_id", "mac_address", "admin_state_up", "status", "device_id", "device_owner")
 
 
@@ -52,6 +52,7 @@ class FloatingIPs(Collection):
         given = {"network_id": network, "device_id": doc["id"], "device_owner": FLOATING}
         port = PORTS.create(call.elevated(""), given | ({"fixed_ips": [wanted]} if wanted else {}))
         doc |= {"floating_ip_address": port["fixed_ips"][0]["ip_address"], "revision_number": 0}
+        doc["status"] = "DOWN"  # as on any cloud with no agent to carry packets
         self.updating(call, doc, doc, dict(doc))
 
     def updating(self, call: Call, old: Doc, doc: Doc, given: Doc) -> None:
@@ -83,7 +84,7 @@ def _associate(call: Call, doc: Doc, port: Doc, wanted: str | None) -> None:
         )
         message += f" fixed IP {fixed['ip_address']}, as that fixed IP already has a floating IP on external network"
         raise Refusal(409, f"{message} {network}.", "FloatingIPPortAlreadyAssociated")
-    doc |= {"fixed_ip_address": fixed["ip_address"], "router_id": router, "status": "ACTIVE"}
+    doc |= {"fixed_ip_address": fixed["ip_address"], "router_id": router}
     doc["_behind"] = f"{router}/{fixed['subnet_id']}"
 
 

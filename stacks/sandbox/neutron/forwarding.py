@@ -52,12 +52,12 @@ class Forwardings(Collection):
             if {*call.store.ids(self.kind, **{name: doc[name] for name in names})} - {doc["id"]}:
                 raise bad_request(self.kind, "A duplicate port forwarding entry with same attributes already exists")
         doc["_behind"] = f"{router}/{fixed['subnet_id']}"
-        FLOATING_IPS.save(call, floating | {"router_id": router, "status": "ACTIVE"})
+        FLOATING_IPS.save(call, floating | {"router_id": router})
 
     def deleting(self, call: Call, doc: Doc) -> None:
         if len(call.store.ids(self.kind, _floating=doc["_floating"])) == 1:
             floating = call.store.need("floatingip", doc["_floating"])
-            FLOATING_IPS.save(call, floating | {"router_id": None, "status": "DOWN"})
+            FLOATING_IPS.save(call, floating | {"router_id": None})
 
 
 serve(Forwardings())

@@ -24,7 +24,7 @@ class Networks(Collection):
         "router:external": Field(boolean, False, admin=True),
         "is_default": Field(boolean, False, admin=True),
         "port_security_enabled": Field(boolean, True),
-        "mtu": Field(integer(68, 9000)),
+        "mtu": Field(integer()),
         "dns_domain": NAME,
         "qos_policy_id": QOS_POLICY,
         "availability_zone_hints": Field(listed(text()), [], put=False),
@@ -46,9 +46,8 @@ class Networks(Collection):
         if TYPE not in doc and (doc[PHYSICAL] or doc[SEGMENT]):
             raise invalid("network_type required if other provider attributes specified")
         doc.setdefault(TYPE, "vxlan")
-        doc.setdefault("mtu", 1450 if doc[TYPE] in TUNNELS else 1500)
         _check_segment(call, doc)
-        self._lend(call, doc, doc)
+        self._settle(call, doc, doc)
 
     def updating(self, call: Call, old: Doc, doc: Doc, given: Doc) -> None:
         if changed := [name for name in PROVIDER if doc[name] != old[name]]:
@@ -57,9 +56,13 @@ class Networks(Collection):
                     f"Plugin does not support updating the following provider network attributes: {changed[0]}"
                 )
             _check_segment(call, doc)
-        self._lend(call, doc, given)
+        self._settle(call, doc, given)
 
-    def _lend(self, call: Call, doc: Doc, given: Doc) -> None:
+    def _settle(self, call: Call, doc: Doc, given: Doc) -> None:
+        largest = 1450 if doc[TYPE] in TUNNELS else 1500
+        doc["mtu"] = doc.get("mtu") or largest
+        if doc["mtu"] > largest:
+            raise invalid(f"Requested MTU is too big, maximum is {largest}")
         check_policy(call, given)
         for name, action in (("shared", SHARED), ("router:external", EXTERNAL)):
             if name in given:

@@ -76,7 +76,8 @@ class Pools(Collection):
     derived = ("ip_version",)
 
     def derive(self, call: Call, doc: Doc) -> Doc:
-        return {"shared": is_shared(call, doc["id"])}
+        lengths = {name: str(doc[name]) for name in ("default_prefixlen", "min_prefixlen", "max_prefixlen")}
+        return lengths | {"shared": is_shared(call, doc["id"])}
 
     def creating(self, call: Call, doc: Doc) -> None:
         self._settle(call, doc)

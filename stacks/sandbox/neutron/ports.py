@@ -2,6 +2,7 @@
 
 import random
 import re
+from ipaddress import ip_network
 from typing import Any
 
 from stacks.sandbox.calls import Call, Refusal
@@ -19,7 +20,7 @@ from stacks.sandbox.checks import (
     text,
 )
 from stacks.sandbox.neutron import addresses
-from stacks.sandbox.neutron.base import disallowed
+from stacks.sandbox.neutron.base import bad_request, disallowed
 from stacks.sandbox.neutron.bodies import NAME, REQUIRED, Field
 from stacks.sandbox.neutron.collection import COLLECTIONS, Collection
 from stacks.sandbox.neutron.networks import NETWORKS
@@ -46,7 +47,8 @@ def _mac(value: Any) -> str:
 
 
 def _address_or_range(value: Any) -> Any:
-    cidr(value)
+    if ip_network(cidr(value)).is_multicast:
+        raise Refusal(400, f"IP {value} is a multicast address, which is not supported.")
     return value
 
 
@@ -102,7 +104,7 @@ class Ports(Collection):
             doc["security_groups"] = [default_group(call, doc["project_id"])] if doc["port_security_enabled"] else []
         doc.setdefault("mac_address", None)
         _settle(call, doc, doc)
-        addresses.assign(call, doc, doc.get("fixed_ips"), [])
+        addresses.assign(call, doc, doc.get("fixed_ips"), None)
 
     def updating(self, call: Call, old: Doc, doc: Doc, given: Doc) -> None:
         if "mac_address" in given and not call.caller.admin:
@@ -114,6 +116,9 @@ class Ports(Collection):
         _settle(call, doc, given)
         if "fixed_ips" in given:
             addresses.assign(call, doc, given["fixed_ips"], old["fixed_ips"])
+            _check_moved(
+                call, doc, [fixed["ip_address"] for fixed in old["fixed_ips"] if fixed not in doc["fixed_ips"]]
+            )
 
     def check_direct_delete(self, call: Call, doc: Doc) -> None:
         owner = doc["device_owner"]
@@ -151,15 +156,29 @@ def _check_guest(call: Call, action: str, network: Doc, given: Doc) -> None:
             raise disallowed(action, name)
 
 
+def _check_moved(call: Call, doc: Doc, lost: list[str]) -> None:
+    if lost and doc["device_owner"] == INTERFACE and doc["device_id"] in call.store.ids("router"):
+        raise bad_request("ports", f"IP updates for port {doc['id']} are not allowed")
+    if any(call.store.ids("floatingip", port_id=doc["id"], fixed_ip_address=address) for address in lost):
+        reason = f"Cannot update the fixed_ips of the port {doc['id']}, because its original fixed_ip has been"
+        raise bad_request("port", f"{reason} associated to a floating ip")
+
+
 def _settle(call: Call, doc: Doc, given: Doc) -> None:
     check_policy(call, given)
+    if (router := call.store.get("router", given.get("device_id"))) and not call.owns(router):
+        message = f"The device_id {router['id']} is not owned by your tenant or is another tenant's router."
+        raise Refusal(409, message, "DeviceIDNotOwnedByTenant")
     for group in given.get("security_groups", ()):
         GROUPS.get(call, group)
     doc["security_groups"] = list(dict.fromkeys(doc["security_groups"]))
     _check_security(doc, given)
     if "mac_address" in given:
         _settle_mac(call, doc)
-    doc["allowed_address_pairs"] = [{"mac_address": doc["mac_address"]} | pair for pair in doc["allowed_address_pairs"]]
+    pairs = [{"mac_address": doc["mac_address"]} | pair for pair in doc["allowed_address_pairs"]]
+    doc["allowed_address_pairs"] = pairs
+    if len({(pair["mac_address"], pair["ip_address"]) for pair in pairs}) < len(pairs):
+        raise Refusal(400, "Request contains duplicate address pair.", "DuplicateAddressPairInRequest")
     options = {(option["opt_name"], option.get("ip_version", 4)): option for option in doc["extra_dhcp_opts"]}
     doc["extra_dhcp_opts"] = [
         {"ip_version": 4} | each for each in options.values() if each.get("opt_value") is not None

@@ -1,7 +1,7 @@
 """Lending a thing to other tenants. `shared` and `router:external` are policies whose target is everybody."""
 
 from stacks.sandbox.calls import Call, Refusal
-from stacks.sandbox.checks import identifier, one_of, text
+from stacks.sandbox.checks import UUID, identifier, one_of, text
 from stacks.sandbox.neutron.base import disallowed, invalid
 from stacks.sandbox.neutron.bodies import REQUIRED, Field
 from stacks.sandbox.neutron.collection import COLLECTIONS, Collection, grants
@@ -23,6 +23,12 @@ USERS = {  # what refers to a thing of each kind, and by which field
 }
 
 
+def _target(value: object) -> object:
+    if value != "*" and not (isinstance(value, str) and UUID.fullmatch(value)):
+        raise invalid(f"'{value}' is not a valid target project ID; expected a UUID or '*'")
+    return value
+
+
 class Policies(Collection):
     kind = "rbac_policy"
     path = "/rbac-policies"
@@ -32,7 +38,7 @@ class Policies(Collection):
         "object_type": Field(one_of(*USERS), REQUIRED, put=False),
         "object_id": Field(identifier, REQUIRED, put=False),
         "action": Field(text(), REQUIRED, put=False),
-        "target_tenant": Field(text(), REQUIRED),
+        "target_tenant": Field(_target, REQUIRED),
     }
 
     def creating(self, call: Call, doc: Doc) -> None:

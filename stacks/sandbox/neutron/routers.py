@@ -31,15 +31,15 @@ class Routers(Collection):
         "external_gateway_info": Field(lambda info: GATEWAY_INFO(info) if info else None, None),
         "routes": Field(ROUTES, [], post=False),
         "availability_zone_hints": Field(listed(text()), [], put=False),
-        "distributed": Field(boolean, False, admin=True),
-        "ha": Field(boolean, False, admin=True),
+        "distributed": Field(boolean, admin=True),
+        "ha": Field(boolean, admin=True),
         "flavor_id": Field(optional(identifier), None, put=False),
     }
     derived = ("status", "availability_zones")
     admin_sees = ("distributed", "ha")
 
     def creating(self, call: Call, doc: Doc) -> None:
-        doc |= {"status": "ACTIVE", "availability_zones": []}
+        doc |= {"status": "ACTIVE", "availability_zones": []} | {name: doc.get(name, False) for name in self.admin_sees}
         _set_gateway(call, "create_router", doc)
 
     def updating(self, call: Call, old: Doc, doc: Doc, given: Doc) -> None:
@@ -65,7 +65,8 @@ def _set_gateway(call: Call, action: str, router: Doc) -> None:
         port = None
     if not info:
         return
-    if not call.caller.admin and (not info.get("enable_snat", True) or info.get("external_fixed_ips")):
+    chosen = info.keys() & {"enable_snat", "external_fixed_ips"}
+    if chosen and not call.caller.admin:
         raise disallowed(action, "external_gateway_info")
     if not NETWORKS.get(call, info["network_id"])["router:external"]:
         raise bad_request("router", f"Network {info['network_id']} is not an external network")

@@ -1,6 +1,6 @@
 """Security groups and their rules."""
 
-from ipaddress import ip_network
+from ipaddress import ip_interface
 from typing import Any
 
 from stacks.sandbox.calls import Call, Refusal
@@ -22,13 +22,20 @@ PORT = Field(optional(integer(-(2**31))), None, put=False)
 
 
 def _protocol(value: Any) -> str | None:
-    name = str(value).lower()
-    if value is not None and name not in PROTOCOLS and not (name.isdecimal() and len(name) < 4 and int(name) < 256):
+    if value is None or (name := str(value).lower()) == "any":
+        return None
+    if name not in PROTOCOLS and not (name.isdecimal() and len(name) < 4 and int(name) < 256):
         message = f"Security group rule protocol {value} not supported. Only protocol values {list(PROTOCOLS)}"
         raise Refusal(
             400, f"{message} and integer representations [0 to 255] are supported.", "SecurityGroupRuleInvalidProtocol"
         )
-    return None if value is None else name
+    return name
+
+
+def _prefix(value: Any) -> str:
+    """Unlike a subnet's range, it keeps its host bits."""
+    cidr(value)
+    return str(ip_interface(value))
 
 
 def _ethertype(value: Any) -> Any:
@@ -99,7 +106,7 @@ class Rules(Collection):
         "protocol": Field(_protocol, None, put=False),
         "port_range_min": PORT,
         "port_range_max": PORT,
-        "remote_ip_prefix": Field(optional(cidr), None, put=False),
+        "remote_ip_prefix": Field(optional(_prefix), None, put=False),
         "remote_group_id": Field(optional(text()), None, put=False),
         "remote_address_group_id": Field(one_of(None), None, put=False),
         "description": Field(text(), "", put=False),
@@ -130,8 +137,8 @@ class Rules(Collection):
             raise Refusal(
                 409, f"Security group rule already exists. Rule id is {twin['id']}.", "SecurityGroupRuleExists"
             )
-        doc |= {"normalized_cidr": doc["remote_ip_prefix"], "belongs_to_default_sg": bool(group.get("_given"))}
-        doc["revision_number"] = 0
+        doc["normalized_cidr"] = optional(cidr)(doc["remote_ip_prefix"])
+        doc |= {"belongs_to_default_sg": bool(group.get("_given")), "revision_number": 0}
 
 
 def _check_ports(doc: Doc, protocol: int | None) -> None:
@@ -169,7 +176,7 @@ def _check_remote(call: Call, doc: Doc) -> None:
     if prefix and doc["remote_group_id"]:
         message = "Only one of remote_ip_prefix or remote_group_id or remote_address_group_id may be provided."
         raise Refusal(400, message, "SecurityGroupMultipleRemoteEntites")
-    if prefix and f"IPv{ip_network(prefix).version}" != doc["ethertype"]:
+    if prefix and f"IPv{ip_interface(prefix).version}" != doc["ethertype"]:
         message = f"Conflicting value ethertype {doc['ethertype']} for CIDR {prefix}"
         raise Refusal(400, message, "SecurityGroupRuleParameterConflict")
     if doc["remote_group_id"]:

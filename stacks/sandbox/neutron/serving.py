@@ -4,7 +4,7 @@ from typing import TypeVar
 
 from stacks.sandbox.calls import Call, Refusal
 from stacks.sandbox.checks import listed, record, text
-from stacks.sandbox.neutron.base import QUOTAS, api, disallowed
+from stacks.sandbox.neutron.base import QUOTAS, api, disallowed, invalid
 from stacks.sandbox.neutron.bodies import accept, clean, unwrap
 from stacks.sandbox.neutron.collection import COLLECTIONS, Collection
 from stacks.sandbox.neutron.listing import list_page, narrow
@@ -107,5 +107,7 @@ class Routes:
         self._retag(call, id, [kept for kept in self.things.get(call, id)["tags"] if tag and kept != tag])
 
     def _retag(self, call: Call, id: str, tags: list[str]) -> Doc:
-        doc = self._get(call, (id,), "update") | {"tags": sorted(set(tags))}
+        if len(set(tags)) < len(tags):
+            raise invalid(f"Duplicate items in the list: {tags}")
+        doc = self._get(call, (id,), "update") | {"tags": sorted(tags)}
         return {"tags": self.things.save(call, doc)["tags"]}

@@ -58,13 +58,9 @@ class Subnets(Collection):
             raise invalid(f"cidr '{block}' does not match the ip_version '{doc['ip_version']}'")
         doc |= {"cidr": str(block), "_span": span(block), "revision_number": 0}
         low, high = doc["_span"]
-        for other in call.store.find("subnet", network_id=network["id"], ip_version=block.version):
-            if low <= other["_span"][1] and other["_span"][0] <= high:
-                raise invalid(
-                    f"Requested subnet with cidr: {block} for network: {network['id']} overlaps with another subnet"
-                )
-        doc.setdefault("gateway_ip", str(block[min(1, high - low)]))
-        doc.setdefault("allocation_pools", _whole_range(block, doc["gateway_ip"]))
+        _check_neighbours(call, doc)
+        doc.setdefault("gateway_ip", str(block[min(1, high - low) if block.version == 4 else 0]))
+        doc["allocation_pools"] = doc.get("allocation_pools") or _whole_range(block, doc["gateway_ip"])
         _check_modes(doc, block)
         _check_addresses(doc, block)
         if doc["subnetpool_id"]:
@@ -109,6 +105,17 @@ def _choose_range(call: Call, doc: Doc) -> str:
     return str(doc["cidr"])
 
 
+def _check_neighbours(call: Call, doc: Doc) -> None:
+    low, high = doc["_span"]
+    for other in call.store.find("subnet", network_id=doc["network_id"], ip_version=doc["ip_version"]):
+        if low <= other["_span"][1] and other["_span"][0] <= high:
+            asked = f"Requested subnet with cidr: {doc['cidr']} for network: {doc['network_id']}"
+            raise invalid(f"{asked} overlaps with another subnet")
+        if other["subnetpool_id"] != doc["subnetpool_id"]:
+            message = "Subnets hosted on the same network must be allocated from the same subnet pool."
+            raise Refusal(400, message, "NetworkSubnetPoolAffinityError")
+
+
 def _usable(block: Range) -> tuple[int, int]:
     low, high = span(block)
     return (low, high) if high - low < 2 else (low + 1, high - (block.version == 4))
@@ -133,6 +140,9 @@ def _check_modes(doc: Doc, block: Range) -> None:
         raise invalid(
             f"Invalid CIDR {block} for IPv6 address mode. The EUI-64 address format requires the prefix to be /64"
         )
+    if doc["enable_dhcp"] and (block.is_multicast or block.is_loopback):
+        kind = "Multicast" if block.is_multicast else "Loopback"
+        raise invalid(f"{kind} IP subnet is not supported if enable_dhcp is True")
     if doc["enable_dhcp"] and block.max_prefixlen - block.prefixlen < 2:
         raise invalid("Subnet has a prefix length that is incompatible with DHCP service enabled")
 
@@ -145,6 +155,9 @@ def _check_addresses(doc: Doc, block: Range) -> None:
         raise invalid("Gateway is not valid on subnet")
     if len(set(doc["dns_nameservers"])) < len(doc["dns_nameservers"]):
         raise Refusal(400, "Invalid input for dns_nameservers. Reason: Duplicate nameserver.")
+    if len(doc["dns_nameservers"]) > 5:
+        message = f"Unable to complete operation for {doc['id']}. The number of DNS nameservers exceeds the limit 5."
+        raise Refusal(400, message, "DNSNameServersExhausted")
     doc["_pools"] = []
     for pool in doc["allocation_pools"]:
         start, end = ip_address(pool["start"]), ip_address(pool["end"])

@@ -5,10 +5,10 @@ from typing import Any
 
 from stacks.sandbox import glance
 from stacks.sandbox.calls import Call, Refusal, Reply
-from stacks.sandbox.checks import STRINGS, Since, boolean, one_of, optional, read, reference, text
+from stacks.sandbox.checks import STRINGS, Fields, Since, boolean, one_of, optional, read, reference, text
 from stacks.sandbox.neutron.ports import PORTS
 from stacks.sandbox.nova import boot, flavors, servers, views
-from stacks.sandbox.nova.base import api, check_quota, fail, get, require, save
+from stacks.sandbox.nova.base import api, check_quota, fail, get, ports_of, require, save
 from stacks.sandbox.store import Doc
 from stacks.sandbox.transitions import later, step
 
@@ -21,7 +21,7 @@ POWER = {  # the action's name in errors, the states that allow it, its task and
     "pause": ("pause", ("active",), "pausing", "paused"),
     "unpause": ("unpause", ("paused",), "unpausing", "active"),
 }
-REBUILD = boot.REBUILDABLE | {
+REBUILD: Fields = boot.REBUILDABLE | {
     "preserve_ephemeral": boolean,
     "key_name": Since(54, optional(text())),
     "user_data": Since(57, optional(boot.encoded)),
@@ -160,7 +160,7 @@ def reset_state(call: Call, server: Doc, name: str) -> Reply:
 
 def change_security(call: Call, server: Doc, name: str) -> Reply:
     group = boot.security_group(call, read(call, name, {"name": text(255, 1)}, ["name"])["name"])
-    for port in call.store.find("port", device_id=server["id"]):
+    for port in ports_of(call, server):
         groups = [id for id in port["security_groups"] if id != group] + [group] * name.startswith("add")
         PORTS.update(call.elevated(), port, {"security_groups": groups})
     return ACCEPTED

@@ -27,6 +27,11 @@ def get(call: Call, id: str) -> Doc:
     return server
 
 
+def ports_of(call: Call, server: Doc) -> list[Doc]:
+    """Anybody can write any `device_id` on a port of their own."""
+    return call.store.find("port", device_id=server["id"], project_id=server["project_id"])
+
+
 def save(call: Call, server: Doc, **changes: Any) -> Doc:
     server |= {"updated": timestamp(), **changes}
     return call.store.put("server", server)

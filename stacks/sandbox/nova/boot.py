@@ -9,6 +9,7 @@ from typing import Any
 from stacks.sandbox import glance
 from stacks.sandbox.calls import ZONE, Call, Refusal, new_id, timestamp
 from stacks.sandbox.checks import (
+    Fields,
     Since,
     address,
     boolean,
@@ -32,6 +33,10 @@ from stacks.sandbox.nova.base import api, check_quota, fail, links, save
 from stacks.sandbox.store import Doc
 from stacks.sandbox.transitions import later, step
 
+NO_BOOT_ORDER = (
+    "Block Device Mapping is Invalid: Boot sequence for the instance and image/block device mapping combination"
+    " is not valid."
+)
 NIC = record({"uuid": identifier, "port": optional(identifier), "fixed_ip": address, "tag": text(60, 1)})
 
 
@@ -43,21 +48,27 @@ def encoded(value: Any) -> Any:
     return value
 
 
-EDITABLE = {
-    "name": text(255, 1),
+def _name(value: Any) -> Any:
+    if text(255, 1)(value) != value.strip() or not value.isprintable():
+        raise ValueError("The name must be printable characters, and cannot start or end with whitespace")
+    return value
+
+
+EDITABLE: Fields = {
+    "name": _name,
     "description": Since(19, optional(text())),
     "hostname": Since(90, text(255, 1)),
     "accessIPv4": address,
     "accessIPv6": address,
     "OS-DCF:diskConfig": one_of("AUTO", "MANUAL"),
 }
-REBUILDABLE = EDITABLE | {
+REBUILDABLE: Fields = EDITABLE | {
     "imageRef": lambda id: identifier(id) if id != "" else "",
     "metadata": labels.metadata,
     "adminPass": text(),
     "personality": Since(1, listed(record({"path": text(), "contents": encoded}), 5), until=57),
 }
-FIELDS = REBUILDABLE | {
+FIELDS: Fields = REBUILDABLE | {
     "flavorRef": reference,
     "networks": lambda wanted: wanted if wanted in ("auto", "none") else listed(NIC)(wanted),
     "security_groups": listed(record({"name": text(255, 1)}, ["name"])),
@@ -71,7 +82,7 @@ FIELDS = REBUILDABLE | {
     "max_count": integer(1, 1),
     "tags": Since(52, labels.tags),
 }
-DEFAULTS = {
+DEFAULTS: Doc = {
     **{"description": None, "key_name": None, "user_data": None, "metadata": {}, "tags": [], "config_drive": False},
     **{"accessIPv4": "", "accessIPv6": "", "OS-DCF:diskConfig": "MANUAL"},
 }
@@ -82,6 +93,7 @@ def create(call: Call) -> Doc:
     given = read(call, "server", FIELDS, ["name", "flavorRef", *["networks"] * call.since(37)])
     server = _describe(call, given)
     mappings = given.get("block_device_mapping_v2") or [*map(disks.modernize, given.get("block_device_mapping", ()))]
+    _check_boot_order(given.get("block_device_mapping_v2", []))
     server["image"] = _image(call, given.get("imageRef", ""), server["flavor"], mappings)
     check_quota(call, instances=1, cores=server["flavor"]["vcpus"], ram=server["flavor"]["ram"])
     security = [security_group(call, group["name"]) for group in given.get("security_groups", ())]
@@ -133,6 +145,14 @@ def check_image(image: Doc, flavor: Doc) -> None:
         raise Refusal(400, "Flavor's disk is smaller than the minimum size specified in image metadata.")
 
 
+def _check_boot_order(mappings: list[Doc]) -> None:
+    """Even with an `imageRef`: once there are mappings, the image needs one too."""
+    order = sorted(each["boot_index"] for each in mappings if each.get("boot_index") is not None)
+    order = [index for index in order if index >= 0]
+    if mappings and (not order or order != list(range(len(order)))):
+        raise Refusal(400, NO_BOOT_ORDER)
+
+
 def _image(call: Call, id: str, flavor: Doc, mappings: list[Doc]) -> str:
     roots = [each for each in mappings if each.get("boot_index") == 0]
     on_volume = [each for each in roots if each.get("destination_type") == "volume" or each["source_type"] != "image"]
@@ -141,7 +161,7 @@ def _image(call: Call, id: str, flavor: Doc, mappings: list[Doc]) -> str:
     if len(roots) > 1 or not (id or on_volume):
         raise Refusal(
             400,
-            "Block Device Mapping is Invalid: Boot sequence for the instance is not valid.",
+            NO_BOOT_ORDER,
         )
     if id:
         if not (image := glance.visible(call, id)):
@@ -174,6 +194,7 @@ def _plug(call: Call, server: Doc, wanted: str | list[Doc], security: list[str])
     if isinstance(wanted, str) or not wanted:
         network = nics.only_network(call) or (topology.allocate(call, call.tenant)["id"] if wanted else None)
         wanted = [{"uuid": network}] if network else []
+    _check_ports(call, [nic["port"] for nic in wanted if nic.get("port")])
     for nic in wanted:
         if not (nic.get("port") or nic.get("uuid")) or (nic.get("port") and "fixed_ip" in nic):
             raise Refusal(400, "Bad networks format: give a port, or a network's uuid and perhaps a fixed_ip")
@@ -184,6 +205,14 @@ def _plug(call: Call, server: Doc, wanted: str | list[Doc], security: list[str])
                 raise
             return f"Build of instance {server['id']} aborted: Failed to allocate the network(s). {refusal.message}"
     return ""
+
+
+def _check_ports(call: Call, ids: list[str]) -> None:
+    for id in ids:
+        if ids.count(id) > 1:
+            raise Refusal(400, f"Port ID '{id}' was specified twice: you cannot attach a port multiple times.")
+        if not nics.free_port(call, id, 400)["fixed_ips"]:
+            raise Refusal(400, f"Port {id} requires a FixedIP in order to be used.")
 
 
 @step("server")

@@ -5,6 +5,7 @@ from string import ascii_lowercase
 
 from stacks.sandbox.calls import HOST, Call, Refusal, Reply, new_id
 from stacks.sandbox.checks import (
+    Fields,
     Since,
     anything,
     boolean,
@@ -39,9 +40,17 @@ MAPPING = {
 }
 MAPPINGS = listed(record(MAPPING, ["source_type"]), 26)
 OLD_MAPPINGS = listed(record(MAPPING | {"volume_id": text(), "snapshot_id": text()}), 26)
-ATTACHMENT = {
+
+
+def _device_path(value: object) -> object:
+    if not text()(value).startswith("/dev/"):
+        raise ValueError(f"'{value}' does not start with /dev/")
+    return value
+
+
+ATTACHMENT: Fields = {
     "volumeId": identifier,
-    "device": optional(text()),
+    "device": optional(_device_path),
     "tag": Since(49, text(60, 1)),
     "delete_on_termination": Since(79, boolean),
 }

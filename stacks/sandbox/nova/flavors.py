@@ -1,10 +1,11 @@
 """Flavors, with their extra specs and access lists."""
 
+import re
 from typing import Any
 
 from stacks.sandbox import paging
 from stacks.sandbox.calls import Call, Refusal, new_id, public
-from stacks.sandbox.checks import Since, boolean, integer, mapping, optional, read, reference, section, text
+from stacks.sandbox.checks import Fields, Since, boolean, integer, mapping, optional, read, section, text
 from stacks.sandbox.nova.base import api, links
 from stacks.sandbox.store import Doc
 
@@ -25,9 +26,15 @@ def _factor(value: Any) -> float:
     return factor
 
 
-FIELDS = {
+def _id(value: Any) -> str | None:
+    if value not in (None, "") and not re.fullmatch(r"[a-zA-Z0-9. _-]{1,255}", str(value)):
+        raise ValueError(f"'{value}' may hold only letters, digits, spaces, dots, dashes and underscores")
+    return None if value is None else str(value)
+
+
+FIELDS: Fields = {
     "name": text(255, 1),
-    "id": lambda id: None if id in (None, "") else reference(id),
+    "id": _id,
     "ram": integer(1),
     "vcpus": integer(1),
     "disk": integer(),
@@ -37,7 +44,7 @@ FIELDS = {
     EPHEMERAL: integer(),
     PUBLIC: boolean,
 }
-DEFAULTS = {
+DEFAULTS: Doc = {
     "swap": 0,
     "rxtx_factor": 1.0,
     "description": None,

@@ -1,7 +1,7 @@
 """Server groups. There is always a host that suits the policy."""
 
 from stacks.sandbox.calls import Call, Refusal, new_id
-from stacks.sandbox.checks import Since, integer, listed, one_of, read, record, text
+from stacks.sandbox.checks import Fields, Since, integer, listed, one_of, read, record, text
 from stacks.sandbox.nova.base import QUOTAS, api
 from stacks.sandbox.store import Doc
 
@@ -27,7 +27,7 @@ def get(call: Call, id: str, status: int = 404) -> Doc:
 @api.route("POST", "/os-server-groups")
 def create(call: Call) -> Doc:
     policy = one_of(*POLICIES[: 4 if call.since(15) else 2])
-    fields = {
+    fields: Fields = {
         "name": text(255, 1),
         "policies": Since(1, listed(policy, 1), until=64),
         "policy": Since(64, policy),

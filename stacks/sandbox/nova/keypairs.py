@@ -10,11 +10,11 @@ from cryptography.hazmat.primitives.asymmetric import rsa
 
 from stacks.sandbox import paging
 from stacks.sandbox.calls import Call, Refusal, Reply, timestamp
-from stacks.sandbox.checks import Since, one_of, read, text
+from stacks.sandbox.checks import Fields, Since, one_of, read, text
 from stacks.sandbox.nova.base import QUOTAS, api
 from stacks.sandbox.store import Doc
 
-FIELDS = {
+FIELDS: Fields = {
     "name": text(255, 1),
     "public_key": text(16384),
     "type": Since(2, one_of("ssh", "x509")),

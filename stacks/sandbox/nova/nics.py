@@ -3,17 +3,17 @@
 import time
 
 from stacks.sandbox.calls import HOST, ZONE, Call, Refusal
-from stacks.sandbox.checks import Since, address, identifier, listed, read, record, text
+from stacks.sandbox.checks import Fields, Since, address, identifier, listed, read, record, text
 from stacks.sandbox.neutron import addresses
 from stacks.sandbox.neutron.collection import lent_ids
 from stacks.sandbox.neutron.networks import NETWORKS
 from stacks.sandbox.neutron.ports import PORTS
 from stacks.sandbox.neutron.rbac import is_shared
-from stacks.sandbox.nova.base import api, get, require
+from stacks.sandbox.nova.base import api, get, ports_of, require
 from stacks.sandbox.store import Doc
 from stacks.sandbox.transitions import later, step
 
-ATTACHMENT = {
+ATTACHMENT: Fields = {
     "port_id": identifier,
     "net_id": identifier,
     "fixed_ips": listed(record({"ip_address": address}, ["ip_address"]), 1),
@@ -34,21 +34,21 @@ def only_network(call: Call) -> str | None:
 def plug(call: Call, server: Doc, wanted: Doc, groups: list[str], missing: int) -> Doc:
     """`wanted` has a `port`, or a network's `uuid` and perhaps a `fixed_ip`. If not there: status `missing`."""
     if wanted.get("port"):
-        port = _free_port(call, wanted["port"], missing)
+        port = free_port(call, wanted["port"], missing)
+        if port["project_id"] != server["project_id"]:
+            raise Refusal(400, f"Port {port['id']} not usable for instance {server['id']}.")
     else:
         port = _new_port(call, server, wanted, groups, missing) | {"_made_for": server["id"]}
     port |= {"device_id": server["id"], "device_owner": f"compute:{ZONE}", "binding:host_id": HOST, "status": "ACTIVE"}
     return PORTS.save(call, port | {"_tag": wanted.get("tag"), "_slot": time.time()})
 
 
-def _free_port(call: Call, id: str, missing: int) -> Doc:
+def free_port(call: Call, id: str, missing: int) -> Doc:
     port = call.store.get("port", id)
     if port is None or not call.owns(port):
         raise Refusal(missing, f"Port id {id} could not be found.")
     if port["device_id"]:
         raise Refusal(409, f"Port {id} is still in use.")
-    if not port["fixed_ips"]:
-        raise Refusal(400, f"Port {id} requires a FixedIP in order to be used.")
     return port
 
 
@@ -58,7 +58,7 @@ def _new_port(call: Call, server: Doc, wanted: Doc, groups: list[str], missing: 
     if network is None or not NETWORKS.sees(call, network):
         raise Refusal(missing, f"Network {id} could not be found.")
     if not call.owns(network) and not is_shared(call, id):
-        raise Refusal(403, f"It is not allowed to create an interface on external network {id}")
+        raise Refusal(403, f"It is not allowed to create an interface on external network {id}", "External")
     if not (subnets := call.store.ids("subnet", network_id=id)):
         raise Refusal(400, f"Network {id} requires a subnet in order to boot instances on.")
     if fixed and any(addresses.holder(call, subnet, fixed) for subnet in subnets):
@@ -82,7 +82,7 @@ def unplug(call: Call, server: Doc, port: Doc) -> None:
 
 
 def unplug_all(call: Call, server: Doc) -> None:
-    for port in call.store.find("port", device_id=server["id"]):
+    for port in ports_of(call, server):
         unplug(call, server, port)
 
 
@@ -94,14 +94,13 @@ def _view(call: Call, port: Doc) -> Doc:
 
 @api.route("GET", "/servers/{id}/os-interface")
 def index(call: Call, id: str) -> Doc:
-    ports = call.store.find("port", device_id=get(call, id)["id"])
+    ports = ports_of(call, get(call, id))
     return {"interfaceAttachments": [_view(call, port) for port in ports]}
 
 
 @api.route("GET", "/servers/{id}/os-interface/{port}")
 def show(call: Call, id: str, port_id: str) -> Doc:
-    port = call.store.get("port", port_id)
-    if port is None or port["device_id"] != get(call, id)["id"]:
+    if not (port := next((port for port in ports_of(call, get(call, id)) if port["id"] == port_id), None)):
         raise Refusal(404, f"Instance {id} does not have a port with id {port_id}")
     return {"interfaceAttachment": _view(call, port)}
 
@@ -130,6 +129,6 @@ def detach(call: Call, id: str, port_id: str) -> None:
 
 @step("server")
 def detached(call: Call, server: Doc, port_id: str) -> None:
-    port = call.store.get("port", port_id)
-    if port and port["device_id"] == server["id"] and not call.doom:
-        unplug(call, server, port)
+    for port in ports_of(call, server):
+        if port["id"] == port_id and not call.doom:
+            unplug(call, server, port)

@@ -3,7 +3,7 @@
 import hashlib
 
 from stacks.sandbox.calls import HOST, ZONE, Call
-from stacks.sandbox.nova.base import links
+from stacks.sandbox.nova.base import links, ports_of
 from stacks.sandbox.nova.flavors import EPHEMERAL
 from stacks.sandbox.store import Doc
 
@@ -29,7 +29,7 @@ def brief(call: Call, server: Doc) -> Doc:
 
 
 def view(call: Call, server: Doc) -> Doc:
-    ports = [] if server["vm_state"] == "building" else call.store.find("port", device_id=server["id"])
+    ports = [] if server["vm_state"] == "building" else ports_of(call, server)
     shown = {name: server[name] for name in PLAIN} | {
         "status": status_of(server),
         "tenant_id": server["project_id"],
@@ -67,6 +67,7 @@ def _newer(call: Call, server: Doc) -> Doc:
         (26, "tags", server["tags"]),
         (63, "trusted_image_certificates", None),
         (71, "server_groups", [server["group"]] if server["group"] in call.store.ids("server_group") else []),
+        (73, "locked_reason", None),
         (90, "OS-EXT-SRV-ATTR:hostname", server["hostname"]),
         (100, "scheduler_hints", server["hints"]),
     ]

@@ -1,13 +1,13 @@
 """Deletes what is no longer wanted, backward over the recorded edges."""
 
-from resources.contract import Failure, InUse, ResourceType
+from resources.contract import Failure, InUse
 from stacks.engine import hands
 from stacks.engine.asking import ask_once, wait_to_retry
 from stacks.engine.causes import record_failure
 from stacks.engine.drafting import draft_removal
 from stacks.engine.guards import guard, has_successor, retained
 from stacks.engine.hooks import pass_hook
-from stacks.engine.kinds import kind_of, type_of
+from stacks.engine.kinds import lives_outside, type_of
 from stacks.engine.looking import find
 from stacks.engine.run import Run
 from stacks.engine.scheduler import Abandoned, until
@@ -141,8 +141,7 @@ async def _remove(run: Run, record: Record) -> None:
         _forget(run, record, "The stack does not own it, so it is left alone." if record.external else "It lives on.")
     elif retained(run, record) and not record.container:
         record = record if record.physical_id else await find(run, record)
-        kind = kind_of(record)
-        if record.physical_id and isinstance(kind, ResourceType) and not kind.pure:
+        if record.physical_id and lives_outside(record):
             run.ledger.leave(record, "Its deletion policy is Retain.")
         _forget(run, record, "It is retained, as its deletion policy says.")
     else:

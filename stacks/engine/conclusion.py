@@ -16,8 +16,7 @@ MOST_SKIPPED = 500  # paths kept with an operation
 
 
 def conclude(run: Run, stack: Stack) -> None:
-    operation, trouble_before = run.operation, stack.health
-    failed = bool(run.causes)
+    operation, failed = run.operation, bool(run.causes)
     operation.outcome = Outcome.FAILED if failed else Outcome.SUCCEEDED
     operation.summary, operation.ended_at = _summary(run, stack), timezone.now()
     operation.cause_data = [asdict(cause) for cause in run.causes.values()]
@@ -41,7 +40,7 @@ def conclude(run: Run, stack: Stack) -> None:
         Message.objects.filter(
             box__in=[hooks_box(operation.id), *[scaling_box(stack)] * bool(stack.deleted_at)]
         ).delete()
-    notify(stack, operation, trouble_before)
+    notify(stack, operation)
     if failed and operation.rollback_on_failure:
         _roll_back(stack, operation)
     else:
@@ -78,12 +77,5 @@ def _summary(run: Run, stack: Stack) -> str:
     else:
         text = f"Stack {stack.action} completed successfully"
     if operation.kind == Kind.ROLLBACK and operation.after:
-        text += f"{'' if text.endswith('.') else '.'} It followed this: {_original(operation.after).summary}"
+        text += f"{'' if text.endswith('.') else '.'} It followed this: {operation.original.summary}"
     return text
-
-
-def _original(operation: Operation) -> Operation:
-    """The failure that a chain of rollbacks and cancels goes back to."""
-    while operation.after:
-        operation = operation.after
-    return operation

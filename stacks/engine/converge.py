@@ -66,7 +66,7 @@ class Convergence:
         written, external_id = self.place.evaluated.written, self.place.definition.external_id
         if part := self.run.restoring.get(self.path):
             written = self.kind.restored(written, part["data"])
-        values, references = ({}, {}) if external_id else await resolve(self.run, self.kind, written, pins)
+        values, references = await resolve(self.run, self.kind, {} if external_id else written, pins)
         self.pinned = any(text in pins for text in references)
         self.wanted = Wanted(self.kind, written, values, references, external_id)
 
@@ -115,7 +115,7 @@ class Convergence:
         try:
             await hands.update(run, record.id, difference.change, step.because, **self._definition())
         except MustReplace as reason:
-            untried = {"attempted": record.attempted, "doubt": record.doubt}
+            untried: dict[str, Any] = {"attempted": record.attempted, "doubt": record.doubt}
             untouched = ended(run, record.id, reason="It cannot be changed in place.", **untried)
             return await self._create(Step(Action.REPLACE, untouched, str(reason)))
         except NotFound:

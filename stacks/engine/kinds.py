@@ -14,3 +14,9 @@ def type_of(record: Record) -> ResourceType:
     if isinstance(kind := kind_of(record), ResourceType):
         return kind
     raise Failure(f"The type {record.implementation} is not installed. Install it, or skip and retain this resource.")
+
+
+def lives_outside(record: Record) -> bool:
+    """Whether the stack owns something that would still be there without the record."""
+    kind = kind_of(record)
+    return not (record.container or record.external or (isinstance(kind, ResourceType) and kind.pure))

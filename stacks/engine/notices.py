@@ -1,7 +1,31 @@
-"""Tells people of a failure or of new drift."""
+"""Decides whether an operation's end is news, and queues its delivery."""
 
-from stacks.models import Operation, Stack
+import hashlib
+
+from django_q.models import Schedule
+from django_q.tasks import async_task
+
+from stacks.engine.broker import broker
+from stacks.models import CHANGES, Kind, Operation, Outcome, Stack, Watch
+
+DELIVER = "stacks.operations.notices.deliver"
 
 
-def notify(stack: Stack, operation: Operation, health_before: str) -> None:
-    pass
+def schedule_name(stack_id: str) -> str:
+    return f"check {stack_id}"
+
+
+def notify(stack: Stack, operation: Operation) -> None:
+    if not (watch := Watch.objects.filter(stack=stack).first()):
+        return
+    if stack.deleted_at:
+        Schedule.objects.filter(name=schedule_name(stack.id)).delete()
+    news = operation.outcome == Outcome.FAILED
+    if operation.kind in (Kind.CHECK, Kind.RECOVER):
+        findings = [hashlib.sha256(f"{c.path} {c.kind} {c.message}".encode()).hexdigest() for c in operation.causes]
+        news, watch.known_findings = bool(set(findings) - set(watch.known_findings)), findings
+    elif operation.kind in CHANGES and not news:
+        watch.known_findings = []
+    watch.save(update_fields=["known_findings"])
+    if news and (watch.webhook_url or watch.emails):
+        async_task(DELIVER, operation.id, broker=broker(stack.project_id))

@@ -1,12 +1,15 @@
 """A preview is the real walk, on a ledger that is thrown away, with hands that change nothing."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from django.conf import settings
 from django.utils import timezone
 
+from resources.contract import Failure
 from stacks.engine.begin import Target
+from stacks.engine.causes import record_failure
 from stacks.engine.ledger import Ledger
+from stacks.engine.looking import look
 from stacks.engine.run import Run
 from stacks.engine.scheduler import Scheduler
 from stacks.engine.walk import walk
@@ -31,24 +34,50 @@ class InRequest:
         return False
 
 
-def dry_run(stack: Stack, records: list[Record] | None = None, *, converge: bool = False) -> Run:
-    operation = Operation(kind=Kind.UPDATE, converge=converge, created_at=timezone.now())
-    if records is None:
-        records = stack.stored_records.all().records() if stack.revision_id else []
-    return Run(stack, operation, Ledger(records), Scheduler(settings.ANNEAL_THREADS), draft=Draft())
-
-
 def rehearse(
     stack: Stack, target: Target | None, *, converge: bool = False, records: list[Record] | None = None
 ) -> Preview:
     """`records` stand in for the stack's own, to see what would follow a repair."""
-    run = dry_run(stack, records, converge=converge)
+    preview = preview_of(rehearsed(stack, target, converge=converge, records=records))
+    return replace(preview, warnings=(*preview.warnings, *map(str, target.program.warnings if target else ())))
+
+
+def rehearsed(
+    stack: Stack, target: Target | None, *, converge: bool = False, records: list[Record] | None = None
+) -> Run:
+    if records is None:
+        records = stack.stored_records.all().records() if stack.revision_id else []
+    run = _dry_run(stack, records, converge)
+
+    async def rehearsal() -> None:
+        try:
+            await walk(run, target)
+        except Failure as error:
+            await record_failure(run, "", error)
+
+    run.scheduler.run(rehearsal(), InRequest())
+    return run
+
+
+def preview_of(run: Run) -> Preview:
     assert run.draft
-    run.scheduler.run(walk(run, target), InRequest())
     for cause in run.causes.values():
-        step = PlannedStep(cause.path, Action.STOP, cause.type_name, cause.text, record_id=cause.record_id)
-        run.draft.add(step)
-    if run.skipped:
-        run.draft.warnings.append(f"{len(run.skipped)} more would not be reached, and are not shown.")
-    run.draft.warnings += [str(problem) for problem in target.program.warnings] if target else []
-    return run.draft.preview()
+        run.draft.add(PlannedStep(cause.path, Action.STOP, cause.type_name, cause.text, record_id=cause.record_id))
+    unreached = [f"{len(run.skipped)} more would not be reached, and are not shown."] if run.skipped else []
+    return run.draft.preview(unreached)
+
+
+def looked_at(stack: Stack, record: Record) -> Record:
+    """The record with what the cloud shows now. Nothing is stored."""
+    run = _dry_run(stack, [record], converge=False)
+
+    async def looking() -> None:
+        await look(run, record)
+
+    run.scheduler.run(looking(), InRequest())
+    return run.ledger[record.id]
+
+
+def _dry_run(stack: Stack, records: list[Record], converge: bool) -> Run:
+    operation = Operation(kind=Kind.UPDATE, converge=converge, created_at=timezone.now())
+    return Run(stack, operation, Ledger(records), Scheduler(settings.ANNEAL_THREADS), draft=Draft())

@@ -1,5 +1,6 @@
 """Projects, revisions, records, operations and events."""
 
+from stacks.models.audit import AuditEntry
 from stacks.models.credentials import ApiSecret
 from stacks.models.event import Event, Happening
 from stacks.models.leftover import Leftover
@@ -7,14 +8,17 @@ from stacks.models.operation import CHANGES, Kind, Operation, Outcome
 from stacks.models.project import Membership, Project, Role
 from stacks.models.record import StoredRecord
 from stacks.models.revision import Blob, Revision
+from stacks.models.sign_in import SignInAttempt
 from stacks.models.snapshot import Snapshot
 from stacks.models.software import Message, SoftwareConfig, SoftwareDeployment
 from stacks.models.stack import Stack
 from stacks.models.tally import Incident, Tally
+from stacks.models.watch import Watch
 
 __all__ = [
     "CHANGES",
     "ApiSecret",
+    "AuditEntry",
     "Blob",
     "Event",
     "Happening",
@@ -28,10 +32,12 @@ __all__ = [
     "Project",
     "Revision",
     "Role",
+    "SignInAttempt",
     "Snapshot",
     "SoftwareConfig",
     "SoftwareDeployment",
     "Stack",
     "StoredRecord",
     "Tally",
+    "Watch",
 ]

@@ -16,6 +16,7 @@ class Leftover(models.Model):
     implementation = models.CharField(max_length=255)
     physical_id = models.TextField(db_index=True)
     why = models.TextField()
+    status = models.TextField(blank=True)  # how deleting it goes, once somebody has asked for that
     body = SealedField()  # its last record, which is all that deleting it needs
     created_at = models.DateTimeField(auto_now_add=True)
 

@@ -15,6 +15,7 @@ class Kind(models.TextChoices):
     DELETE = "delete"
     SCALE = "scale"
     RESTORE = "restore"
+    ADOPT = "adopt"
     CHECK = "check"
     RECOVER = "recover", "Force-recover"
     CANCEL = "cancel"
@@ -26,7 +27,7 @@ class Kind(models.TextChoices):
 
 
 # The kinds that move a stack toward a revision, or toward nothing.
-CHANGES = frozenset({Kind.CREATE, Kind.UPDATE, Kind.ROLLBACK, Kind.DELETE, Kind.SCALE, Kind.RESTORE})
+CHANGES = frozenset({Kind.CREATE, Kind.UPDATE, Kind.ROLLBACK, Kind.DELETE, Kind.SCALE, Kind.RESTORE, Kind.ADOPT})
 
 
 class Outcome(models.TextChoices):
@@ -59,6 +60,11 @@ class Operation(models.Model):
     created_at = models.DateTimeField(auto_now_add=True)
     started_at = models.DateTimeField(null=True)
     ended_at = models.DateTimeField(null=True, db_index=True)
+
+    @property
+    def original(self) -> "Operation":
+        """What a chain of rollbacks and cancels goes back to."""
+        return self.after.original if self.after else self
 
     @property
     def causes(self) -> list[Cause]:

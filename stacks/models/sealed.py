@@ -29,7 +29,7 @@ def unseal(sealed: bytes | memoryview) -> Any:
     value, places = json.loads(_decrypt(bytes(sealed)))
     root = [value]
     for *way, last in places:
-        holder = functools.reduce(lambda item, position: item[_key(item, position)], way, root)
+        holder: Any = functools.reduce(lambda item, position: item[_key(item, position)], way, root)
         if last < 0:  # a secret key, counted from -1
             items = [(secret(k) if n == -last - 1 else k, v) for n, (k, v) in enumerate(holder.items())]
             holder.clear()
@@ -39,7 +39,7 @@ def unseal(sealed: bytes | memoryview) -> Any:
     return root[0]
 
 
-class SealedField(models.Field):  # type: ignore[type-arg]  # not subscriptable at run time
+class SealedField(models.Field):
     """Holds any JSON value, encrypted. It cannot be searched."""
 
     def get_internal_type(self) -> str:

@@ -3,33 +3,35 @@
 from collections.abc import Iterable
 
 from resources.contract import Health
-from stacks.engine.amend import amend
+from stacks.engine.amend import Amendment, amend
+from stacks.engine.ledger import Ledger
 from stacks.models import Operation, Stack
 from stacks.operations.access import Actor
 from stacks.operations.errors import Absent, BadRequest
 from stacks.operations.locking import locked
-from stacks.plan.paths import within
 from stacks.plan.record import Doubt, Record, State, Status
 
 
 def mark(actor: Actor, stack: Stack, paths: Iterable[str], *, unhealthy: bool, reason: str = "") -> Operation:
-    """Marking a container marks everything in it."""
     with locked(actor, stack, idle=True) as fresh:
-        records = fresh.stored_records.all().records()
-        chosen = {record.id: record for path in paths for record in _marked_by(path, records, unhealthy)}
-        name = "mark unhealthy" if unhealthy else "mark healthy"
-        why = reason or f"Marked {'unhealthy' if unhealthy else 'healthy'} by {actor.name}"
-        changed = [_unhealthy(record, why) if unhealthy else _healthy(record, why) for record in chosen.values()]
-        return amend(fresh, name, actor.name, reason, put=changed)
+        ledger = Ledger(fresh.stored_records.all().records())
+        return amend(fresh, marking(ledger, paths, actor.name, unhealthy=unhealthy, reason=reason), actor.name, reason)
 
 
-def _marked_by(path: str, records: list[Record], unhealthy: bool) -> list[Record]:
-    below = [record for record in records if within(record.path, path)]
-    if not any(record.path == path for record in below):
+def marking(ledger: Ledger, paths: Iterable[str], by: str, *, unhealthy: bool, reason: str = "") -> Amendment:
+    """Marking a container marks everything in it."""
+    word, change = ("unhealthy", _unhealthy) if unhealthy else ("healthy", _healthy)
+    chosen = {record.id: record for path in paths for record in _marked_by(ledger, path, unhealthy)}
+    why = reason or f"Marked {word} by {by}"
+    return Amendment(f"mark {word}", put=[change(record, why) for record in chosen.values()])
+
+
+def _marked_by(ledger: Ledger, path: str, unhealthy: bool) -> list[Record]:
+    if not (here := ledger.at(path)):
         raise Absent(f"There is no resource at {path}.")
-    if unhealthy and any(record.external and record.path == path for record in below):
+    if unhealthy and any(record.external for record in here):
         raise BadRequest(f"{path} has an external_id, so it is never replaced.")
-    living = [record for record in below if record.state is not State.RETIRED and not record.external]
+    living = [r for r in (*here, *ledger.under(path)) if r.state is not State.RETIRED and not r.external]
     return living if unhealthy else [record for record in living if record.ailing or record.status is Status.FAILED]
 
 

@@ -74,7 +74,10 @@ def _judge(record: Record, wanted: Wanted, known: Knowledge) -> Step:
         return _judge_broken(record, wanted, seen)
     if not ours and wanted.kind.always_replaced(wanted.values):
         return Step(Action.REPLACE, record, "the template asks for a new one in every update")
-    return _judge_difference(record, compare(record, wanted, seen))
+    step = _judge_difference(record, compare(record, wanted, seen))
+    if step.action is Action.KEEP and (resuming or not ours) and wanted.kind.always_updated(wanted.values):
+        return Step(Action.UPDATE, record, "every update is passed on to it", step.difference)
+    return step
 
 
 def _judge_external(record: Record, wanted: Wanted) -> Step:

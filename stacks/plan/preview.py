@@ -98,7 +98,6 @@ class Draft:
     def __init__(self) -> None:
         self._steps: dict[str, dict[tuple[Action, str], PlannedStep]] = defaultdict(dict)
         self.predicted: set[str] = set()  # the records whose attributes are guesses
-        self.warnings: list[str] = []
 
     def add(self, step: PlannedStep) -> None:
         steps = self._steps[step.path]
@@ -111,5 +110,5 @@ class Draft:
         steps.pop((Action.KEEP, step.record_id), None)
         steps[step.action, step.record_id] = step
 
-    def preview(self) -> Preview:
-        return Preview(tuple(s for steps in self._steps.values() for s in steps.values()), tuple(self.warnings))
+    def preview(self, warnings: list[str]) -> Preview:
+        return Preview(tuple(s for steps in self._steps.values() for s in steps.values()), tuple(warnings))

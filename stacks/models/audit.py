@@ -1,0 +1,16 @@
+"""The audit log of what is done to a project rather than to a stack, whose operations are its own log."""
+
+from django.db import models
+
+from stacks.models.project import Project
+
+
+class AuditEntry(models.Model):
+    project = models.ForeignKey(Project, models.SET_NULL, null=True, related_name="audit_entries")
+    actor = models.CharField(max_length=255)
+    action = models.CharField(max_length=64)
+    subject = models.TextField()
+    reason = models.TextField(blank=True)
+    before = models.JSONField(null=True)  # never a secret
+    after = models.JSONField(null=True)
+    created_at = models.DateTimeField(auto_now_add=True)

@@ -1,0 +1,107 @@
+"""Deletes or forgets a thing that a stack has let go of."""
+
+import time
+
+from django.db import transaction
+from django_q.tasks import async_task
+
+from resources.contract import Blocker, Done, Failure, Health, NotFound
+from stacks.engine.broker import broker
+from stacks.engine.contexts import context_in_request
+from stacks.engine.kinds import type_of
+from stacks.engine.secrets import Scrubber
+from stacks.models import AuditEntry, Leftover, Role, Stack, StoredRecord
+from stacks.models.ids import new_id
+from stacks.operations.access import Actor
+from stacks.operations.errors import Absent, BadRequest, Conflict, Refusal
+from stacks.operations.ownership import require_unowned
+from stacks.plan.record import Record
+
+PATIENCE = 120.0  # seconds for the cloud to finish a delete
+POLL = 0.5
+
+
+def leftover_of(actor: Actor, leftover_id: int) -> Leftover:
+    actor.require(Role.VIEWER)
+    if leftover := actor.project.leftovers.filter(id=leftover_id).first():
+        return leftover
+    raise Absent("There is no such leftover.")
+
+
+def look_at_leftover(actor: Actor, leftover: Leftover) -> tuple[Health, list[Blocker]]:
+    """The preview of deleting it: whether it still exists, and what is in the way."""
+    actor.require(Role.ADMIN)
+    try:
+        kind, record = type_of(leftover.record), _deletable(leftover)
+        ctx = context_in_request(_stack(leftover), record)
+        return kind.observe(ctx, record.thing).health, kind.blockers(ctx, record.thing)
+    except NotFound:
+        return Health.MISSING, []
+    except Failure:
+        return Health.UNKNOWN, []
+
+
+def forget_leftover(actor: Actor, leftover: Leftover, reason: str) -> None:
+    """Takes it off the list. It stays in the cloud."""
+    with transaction.atomic():
+        _audit(actor, leftover, "forget leftover", reason)
+        leftover.delete()
+
+
+def delete_leftover(actor: Actor, leftover: Leftover, reason: str) -> None:
+    """Queues the delete. The leftover leaves the list once it is gone; until then `status` says how it goes."""
+    with transaction.atomic():
+        _audit(actor, leftover, "delete leftover", reason)
+        _deletable(leftover)
+        Leftover.objects.filter(id=leftover.id).update(status="Being deleted.")
+        async_task(f"{__name__}.{remove.__name__}", leftover.id, broker=broker(leftover.project_id))
+
+
+def remove(leftover_id: int) -> None:
+    """The task behind `delete_leftover`."""
+    row = Leftover.objects.filter(id=leftover_id)
+    if not (leftover := row.first()):
+        return
+    try:
+        _delete(_stack(leftover), _deletable(leftover))
+    except NotFound:
+        pass
+    except (Failure, Refusal) as error:
+        row.update(status=f"The delete failed: {Scrubber(lambda: leftover.body)(str(error))}")
+        return
+    row.delete()
+
+
+def _delete(stack: Stack, record: Record) -> None:
+    record = record.but(started=time.time(), progress={})
+    while not isinstance(answer := type_of(record).delete(context_in_request(stack, record), record.thing), Done):
+        if time.time() > record.started + PATIENCE:
+            raise Failure(f"it was not gone after {PATIENCE:g} seconds.")
+        record = record.but(progress=answer.progress or record.progress, data=answer.data or record.data)
+        time.sleep(POLL)
+
+
+def _deletable(leftover: Leftover) -> Record:
+    record = leftover.record
+    if record.tenant != leftover.project.tenant:
+        raise Conflict(f"It lives in tenant {record.tenant}, which the project no longer uses.")
+    require_unowned(leftover.project, leftover.physical_id, leftover.implementation)
+    # A twin shares its token with the thing that the stack kept, and a delete may tidy up by token.
+    return record.but(id=new_id()) if StoredRecord.objects.filter(id=record.id).exists() else record
+
+
+def _stack(leftover: Leftover) -> Stack:
+    return Stack(id=leftover.stack_id, name=leftover.stack_name, project=leftover.project)
+
+
+def _audit(actor: Actor, leftover: Leftover, action: str, reason: str) -> None:
+    actor.require(Role.ADMIN)
+    if leftover.project_id != actor.project.id:
+        raise Absent("There is no such leftover.")
+    if not reason.strip():
+        raise BadRequest("A repair needs a reason.")
+    before = {"type": leftover.implementation, "physical_id": leftover.physical_id, "why": leftover.why}
+    subject = f"{leftover.stack_name}/{leftover.path}"
+    AuditEntry.objects.create(
+        project=actor.project, actor=actor.name, action=action, subject=subject, reason=reason, before=before
+    )

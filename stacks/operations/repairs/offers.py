@@ -1,0 +1,101 @@
+"""The repairs that apply to a stack as it is, the safest first."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from resources.contract import Health
+from stacks.engine.guards import holds_data
+from stacks.engine.kinds import lives_outside
+from stacks.models import Kind, Operation, Role, Stack
+from stacks.operations.repairs.catalogue import REPAIRS, Request
+from stacks.plan.cause import Cause
+from stacks.plan.record import Record, State
+
+PASSING = ("Timeout", "Unreachable", "Unconfirmed", "Protected")  # causes for which going on is the natural way
+MOST_OFFERED = 3  # repairs of one sort that each name a single resource
+
+
+@dataclass(frozen=True)
+class Offer:
+    request: Request  # a relink lacks the physical id, which the person gives
+    label: str
+    why: str
+    role: Role
+
+
+def _offer(name: str, why: str, label: str = "", **fields: Any) -> Offer:
+    return Offer(Request(name, **fields), label or REPAIRS[name].label, why, REPAIRS[name].role)
+
+
+def offers_for(
+    stack: Stack, causes: tuple[Cause, ...], ailing: tuple[Record, ...], records: list[Record], *, doubtful: bool
+) -> Iterator[Offer]:
+    failure = None if stack.busy else stack.failure
+    if failure:
+        yield from _ways_out(stack, failure, causes)
+        yield from _ways_around(causes, records)
+    elif ailing:
+        yield _offer("retry", "Makes again what is gone, broken or marked, and undoes drift.", "Put things back")
+    yield from _for_resources(ailing)
+    if doubtful or ailing:
+        yield _offer("force-recover", "Looks at everything and makes the records true, without changing the cloud.")
+    if failure and stack.good:
+        why = f"Declares revision {stack.good.number} current as things stand, and lists what differs."
+        yield _offer("force-revert", why, revision=stack.good.number)
+    if failure and failure.kind != Kind.DELETE:
+        yield _offer("delete", "Deletes all that the stack owns, whatever state it is in.")
+
+
+def _ways_out(stack: Stack, failure: Operation, causes: tuple[Cause, ...]) -> list[Offer]:
+    blocked = "Once what is in the way is gone, this" if any(cause.obstacles for cause in causes) else "This"
+    forward = _offer("retry", f"{blocked} carries on from where it stopped. What is done stays.", "Retry")
+    good = stack.good
+    if good is None:
+        back = _offer("roll-back", "No revision was ever reached, so this removes what was made and keeps the stack.")
+    else:
+        why = f"Returns to revision {good.number}, the last that worked. What still exists and is sound is used again."
+        back = _offer("roll-back", why, f"Roll back to revision {good.number}")
+    if failure.kind == Kind.DELETE:
+        again = _offer("delete", f"{blocked} deletes what is left.", "Delete again")
+        return [again, back if good else forward]
+    if failure.kind == Kind.ROLLBACK:
+        number = failure.revision.number if failure.revision else None
+        again = _offer("roll-back", f"{blocked} finishes the rollback.", "Roll back again", revision=number)
+        return [again, _offer("retry", "Goes toward the revision that the rollback was leaving.")]
+    if good and good.id == failure.revision_id:
+        return [forward]
+    interrupted = all(cause.kind in PASSING for cause in causes) and bool(causes)
+    return [forward, back] if good is None or interrupted else [back, forward]
+
+
+def _ways_around(causes: tuple[Cause, ...], records: list[Record]) -> Iterator[Offer]:
+    by_id = {record.id: record for record in records}
+    failed = [(cause, by_id[cause.record_id]) for cause in causes if cause.record_id in by_id]
+    stuck = tuple(c.path for c, r in failed if not r.container and (c.action == "DELETE" or c.kind == "OtherTenant"))
+    if stuck:
+        why = f"Lets go of {_named(stuck)} without deleting anything, and carries on. It becomes a leftover."
+        yield _offer("skip", why, paths=stuck, go_on=True)
+    refusing = tuple(c.path for c, r in failed if r.attempted and r.state is State.CURRENT and not r.marked)
+    if refusing:
+        why = f"If the cloud will not change {_named(refusing)} in place, this makes it anew."
+        yield _offer("mark-unhealthy", why, "Replace now", paths=refusing, go_on=True)
+    for cause, record in failed[:MOST_OFFERED]:
+        if record.state is State.PENDING and lives_outside(record) and cause.status == 409:
+            yield _offer("relink", f"If {cause.path} already exists, takes it over by its id.", paths=(cause.path,))
+
+
+def _for_resources(ailing: tuple[Record, ...]) -> Iterator[Offer]:
+    if marked := tuple(record.path for record in ailing if record.marked):
+        yield _offer("mark-healthy", f"Takes the mark off {_named(marked)}, so it is not replaced.", paths=marked)
+    lost = [r for r in ailing if r.health in (Health.MISSING, Health.BROKEN) and lives_outside(r)]
+    for record in lost[:MOST_OFFERED]:
+        why = f"If {record.path} has been made again or restored by hand, points the record at that."
+        yield _offer("relink", why, f"Relink {record.path}", paths=(record.path,))
+    if paths := tuple(r.path for r in lost if holds_data(r) and not r.marked):
+        why = f"Replaces {_named(paths)} with an empty one. The data is lost."
+        yield _offer("mark-unhealthy", why, "Replace now", paths=paths, go_on=True)
+
+
+def _named(paths: tuple[str, ...]) -> str:
+    return paths[0] if len(paths) == 1 else f"{len(paths)} resources"

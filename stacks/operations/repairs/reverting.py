@@ -1,0 +1,53 @@
+"""Force revert: makes an earlier revision current from what exists, and says what still differs."""
+
+import copy
+
+from resources.values import has_unknown
+from stacks.engine.amend import Amendment
+from stacks.engine.begin import adopt_target, target_of
+from stacks.engine.ledger import Ledger
+from stacks.engine.rehearsal import preview_of, rehearsed
+from stacks.models import Stack
+from stacks.operations.changes import forward_revision
+from stacks.plan.decide import Action
+from stacks.plan.record import Record, State, Status
+
+
+def force_revert(stack: Stack, ledger: Ledger, number: int) -> Amendment:
+    revision = forward_revision(stack, number)
+    target = target_of(stack, revision)
+    run = rehearsed(stack, target)
+    steps = preview_of(run).steps
+    usable = {s.record_id for s in steps if s.action in (Action.KEEP, Action.REVIVE, Action.UPDATE)}
+    put = [
+        changed
+        for record in ledger
+        if record.id in usable
+        and record.made
+        and (planned := run.ledger.get(record.id))
+        and planned.path == record.path
+        for changed in _made_current(ledger, record, planned)
+    ]
+    differing = [s for s in steps if s.action not in (Action.KEEP, Action.REVIVE) and not s.container]
+    reverted = copy.copy(stack)
+    adopt_target(reverted, revision, target)
+    remainder = f"{len(differing)} differences remain until the next update" if differing else "nothing differs"
+    fields = {name: getattr(reverted, name) for name in ("revision_id", "description", "parameters", "outline")}
+    fields |= {"good_id": revision.id, "failure_id": None, "action": "ROLLBACK", "status": "COMPLETE"}
+    fields["reason"] = f"Force-reverted to revision {number}; {remainder}."
+    if run.outputs is not None and not differing and not has_unknown(run.outputs):
+        fields["outputs"] = run.outputs
+    notes = [f"{step.path} differs: the next update would {step.action} it ({step.because})." for step in differing]
+    return Amendment("force revert", put=put, stack=fields, notes=notes)
+
+
+def _made_current(ledger: Ledger, record: Record, planned: Record) -> list[Record]:
+    """Doubt stays, so the next update still looks at whatever was left half done."""
+    outline = {"outline": planned.outline} if record.container else {}
+    if record.state is State.CURRENT and record.status is Status.COMPLETE and record.outline == planned.outline:
+        return []
+    current = ledger.current(record.path)
+    displaced = [current.but(state=State.RETIRED)] if current and current.id != record.id else []
+    restored = record.but(state=State.CURRENT, action="UPDATE", status=Status.COMPLETE, reason="Force-reverted.")
+    newest = max(other.operation for other in ledger.at(record.path))
+    return [*displaced, restored.but(operation=newest, **outline)]

@@ -1,0 +1,48 @@
+"""Skip and retain: the stack lets go of a thing, and the thing stays."""
+
+from collections.abc import Iterable
+
+from resources.contract import Health
+from resources.values import leaves
+from stacks.engine.amend import Amendment
+from stacks.engine.kinds import lives_outside
+from stacks.engine.ledger import Ledger
+from stacks.operations.errors import Absent
+from stacks.plan.paths import within
+from stacks.plan.record import Record, State, Status
+
+
+def skip(ledger: Ledger, paths: Iterable[str]) -> Amendment:
+    chosen = {record.id: record for path in paths for record in _stuck_at(ledger, path)}
+    also = _foundations(ledger, list(chosen.values()))
+    dropped = [*chosen.values(), *also]
+    left = [r for r in dropped if r.physical_id and lives_outside(r) and r.health is not Health.MISSING]
+    notes = [f"{record.path} is retained too, as deleting it would take a retained thing along." for record in also]
+    return Amendment("skip and retain", drop=dropped, leave=left, notes=notes)
+
+
+def _stuck_at(ledger: Ledger, path: str) -> list[Record]:
+    """Beside a current record, only those that it has replaced or that failed to replace it."""
+    here = ledger.at(path)
+    if not here:
+        raise Absent(f"There is no resource at {path}.")
+    if any(record.container for record in here) and not ledger.current(path):
+        return [record for record in ledger if within(record.path, path)]
+    if any(record.container for record in here):
+        below = [record for record in ledger.under(path) if not record.container]
+        return [record for record in below if record.state is not State.CURRENT] or below
+    others = [record for record in here if record.state is not State.CURRENT]
+    return [record for record in others if record.status is Status.FAILED] or others or here
+
+
+def _foundations(ledger: Ledger, retained: list[Record]) -> list[Record]:
+    """What awaits clean-up and is named by something retained, such as a retained subnet's network."""
+    known, found = {record.id for record in retained}, []
+    while retained:
+        mentioned = (leaf for leaf in leaves(dict(retained.pop().values)) if isinstance(leaf, str))
+        for owner in filter(None, map(ledger.owner, mentioned)):
+            if owner.state is State.RETIRED and owner.id not in known and lives_outside(owner):
+                known.add(owner.id)
+                found.append(owner)
+                retained.append(owner)
+    return found

@@ -1,0 +1,87 @@
+"""Scheduled checks, and where to send word of a failure or of new drift."""
+
+import contextlib
+import secrets
+from collections.abc import Sequence
+from datetime import timedelta
+
+from django.core.exceptions import ValidationError
+from django.core.validators import validate_email
+from django.utils import timezone
+from django_q.models import Schedule
+
+from stacks.engine.notices import schedule_name
+from stacks.models import AuditEntry, Role, Stack, Watch
+from stacks.operations.access import Actor
+from stacks.operations.actions import check
+from stacks.operations.errors import BadRequest, Refusal
+from stacks.operations.fetching import allowed_url
+from stacks.operations.locking import locked
+
+LONGEST_INTERVAL = 7 * 24 * 60  # minutes
+
+
+def watch_of(stack: Stack) -> Watch:
+    """Only operators may be shown its webhook's address and secret."""
+    return Watch.objects.filter(stack=stack).first() or Watch(stack=stack)
+
+
+def set_watch(
+    actor: Actor, stack: Stack, *, check_minutes: int | None, webhook_url: str = "", emails: Sequence[str] = ()
+) -> Watch:
+    with locked(actor, stack, Role.OPERATOR) as fresh:
+        _check(check_minutes, webhook_url, emails)
+        watch = watch_of(fresh)
+        before = _summary(watch)
+        if webhook_url != watch.webhook_url:
+            watch.webhook_secret = secrets.token_hex(32) if webhook_url else ""
+        watch.check_minutes, watch.webhook_url, watch.emails = check_minutes, webhook_url, list(emails)
+        watch.save()
+        _schedule(fresh, check_minutes)
+        AuditEntry.objects.create(
+            project=actor.project,
+            actor=actor.name,
+            action="watch",
+            subject=fresh.name,
+            before=before,
+            after=_summary(watch),
+        )
+        return watch
+
+
+def scheduled_check(stack_id: str) -> None:
+    """Skipped while the stack is busy."""
+    if not (stack := Stack.objects.live().select_related("project").filter(id=stack_id).first()):
+        Schedule.objects.filter(name=schedule_name(stack_id)).delete()
+        return
+    with contextlib.suppress(Refusal):
+        check(Actor("a schedule", stack.project, Role.OPERATOR), stack)
+
+
+def _check(minutes: int | None, webhook_url: str, emails: Sequence[str]) -> None:
+    if minutes is not None and not 1 <= minutes <= LONGEST_INTERVAL:
+        raise BadRequest(f"Checks are between 1 and {LONGEST_INTERVAL} minutes apart.")
+    if webhook_url:
+        allowed_url(webhook_url)
+    for email in emails:
+        try:
+            validate_email(email)
+        except ValidationError:
+            raise BadRequest(f"{email} is not an email address.") from None
+
+
+def _schedule(stack: Stack, minutes: int | None) -> None:
+    Schedule.objects.filter(name=schedule_name(stack.id)).delete()
+    if minutes:
+        Schedule.objects.create(
+            name=schedule_name(stack.id),
+            func=f"{__name__}.{scheduled_check.__name__}",
+            args=repr(stack.id),
+            schedule_type=Schedule.MINUTES,
+            minutes=minutes,
+            next_run=timezone.now() + timedelta(minutes=minutes),
+        )
+
+
+def _summary(watch: Watch) -> dict[str, object]:
+    return {"check_minutes": watch.check_minutes, "webhook": bool(watch.webhook_url), "emails": watch.emails}

@@ -69,7 +69,11 @@ def check(written: Values) -> Iterator[Flaw]:
 
 
 def for_boot(values: Values) -> list[Values]:
-    return [_origin(device) | {key: device[key] for key in _SENT if key in device} for device in devices(values)]
+    listed = [_origin(device) | {key: device[key] for key in _SENT if key in device} for device in devices(values)]
+    if not listed or boots_from_volume(values):
+        return listed
+    local = {"destination_type": "local", "boot_index": 0, "delete_on_termination": True}
+    return [{"uuid": values["image"], "source_type": "image", **local}, *listed]  # any list must have the root disk
 
 
 def claims(values: Values) -> Iterator[Claim]:

@@ -5,21 +5,14 @@ from typing import Any
 
 from resources.contract import Context
 from resources.heat.software import deployments_for
-from resources.schema import Attribute, Flaw, Map, Property, Text, Where
+from resources.heat.transports import Transport
+from resources.schema import Attribute, Map, Property, Text
 from resources.values import Values
 
 SECTION = "os-collect-config"
 
-
-class _Transport(Text):
-    def convert(self, value: Any, where: Where, flaws: list[Flaw]) -> Any:
-        if value == "ZAQAR_MESSAGE":
-            raise ValueError("is not supported: guests poll over HTTP. Use POLL_TEMP_URL")
-        return super().convert(value, where, flaws)
-
-
 PROPERTIES: dict[str, Property] = {
-    "software_config_transport": _Transport(
+    "software_config_transport": Transport(
         doc="How the guest gets its deployments. With each of these it polls a URL that is good for it alone.",
         default="POLL_SERVER_CFN",
         allowed=("POLL_SERVER_CFN", "POLL_SERVER_HEAT", "POLL_TEMP_URL"),

@@ -1,0 +1,114 @@
+"""Servers and volumes handing things over, through the engine."""
+
+import pytest
+
+FIXED = """
+parameters: {network: {type: string}, script: {type: string, default: old}}
+resources:
+  subnet: {type: OS::Neutron::Subnet, properties: {network: {get_param: network}, cidr: 10.43.0.0/24}}
+  server:
+    type: OS::Nova::Server
+    properties:
+      image: cirros
+      flavor: m1.tiny
+      user_data: {get_param: script}
+      networks: [{%s, fixed_ip: 10.43.0.9}]
+  data: {type: OS::Cinder::Volume, properties: {size: 1}}
+  attachment:
+    type: OS::Cinder::VolumeAttachment
+    properties: {instance_uuid: {get_resource: server}, volume_id: {get_resource: data}, mountpoint: /dev/vdb}
+outputs: {address: {value: {get_attr: [server, first_address]}}}
+"""
+ON_VOLUME = """
+parameters: {script: {type: string, default: old}}
+resources:
+  root: {type: OS::Cinder::Volume, properties: {size: 1, image: cirros}}
+  server:
+    type: OS::Nova::Server
+    properties:
+      flavor: m1.tiny
+      user_data: {get_param: script}
+      block_device_mapping_v2: [{volume_id: {get_resource: root}, delete_on_termination: true}]
+"""
+KEYED = """
+parameters: {save: {type: boolean, default: false}}
+resources:
+  key: {type: OS::Nova::KeyPair, properties: {name: door, save_private_key: {get_param: save}}}
+outputs: {public: {value: {get_attr: [key, public_key]}}}
+"""
+
+
+@pytest.fixture(params=["network: {get_param: network}", "subnet: {get_resource: subnet}"], ids=["nova's port", "own"])
+def fixed(request, stack, cloud):
+    """Launches FIXED, and gives a function that updates it."""
+    template, network = FIXED % request.param, cloud.add_network()
+    assert stack.create(template, parameters={"network": network}) == "CREATE_COMPLETE"
+    return lambda **parameters: stack.update(template, parameters={"network": network, **parameters})
+
+
+def assert_equipped(stack, cloud):
+    server = stack["server"].physical_id
+    [port] = cloud.find("port", device_id=server)
+    assert port["fixed_ips"][0]["ip_address"] == stack.outputs()["address"] == "10.43.0.9"
+    assert [row["server_id"] for row in cloud.get("volume", stack["data"].physical_id)["attachments"]] == [server]
+
+
+@pytest.mark.parametrize("mishap", ["new script", "error", "deleted"])
+def test_a_replacement_takes_over_the_address_and_the_volume(stack, cloud, fixed, mishap):
+    old = stack["server"].physical_id
+    if mishap == "error":
+        cloud.meddle("server", old, status="ERROR")
+    elif mishap == "deleted":
+        cloud.remove("server", old)
+    stack.check()
+
+    assert fixed(script="new" if mishap == "new script" else "old") == "UPDATE_COMPLETE", stack.reason
+
+    assert cloud.ids("server") == [stack["server"].physical_id] != [old]
+    assert_equipped(stack, cloud)
+    assert stack.check() == "CHECK_COMPLETE"
+    assert stack.delete() == "DELETE_COMPLETE"
+    assert list(cloud.everything()) == ["network"]
+
+
+def test_a_replacement_that_fails_to_build_gives_the_address_back(stack, cloud, fixed):
+    old = stack["server"].physical_id
+    cloud.fault("POST", "/servers", "error")
+
+    assert fixed(script="new") == "UPDATE_FAILED"
+    assert stack["server"].physical_id == old
+    assert_equipped(stack, cloud)
+    assert stack.roll_back() == "ROLLBACK_COMPLETE"
+
+    assert cloud.ids("server") == [old]
+    assert len(cloud.ids("port")) == 1
+    assert_equipped(stack, cloud)
+
+
+def test_an_update_that_changes_nothing_asks_the_cloud_nothing(cloud, fixed):
+    cloud.clear_calls()
+
+    assert fixed() == "UPDATE_COMPLETE"
+
+    assert cloud.calls() == []
+
+
+def test_a_replacement_boots_from_the_same_volume_although_it_was_to_go_with_its_server(stack, cloud):
+    assert stack.create(ON_VOLUME) == "CREATE_COMPLETE"
+    before = stack.ids()
+
+    assert stack.update(ON_VOLUME, parameters={"script": "new"}) == "UPDATE_COMPLETE", stack.reason
+
+    assert cloud.ids("server") == [stack["server"].physical_id] != [before["server"]]
+    assert [row["server_id"] for row in cloud.get("volume", before["root"])["attachments"]] == cloud.ids("server")
+    assert stack.delete() == "DELETE_COMPLETE"
+    assert cloud.everything() == {}
+
+
+def test_a_key_is_replaced_under_its_own_name(stack, cloud):
+    assert stack.create(KEYED) == "CREATE_COMPLETE"
+    old = stack.outputs()["public"]
+
+    assert stack.update(KEYED, parameters={"save": True}) == "UPDATE_COMPLETE"
+
+    assert cloud.get("keypair", "door")["public_key"] == stack.outputs()["public"] != old

@@ -52,6 +52,7 @@ SECURE_HSTS_SECONDS = 365 * 24 * 3600 if _HTTPS else 0
 
 DATA_UPLOAD_MAX_MEMORY_SIZE = ANNEAL_MAX_BODY_SIZE
 DATA_UPLOAD_MAX_NUMBER_FILES = Limits(**ANNEAL_LIMITS).files
+DATA_UPLOAD_MAX_NUMBER_FIELDS = 5 * DATA_UPLOAD_MAX_NUMBER_FILES  # the editor sends three for each file
 ROOT_URLCONF = "stacks.site.urls"
 USE_TZ = True
 USE_I18N = False
@@ -71,6 +72,7 @@ INSTALLED_APPS = [
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
+    "stacks.web.policy.content_security",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "stacks.api.versions.negotiate",
     "django.contrib.sessions.middleware.SessionMiddleware",
@@ -90,7 +92,8 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
-            ]
+            ],
+            "builtins": ["stacks.web.tags"],
         },
     }
 ]

@@ -7,4 +7,5 @@ from stacks.site import probes
 urlpatterns: list[URLPattern | URLResolver] = [
     path("", include("stacks.api.urls")),
     *probes.urlpatterns,
+    path("", include("stacks.web.urls")),
 ]

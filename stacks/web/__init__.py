@@ -1,1 +1,1 @@
-"""The dashboard."""
+"""The dashboard: pages rendered by the server, kept live with htmx."""

@@ -1,0 +1,2 @@
+parameters:
+  gate_fails: false

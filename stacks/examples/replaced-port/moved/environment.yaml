@@ -1,0 +1,2 @@
+parameters:
+  side: green

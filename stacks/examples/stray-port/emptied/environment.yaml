@@ -1,0 +1,3 @@
+resource_registry:
+  Site::Network: nothing.yaml
+  Site::Endpoint: nothing.yaml

@@ -1,0 +1,3 @@
+resource_registry:
+  Site::Network: network.yaml
+  Site::Endpoint: endpoint.yaml

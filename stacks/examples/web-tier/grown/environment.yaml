@@ -1,0 +1,2 @@
+parameters:
+  count: 3

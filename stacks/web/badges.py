@@ -1,0 +1,78 @@
+"""A state as a tone, an icon and a word. Colour alone never says anything."""
+
+from typing import NamedTuple
+
+from stacks.models import Event, Kind, Operation, Outcome
+from stacks.plan.record import Record
+
+
+class Badge(NamedTuple):
+    tone: str
+    icon: str
+    word: str
+
+
+# An action while it runs, and once it is done.
+WORDS = {
+    "CREATE": ("Creating", "Created"),
+    "UPDATE": ("Updating", "Updated"),
+    "ROLLBACK": ("Rolling back", "Rolled back"),
+    "DELETE": ("Deleting", "Deleted"),
+    "RESTORE": ("Restoring", "Restored"),
+    "CHECK": ("Checking", "Checked"),
+    "SUSPEND": ("Suspending", "Suspended"),
+    "RESUME": ("Resuming", "Resumed"),
+    "SNAPSHOT": ("Saving", "Snapshot done"),
+    "SIGNAL": ("Signalling", "Signalled"),
+    "ADOPT": ("Adopting", "Adopted"),
+    "REPAIR": ("Repairing", "Repaired"),
+}
+HEALTH = {
+    "unknown": Badge("idle", "circle-dashed", "Unknown"),
+    "healthy": Badge("ok", "heart-pulse", "Healthy"),
+    "drifted": Badge("warn", "git-compare-arrows", "Drifted"),
+    "broken": Badge("bad", "heart-crack", "Broken"),
+    "missing": Badge("bad", "circle-help", "Missing"),
+    "marked": Badge("warn", "flag", "Marked unhealthy"),
+}
+OUTCOMES: dict[str, Badge] = {
+    Outcome.RUNNING: Badge("busy", "loader-circle", "Running"),
+    Outcome.SUCCEEDED: Badge("ok", "circle-check", "Succeeded"),
+    Outcome.FAILED: Badge("bad", "circle-x", "Failed"),
+    Outcome.SUPERSEDED: Badge("idle", "ban", "Stopped"),
+}
+NOT_STARTED = Badge("idle", "circle-dashed", "Not created")
+
+
+def status_badge(action: str, status: str) -> Badge:
+    running, done = WORDS.get(action, (action.capitalize(), f"{action.capitalize()} done"))
+    if status == "IN_PROGRESS":
+        return Badge("busy", "loader-circle", running)
+    if status == "FAILED":
+        return Badge("bad", "circle-x", f"{action.capitalize()} failed")
+    quiet = {"ROLLBACK": "undo-2", "SUSPEND": "circle-pause", "DELETE": "circle-minus"}
+    return Badge("idle", quiet[action], done) if action in quiet else Badge("ok", "circle-check", done)
+
+
+def health_badge(health: str) -> Badge:
+    return HEALTH[health]
+
+
+def record_health_badge(record: Record) -> Badge:
+    return HEALTH["marked" if record.marked else record.health]
+
+
+def outcome_badge(operation: Operation) -> Badge:
+    return OUTCOMES[operation.outcome]
+
+
+def operation_title(operation: Operation) -> str:
+    if operation.kind == Kind.REPAIR and operation.audit:
+        return str(operation.audit["name"]).capitalize()
+    return Kind(operation.kind).label
+
+
+def event_badge(event: Event) -> Badge:
+    """An event is over, so its beginning does not spin."""
+    badge = status_badge(event.action, event.status)
+    return Badge("idle", "arrow-right", badge.word) if event.status == "IN_PROGRESS" else badge

@@ -1,0 +1,71 @@
+"""The actions that leave the revision alone."""
+
+import json
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+
+from stacks.models import Role, Stack
+from stacks.operations import actions, signals
+from stacks.operations.access import Actor
+from stacks.operations.errors import BadRequest
+from stacks.web.change.confirming import Question, ask
+from stacks.web.guards import BOTH, POST, on_stack
+from stacks.web.pages import asked
+
+
+@on_stack(Role.OPERATOR, POST)
+def check(request: HttpRequest, actor: Actor, stack: Stack) -> HttpResponse:
+    actions.check(actor, stack)
+    return redirect("stack", stack.id)
+
+
+@on_stack(Role.OPERATOR, BOTH)
+def recover(request: HttpRequest, actor: Actor, stack: Stack) -> HttpResponse:
+    question = Question(
+        "Force-recover",
+        "Stops whatever runs, looks at every resource and makes the records true. It changes nothing in the cloud. "
+        "Afterwards you choose: go forward, go back or delete.",
+        "Force-recover",
+    )
+    return ask(request, actor, stack, question, lambda options: actions.force_recover(actor, stack, options.reason))
+
+
+@on_stack(Role.OPERATOR, BOTH)
+def suspend(request: HttpRequest, actor: Actor, stack: Stack) -> HttpResponse:
+    what = "The stack's servers stop running until it is resumed. Nothing is deleted."
+    question = Question("Suspend", what, "Suspend", takes_reason=False)
+    return ask(request, actor, stack, question, lambda _: actions.suspend(actor, stack))
+
+
+@on_stack(Role.OPERATOR, POST)
+def resume(request: HttpRequest, actor: Actor, stack: Stack) -> HttpResponse:
+    actions.resume(actor, stack)
+    return redirect("stack", stack.id)
+
+
+@on_stack(Role.OPERATOR, POST)
+def clear_hook(request: HttpRequest, actor: Actor, stack: Stack) -> HttpResponse:
+    signals.clear_hook(actor, stack, asked(request, "path"), asked(request, "hook"))
+    return redirect("stack", stack.id)
+
+
+@on_stack(Role.OPERATOR, BOTH)
+def signal(request: HttpRequest, actor: Actor, stack: Stack) -> HttpResponse:
+    record = signals.record_at(stack, asked(request, "path"))
+
+    def send(_: object) -> None:
+        signals.signal(actor, stack, record.path, _message(asked(request, "message").strip()))
+        messages.success(request, f"{record.path} took the signal.")
+
+    what = f"Sends {record.path} a message, as a server or an alarm would."
+    question = Question("Send a signal", what, "Send", takes_reason=False, template="change/signal.html")
+    return ask(request, actor, stack, question, send)
+
+
+def _message(text: str) -> object:
+    try:
+        return json.loads(text) if text else None
+    except (ValueError, RecursionError) as error:
+        raise BadRequest(f"The message is not JSON: {error}.") from None

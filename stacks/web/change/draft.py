@@ -1,0 +1,145 @@
+"""What the editor holds. It lives in the page: nothing typed is lost, and nothing is stored until it is confirmed."""
+
+import base64
+import json
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field, replace
+from enum import StrEnum
+from typing import Any, Self
+
+from django.core.exceptions import ImproperlyConfigured
+from django.http import QueryDict
+
+from stacks.engine.programs import limits, load_program
+from stacks.hot import Invalid, Parameter, Problem, Source, parse_environment
+from stacks.models.sealed import seal, unseal
+from stacks.operations.changes import Options
+from stacks.operations.errors import BadRequest
+from stacks.web.stack.reading import INLINE, texts_of
+
+PARAMETER = "parameter:"  # begins the name of a parameter's field
+
+
+class Use(StrEnum):
+    TEMPLATE = "template"
+    ENVIRONMENT = "environment"
+    INLINE = "inline"  # the environment that came through the API without a file
+    FILE = "file"
+
+
+@dataclass(frozen=True)
+class File:
+    name: str
+    text: str
+    use: str = Use.FILE
+
+
+@dataclass(frozen=True)
+class Draft:
+    name: str = ""
+    files: tuple[File, ...] = (File("template.yaml", "", Use.TEMPLATE),)
+    typed: Mapping[str, str] = field(default_factory=dict)  # parameters, as text
+    tags: str = ""
+    timeout: str = ""
+    auto_rollback: bool = False
+    converge: bool = False
+
+    @classmethod
+    def of(cls, source: Source, **fields: Any) -> Self:
+        """Hidden parameters stay out of it. `source` takes them from its base again."""
+        uses = {INLINE: Use.INLINE} if INLINE not in source.files else {}
+        uses |= dict.fromkeys(source.environment_files, Use.ENVIRONMENT) | {source.name: Use.TEMPLATE}
+        files = tuple(File(name, text, uses.get(name, Use.FILE)) for name, text in texts_of(source).items())
+        return cls(files=files, typed=_shown_parameters(source), **fields)
+
+    @classmethod
+    def posted(cls, form: QueryDict) -> Self:
+        if "draft" in form:
+            return cls._opened(form.get("draft", ""))
+        rows = zip(form.getlist("file"), form.getlist("text"), form.getlist("use"), strict=False)
+        return cls(
+            form.get("name", "").strip(),
+            tuple(File(name.strip(), _with_plain_lines(text), use) for name, text, use in rows) or cls.files,
+            {k.removeprefix(PARAMETER): _with_plain_lines(form.get(k, "")) for k in form if k.startswith(PARAMETER)},
+            form.get("tags", ""),
+            form.get("timeout", "").strip(),
+            "auto_rollback" in form,
+            "converge" in form,
+        )
+
+    def sealed(self) -> str:
+        """For the preview's page, which must carry hidden parameters without showing them."""
+        return base64.b64encode(seal({"draft": asdict(self)})).decode()
+
+    @classmethod
+    def _opened(cls, sealed: str) -> Self:
+        try:
+            fields = unseal(base64.b64decode(sealed))["draft"]
+            return cls(**fields | {"files": tuple(File(**file) for file in fields["files"])})
+        except (ValueError, LookupError, TypeError, ImproperlyConfigured):
+            raise BadRequest("That preview can no longer be read. Start from the editor again.") from None
+
+    def source(self, base: Source | None) -> Source:
+        """Raises `Invalid`. What was not touched comes from `base` exactly, so that it changes no resource."""
+        bare = self.without_parameters(base)
+        declared = load_program(bare).template.parameters
+        earlier, shown = (base.parameters, _shown_parameters(base)) if base else ({}, {})
+        parameters = {}
+        for name in (name for name in {**earlier, **self.typed} if name in declared):
+            text = self.typed.get(name, "")
+            if name in earlier and text == shown.get(name, ""):
+                parameters[name] = earlier[name]
+            elif text:
+                parameters[name] = text
+        return replace(bare, parameters=parameters)
+
+    def without_parameters(self, base: Source | None) -> Source:
+        root = self._root()
+        stored = texts_of(base) if base else {}
+        texts = {
+            file.name: stored[file.name] if _with_plain_lines(stored.get(file.name, "\0")) == file.text else file.text
+            for file in self.files
+        }
+        inline = next((texts.pop(file.name) for file in self.files if file.use == Use.INLINE), "")
+        environments = tuple(file.name for file in self.files if file.use == Use.ENVIRONMENT)
+        environment = parse_environment(inline, INLINE, limits()) if inline else {}
+        if base and inline == stored.get(INLINE, ""):
+            environment = dict(base.environment)
+        return Source(texts.pop(root), texts, environment, environments, {}, root)
+
+    def options(self) -> Options:
+        if self.timeout and not (self.timeout.isascii() and self.timeout.isdigit() and len(self.timeout) < 10):
+            raise BadRequest("The timeout is a whole number of minutes.")
+        tags = [tag.strip() for tag in self.tags.replace("\0", "").split(",") if tag.strip()]
+        return Options(self.auto_rollback, int(self.timeout) if self.timeout else None, tags, self.converge)
+
+    def _root(self) -> str:
+        for name, count in Counter(file.name for file in self.files).items():
+            if count > 1 or not name:
+                raise Invalid([Problem("every file needs a name of its own", name)])
+        roots = [file.name for file in self.files if file.use == Use.TEMPLATE]
+        if len(roots) != 1:
+            raise Invalid([Problem("exactly one file must be used as the main template")])
+        return roots[0]
+
+
+def _shown_parameters(source: Source) -> dict[str, str]:
+    try:
+        declared = load_program(source).template.parameters
+    except Invalid:
+        return {}
+    given = ((declared.get(name), value) for name, value in source.parameters.items())
+    return {known.name: as_text(value, known) for known, value in given if known and not known.hidden}
+
+
+def as_text(value: Any, declared: Parameter) -> str:
+    """A parameter's value as its field shows it."""
+    if isinstance(value, list) and declared.type == "comma_delimited_list":
+        return ",".join(map(str, value))
+    return _with_plain_lines(value) if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def _with_plain_lines(text: str) -> str:
+    """A browser sends every line end as CR LF."""
+    return text.replace("\r\n", "\n").replace("\r", "\n")

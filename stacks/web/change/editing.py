@@ -1,0 +1,162 @@
+"""Create and update: edit, then preview, then confirm."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.urls import reverse
+
+from resources.contract import Failure
+from stacks.engine.begin import identity_of
+from stacks.engine.programs import load_program
+from stacks.examples import EXAMPLES
+from stacks.hot import Invalid, Problem, Program, Source, validate
+from stacks.models import Role, Stack
+from stacks.operations.access import Actor
+from stacks.operations.changes import create_stack, update_stack
+from stacks.operations.drafts import draft_stack
+from stacks.operations.errors import BadRequest, Conflict
+from stacks.operations.locking import require_unchanged
+from stacks.operations.previews import preview_update
+from stacks.plan.preview import Preview
+from stacks.web.change.confirming import STALE, Question, is_stale, reason_in
+from stacks.web.change.draft import Draft, File
+from stacks.web.change.parameters import ParameterForm
+from stacks.web.change.plans import Plan
+from stacks.web.change.uploads import uploaded, with_bundle
+from stacks.web.guards import BOTH, in_project, on_stack
+from stacks.web.pages import asked, asked_number, page
+from stacks.web.stack.revisions import numbered
+
+
+@in_project(Role.OPERATOR, BOTH)
+def create(request: HttpRequest, actor: Actor) -> HttpResponse:
+    editor = Editor(request, actor, None, None)
+    if request.method == "POST":
+        return editor.answer(Draft.posted(request.POST))
+    example = EXAMPLES.get(asked(request, "example"))
+    return editor.edit(Draft.of(example.source(), name=example.slug, tags=example.tag) if example else Draft())
+
+
+@on_stack(Role.OPERATOR, BOTH)
+def update(request: HttpRequest, actor: Actor, stack: Stack) -> HttpResponse:
+    editor = editor_of(request, actor, stack)
+    if request.method == "POST":
+        return editor.answer(Draft.posted(request.POST))
+    assert editor.base
+    return editor.edit(draft_for(stack, editor.base))
+
+
+def editor_of(request: HttpRequest, actor: Actor, stack: Stack) -> "Editor":
+    revision = numbered(stack, asked_number(request, "revision"))
+    return Editor(request, actor, stack, revision.source(), revision.number)
+
+
+def draft_for(stack: Stack, source: Source) -> Draft:
+    timeout = "" if stack.timeout_minutes is None else str(stack.timeout_minutes)
+    fields = {"name": stack.name, "tags": ", ".join(stack.tags), "timeout": timeout}
+    return Draft.of(source, auto_rollback=stack.auto_rollback, **fields)
+
+
+@dataclass(frozen=True)
+class Editor:
+    request: HttpRequest
+    actor: Actor
+    stack: Stack | None  # none for a create
+    base: Source | None  # what the editing started from
+    base_number: int | None = None
+
+    def answer(self, draft: Draft) -> HttpResponse:
+        """Whatever goes wrong, the person gets their draft back."""
+        try:
+            return self._do(draft, asked(self.request, "do"))
+        except Invalid as invalid:
+            return self.edit(draft, invalid.problems)
+        except (BadRequest, Conflict, Failure) as refusal:
+            return self.edit(draft, [Problem(str(refusal))])
+
+    def _do(self, draft: Draft, wish: str) -> HttpResponse:
+        if wish == "upload":
+            bundle = uploaded(self.request)
+            return self.edit(with_bundle(draft, bundle, self.base.template if self.base else ""), bundle.warnings)
+        if wish == "add":
+            added = File(f"file-{len(draft.files) + 1}.yaml", "")
+            return self.edit(replace(draft, files=(*draft.files, added)), opened=added.name)
+        if removal := re.fullmatch(r"remove-(\d{1,5})", wish):
+            kept = tuple(file for number, file in enumerate(draft.files) if number != int(removal[1]))
+            return self.edit(replace(draft, files=kept or Draft.files))
+        return self.edit(draft) if wish in ("edit", "validate") else self.preview(draft, confirmed=wish == "confirm")
+
+    def edit(self, draft: Draft, problems: Sequence[Problem] = (), opened: str = "") -> HttpResponse:
+        program, found = self._examine(draft)
+        problems = sorted(dict.fromkeys([*problems, *found]), key=lambda problem: problem.warning)
+        form = ParameterForm(self.actor.project, program, draft, self.base, problems) if program else None
+        names = [file.name for file in draft.files]
+        opened = opened or next((p.file for p in problems if p.file in names and not p.warning), names[0])
+        context = {
+            "draft": draft,
+            "opened": names.index(opened) if opened in names else 0,
+            "problems": problems,
+            "errors": sum(not problem.warning for problem in problems),
+            "readable": program is not None,
+            "groups": form.groups() if form else [],
+            "typed": list(draft.typed.items()),
+        }
+        is_check = asked(self.request, "do") == "validate"
+        return self._page("change/findings.html" if is_check else "change/editor.html", **context)
+
+    def preview(self, draft: Draft, *, confirmed: bool = False) -> HttpResponse:
+        source, objection = draft.source(self.base), ""
+        preview = self._rehearse(draft, source)
+        if confirmed:
+            objection = self._objection(preview)
+            if not objection:
+                return redirect("stack", self._apply(draft, source, preview).id)
+        verb, name = ("Update", self.stack.name) if self.stack else ("Create", draft.name)
+        question = Question(f"{verb} {name}", "Nothing has been changed yet. This is what would happen.", verb)
+        context = {"question": question, "plan": Plan.of(preview), "objection": objection, "sealed": draft.sealed()}
+        return self._page("change/preview.html", **context)
+
+    def _rehearse(self, draft: Draft, source: Source) -> Preview:
+        options = draft.options()
+        if self.stack:
+            return preview_update(self.actor, self.stack, source, converge=draft.converge)
+        return draft_stack(self.actor, draft.name, source, options)[1]
+
+    def _objection(self, preview: Preview) -> str:
+        try:
+            if self.stack:
+                require_unchanged(self.stack, asked_number(self.request, "seen"))
+        except Conflict as conflict:
+            return str(conflict)
+        return STALE if is_stale(self.request, preview) else ""
+
+    def _apply(self, draft: Draft, source: Source, preview: Preview) -> Stack:
+        seen = asked_number(self.request, "seen") if self.stack else None
+        options = replace(draft.options(), reason=reason_in(self.request), confirmed=preview, seen_operation=seen)
+        if self.stack is None:
+            return create_stack(self.actor, draft.name, source, options)
+        update_stack(self.actor, self.stack, source, options)
+        return self.stack
+
+    def _examine(self, draft: Draft) -> tuple[Program | None, list[Problem]]:
+        """What can be told without the cloud, and before every parameter has a value."""
+        if not any(file.text.strip() for file in draft.files):
+            return None, []
+        try:
+            program = load_program(draft.without_parameters(self.base))
+            identity = identity_of(self.stack or Stack(project=self.actor.project, name="stack"))
+            report = validate(load_program(draft.source(self.base)), identity, require_parameters=False)
+        except Invalid as invalid:
+            return None, invalid.problems
+        return program, [*report.problems, *report.warnings]
+
+    def _page(self, template: str, **context: object) -> HttpResponse:
+        if self.stack:
+            address = f"{reverse('update', args=[self.stack.id])}?revision={self.base_number}"
+        else:
+            address = reverse("create", args=[self.actor.project.id])
+        context |= {"stack": self.stack, "address": address, "base_number": self.base_number}
+        return page(self.request, self.actor, template, status=200, **context)

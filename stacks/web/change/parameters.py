@@ -1,0 +1,118 @@
+"""The form that a template's parameters make."""
+
+import hashlib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from django.core.cache import cache
+
+from resources.contract import Failure
+from stacks.engine.clouds import cloud_for
+from stacks.hot import CONSTRAINT_KINDS, Constraint, Parameter, ParameterGroup, Problem, Program, Source
+from stacks.models import Project
+from stacks.web.change.draft import PARAMETER, Draft, as_text
+
+CHOICES_KEPT = 20  # seconds; the form is made again after each pause in typing
+MOST_CHOICES = 300
+KINDS = {"number": "A number", "comma_delimited_list": "Items with commas between", "json": "JSON"}
+
+
+@dataclass(frozen=True)
+class Field:
+    declared: Parameter
+    id: str
+    name: str
+    text: str
+    fallback: str  # what an empty field means; nothing if a value is required
+    options: list[str]  # the only values allowed
+    suggestions: list[str]  # what the cloud has
+    rules: list[str]
+    errors: list[Problem]
+
+    @property
+    def long(self) -> bool:
+        return self.declared.type == "json" or "\n" in self.text or "\n" in self.fallback
+
+
+class ParameterForm:
+    def __init__(
+        self, project: Project, program: Program, draft: Draft, base: Source | None, problems: Sequence[Problem]
+    ) -> None:
+        self._project, self._program, self._draft, self._problems = project, program, draft, problems
+        self._earlier = base.parameters if base else {}
+
+    def groups(self) -> list[tuple[ParameterGroup, list[Field]]]:
+        template = self._program.template
+        grouped = {name for group in template.parameter_groups for name in group.parameters}
+        rest = tuple(name for name in template.parameters if name not in grouped)
+        groups = (*template.parameter_groups, ParameterGroup("Other" if grouped else "", "", rest))
+        return [(g, [self._field(template.parameters[name]) for name in g.parameters]) for g in groups if g.parameters]
+
+    def _field(self, declared: Parameter) -> Field:
+        text = self._draft.typed.get(declared.name, "")
+        options = _options(declared)
+        kinds = [CONSTRAINT_KINDS.get(c.rule) for c in declared.constraints if c.kind == "custom_constraint"]
+        place = f"{self._program.template.dialect.words['parameters']}.{declared.name}"
+        return Field(
+            declared,
+            f"parameter-{hashlib.sha256(declared.name.encode()).hexdigest()[:12]}",
+            PARAMETER + declared.name,
+            text,
+            self._fallback(declared),
+            list(dict.fromkeys([*options, text] if options and text else options)),
+            [name for kind in kinds if kind for name in _in_cloud(self._project, kind)],
+            list(_rules(declared)),
+            [p for p in self._problems if p.path == place and not p.warning],
+        )
+
+    def _fallback(self, declared: Parameter) -> str:
+        environment = self._program.environment
+        value = {**environment.parameter_defaults, **environment.parameters}.get(declared.name, declared.default)
+        if declared.hidden:
+            return "Unchanged" if declared.name in self._earlier else "" if value is None else "The hidden default"
+        return "" if value is None else as_text(value, declared)[:200] or "Empty"
+
+
+def _options(declared: Parameter) -> list[str]:
+    if declared.hidden or declared.type == "comma_delimited_list":
+        return []
+    allowed = next((c.rule for c in declared.constraints if c.kind == "allowed_values"), None)
+    return [as_text(value, declared) for value in allowed or ([True, False] if declared.type == "boolean" else [])]
+
+
+def _rules(declared: Parameter) -> Iterator[str]:
+    if declared.type in KINDS:
+        yield KINDS[declared.type]
+    yield from filter(None, (c.description.strip().rstrip(".") or _rule(c, declared) for c in declared.constraints))
+    if declared.immutable:
+        yield "Cannot be changed later"
+
+
+def _rule(constraint: Constraint, declared: Parameter) -> str:
+    rule = constraint.rule
+    match constraint.kind:
+        case "length" | "range":
+            words = (("at least", rule.get("min")), ("at most", rule.get("max")))
+            bounds = " and ".join(f"{word} {bound}" for word, bound in words if bound is not None)
+            return f"Length {bounds}" if constraint.kind == "length" else bounds.capitalize()
+        case "modulo":
+            return f"A multiple of {rule['step']}, plus {rule['offset']}"
+        case "allowed_pattern":
+            return f"Matches {rule}"
+        case "allowed_values" if declared.type == "comma_delimited_list" and not declared.hidden:
+            return f"Any of {', '.join(map(str, rule))}"
+    return ""
+
+
+def _in_cloud(project: Project, kind: str) -> list[str]:
+    """Names, or ids where a name would not tell two apart. A cloud that does not answer offers nothing."""
+
+    def ask() -> list[str]:
+        try:
+            found = cloud_for(project).lookup(kind)[:MOST_CHOICES]
+        except Failure:
+            return []
+        names = [match.name for match in found]
+        return [match.name if match.name and names.count(match.name) == 1 else match.id for match in found]
+
+    return cache.get_or_set(f"choices:{project.id}:{kind}", ask, CHOICES_KEPT) or []

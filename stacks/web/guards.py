@@ -1,0 +1,123 @@
+"""Every view but the sign-in sits behind one of these. Each notes on the view what it demands, as `guard`."""
+
+import functools
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from django.contrib import messages
+from django.contrib.auth.views import redirect_to_login
+from django.http import HttpRequest, HttpResponse, HttpResponseNotAllowed
+from django.shortcuts import redirect
+from django.urls import reverse
+from django_htmx.http import HttpResponseClientRefresh
+
+from resources.contract import Failure
+from stacks.models import Project, Role, Stack
+from stacks.operations.access import Actor, actor_for
+from stacks.operations.errors import Absent, Conflict, Forbidden, Refusal
+from stacks.web.pages import LAST_PROJECT, is_refresh, page, unchanged, user_of
+
+View = Callable[..., HttpResponse]
+GET, POST, BOTH = ("GET", "HEAD"), ("POST",), ("GET", "HEAD", "POST")
+REFUSALS: tuple[tuple[type[Exception], int, str], ...] = (
+    (Absent, 404, "Not found"),
+    (Forbidden, 403, "Not allowed"),
+    (Conflict, 409, "Not now"),
+    (Exception, 400, "That did not work"),
+)
+
+
+@dataclass(frozen=True)
+class Guard:
+    scope: str  # "user", "project" or "stack"
+    role: Role | None
+    methods: tuple[str, ...]
+
+
+def signed_in(methods: tuple[str, ...] = GET) -> Callable[[View], View]:
+    """For a page that belongs to no project: `view(request, ...)`."""
+    return lambda view: _guarded(view, view, Guard("user", None, methods))
+
+
+def in_project(role: Role, methods: tuple[str, ...] = GET) -> Callable[[View], View]:
+    """For a URL with `project_id`: `view(request, actor, ...)`."""
+
+    def decorate(view: View) -> View:
+        def enter(request: HttpRequest, project_id: str, **arguments: Any) -> HttpResponse:
+            project = Project.objects.filter(id=project_id).first()
+            return view(request, _actor(request, project, role, "project"), **arguments)
+
+        return _guarded(view, enter, Guard("project", role, methods))
+
+    return decorate
+
+
+def on_stack(role: Role, methods: tuple[str, ...] = GET) -> Callable[[View], View]:
+    """For a URL with `stack_id`: `view(request, actor, stack, ...)`. A refused change leads back to the stack."""
+
+    def decorate(view: View) -> View:
+        def enter(request: HttpRequest, stack_id: str, **arguments: Any) -> HttpResponse:
+            stack = Stack.objects.brief().select_related("project").filter(id=stack_id).first()
+            actor = _actor(request, stack.project if stack else None, role, "stack")
+            assert stack
+            if same := unchanged(request, stack.version):
+                return same
+            try:
+                return view(request, actor, _whole(stack), **arguments)
+            except (Refusal, Failure) as refusal:
+                if role is Role.VIEWER or isinstance(refusal, Absent | Forbidden):
+                    raise
+                messages.error(request, str(refusal))
+                return redirect("stack", stack.id)
+
+        return _guarded(view, enter, Guard("stack", role, methods))
+
+    return decorate
+
+
+def _whole(stack: Stack) -> Stack:
+    return Stack.objects.select_related("project", "operation", "failure", "revision", "good").get(id=stack.id)
+
+
+def _actor(request: HttpRequest, project: Project | None, role: Role, sought: str) -> Actor:
+    """What belongs to other people looks the same as what does not exist."""
+    try:
+        actor = actor_for(user_of(request), project) if project else None
+    except Absent:
+        actor = None
+    if actor is None:
+        raise Absent(f"There is no such {sought}.")
+    actor.require(role)
+    if not is_refresh(request) and request.session.get(LAST_PROJECT) != actor.project.id:
+        request.session[LAST_PROJECT] = actor.project.id
+    return actor
+
+
+def _guarded(view: View, enter: View, guard: Guard) -> View:
+    @functools.wraps(view)
+    def guarded(request: HttpRequest, **arguments: Any) -> HttpResponse:
+        if not request.user.is_authenticated:
+            if is_refresh(request):
+                return HttpResponseClientRefresh()
+            return redirect_to_login(request.get_full_path() if "GET" in guard.methods else "/", reverse("sign-in"))
+        if request.method not in guard.methods:
+            return HttpResponseNotAllowed(guard.methods)
+        try:
+            if "\0" in request.path:
+                raise Absent("There is no page at this address.")
+            response = enter(request, **arguments)
+        except (Refusal, Failure) as refusal:
+            response = _refused(request, refusal)
+        response.headers.setdefault("Cache-Control", "no-store" if is_refresh(request) else "private, no-cache")
+        return response
+
+    vars(guarded)["guard"] = guard
+    return guarded
+
+
+def _refused(request: HttpRequest, refusal: Exception) -> HttpResponse:
+    if is_refresh(request):
+        return HttpResponseClientRefresh()
+    status, heading = next((status, heading) for kind, status, heading in REFUSALS if isinstance(refusal, kind))
+    return page(request, None, "layout/refused.html", status=status, heading=heading, why=str(refusal))

@@ -1,0 +1,90 @@
+"""A project's stacks, those that need attention first."""
+
+import json
+
+from django.contrib import messages
+from django.db.models import Case, Count, Q, QuerySet, Sum, When
+from django.db.models.functions import Coalesce
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.template.defaultfilters import pluralize
+
+from stacks.examples import EXAMPLES
+from stacks.models import Role, Stack, StoredRecord
+from stacks.operations import actions
+from stacks.operations.access import Actor
+from stacks.operations.errors import Absent, Conflict
+from stacks.web.guards import POST, in_project
+from stacks.web.pages import asked, page, paged, unchanged
+
+LIVE = Q(deleted_at=None)
+TROUBLED, BUSY = ~Q(trouble=""), Q(status="IN_PROGRESS")
+FILTERS = {
+    "all": ("All", LIVE),
+    "attention": ("Need attention", LIVE & TROUBLED),
+    "running": ("Running", LIVE & BUSY),
+    "deleted": ("Deleted", ~LIVE),
+}
+PAGE_SIZE = 50
+
+
+@in_project(Role.VIEWER)
+def stacks(request: HttpRequest, actor: Actor) -> HttpResponse:
+    own = Stack.objects.filter(project=actor.project)
+    version = "{count}.{changes}".format(**own.aggregate(count=Count("*"), changes=Sum("version")))
+    if same := unchanged(request, version):
+        return same
+    show = asked(request, "show") if asked(request, "show") in FILTERS else "all"
+    found = _matching(own, asked(request, "q").strip(), asked(request, "tag"))
+    counts = found.aggregate(**{key: Count("id", filter=wanted) for key, (_, wanted) in FILTERS.items()})
+    shown = paged(request, _attention_first(found.filter(FILTERS[show][1])), PAGE_SIZE)
+    sizes = _sizes([stack.id for stack in shown])
+    return page(
+        request,
+        actor,
+        "stack/list.html",
+        version=version,
+        page=shown,
+        rows=[(stack, sizes.get(stack.id, 0)) for stack in shown],
+        show=show,
+        filters=[(key, label, counts[key]) for key, (label, _) in FILTERS.items()],
+        examples=None if request.GET or counts["all"] else EXAMPLES.values(),
+    )
+
+
+def _matching(stacks: QuerySet[Stack], text: str, tag: str) -> QuerySet[Stack]:
+    if text:
+        stacks = stacks.filter(Q(name__icontains=text) | Q(id__startswith=text) | Q(trouble__icontains=text))
+    if tag:
+        # SQLite cannot look inside a JSON list, and the two databases write other alphabets differently.
+        escaped, as_is = json.dumps(tag), json.dumps(tag, ensure_ascii=False)
+        stacks = stacks.filter(Q(tags__icontains=escaped) | Q(tags__icontains=as_is))
+    return stacks
+
+
+def _attention_first(stacks: QuerySet[Stack]) -> QuerySet[Stack]:
+    rank = Case(When(TROUBLED, then=0), When(BUSY, then=1), default=2)
+    changed = Coalesce("deleted_at", "updated_at", "created_at")
+    return stacks.defer("parameters", "outputs", "outline").annotate(changed=changed).order_by(rank, "-changed", "id")
+
+
+def _sizes(stack_ids: list[str]) -> dict[str, int]:
+    rows = StoredRecord.objects.filter(stack_id__in=stack_ids, container=False)
+    return dict(rows.values_list("stack_id").annotate(size=Count("id")))
+
+
+@in_project(Role.OPERATOR, POST)
+def check_many(request: HttpRequest, actor: Actor) -> HttpResponse:
+    chosen = Stack.objects.filter(LIVE, project=actor.project, id__in=request.POST.getlist("stack")[:PAGE_SIZE])
+    started = 0
+    for stack in chosen:
+        try:
+            actions.check(actor, stack)
+            started += 1
+        except (Absent, Conflict) as refusal:
+            messages.warning(request, str(refusal))
+    if started:
+        messages.success(request, f"Started a check of {started} stack{pluralize(started)}.")
+    elif not chosen:
+        messages.warning(request, "Tick the stacks to check first.")
+    return redirect("stacks", actor.project.id)

@@ -1,0 +1,71 @@
+"""Renders a page inside the shell that all pages share."""
+
+from typing import Any, cast
+
+from django.contrib.auth.models import User
+from django.core.paginator import Page, Paginator
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+
+from stacks.models import Project, Role
+from stacks.operations.access import Actor, actor_for
+
+LAST_PROJECT = "project"  # in the session
+
+
+def user_of(request: HttpRequest) -> User:
+    """Behind a guard, the user is never anonymous."""
+    return cast(User, request.user)
+
+
+def projects_of(user: User) -> QuerySet[Project]:
+    projects = Project.objects.order_by("name")
+    return projects if user.is_superuser else projects.filter(memberships__user=user)
+
+
+def last_actor(request: HttpRequest) -> Actor | None:
+    """The user in the project that they last looked at, or else in their first."""
+    projects = projects_of(user_of(request))
+    project = projects.filter(id=request.session.get(LAST_PROJECT)).first() or projects.order_by("created_at").first()
+    return actor_for(user_of(request), project) if project else None
+
+
+def page(
+    request: HttpRequest, actor: Actor | None, template: str, *, status: int = 200, **context: Any
+) -> HttpResponse:
+    """A page that is given a `version` keeps itself up to date: see `unchanged`."""
+    actor = actor or last_actor(request)
+    shell = {
+        "actor": actor,
+        "may_operate": bool(actor and actor.may(Role.OPERATOR)),
+        "may_administer": bool(actor and actor.may(Role.ADMIN)),
+        "switchable": projects_of(user_of(request)).values_list("id", "name"),
+        "version": None,
+    }
+    if is_refresh(request):
+        shell["messages"] = ()  # they wait for a page that will show them
+    return render(request, template, shell | context, status=status)
+
+
+def is_refresh(request: HttpRequest) -> bool:
+    return "X-Version" in request.headers
+
+
+def unchanged(request: HttpRequest, version: object) -> HttpResponse | None:
+    """The empty answer, if a live page asks again and already shows this version."""
+    return HttpResponse(status=204) if request.headers.get("X-Version") == str(version) else None
+
+
+def paged(request: HttpRequest, rows: Any, size: int = 50) -> "Page[Any]":
+    return Paginator(rows, size).get_page(request.GET.get("page"))
+
+
+def asked(request: HttpRequest, name: str) -> str:
+    """One field of the form or the query, as text that a database takes."""
+    return (request.POST.get(name) or request.GET.get(name, "")).replace("\0", "")
+
+
+def asked_number(request: HttpRequest, name: str) -> int | None:
+    text = asked(request, name)
+    return int(text) if text.isascii() and text.isdigit() and len(text) < 10 else None

@@ -1,0 +1,1 @@
+"""The pages that show one stack. None of them calls the cloud."""

@@ -1,0 +1,77 @@
+"""How two revisions differ."""
+
+import difflib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from resources.values import MASK
+from stacks.web.stack.reading import Reading
+
+CONTEXT = 3
+MOST_COMPARED = 20_000  # lines, after which finding the shortest difference takes too long
+MOST_SHOWN = 2000
+
+
+class Line(NamedTuple):
+    kind: str  # same, removed, added or gap
+    old: int | str = ""
+    new: int | str = ""
+    text: str = ""
+
+
+@dataclass(frozen=True)
+class FileDifference:
+    name: str
+    fate: str
+    lines: list[Line]
+    remark: str = ""
+
+
+def setting_differences(before: Reading, after: Reading) -> list[tuple[str, Any, Any]]:
+    """A hidden parameter stays masked on both sides, even if only one revision hides it."""
+    old, new = before.settings(), after.settings()
+    rows = []
+    for name in {**old, **new}:
+        sides = [side.get(name) for side in (old, new)]
+        values = [side.value if side else None for side in sides]
+        if values[0] != values[1]:
+            hidden = any(side and side.declared.hidden for side in sides)
+            one, other = (MASK if hidden and value is not None else value for value in values)
+            rows.append((name, one, other))
+    return rows
+
+
+def file_differences(before: Reading, after: Reading) -> list[FileDifference]:
+    """The two root templates are compared with each other, whatever their names."""
+    roots = before.source.name, after.source.name
+    pairs = [roots, *((name, name) for name in {**before.texts, **after.texts} if name not in roots)]
+    return [_difference(before, after, old, new) for old, new in pairs if before.texts.get(old) != after.texts.get(new)]
+
+
+def _difference(before: Reading, after: Reading, old_name: str, name: str) -> FileDifference:
+    fate = "added" if old_name not in before.texts else "changed" if name in after.texts else "removed"
+    old, new = before.text(old_name), after.text(name)
+    if old is None or new is None:
+        return FileDifference(name, fate, [], "This file holds a hidden value, so only operators may read it.")
+    if old.count("\n") + new.count("\n") > MOST_COMPARED:
+        return FileDifference(name, fate, [], "This file is too long to compare here. Download both revisions.")
+    lines = list(_lines(old.splitlines(), new.splitlines()))
+    if not lines:
+        return FileDifference(name, fate, [], "Only hidden values or line endings differ.")
+    more = f"And {len(lines) - MOST_SHOWN} more lines." if len(lines) > MOST_SHOWN else ""
+    return FileDifference(name, fate, lines[:MOST_SHOWN], more)
+
+
+def _lines(old: list[str], new: list[str]) -> Iterator[Line]:
+    for number, group in enumerate(difflib.SequenceMatcher(None, old, new).get_grouped_opcodes(CONTEXT)):
+        if number:
+            yield Line("gap")
+        for kind, old_start, old_end, new_start, new_end in group:
+            if kind == "equal":
+                yield from (
+                    Line("same", n + 1, n - old_start + new_start + 1, old[n]) for n in range(old_start, old_end)
+                )
+            else:
+                yield from (Line("removed", n + 1, "", old[n]) for n in range(old_start, old_end))
+                yield from (Line("added", "", n + 1, new[n]) for n in range(new_start, new_end))

@@ -1,0 +1,49 @@
+"""What stands above every tab of a stack: its state, what is under way, and the actions that apply now."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from django.db.models import Count, Q
+from django.http import HttpRequest, HttpResponse
+
+from stacks.models import Kind, Stack
+from stacks.operations.access import Actor
+from stacks.operations.signals import waiting_hooks
+from stacks.web.pages import page
+
+
+@dataclass(frozen=True)
+class Progress:
+    done: int
+    running: int
+    total: int | None  # an update finds out as it goes
+
+
+def stack_page(request: HttpRequest, actor: Actor, stack: Stack, template: str, **context: Any) -> HttpResponse:
+    """For a template that extends `stack/frame.html`."""
+    frame = {
+        "stack": stack,
+        "version": stack.version,
+        "progress": _progress(stack) if stack.busy else None,
+        "hooks": sorted(waiting_hooks(stack).items()),
+    }
+    return page(request, actor, template, **frame | context)
+
+
+def _progress(stack: Stack) -> Progress | None:
+    if stack.operation is None:
+        return None
+    finished = stack.operation.events.filter(status="COMPLETE", container=False).exclude(
+        Q(path="") | Q(action="SIGNAL")
+    )
+    done = finished.count()
+    counts = stack.stored_records.aggregate(
+        things=Count("id", filter=Q(container=False)),
+        running=Count("id", filter=Q(container=False, status="IN_PROGRESS")),
+        begun=Count("id", filter=Q(parent="")),
+    )
+    totals: dict[str, int] = {
+        Kind.CREATE: counts["things"] + max(len(stack.outline) - counts["begun"], 0),
+        Kind.DELETE: counts["things"] + done,
+    }
+    return Progress(done, counts["running"], totals.get(stack.operation.kind))

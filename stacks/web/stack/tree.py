@@ -1,0 +1,97 @@
+"""A stack's whole tree as rows, in the order of its templates. Only the rows that are shown are decrypted."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from stacks.models import Stack
+from stacks.plan.paths import ancestors, join, name_of, parent_of
+from stacks.plan.record import UNSOUND, Record, State, Status, shown_record
+from stacks.web.badges import NOT_STARTED, Badge, record_health_badge, status_badge
+
+ICONS = {"Security": "shield", "Neutron": "network", "Cinder": "hard-drive", "KeyPair": "key-round", "Nova": "server"}
+
+
+@dataclass(frozen=True)
+class Row:
+    path: str
+    name: str
+    depth: int
+    type_name: str
+    status: Badge
+    record: Record | None = None
+    health: Badge | None = None
+    note: str = ""
+    tone: str = "idle"
+    outgoing: int = 0  # records here that await clean-up
+
+    @property
+    def icon(self) -> str:
+        return next((icon for word, icon in ICONS.items() if word in self.type_name), "box")
+
+
+class Tree:
+    def __init__(self, stack: Stack) -> None:
+        self._stack = stack
+        self.types: dict[str, str] = dict(stack.outline)
+        for container in stack.stored_records.all().filter(container=True).exclude(state=State.RETIRED).records():
+            self.types |= {join(container.path, name): kind for name, kind in container.outline.items()}
+        self.troubled: set[str] = set()
+        self._ids: dict[str, str] = {}
+        columns = "path", "implementation", "physical_id", "status", "health"
+        for path, implementation, physical_id, status, health in stack.stored_records.order_by("created").values_list(
+            *columns
+        ):
+            self.types.setdefault(path, implementation)
+            self._ids[path] = f"{self._ids.get(path, '')} {physical_id}"
+            if status == Status.FAILED or health in UNSOUND:
+                self.troubled.add(path)
+
+    def paths(self, text: str = "", *, only_troubled: bool = False) -> list[str]:
+        """Those that match, each after the containers around it."""
+        chosen = [path for path in self.types if path in self.troubled or not only_troubled]
+        if text := text.lower():
+            chosen = [path for path in chosen if text in f"{path} {self.types[path]} {self._ids.get(path, '')}".lower()]
+        members: dict[str, dict[str, None]] = defaultdict(dict)
+        for path in chosen:
+            for place in (path, *ancestors(path)):
+                members[parent_of(place)][place] = None
+        return list(_downward(members, ""))
+
+    def rows(self, paths: Sequence[str]) -> list[Row]:
+        records = defaultdict(list)
+        for record in self._stack.stored_records.all().filter(path__in=paths).records():
+            records[record.path].append(record)
+        return [_row(path, self.types.get(path, ""), records[path]) for path in paths]
+
+
+def _downward(members: dict[str, dict[str, None]], parent: str) -> Iterator[str]:
+    for path in members.get(parent, ()):
+        yield path
+        yield from _downward(members, path)
+
+
+def _row(path: str, type_name: str, records: list[Record]) -> Row:
+    if not records:
+        return Row(path, name_of(path), path.count("/"), type_name, NOT_STARTED)
+    record = shown_record(records)
+    health = None if record.container else record_health_badge(record)
+    outgoing = sum(other.state is State.RETIRED for other in records)
+    status = status_badge(record.action, record.status)
+    return Row(
+        path, name_of(path), path.count("/"), record.type_name, status, record, health, *_note(records), outgoing
+    )
+
+
+def _note(records: list[Record]) -> tuple[str, str]:
+    """A container would only repeat what its members say."""
+    record = shown_record(records)
+    if record.container:
+        return "", "idle"
+    if record.marked:
+        return record.marked, "warn"
+    if failed := next((other for other in (record, *records) if other.status is Status.FAILED), None):
+        return failed.reason, "bad"
+    if record.health in UNSOUND:
+        return record.problem or f"Differs in {', '.join(record.drift)}", "warn"
+    return record.reason if record.status is Status.IN_PROGRESS else "", "idle"

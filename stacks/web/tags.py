@@ -1,0 +1,158 @@
+"""The tags and filters that every template has."""
+
+import functools
+import json
+import time
+from datetime import UTC, datetime
+from typing import Any
+from urllib.parse import quote, urlencode
+
+from django import template
+from django.templatetags.static import static
+from django.urls import reverse
+from django.utils.html import format_html
+from django.utils.safestring import SafeString
+from django.utils.text import capfirst
+
+from resources.values import masked
+from stacks.hot import Problem
+from stacks.web import badges
+
+register = template.Library()
+register.filter("health", badges.health_badge)
+register.filter("record_health", badges.record_health_badge)
+register.filter("outcome", badges.outcome_badge)
+register.filter("event_status", badges.event_badge)
+register.filter("operation_title", badges.operation_title)
+
+UNITS = (("d", 86400), ("h", 3600), ("min", 60))
+NOTICES = {
+    "success": ("ok", "circle-check"),
+    "info": ("busy", "info"),
+    "warning": ("warn", "triangle-alert"),
+    "error": ("bad", "circle-x"),
+}
+LONGEST_VALUE = 20_000
+
+
+@register.simple_tag
+@functools.cache
+def icon(name: str) -> SafeString:
+    sprite = static("vendor/lucide/icons.svg")
+    return format_html('<svg class="icon icon-{0}" aria-hidden="true"><use href="{1}#{0}"/></svg>', name, sprite)
+
+
+@register.simple_tag
+@functools.lru_cache(maxsize=256)
+def badge(shown: badges.Badge) -> SafeString:
+    return format_html('<span class="status {}">{}{}</span>', shown.tone, icon(shown.icon), shown.word)
+
+
+@register.filter
+def status(thing: Any) -> badges.Badge:
+    """Of a stack, a record or an event."""
+    return badges.status_badge(thing.action, thing.status)
+
+
+@register.simple_tag
+def notice(level: str, text: object) -> SafeString:
+    tone, name = NOTICES[level]
+    role = "alert" if level == "error" else "status"
+    return format_html('<div class="notice {}" role="{}">{}<div>{}</div></div>', tone, role, icon(name), text)
+
+
+@register.simple_tag
+def when(moment: datetime | float | None) -> str:
+    """How long ago, with the exact time at hand."""
+    if not moment:
+        return "never"
+    exact = moment if isinstance(moment, datetime) else datetime.fromtimestamp(moment, UTC)
+    seconds = time.time() - exact.timestamp()
+    ago = next((f"{seconds // length:.0f} {unit} ago" for unit, length in UNITS if seconds >= length), "just now")
+    stamps = exact.isoformat(timespec="seconds"), f"{exact:%Y-%m-%d %H:%M:%S} UTC"
+    return format_html('<time data-ago datetime="{}" title="{}">{}</time>', *stamps, ago)
+
+
+@register.filter
+def duration(seconds: float) -> str:
+    if seconds < 1:
+        return f"{seconds * 1000:.0f} ms"
+    if seconds < 60:
+        return f"{seconds:.1f} s"
+    minutes, rest = divmod(int(seconds), 60)
+    return f"{minutes} min {rest} s" if minutes < 60 else f"{minutes // 60} h {minutes % 60} min"
+
+
+@register.simple_tag
+def copy(text: str, short: bool = False) -> str:
+    """An id that copies with a click."""
+    if not text:
+        return ""
+    text = masked(text)
+    shown = text[:8] if short and len(text) > 16 else text
+    markup = '<button type="button" class="copy" data-copy="{0}" title="Copy {0}">{1}{2}</button>'
+    return format_html(markup, text, shown, icon("copy"))
+
+
+@register.simple_tag
+def value(data: Any) -> SafeString:
+    """Any value of a template or a cloud, with its secrets masked."""
+    if data is None:
+        return format_html('<span class="muted">{}</span>', "not set")
+    data = masked(data)
+    text = data if isinstance(data, str) and data else json.dumps(data, ensure_ascii=False)
+    if len(text) > 60 and not isinstance(data, str):
+        text = json.dumps(data, ensure_ascii=False, indent=2)
+    if len(text) > LONGEST_VALUE:
+        text = f"{text[:LONGEST_VALUE]}\n… and {len(text) - LONGEST_VALUE:,} more characters"
+    return format_html('<code class="value">{}</code>', text)
+
+
+@register.simple_tag
+def resource_url(stack_id: str, path: str) -> str:
+    """The path is in the query because a browser would rewrite a resource that is called ".."."""
+    return f"{_resource_page(stack_id)}?path={quote(path)}"
+
+
+@functools.lru_cache(maxsize=64)
+def _resource_page(stack_id: str) -> str:
+    return reverse("resource", args=[stack_id])
+
+
+@register.simple_tag(takes_context=True)
+def nav_link(context: template.Context, label: str, name: str, route: str, *arguments: str) -> SafeString:
+    """Current on its own page and those below it. The pages of a stack count as below "stacks"."""
+    url, here = reverse(route, args=arguments), context["request"].path
+    current = here.startswith(url) or (route == "stacks" and here.startswith("/stacks/"))
+    return format_html('<a href="{}"{}>{}{}</a>', url, _current(current), icon(name), label)
+
+
+@register.simple_tag(takes_context=True)
+def tab(context: template.Context, label: str, route: str, *arguments: str) -> SafeString:
+    """Current on its own page, or where the page's `tab` names its route."""
+    url = reverse(route, args=arguments)
+    current = context["request"].path == url or context.get("tab") == route
+    return format_html('<a href="{}"{}>{}</a>', url, _current(current), label)
+
+
+def _current(current: bool) -> SafeString:
+    return SafeString(' aria-current="page"' if current else "")
+
+
+@register.simple_tag
+def source_link(stack_id: str, revision: int | None, file: str, line: int) -> SafeString:
+    query = urlencode({"revision": revision or "", "file": file})
+    url = f"{reverse('template', args=[stack_id])}?{query}#L{line}"
+    return format_html('<a class="mono" href="{}">{}</a>', url, f"{file.rpartition('/')[2]}:{line}")
+
+
+@register.filter
+def short_file(name: str) -> str:
+    """A client names files by their whole URL."""
+    return "/".join(name.split("/")[-2:]) if "://" in name else name
+
+
+@register.filter
+def sentence(problem: Problem) -> str:
+    """A problem without its place."""
+    return capfirst(str(Problem(problem.message, suggestion=problem.suggestion))) or ""

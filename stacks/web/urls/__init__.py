@@ -1,0 +1,7 @@
+"""The dashboard's URL map: one module for each area."""
+
+from django.urls import include, path
+
+AREAS = ("entry", "stack", "change", "sandbox")
+
+urlpatterns = [path("", include(f"{__name__}.{area}")) for area in AREAS]

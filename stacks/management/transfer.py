@@ -17,8 +17,13 @@ BATCH = 1000
 
 @contextmanager
 def sqlite_alias(path: Path) -> Iterator[str]:
-    """Makes a file known to Django as a second database."""
-    alias, config = "transfer", {"ENGINE": "django.db.backends.sqlite3", "NAME": str(path)}
+    """Makes a scratch file known to Django as a second database."""
+    alias = "transfer"
+    config: dict[str, Any] = {
+        "ENGINE": "django.db.backends.sqlite3",
+        "NAME": str(path),
+        "OPTIONS": {"init_command": "PRAGMA synchronous=OFF"},
+    }
     connections.settings[alias] = connections.configure_settings({DEFAULT_DB_ALIAS: config})[DEFAULT_DB_ALIAS]
     try:
         yield alias

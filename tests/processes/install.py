@@ -26,10 +26,10 @@ def install(folder, requirement, python):
     return Installation(folder, [folder / "venv/bin/anneal"])
 
 
-def signed_in(url):
+def signed_in(url, password=PASSWORD):
     browser = requests.Session()
     form = browser.get(url)
-    fields = {"username": "admin", "password": PASSWORD, "csrfmiddlewaretoken": browser.cookies["csrftoken"]}
+    fields = {"username": "admin", "password": password, "csrfmiddlewaretoken": browser.cookies["csrftoken"]}
     page = browser.post(form.url, data=fields)
     assert page.ok and page.url != form.url, "Signing in failed."
     return browser, page

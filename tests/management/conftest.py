@@ -1,0 +1,34 @@
+import shutil
+
+import pytest
+
+from tests.processes.installation import Installation
+
+
+@pytest.fixture(scope="session")
+def prepared_home(tmp_path_factory):
+    anneal = Installation(tmp_path_factory.mktemp("prepared"))
+    anneal.run("setup")
+    return anneal.home
+
+
+@pytest.fixture
+def new(tmp_path):
+    """An installation that has no home yet."""
+    with Installation(tmp_path / "new", ANNEAL_WORKERS="2") as installation:
+        yield installation
+
+
+@pytest.fixture
+def anneal(tmp_path, prepared_home):
+    """One that is set up, and not running."""
+    with Installation(tmp_path / "anneal", ANNEAL_WORKERS="2") as installation:
+        shutil.copytree(prepared_home, installation.home)
+        yield installation
+
+
+def refusal(result):
+    """The one line with which a command gave up."""
+    assert result.returncode != 0
+    (sentence,) = result.stderr.splitlines()
+    return sentence

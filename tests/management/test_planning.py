@@ -1,0 +1,114 @@
+"""`anneal validate` and `anneal plan`."""
+
+import json
+from pathlib import Path
+
+import pytest
+import yaml
+from django.core.management import CommandError, call_command
+
+from tests.fixtures.stack import hot
+
+ROOT = """
+parameters: {cidr: {type: string, default: 10.0.0.0/24}, key: {type: string, hidden: true, default: first-secret}}
+resources:
+  network: {type: OS::Neutron::Net}
+  subnet: {type: OS::Neutron::Subnet, properties: {network: {get_resource: network}, cidr: {get_param: cidr}}}
+  secret: {type: OS::Heat::Value, properties: {value: {get_param: key}}}
+"""
+
+
+@pytest.fixture
+def write(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("OS_CLOUD", raising=False)
+
+    def write(name, text):
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).write_text(text)
+
+    write("web.yaml", hot(ROOT))
+    return write
+
+
+@pytest.fixture
+def run(capsys):
+    def run(*arguments):
+        try:
+            call_command(*arguments)
+        except SystemExit as end:
+            return end.code, capsys.readouterr().out
+        except CommandError as error:
+            return error.returncode, str(error)
+        return 0, capsys.readouterr().out
+
+    return run
+
+
+def test_files_are_gathered_from_wherever_they_are_named(write, run):
+    write("stacks/main.yaml", hot("resources: {a: {type: My::Part}, b: {type: ../parts/part.yaml}}"))
+    write("parts/part.yaml", hot("resources: {v: {type: OS::Heat::Value, properties: {value: {get_file: x/run.sh}}}}"))
+    write("parts/x/run.sh", "echo")
+    write("envs/test.yaml", "\ufeffresource_registry: {My::Part: ../parts/part.yaml}\r\n")
+
+    assert run("validate", "./stacks/main.yaml", "-e", "envs/test.yaml") == (0, "./stacks/main.yaml is valid.\n")
+
+    Path("parts/x/run.sh").unlink()
+    code, text = run("validate", "stacks/main.yaml", "-e", "envs/test.yaml", "--json")
+    assert (code, {(p["file"], p["line"]) for p in json.loads(text)["problems"]}) == (1, {("parts/part.yaml", 7)})
+
+
+def test_a_template_that_includes_itself_is_refused(write, run):
+    write("loop.yaml", hot("resources: {again: {type: loop.yaml}}"))
+
+    assert run("validate", "loop.yaml")[0] == 1
+
+
+def test_missing_values_and_warnings_fail_only_when_asked(write, run):
+    write("t.yaml", hot("parameters: {size: {type: number}}") + "description: a\ndescription: b\n")
+
+    assert run("validate", "t.yaml")[0] == run("validate", "t.yaml", "--complete", "-P", "size=1")[0] == 0
+    assert run("validate", "t.yaml", "--complete")[0] == run("validate", "t.yaml", "--strict")[0] == 1
+
+
+def test_unreadable_and_oversized_files(write, run, settings):
+    assert run("validate", "absent.yaml") == (2, "Cannot read absent.yaml: No such file or directory.")
+    Path("latin.yaml").write_bytes(b"a: 1\nb: caf\xe9")
+    assert run("validate", "latin.yaml")[1].startswith("latin.yaml:2: the file is not UTF-8 text.")
+    settings.ANNEAL_LIMITS = {"file_size": 10}
+    assert run("validate", "web.yaml")[1].startswith("web.yaml: the file is larger than the limit of 10 characters.")
+
+
+@pytest.fixture(params=["home", "api"])
+def plan(request, write, run, project, monkeypatch):
+    where = ()
+    if request.param == "api":
+        server = request.getfixturevalue("live_server")
+        clouds = yaml.safe_load(run("clouds_yaml", "--project", "demo")[1])
+        clouds["clouds"]["anneal"]["auth"]["auth_url"] = f"{server.url}/identity/v3"
+        write("clouds.yaml", yaml.safe_dump(clouds))
+        monkeypatch.setenv("OS_CLIENT_CONFIG_FILE", str(Path("clouds.yaml").absolute()))
+        where = ("--cloud", "anneal")
+    return lambda *arguments: run("plan", "web", "web.yaml", *where, *arguments)
+
+
+def test_a_plan_says_what_would_happen_and_does_none_of_it(plan, stack, cloud):
+    assert plan()[1].endswith("\n3 to create.\n")
+    stack.create(ROOT)
+    cloud.clear_calls()
+
+    assert plan("--fail-on", "change") == (0, "Nothing would change.\n")
+    code, text = plan("-P", "key=second-secret", "--fail-on", "destroy", "--json")
+    assert (code, json.loads(text)["change"], "-secret" in text) == (0, True, False)
+    code, text = plan("-P", "cidr=10.0.1.0/24", "--fail-on", "destroy")
+    assert code == 3
+    assert 'cidr: "10.0.0.0/24" -> "10.0.1.0/24" (forces replacement)' in text
+    assert (cloud.writes(), stack.row.operations.count()) == ([], 1)
+
+
+def test_a_bad_template_has_no_plan(plan, write):
+    write("web.yaml", hot("resources: {network: {type: OS::Neutron::Nett}}"))
+
+    code, text = plan("--json")
+
+    assert (code, [(p["file"], p["line"]) for p in json.loads(text)["problems"]]) == (1, [("web.yaml", 4)])

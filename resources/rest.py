@@ -155,7 +155,11 @@ class RestObject(ResourceType):
 
     def url(self, values: Values, *segments: str) -> str:
         parents = {name: quote(str(value), safe="") for name, value in values.items() if f"{{{name}}}" in self.path}
-        return "/".join([self.path.format_map(parents), *(quote(segment, safe="") for segment in segments)])
+        try:
+            collection = self.path.format_map(parents)
+        except KeyError as missing:
+            raise Failure(f"{self.type_name} cannot be found by its id alone: {missing} is needed too.") from None
+        return "/".join([collection, *(quote(segment, safe="") for segment in segments)])
 
     def get(self, ctx: Context, thing: Thing) -> Values:
         return self._exchange(ctx, "GET", self.url(thing.values, thing.physical_id))

@@ -40,7 +40,7 @@ def endpoints(catalog: Iterable[Values], config: Values) -> dict[str, tuple[str,
     interface = str(config.get("interface") or "public").removesuffix("URL")
     found: dict[str, tuple[str, str]] = {}
     for entry in catalog:
-        service = _TODAYS_NAMES.get(entry["type"], entry["type"])
+        service: str = _TODAYS_NAMES.get(entry["type"]) or entry["type"]
         override = config.get(f"{service.replace('-', '_')}_endpoint_override")
         for endpoint in entry.get("endpoints", ()):
             region = endpoint.get("region_id") or endpoint.get("region") or ""

@@ -13,6 +13,7 @@ class ExtraRoute(Link):
 
     type_name = "OS::Neutron::ExtraRoute"
     properties = {"router_id": Reference("router", doc="The router.", required=True), **ROUTE_FIELDS}
+    id_form = r"(?P<router_id>[^:]+):(?P<destination>[^/]+/\d+):(?P<nexthop>.+)"
 
     def awaits(self, written: Values) -> Iterable[Hashable]:
         return [("interfaces", written.get("router_id")), ("gateway", written.get("router_id"))]
@@ -27,15 +28,15 @@ class ExtraRoute(Link):
         return routes.taken(ctx, values["router_id"], [_route(values)])
 
     def look(self, ctx: Context, thing: Thing) -> Values | None:
-        route = _route(thing.values)
-        return route if route in routes.held(ctx, thing.values["router_id"]) else None
+        route = _route(self.ends(thing))
+        return route if route in routes.held(ctx, self.ends(thing)["router_id"]) else None
 
     def join(self, ctx: Context, values: Values) -> Done:
         routes.change(ctx, values["router_id"], add=[_route(values)], remove=[])
         return Done()
 
     def delete(self, ctx: Context, thing: Thing) -> Done | NotYet:
-        routes.change(ctx, thing.values["router_id"], add=[], remove=[_route(thing.values)])
+        routes.change(ctx, self.ends(thing)["router_id"], add=[], remove=[_route(self.ends(thing))])
         return Done()
 
 

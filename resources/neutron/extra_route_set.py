@@ -16,6 +16,7 @@ class ExtraRouteSet(Link):
         "router": Reference("router", doc="The router.", required=True),
         "routes": ListOf(ROUTE, doc="The routes.", updatable=True, default=[], ordered=False),
     }
+    id_form = r"(?P<router>[^:]+)(:.+)?"  # a router may have several sets, so the token follows
 
     def awaits(self, written: Values) -> Iterable[Hashable]:
         return [("interfaces", written.get("router")), ("gateway", written.get("router"))]
@@ -31,7 +32,7 @@ class ExtraRouteSet(Link):
         return routes.taken(ctx, values["router"], _distinct(values["routes"]))
 
     def look(self, ctx: Context, thing: Thing) -> Values | None:
-        held = routes.held(ctx, thing.values["router"])
+        held = routes.held(ctx, self.ends(thing)["router"])
         return {"routes": [route for route in _own(thing) if route in held]}
 
     def seen(self, row: Values, recorded: Values) -> Values:
@@ -43,7 +44,7 @@ class ExtraRouteSet(Link):
 
     def update(self, ctx: Context, thing: Thing, change: Change) -> Done | NotYet:
         """Commits which routes it is about to add, so that they count as its own even if the reply is lost."""
-        router, own, wanted = thing.values["router"], _own(thing), _distinct(change.values["routes"])
+        router, own, wanted = self.ends(thing)["router"], _own(thing), _distinct(change.values["routes"])
         if new := [route for route in wanted if route not in own]:
             if reason := routes.taken(ctx, router, new):
                 raise Failure(reason)
@@ -52,13 +53,13 @@ class ExtraRouteSet(Link):
         return Done(data={"own": wanted})
 
     def release(self, ctx: Context, thing: Thing, claim: Claim) -> Done | NotYet:
-        router, own = thing.values["router"], _own(thing)
+        router, own = self.ends(thing)["router"], _own(thing)
         given_up = [route for route in own if claim in routes.claim(router, route, "routes", releasable=True)]
         routes.change(ctx, router, add=[], remove=given_up)
         return Done(data={"own": [route for route in own if route not in given_up]})
 
     def delete(self, ctx: Context, thing: Thing) -> Done | NotYet:
-        routes.change(ctx, thing.values["router"], add=[], remove=_own(thing))
+        routes.change(ctx, self.ends(thing)["router"], add=[], remove=_own(thing))
         return Done()
 
 

@@ -5,8 +5,8 @@ from typing import Any
 from resources.contract import Blocker, Change, Claim, Context, Done, Failure, NotYet, Thing
 from resources.neutron import api, blockers, floating
 from resources.neutron.base import NeutronObject
-from resources.neutron.properties import VALUE_SPECS, known
-from resources.schema import Address, Attribute, Flaw, Reference, Text
+from resources.neutron.properties import VALUE_SPECS, DnsName, known
+from resources.schema import Address, Attribute, Flaw, Reference
 from resources.values import Values
 
 
@@ -25,8 +25,8 @@ class FloatingIP(NeutronObject):
         "port_id": Reference("port", doc="The port that it leads to.", updatable=True),
         "fixed_ip_address": Address(doc="Which of the port's addresses it leads to.", updatable=True),
         # Neutron cannot change these two, and a replacement would lose the address.
-        "dns_name": Text(doc="Its name in DNS.", immutable=True, max_length=255),
-        "dns_domain": Text(doc="The domain of that name, ending in a dot.", immutable=True, max_length=255),
+        "dns_name": DnsName(doc="Its name in DNS.", immutable=True),
+        "dns_domain": DnsName(doc="The domain of that name, ending in a dot.", immutable=True),
         "value_specs": replace(VALUE_SPECS, updatable=False),
     }
     attributes = {

@@ -18,6 +18,7 @@ class FloatingIPAssociation(Link):
         "port_id": Reference("port", doc="The port that it leads to.", required=True, updatable=True),
         "fixed_ip_address": Address(doc="Which of the port's addresses it leads to.", updatable=True),
     }
+    id_form = r"(?P<floatingip_id>[^:]+):(?P<port_id>.+)"
 
     def awaits(self, written: Values) -> Iterable[Hashable]:
         return [("routes",)]
@@ -31,7 +32,9 @@ class FloatingIPAssociation(Link):
         return f"{values['floatingip_id']}:{values['port_id']}"
 
     def look(self, ctx: Context, thing: Thing) -> Values | None:
-        return api.shown(api.get(ctx, "floatingip", thing.values["floatingip_id"]))
+        # Heat's ids for these say nothing, so the values come first.
+        floating_ip = thing.values.get("floatingip_id") or self.ends(thing)["floatingip_id"]
+        return api.shown(api.get(ctx, "floatingip", floating_ip))
 
     def seen(self, row: Values, recorded: Values) -> Values:
         return {name: row[name] for name in ("port_id", "fixed_ip_address") if name in recorded}

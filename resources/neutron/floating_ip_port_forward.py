@@ -36,6 +36,9 @@ class FloatingIPPortForward(UniqueObject):
         protocol, number, floating_ip = (values.get(name) for name in (*self.identity, "floating_ip"))
         if known(protocol, number, floating_ip):
             yield Claim("forwarded port", f"{protocol} {number} of {floating_ip}", "floating_ip")
+        port, address = values.get("internal_port"), values.get("internal_ip_address")
+        if known(protocol, inner := values.get("internal_port_number", number), port, address):
+            yield Claim("forwarding target", f"{protocol} {inner} of {address} on {port}", "internal_port")
 
     def create_body(self, ctx: Context, values: Values) -> dict[str, Any]:
         return super().create_body(ctx, {"internal_port_number": values["external_port"], **values})

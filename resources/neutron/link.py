@@ -1,5 +1,8 @@
 """The base of types that only join other things, and so have nowhere to carry a token."""
 
+import re
+from typing import ClassVar
+
 from resources.contract import Context, Done, Failure, Health, NotFound, NotYet, Observation, ResourceType, Thing
 from resources.rest import SHOW, about_something_else
 from resources.values import Values
@@ -13,6 +16,7 @@ class Link(ResourceType):
 
     service = "network"
     attributes = {"show": SHOW}
+    id_form: ClassVar[str]  # a pattern for physical ids, with a group for each property that they hold
 
     def identify(self, ctx: Context, values: Values) -> str:
         raise NotImplementedError
@@ -31,6 +35,12 @@ class Link(ResourceType):
 
     def seen(self, row: Values, recorded: Values) -> Values:
         return {}
+
+    def ends(self, thing: Thing) -> Values:
+        """What the id says is joined. Something that was adopted or relinked may have no other values."""
+        if not (parts := re.fullmatch(self.id_form, thing.physical_id)):
+            raise Failure(f'"{thing.physical_id}" is not the id of an {self.type_name}.')
+        return {name: value for name, value in parts.groupdict().items() if value}
 
     def create(self, ctx: Context, values: Values) -> Done | NotYet:
         if reason := self.taken(ctx, values):

@@ -5,7 +5,7 @@ from typing import Any
 from resources.contract import Blocker, Context, Thing
 from resources.neutron import api, blockers
 from resources.neutron.base import NeutronObject
-from resources.neutron.properties import ADMIN_STATE_UP, NAME, STATUS, TAGS, TENANT_ID
+from resources.neutron.properties import ADMIN_STATE_UP, NAME, STATUS, TAGS, TENANT_ID, DnsName
 from resources.schema import Attribute, Boolean, ListOf, Text
 from resources.values import Values
 
@@ -17,7 +17,7 @@ class Network(NeutronObject):
         "name": NAME,
         "admin_state_up": ADMIN_STATE_UP,
         "port_security_enabled": Boolean(doc="Whether its new ports filter traffic.", updatable=True),
-        "dns_domain": Text(doc="The domain of its ports' DNS names, ending in a dot.", updatable=True, max_length=255),
+        "dns_domain": DnsName(doc="The domain of its ports' DNS names, ending in a dot.", updatable=True),
         "availability_zone_hints": ListOf(Text(), doc="The zones that should serve it.", ordered=False),
         "tenant_id": TENANT_ID,
         "tags": TAGS,

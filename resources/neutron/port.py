@@ -1,8 +1,9 @@
 from collections.abc import Hashable, Iterable
+from dataclasses import replace
 from typing import Any
 
 from resources.contract import Blocker, Change, Claim, CloudError, Context, Done, Failure, InUse, NotYet, Thing
-from resources.neutron import api, blockers, port_schema
+from resources.neutron import api, blockers, floating, port_schema
 from resources.neutron.base import NeutronObject
 from resources.neutron.properties import fixed_ips_seen, fixed_ips_sent, known, maps_in, not_both
 from resources.schema import Flaw
@@ -48,14 +49,19 @@ class Port(NeutronObject):
             values["no_fixed_ips"] = not row["fixed_ips"]
         if "allowed_address_pairs" in values:
             values["allowed_address_pairs"] = _pairs_seen(row, recorded["allowed_address_pairs"])
-        if str(values.get("dns_name")).lower() == str(recorded.get("dns_name", "")).lower():
-            values["dns_name"] = recorded["dns_name"]
         return values
 
     def fetch(self, ctx: Context, row: Values, name: str) -> Any:
         if name == "network":
             return api.shown(api.get(ctx, "network", row["network_id"]))
         return [api.shown(api.get(ctx, "subnet", subnet)) for subnet in api.subnets_of(row)]
+
+    def update(self, ctx: Context, thing: Thing, change: Change) -> Done | NotYet:
+        answer = super().update(ctx, thing, change)
+        if isinstance(answer, NotYet) or not thing.data.get("floating"):
+            return answer
+        floating.put_back(ctx, self.get(ctx, thing), thing.data["floating"])
+        return replace(answer, data={})
 
     def update_body(self, ctx: Context, thing: Thing, change: Change) -> dict[str, Any]:
         # Nova fills in the device. Sending the empty default again would take the port from its server.
@@ -65,7 +71,7 @@ class Port(NeutronObject):
             addresses = _addresses_asked(change.values)
             body |= self._any_address(ctx, thing) if addresses is None else {"fixed_ips": addresses}
         if change.names & {"security_groups", "port_security_enabled"}:
-            body |= _filtering(ctx, change)
+            body |= self._filtering(ctx, thing, change)
         if isinstance(body.get("binding:profile"), dict):
             body["binding:profile"] = self._profile(ctx, thing, body["binding:profile"])
         return body
@@ -93,12 +99,18 @@ class Port(NeutronObject):
             yield Claim("MAC address", f"{values['mac_address']} on {network}", "mac_address")
         for wanted in maps_in(values.get("fixed_ips")):
             if known(network, wanted.get("ip_address")):
-                yield Claim("address", f"{wanted['ip_address']} on {network}", "fixed_ips", releasable=True)
+                yield Claim("address", _address_key(wanted["ip_address"], network), "fixed_ips", releasable=True)
 
     def release(self, ctx: Context, thing: Thing, claim: Claim) -> Done | NotYet:
-        row = self.get(ctx, thing)
-        kept = [ip for ip in row["fixed_ips"] if claim.key != f"{ip['ip_address']} on {row['network_id']}"]
+        """An address cannot leave from under a floating IP. Those are noted, taken off, and put back by `update`."""
+        row, noted = self.get(ctx, thing), thing.data.get("floating", {})
+        kept = [ip for ip in row["fixed_ips"] if claim.key != _address_key(ip["ip_address"], row["network_id"])]
         if kept != row["fixed_ips"]:
+            pinning = {ip["id"]: ip["fixed_ip_address"] for ip in floating.stranded(ctx, row["id"], kept)}
+            if not pinning.items() <= noted.items():
+                return NotYet("taking floating IPs off", seconds=0, data={"floating": {**noted, **pinning}})
+            for floating_ip in pinning:
+                api.put(ctx, "floatingip", floating_ip, port_id=None)
             row = self.put(ctx, thing, {"fixed_ips": kept})
         return Done(attributes=self.exposed(ctx, row))
 
@@ -126,12 +138,29 @@ class Port(NeutronObject):
         subnets = api.rows(ctx, "subnets", network_id=thing.values["network"])
         return {"fixed_ips": list({row["ip_version"]: {"subnet_id": row["id"]} for row in subnets}.values())}
 
+    def _filtering(self, ctx: Context, thing: Thing, change: Change) -> Values:
+        """What a new port would have where the template leaves port security or the groups unsaid."""
+        values = {**change.values, **change.values.get("value_specs", {})}
+        was = self.get(ctx, thing).get("port_security_enabled", True)
+        body: dict[str, Any] = {}
+        if "port_security_enabled" in change.names and "port_security_enabled" not in values:
+            body["port_security_enabled"] = api.get(ctx, "network", values["network"])["port_security_enabled"]
+        enabled = values.get("port_security_enabled", body.get("port_security_enabled", was))
+        if "security_groups" not in values and ("security_groups" in change.names or enabled != was):
+            default = ctx.cloud.lookup("security_group", "default")[:1] if enabled else []
+            body["security_groups"] = [group.id for group in default]
+        return body
+
     def _profile(self, ctx: Context, thing: Thing, wanted: Values) -> Values:
         """Neutron replaces the whole profile, and Nova keeps keys of its own in it."""
         ours = thing.values.get("value_specs", {}).get("binding:profile") or {}
         held = self.get(ctx, thing).get("binding:profile") or {}
         merged = {**{key: value for key, value in held.items() if key not in ours}, **wanted}
         return {key: value for key, value in merged.items() if value is not None}
+
+
+def _address_key(address: str, network: str | None) -> str:
+    return f"{address} on {network}"
 
 
 def _addresses_asked(values: Values) -> list[Values] | None:
@@ -144,17 +173,3 @@ def _pairs_seen(row: Values, recorded: list[Values]) -> list[Values]:
     held = [{key: pair[key] for key in ("ip_address", "mac_address")} for pair in row["allowed_address_pairs"]]
     wanted = [{"mac_address": row["mac_address"], **pair} for pair in recorded]
     return recorded if port_schema.PROPERTIES["allowed_address_pairs"].same(held, wanted) else list(held)
-
-
-def _filtering(ctx: Context, change: Change) -> Values:
-    """What a new port would have where the template leaves port security or the groups unsaid."""
-    values = {**change.values, **change.values.get("value_specs", {})}
-    body: dict[str, Any] = {}
-    enabled = values.get("port_security_enabled")
-    if enabled is None:
-        enabled = api.get(ctx, "network", values["network"]).get("port_security_enabled", True)
-        if "port_security_enabled" in change.names:
-            body["port_security_enabled"] = enabled
-    if "security_groups" not in values:
-        body["security_groups"] = [g.id for g in ctx.cloud.lookup("security_group", "default")][:1] if enabled else []
-    return body

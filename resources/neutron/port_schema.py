@@ -10,6 +10,7 @@ from resources.neutron.properties import (
     TAGS,
     VALUE_SPECS,
     AddressOrRange,
+    DnsName,
 )
 from resources.schema import Attribute, Boolean, ListOf, Mac, Map, Reference, Schema, Text
 
@@ -38,7 +39,7 @@ PROPERTIES: Schema = {
     "admin_state_up": ADMIN_STATE_UP,
     "device_id": Text(doc="The id of the device that uses it.", updatable=True, default=""),
     "device_owner": Text(doc="The kind of device that uses it.", updatable=True, default=""),
-    "dns_name": Text(doc="Its name in DNS.", updatable=True, max_length=255),
+    "dns_name": DnsName(doc="Its name in DNS.", updatable=True),
     "qos_policy": QOS_POLICY,
     "binding:vnic_type": Text(doc="How it is plugged in.", updatable=True, default="normal", allowed=_VNIC_TYPES),
     "propagate_uplink_status": Boolean(doc="Whether an SR-IOV port follows its uplink's state.", updatable=True),

@@ -39,6 +39,16 @@ class AddressOrRange(Formatted):
         return str(ipaddress.ip_interface(text) if "/" in text else ipaddress.ip_address(text))
 
 
+@dataclass(frozen=True, kw_only=True)
+class DnsName(Formatted):
+    """Neutron keeps these in lower case."""
+
+    max_length: int | None = 255
+
+    def parse(self, text: str) -> str:
+        return text.lower()
+
+
 def known(*values: Any) -> bool:
     return all(value is not None and not isinstance(value, Unknown) for value in values)
 

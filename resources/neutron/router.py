@@ -63,8 +63,9 @@ class Router(NeutronObject):
         result = dict(given)
         if result.get(_GATEWAY) in ({}, ""):
             del result[_GATEWAY]
-        if not result.get("l3_agent_ids") and (agent := result.pop("l3_agent_id", None)):
-            result["l3_agent_ids"] = [agent]
+        if agent := result.pop("l3_agent_id", None):
+            others = result.get("l3_agent_ids") or []
+            result["l3_agent_ids"] = [agent, *others] if isinstance(others, list) else others
         return result
 
     def check(self, written: Values) -> Iterable[Flaw]:

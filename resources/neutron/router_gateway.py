@@ -16,6 +16,7 @@ class RouterGateway(Link):
         "router_id": Reference("router", doc="The router.", required=True),
         "network": Reference("network", doc="The external network.", required=True, formerly="network_id"),
     }
+    id_form = r"(?P<router_id>[^:]+):(?P<network>.+)"
 
     def provides(self, written: Values) -> Iterable[Hashable]:
         return [("routes",), ("gateway", written.get("router_id"))]
@@ -31,8 +32,8 @@ class RouterGateway(Link):
         return f"{values['router_id']}:{values['network']}"
 
     def look(self, ctx: Context, thing: Thing) -> Values | None:
-        gateway = api.get(ctx, "router", thing.values["router_id"])["external_gateway_info"]
-        return gateway if gateway and gateway["network_id"] == thing.values["network"] else None
+        gateway = api.get(ctx, "router", self.ends(thing)["router_id"])["external_gateway_info"]
+        return gateway if gateway and gateway["network_id"] == self.ends(thing)["network"] else None
 
     def join(self, ctx: Context, values: Values) -> Done:
         api.put(ctx, "router", values["router_id"], external_gateway_info={"network_id": values["network"]})
@@ -40,9 +41,9 @@ class RouterGateway(Link):
 
     def delete(self, ctx: Context, thing: Thing) -> Done | NotYet:
         if self.look(ctx, thing):
-            api.put(ctx, "router", thing.values["router_id"], external_gateway_info={})
+            api.put(ctx, "router", self.ends(thing)["router_id"], external_gateway_info={})
         return Done()
 
     def blockers(self, ctx: Context, thing: Thing) -> list[Blocker]:
-        floating = api.rows(ctx, "floatingips", router_id=thing.values["router_id"])
+        floating = api.rows(ctx, "floatingips", router_id=self.ends(thing)["router_id"])
         return blockers.floating_ips(floating, "is routed through this gateway")

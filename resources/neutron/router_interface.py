@@ -18,6 +18,7 @@ class RouterInterface(Link):
         "subnet": Reference("subnet", doc="The subnet, whose gateway address it takes.", formerly="subnet_id"),
         "port": Reference("port", doc="The port to use, instead of a subnet.", formerly="port_id"),
     }
+    id_form = r"(?P<router>[^:]+):(?:port_id=(?P<port>.+)|(?:subnet_id=)?(?P<subnet>.+))"
 
     def check(self, written: Values) -> Iterable[Flaw]:
         return exactly_one(written, "subnet", "port")
@@ -41,7 +42,7 @@ class RouterInterface(Link):
 
     def look(self, ctx: Context, thing: Thing) -> Values | None:
         """An interface on another port was made after ours was removed, and is somebody else's."""
-        port = _port_of(ctx, thing.values)
+        port = _port_of(ctx, self.ends(thing))
         return api.shown(port) if port and thing.data.get("port", port["id"]) == port["id"] else None
 
     def join(self, ctx: Context, values: Values) -> Done:
@@ -55,12 +56,12 @@ class RouterInterface(Link):
         return Done(data={"port": added["port_id"]})
 
     def delete(self, ctx: Context, thing: Thing) -> Done | NotYet:
-        field, target = _target(thing.values)
+        field, target = _target(self.ends(thing))
         if field == "subnet_id" and self.look(ctx, thing) is None:
             return Done()
         try:
             # By subnet where there is one, because one port serves all the IPv6 subnets of a network.
-            api.act(ctx, "router", thing.values["router"], "remove_router_interface", {field: target})
+            api.act(ctx, "router", self.ends(thing)["router"], "remove_router_interface", {field: target})
         except CloudError as error:
             if error.status != 409:
                 raise
@@ -71,13 +72,14 @@ class RouterInterface(Link):
         port = self.look(ctx, thing)
         if port is None:
             return []
-        subnets = [thing.values["subnet"]] if "subnet" in thing.values else api.subnets_of(port)
+        ends = self.ends(thing)
+        subnets = [ends["subnet"]] if "subnet" in ends else api.subnets_of(port)
         ranges = [ipaddress.ip_network(api.get(ctx, "subnet", subnet)["cidr"]) for subnet in subnets]
 
         def within(address: str | None) -> bool:
             return address is not None and any(ipaddress.ip_address(address) in cidr for cidr in ranges)
 
-        router = thing.values["router"]
+        router = ends["router"]
         floating = [ip for ip in api.rows(ctx, "floatingips", router_id=router) if within(ip["fixed_ip_address"])]
         return blockers.floating_ips(floating, "is routed through this interface") + [
             Blocker("route", routes.label(route), "", router, "needs this interface")

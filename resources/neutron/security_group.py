@@ -68,14 +68,17 @@ class SecurityGroup(NeutronObject):
             _remove(ctx, [rule for rule in _strangers(row, wanted, ()) if rule["direction"] == "egress"])
 
     def update(self, ctx: Context, thing: Thing, change: Change) -> Done | NotYet:
-        return super().update(ctx, replace(thing, data={"inherited": [], **thing.data}), change)
+        if "inherited" not in thing.data:  # it was adopted, so nothing tells whose its other rules are
+            thing = replace(thing, data=self.noted(self.get(ctx, thing), thing.values))
+        return super().update(ctx, thing, change)
 
     def observe(self, ctx: Context, thing: Thing) -> Observation:
         seen = super().observe(ctx, thing)
         row, recorded = seen.attributes["show"], thing.values.get("rules", [])
         held = {rules.meaning(rule) for rule in row["security_group_rules"]}
         present = [rule for rule in recorded if rules.meaning(_sent(row["id"], rule)) in held]
-        added = _strangers(row, _wanted(row["id"], recorded), thing.data.get("inherited", ()))
+        notes = thing.data or self.noted(row, thing.values)
+        added = _strangers(row, _wanted(row["id"], recorded), notes["inherited"])
         values = {**seen.values, "rules": present + [_written(rule) for rule in added]}
         return replace(seen, values=values)
 

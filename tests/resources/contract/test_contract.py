@@ -9,7 +9,7 @@ from dataclasses import replace
 import pytest
 
 from resources import schema
-from resources.contract import Health, ResourceType, Unreachable
+from resources.contract import Failure, Health, NotFound, ResourceType, Thing, Unreachable
 from resources.registry import all_types
 from resources.values import UNKNOWN, leaves, map_leaves
 from tests.resources.contract import cases
@@ -169,6 +169,36 @@ def test_lost_reply(scene):
     bench.build(made)
     scene.assert_sound(made, case.created)
 
+    bench.delete(made)
+    if case.vanishes:
+        assert bench.observe(made).health is Health.MISSING
+
+
+@each(lambda case: all_types()[case.type_name].service)
+def test_adoption(scene):
+    """Something that was relinked or imported has values and an id, but no notes and not our token."""
+    case, bench = scene.case, scene.bench
+    original = scene.create()
+    made = bench.prepare(case.type_name, scene.properties())
+    kind = made.kind
+
+    external = Thing(original.id, schema.resolve(kind.properties, {}, lambda kind, text: text))
+    try:
+        seen = kind.observe(made.ctx, external)
+    except Failure as error:  # an id alone may not be enough, but that never makes the thing missing
+        assert not isinstance(error, NotFound)
+    else:
+        assert seen.health is Health.HEALTHY
+        external = replace(external, attributes=seen.attributes)
+        assert kind.reference(external) == kind.reference(original.thing)
+        for name in kind.attributes:
+            kind.attribute(external, name)
+
+    made.thing = Thing(original.id, made.thing.values)
+    assert bench.drift(made) == {}
+    if case.update:
+        bench.update(made, scene.properties(case.update))
+        scene.assert_sound(made, case.updated)
     bench.delete(made)
     if case.vanishes:
         assert bench.observe(made).health is Health.MISSING

@@ -212,6 +212,18 @@ CASES = [
         updated=[["10.20.0.2"], ["default"], [], True],
     ),
     Case(
+        N + "Port",
+        {"network": Ref("net"), "qos_policy": Ref("policy")},
+        label="qos",
+        given={**NET, **POLICY},
+        update={"qos_policy": None},
+        look=look("port", "qos_policy_id"),
+        created=[Ref("policy")],
+        updated=[None],
+        admin=True,
+        needs=("network:qos",),
+    ),
+    Case(
         N + "Router",
         {"external_gateway_info": {"network": "public"}, "tags": ["a"]},
         update={"external_gateway_info": None, "name": Unique("router")},

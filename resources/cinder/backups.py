@@ -24,8 +24,8 @@ def save(ctx: Context, volume_id: str) -> Done | NotYet:
     # A finished backup from an earlier try may lack what has been written since.
     backup_id = next((row["id"] for row in rows if row["name"] == name and _is_current(ctx, row)), None)
     if backup_id is None:
-        if volumes.get_volume(ctx, volume_id)["status"] in volumes.CHANGING + volumes.WORKING:
-            return api.waiting(ctx, "the volume is busy")
+        if wait := volumes.busy(ctx, volumes.get_volume(ctx, volume_id)):
+            return wait
         body = {"backup": {"volume_id": volume_id, "name": name, "force": True}}
         backup_id = ctx.cloud.call("block-storage", "POST", "/backups", body)["backup"]["id"]
     return api.waiting(ctx, "backing up", backup=backup_id)

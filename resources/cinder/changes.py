@@ -17,8 +17,8 @@ def next_step(ctx: Context, thing: Thing, volume: Values, change: Change) -> Not
     flip = "read_only" in names and values.get("read_only", False) != is_read_only(volume)
     if volume["status"] == "restoring-backup" and restore:  # asked for just before a crash
         return api.waiting(ctx, "restoring", data={**thing.data, "restored": restore})
-    if volume["status"] in volumes.CHANGING + volumes.WORKING:
-        return api.waiting(ctx, f"the volume is {volume['status']}")
+    if wait := volumes.busy(ctx, volume):
+        return wait
     if volume["status"].startswith("error"):
         raise Failure(problem(ctx, volume))
     offline = restore or flip or (size and not ctx.cloud.supports("block-storage", microversion="3.42"))

@@ -73,13 +73,16 @@ class Volume(ResourceType):
 
     def update(self, ctx: Context, thing: Thing, change: Change) -> Done | NotYet:
         volume = _get(ctx, thing)
+        if change.values.get("multiattach") and not volume.get("multiattach") and volume["status"] == "available":
+            raise Failure(f"multiattach needs a volume_type that allows it, and {volume['volume_type']} does not.")
         return changes.next_step(ctx, thing, volume, change) or Done(attributes=volume_schema.exposed(volume))
 
     def observe(self, ctx: Context, thing: Thing) -> Observation:
         volume = _get(ctx, thing)
         if volume["status"].startswith("error"):
             return Observation(Health.BROKEN, changes.problem(ctx, volume), attributes=volume_schema.exposed(volume))
-        return Observation(Health.HEALTHY, "", _seen(ctx, thing.values, volume), volume_schema.exposed(volume), True)
+        seen = _seen(ctx, thing.values, volume)
+        return Observation(Health.HEALTHY, values=seen, attributes=volume_schema.exposed(volume), complete=True)
 
     def read(self, ctx: Context, thing: Thing, names: frozenset[str]) -> Values:
         return volume_schema.exposed(_get(ctx, thing))
@@ -90,8 +93,10 @@ class Volume(ResourceType):
 
     def delete(self, ctx: Context, thing: Thing) -> Done | NotYet:
         volume = volumes.get_volume(ctx, thing.physical_id)
-        if volume["status"] in (*volumes.CHANGING, *volumes.WORKING, "deleting"):
-            return api.waiting(ctx, f"the volume is {volume['status']}")
+        if volume["status"] == "deleting":
+            return api.waiting(ctx, "deleting")
+        if busy := volumes.busy(ctx, volume):
+            return busy
         if ctx.progress.get("asked"):
             raise Failure(changes.problem(ctx, volume))
         if servers := [row["server_id"] for row in volume["attachments"]]:

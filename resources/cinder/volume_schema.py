@@ -21,7 +21,7 @@ PROPERTIES: Schema = {
     "metadata": Map(doc="Keys and values that Cinder keeps, as text or JSON.", default={}, updatable=True),
     "scheduler_hints": Map(doc="Hints for Cinder's scheduler."),
     "read_only": Boolean(doc="Whether servers may only read it. It is detached while this changes.", updatable=True),
-    "multiattach": Boolean(default=False, unsupported="Cinder takes this from the volume type"),
+    "multiattach": Boolean(doc="Insists that servers can share it, which its type decides.", updatable=True),
 }
 ATTRIBUTES = {
     "display_name": Attribute("Its name."),

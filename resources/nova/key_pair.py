@@ -85,7 +85,7 @@ def _owner(ctx: Context, values: Values) -> dict[str, str]:
     if not (user := values.get("user")):
         return {}
     named = []
-    with api.refusing(403):  # whoever may not list users can still give an id
+    with api.refusing(403, 404):  # whoever may not list users can still give an id
         named = [row["id"] for row in ctx.cloud.rows("identity", "/users", "users", {"name": user})]
     if len(named) > 1:
         raise Failure(f"Several users are called {user}: {', '.join(named)}. Give an id.")

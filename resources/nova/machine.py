@@ -84,9 +84,12 @@ class Machine(ResourceType):
 
     def update(self, ctx: Context, thing: Thing, change: Change) -> Done | NotYet:
         server = api.get_server(ctx, thing.physical_id)
-        if wait := updates.next_step(ctx, thing, server, change):
-            return wait
-        return Done(attributes=attributes.every(ctx, thing, server))
+        return updates.next_step(ctx, thing, server, change) or Done(attributes=attributes.every(ctx, thing, server))
+
+    def predict(self, values: Values, thing: Thing | None, changed: frozenset[str]) -> Values:
+        staying = ("first_address", "networks") if "networks" not in changed else ()
+        kept = {name: thing.attributes[name] for name in staying if thing and name in thing.attributes}
+        return {**super().predict(values, thing, changed), **kept}
 
     def read(self, ctx: Context, thing: Thing, names: frozenset[str]) -> Values:
         return attributes.named(ctx, thing, api.get_server(ctx, thing.physical_id), names)

@@ -6,6 +6,7 @@ from resources.values import Values
 
 CHANGING = ("reserved", "attaching", "detaching")
 WORKING = ("creating", "downloading", "extending", "retyping", "restoring-backup", "backing-up", "uploading")
+STUCK_AFTER = 600.0  # seconds in one of the states that attaching and detaching pass through
 
 
 def get_volume(ctx: Context, volume_id: str) -> Values:
@@ -21,11 +22,23 @@ def listed_by(server: Values) -> list[str]:
     return [row["id"] for row in server.get("os-extended-volumes:volumes_attached", ())]
 
 
+def busy(ctx: Context, volume: Values) -> NotYet | None:
+    """Copying data takes as long as it takes, but a reservation that nobody follows up never ends."""
+    status = volume["status"]
+    if status not in CHANGING + WORKING:
+        return None
+    was, since = ctx.progress.get("volume", ("", 0.0))
+    since = since if was == status else ctx.now
+    if status in CHANGING and ctx.now - since > STUCK_AFTER:
+        raise InUse(f"Volume {volume['id']} is stuck in {status}. A cloud admin can reset its state.")
+    return api.waiting(ctx, f"volume {volume['id']} is {status}", volume=[status, since])
+
+
 def attach(ctx: Context, server_id: str, volume_id: str, device: str | None) -> NotYet | None:
     volume = get_volume(ctx, volume_id)
     reason, key = f"attaching volume {volume_id}", f"attach {volume_id} {server_id}"
-    if volume["status"] in CHANGING + WORKING:
-        return api.waiting(ctx, reason)
+    if wait := busy(ctx, volume):
+        return wait
     if attachment(volume, server_id):
         return None
     if ctx.progress.get(key):
@@ -50,7 +63,11 @@ def detach(ctx: Context, server_id: str, volume_id: str) -> NotYet | None:
         volume = get_volume(ctx, volume_id)
     except NotFound:
         return None
-    if volume["status"] in CHANGING + WORKING or (ctx.progress.get(key) and not attachment(volume, server_id)):
+    if volume["status"] == "reserved" and server["status"] == "ERROR":
+        raise InUse(f"Server {server_id} failed to boot, and keeps volume {volume_id} reserved until it is deleted.")
+    if wait := busy(ctx, volume):
+        return wait
+    if ctx.progress.get(key) and not attachment(volume, server_id):
         return api.waiting(ctx, reason)
     if ctx.progress.get(key):
         raise InUse(f"Server {server_id} does not let go of volume {volume_id}. Is it still mounted?")

@@ -130,3 +130,8 @@ def test_a_snapshot_is_restored_in_place_and_can_be_deleted(bench, backing_up, a
     assert tap.sent("restore") == [{"volume_id": volume.id}]
     assert holders(bench, volume) == [server.id]
     assert bench.cloud.lookup("backup") == []
+
+
+def test_multiattach_is_refused_where_the_type_does_not_give_it(bench):
+    with pytest.raises(Failure, match="needs a volume_type"):
+        bench.create(VOLUME, {"size": 1, "multiattach": True})

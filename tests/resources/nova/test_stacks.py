@@ -112,3 +112,15 @@ def test_a_key_is_replaced_under_its_own_name(stack, cloud):
     assert stack.update(KEYED, parameters={"save": True}) == "UPDATE_COMPLETE"
 
     assert cloud.get("keypair", "door")["public_key"] == stack.outputs()["public"] != old
+
+
+def test_a_volume_that_stays_reserved_fails_the_delete_instead_of_hanging_it(stack, cloud, monkeypatch):
+    monkeypatch.setattr("resources.nova.volumes.STUCK_AFTER", 0)
+    assert stack.create("resources: {data: {type: OS::Cinder::Volume, properties: {size: 1}}}") == "CREATE_COMPLETE"
+    volume = stack["data"].physical_id
+    cloud.meddle("volume", volume, status="reserved")
+
+    assert stack.delete() == "DELETE_FAILED"
+
+    assert "stuck in reserved" in stack.reason
+    assert cloud.ids("volume") == [volume]

@@ -112,7 +112,7 @@ def _rule(kind: str, written: Any) -> Any:
         step, offset = rule.get("step"), rule.get("offset")
         if not (step and offset is not None and step % 1 == offset % 1 == 0 and offset % step == offset):
             raise Mistake("needs a whole step other than 0, and a smaller whole offset of the same sign")
-        return rule
+        return {"step": int(step), "offset": int(offset)}
     if not isinstance(written, list if kind == "allowed_values" else str):
         raise Mistake("must be a list" if kind == "allowed_values" else "must be text")
     if kind == "allowed_pattern":

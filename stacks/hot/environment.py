@@ -1,5 +1,6 @@
 """A stack's environments, merged into one."""
 
+import json
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -8,7 +9,7 @@ from resources.values import Values, secret
 from stacks.hot.documents import Document, read_document
 from stacks.hot.environment_files import checked_sections
 from stacks.hot.files import Files, Source, beside
-from stacks.hot.limits import Limits, weigh
+from stacks.hot.limits import Limits, amount, weigh
 from stacks.hot.merging import merge, overlay
 from stacks.hot.naming import names_template, registry_base
 from stacks.hot.parameters import Parameter
@@ -49,7 +50,7 @@ def merge_environments(source: Source, files: Files, limits: Limits, declaration
     A client sends its own merge of the same files as the inline one, so merge strategies never apply to that.
     """
     inline, merged = _Merger(files, declarations), _Merger(files, declarations)
-    _check_size(source, limits)
+    _check_inline(source, limits)
     inline.add(Document("environment", dict(source.environment)), source.name)
     for document in _documents(source, files, limits):
         merged.add(document, document.file)
@@ -68,16 +69,22 @@ def merge_environments(source: Source, files: Files, limits: Limits, declaration
     )
 
 
-def _check_size(source: Source, limits: Limits) -> None:
+def _check_inline(source: Source, limits: Limits) -> None:
+    """These two come already parsed, so nothing has looked at them yet."""
+    given = [dict(source.environment), dict(source.parameters)]
     try:
-        weigh([dict(source.environment), dict(source.parameters)], limits)
+        weigh(given, limits)
+        json.dumps(given, ensure_ascii=False, allow_nan=False).encode()
     except Mistake as mistake:
         raise Invalid([Problem(mistake.message, "environment")]) from None
+    except ValueError:
+        message = "a value is a number that is not finite, or text with half of a surrogate pair"
+        raise Invalid([Problem(message, "environment")]) from None
 
 
 def _documents(source: Source, files: Files, limits: Limits) -> Iterator[Document]:
     if sum(len(files.texts.get(name, "")) for name in source.environment_files) > limits.total_size:
-        raise Invalid([Problem("the environment files together are larger than the limit")])
+        raise Invalid([Problem(f"the environments together are larger than the limit of {amount(limits.total_size)}")])
     for name in source.environment_files:
         try:
             key = name if name in files.texts else files.require(name, source.name)

@@ -4,7 +4,6 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
-from resources.contract import Failure
 from resources.schema import Where, quoted
 from resources.values import UNKNOWN, Unknown, Values
 from stacks.hot.bounded import Bounded
@@ -24,16 +23,6 @@ class Reader(Protocol):
 
     def attribute(self, name: str, path: Sequence[Any]) -> Any:
         """`path` is all that follows the resource's name. Empty, it means every attribute."""
-
-
-class NothingYet:
-    """The reader for what is decided before any resource exists."""
-
-    def reference(self, name: str) -> Any:
-        raise Failure("this must be known before anything is made, so it cannot come from a resource")
-
-    def attribute(self, name: str, path: Sequence[Any]) -> Any:
-        return self.reference(name)
 
 
 class Node:
@@ -83,6 +72,8 @@ class Frame:
 
     def report(self, where: Where, mistake: Mistake) -> Any:
         warning = isinstance(mistake, self.tolerated) and not isinstance(mistake, TooMuch)
+        if warning and len(self.problems) >= MOST_PROBLEMS // 2:
+            return UNKNOWN
         problem = self.setting.document.problem(where, mistake.message, mistake.suggestion, warning=warning)
         self.problems.append(problem)
         if isinstance(mistake, TooMuch) or len(self.problems) >= MOST_PROBLEMS:
@@ -118,6 +109,8 @@ class Frame:
 
     def truth(self, condition: Any) -> Any:
         """`condition` is a boolean, or the name of one."""
+        if condition is None:  # as in Heat
+            return True
         if isinstance(condition, bool | Unknown):
             return condition
         if not isinstance(condition, str):

@@ -47,6 +47,10 @@ def too_large(limits: Limits) -> TooMuch:
     return TooMuch(f"this expands to more than the limit of {amount(limits.value_size)}")
 
 
+def too_many(limits: Limits) -> TooMuch:
+    return TooMuch(f"the stack would have more resources than the limit of {limits.resources:,}")
+
+
 def too_deep(limits: Limits) -> TooMuch:
     return TooMuch(f"lists and maps are nested deeper than the limit of {limits.nesting}")
 

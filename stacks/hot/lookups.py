@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from resources.schema import Schema, Where
+from resources.schema import Schema
 from resources.values import Unknown, Values
 from stacks.hot.conversions import to_string
 from stacks.hot.custom_constraints import CONSTRAINT_KINDS
@@ -30,13 +30,13 @@ def in_parameter(parameter: Parameter, value: object) -> Iterator[tuple[str, str
             yield from ((CONSTRAINT_KINDS[constraint.rule], t) for t in texts if t and not isinstance(t, Unknown))
 
 
-def in_properties(schema: Schema, written: Values) -> list[tuple[str, str, Where]]:
+def in_properties(schema: Schema, written: Values) -> list[tuple[str, str, str]]:
     """Each kind and text that a `Reference` holds, with the property that it is in."""
-    found: list[tuple[str, str, Where]] = []
+    found: list[tuple[str, str, str]] = []
     name = ""
 
     def note(kind: str, text: str) -> str:
-        found.append((kind, text, (name,)))
+        found.append((kind, text, name))
         return text
 
     for name in written.keys() & schema.keys():

@@ -1,13 +1,12 @@
 """What each resource of a template waits for."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterator, Mapping
 from graphlib import CycleError, TopologicalSorter
-from typing import Any
 
 from resources.contract import Declaration
 from resources.schema import quoted
-from resources.values import Unknown, Values, masked
+from resources.values import Unknown, Values
 from stacks.hot.definitions import Definition
 from stacks.hot.frame import Frame
 from stacks.hot.problems import Mistake, suggest
@@ -16,16 +15,6 @@ from stacks.hot.template import Resource
 Graph = dict[str, frozenset[str]]
 _MOST_CYCLES = 10
 _MOST_SHOWN = 12
-
-
-class Symbols:
-    """A reader that gives each mention of one thing the same Unknown."""
-
-    def reference(self, name: str) -> Any:
-        return Unknown(f"({name})")
-
-    def attribute(self, name: str, path: Sequence[Any]) -> Any:
-        return Unknown(f"({name}: {masked(path)})")
 
 
 def stated_needs(resource: Resource, depends_on_key: str, frame: Frame) -> frozenset[str]:

@@ -44,9 +44,7 @@ class Program(Library):
         return scope
 
     def walk(self, identity: Identity, *, require_parameters: bool) -> Walk:
-        walk = Walk(self.limits, identity)
-        walk.run(lambda: self.unchecked_root(identity, require_parameters=require_parameters))
-        return walk
+        return Walk(lambda: self.unchecked_root(identity, require_parameters=require_parameters), self.limits, identity)
 
     def secrets(self) -> set[str]:
         """The values and defaults of hidden parameters at any level, as far as they are known before applying."""
@@ -54,5 +52,5 @@ class Program(Library):
         given = (self.environment.parameters, self.environment.parameter_defaults)
         found = secrets_in([secret([p.default, *(values.get(p.name) for values in given)]) for p in hidden])
         if any(p.type != "string" or self.template.parameters.get(p.name) is not p for p in hidden):
-            found |= self.walk(_ANY_STACK, require_parameters=False).secrets
+            found |= self.walk(_ANY_STACK, require_parameters=False).tally.secrets
         return found

@@ -1,7 +1,7 @@
 """One template with its parameters, or one group with its members, at one place in the tree."""
 
 import functools
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -13,9 +13,11 @@ from stacks.hot.binding import Binding
 from stacks.hot.defining import Definer
 from stacks.hot.definitions import Definition, Evaluated, Identity, Output
 from stacks.hot.dialects import Dialect
-from stacks.hot.frame import Frame, NothingYet, Reader, Setting
+from stacks.hot.frame import Frame, Reader, Setting
 from stacks.hot.library import Library
-from stacks.hot.problems import Exceeded, Invalid, Mistake, Problem, TooMuch
+from stacks.hot.limits import too_many
+from stacks.hot.problems import Exceeded, Invalid, Mistake, Problem
+from stacks.hot.readers import NothingYet, Symbols
 from stacks.hot.registry import Registry
 from stacks.hot.template import DeclaredOutput, Resource, Template
 
@@ -122,13 +124,16 @@ class Scope:
         return scope
 
     def unchecked_group(self, definition: Definition, members: Mapping[str, Member], size: int) -> "Scope":
-        where = definition.resource.where
+        if any(isinstance(member.type_name, Unknown) for member in members.values()):
+            raise Undecided(f"the type of the members of {quoted(definition.name)} is not known yet")
         resources = {
             name: Resource(
-                (*where, name),
+                (*definition.resource.where, name),
                 member.type_name,
-                dict(member.properties),
-                dict(member.metadata),
+                member.properties,
+                member.metadata,
+                member.update_policy,
+                member.deletion_policy or None,
                 depends_on=tuple(other for other in member.depends_on if other in members),
             )
             for name, member in members.items()
@@ -160,15 +165,17 @@ class Scope:
             message = f"templates and groups are nested deeper than the limit of {most} levels"
             hint = f"{definition.type_name} includes itself." if definition.implementation in above else ""
             raise Exceeded([definition.document.problem(definition.resource.where, message, hint)])
-        if place.copies * size > (most := place.library.limits.resources):
-            raise Exceeded([definition.document.problem(definition.resource.where, too_many(most).message)])
+        if place.copies * size > place.library.limits.resources:
+            raise Exceeded(
+                [definition.document.problem(definition.resource.where, too_many(place.library.limits).message)]
+            )
         registry = place.registry.below(definition.entries, definition.entry)
         return Place(place.library, registry, above, place.copies * size)
 
     def _define(self, resources: Mapping[str, Resource]) -> None:
         frame, words = Frame(self.setting, NothingYet()), self.dialect.words
-        if len(resources) > (most := self.setting.limits.resources):
-            frame.report((words["resources"],), too_many(most))
+        if len(resources) > self.setting.limits.resources:
+            frame.report((words["resources"],), too_many(self.setting.limits))
         present = self.setting.present = self._present(resources, frame)
         definer = Definer(self.place.library, self.place.registry, self.dialect, frame)
         definitions = (definer.define(name, resource) for name, resource in present.items())
@@ -181,20 +188,12 @@ class Scope:
     def _present(self, resources: Mapping[str, Resource], frame: Frame) -> Mapping[str, Resource]:
         key = self.dialect.words.get("condition", "")
         truths = {n: frame.holds(r.condition, (*r.where, key)) for n, r in resources.items() if r.condition is not None}
-        self.undecided = frozenset(_unknown(truths.items()))
+        self.undecided = frozenset(name for name, truth in truths.items() if isinstance(truth, Unknown))
         return {name: r for name, r in resources.items() if truths.get(name) is not False} if truths else resources
 
     def _symbolic(self, definition: Definition) -> Values:
         """Properties that do not evaluate imply nothing. Their own turn will say why."""
         try:
-            return self.evaluate(definition, needs.Symbols()).written
+            return self.evaluate(definition, Symbols()).written
         except Invalid:
             return {}
-
-
-def too_many(most: int) -> TooMuch:
-    return TooMuch(f"the stack would have more resources than the limit of {most:,}")
-
-
-def _unknown(truths: Iterable[tuple[str, object]]) -> Iterable[str]:
-    return (name for name, truth in truths if isinstance(truth, Unknown))

@@ -18,22 +18,25 @@ class Report:
     warnings: list[Problem] = field(default_factory=list)
 
 
-def validate(program: Program, identity: Identity, *, require_parameters: bool = True) -> Report:
+def validate(
+    program: Program, identity: Identity, *, require_parameters: bool = True, judge_values: bool = False
+) -> Report:
     """Without `require_parameters` the values are still to be chosen, as in Heat's POST /validate.
 
-    A missing one is then UNKNOWN, and a problem that other values could cure is only a warning.
+    A missing one is then UNKNOWN, and a problem that other values could cure is only a warning,
+    unless `judge_values` asks for those that were given to be held to account.
     """
     walk = program.walk(identity, require_parameters=require_parameters)
-    files = {file: n for n, file in enumerate(dict.fromkeys(problem.file for problem in walk.problems))}
-    problems = sorted(walk.problems, key=lambda problem: (files[problem.file], problem.line))
-    curable = _curable(program, identity, walk) if problems and not require_parameters else set()
+    files = {file: n for n, file in enumerate(dict.fromkeys(problem.file for problem in walk.tally.problems))}
+    problems = sorted(walk.tally.problems, key=lambda problem: (files[problem.file], problem.line))
+    curable = _curable(program, identity, walk) if problems and not (require_parameters or judge_values) else set()
     warnings = [replace(problem, warning=True) for problem in problems if problem in curable]
     return Report(
         [problem for problem in problems if problem not in curable],
-        list(walk.lookups.values()),
-        frozenset(kind.kind for kind in walk.types if kind.kind),
-        frozenset(kind.service for kind in walk.types if kind.service),
-        list(dict.fromkeys([*program.warnings, *walk.warnings, *warnings])),
+        list(walk.tally.lookups.values()),
+        frozenset(kind.kind for kind in walk.tally.types if kind.kind),
+        frozenset(kind.service for kind in walk.tally.types if kind.service),
+        list(dict.fromkeys([*program.warnings, *walk.tally.warnings, *warnings])),
     )
 
 
@@ -41,8 +44,8 @@ def _curable(program: Program, identity: Identity, walk: Walk) -> set[Problem]:
     """The problems that go away when the root's values are unknown, with its conditions decided as they were."""
     if walk.root is None:
         return set()
-    root, again = walk.root.scope, Walk(program.limits, identity)
+    root = walk.root.scope
     root.forget_parameters()
-    again.run(lambda: root)
-    places = {(problem.file, problem.path) for problem in again.problems}
-    return {problem for problem in walk.problems if again.root and (problem.file, problem.path) not in places}
+    again = Walk(lambda: root, program.limits, identity)
+    places = {(problem.file, problem.path) for problem in again.tally.problems}
+    return {problem for problem in walk.tally.problems if again.root and (problem.file, problem.path) not in places}

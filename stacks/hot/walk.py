@@ -1,200 +1,174 @@
-"""Goes through the whole tree with every resource's values unknown, and notes all that it finds."""
+"""Goes through the whole tree with every resource's values unknown, and tallies all that it finds."""
 
 import json
-import time
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any
+from enum import Enum, auto
 
-from resources.contract import ContainerType, Declaration, Failure, Group, Member, ResourceType, Undecided
-from resources.schema import Where, quoted
+from resources.contract import ContainerType, Declaration, Failure, Group, ResourceType, Undecided
+from resources.schema import Where
 from resources.values import UNKNOWN, Unknown, Values, has_unknown, secrets_in
 from stacks.hot import lookups, properties
 from stacks.hot.definitions import Definition, Evaluated, Identity
-from stacks.hot.documents import MOST_PROBLEMS, Document
-from stacks.hot.frame import Frame, NothingYet
-from stacks.hot.limits import Limits, amount, weigh
-from stacks.hot.lookups import Lookup
-from stacks.hot.problems import Exceeded, Misfit, Mistake, Problem, TooMuch, dotted, suggest
-from stacks.hot.scope import Scope, too_many
+from stacks.hot.frame import Frame
+from stacks.hot.limits import Limits, weigh
+from stacks.hot.problems import Exceeded, Misfit, Mistake
+from stacks.hot.readers import NothingYet, Unknowns
+from stacks.hot.scope import Scope
+from stacks.hot.tally import Tally
 from stacks.hot.template import Template
 
 
-@dataclass(frozen=True)
-class Visit:
-    """A scope, and the visits to the templates and groups in it."""
+class Made(Enum):
+    """Whether the resources that are being looked at will exist."""
 
+    SURELY = auto()
+    PERHAPS = auto()  # so nothing is looked up in the cloud for them
+    NEVER = auto()  # they are an empty group's, so what is wrong with them is only a warning
+
+    def unless(self, doubt: bool) -> "Made":
+        return Made.PERHAPS if doubt and self is Made.SURELY else self
+
+
+@dataclass(frozen=True, slots=True)
+class Visit:
     scope: Scope
-    inside: dict[str, "Visit"]
+    inside: Mapping[str, "Visit"]  # each template and group in it
     resources: int  # in it and below it
     given: Values = field(default_factory=dict)  # the known properties that a nested template was given
 
 
-class Unknowns:
-    """A reader that knows only which attributes there are."""
-
-    def __init__(self, definitions: Mapping[str, Definition]) -> None:
-        self._definitions = definitions
-
-    def reference(self, name: str) -> Any:
-        return UNKNOWN
-
-    def attribute(self, name: str, path: Sequence[Any]) -> Any:
-        if not path or path[0] == "show" or name not in self._definitions:
-            return UNKNOWN
-        definition, wanted = self._definitions[name], path[0]
-        kind = definition.implementation
-        known: Mapping[str, object] = kind.outputs if isinstance(kind, Template) else kind.attributes
-        reaches_inside = not isinstance(kind, ResourceType) and wanted.startswith("resource.")
-        if wanted in known or reaches_inside or (isinstance(kind, Declaration) and kind.any_attribute):
-            return UNKNOWN
-        what = "output" if isinstance(kind, Template) else "attribute"
-        raise Mistake(f"{definition.type_name} has no {what} {quoted(wanted)}", suggest(wanted, known))
-
-
 class Walk:
-    def __init__(self, limits: Limits, identity: Identity) -> None:
-        self.root: Visit | None = None
-        self.problems: dict[Problem, None] = {}
-        self.warnings: dict[Problem, None] = {}
-        self.lookups: dict[tuple[str, str], Lookup] = {}
-        self.types: set[ResourceType] = set()
-        self.secrets: set[str] = set()
+    def __init__(self, root: Callable[[], Scope], limits: Limits, identity: Identity) -> None:
+        self.tally = Tally(limits)
+        self.root: Visit | None = None  # None if a limit cut the walk short
         self._limits = limits
-        self._inner = Identity(UNKNOWN, UNKNOWN, identity.project_id, identity.region, identity.zones)
+        self._nested_identity = replace(identity, stack_name=UNKNOWN, stack_id=UNKNOWN)
         self._visits: dict[object, Visit] = {}
-        self._templates: set[Template] = set()
-        self._computed = 0
-        self._resources = 0
-        self._deadline = time.monotonic() + limits.validation_seconds
-
-    def run(self, root: Callable[[], Scope]) -> None:
+        self._checked: set[tuple[Template, Made]] = set()
         try:
-            self.root = self._visit(root(), made=True)
+            self.root = self._visit(root(), Made.SURELY)
         except Exceeded as error:
-            self.problems |= dict.fromkeys(problem for problem in error.problems if not problem.warning)
+            self.tally.problems |= dict.fromkeys(problem for problem in error.problems if not problem.warning)
 
-    def _note(self, found: Iterable[Problem]) -> None:
-        for problem in found:
-            if not problem.warning:
-                self.problems[problem] = None
-            elif len(self.warnings) < MOST_PROBLEMS:
-                self.warnings[problem] = None
-        if len(self.problems) >= MOST_PROBLEMS:
-            raise Exceeded([Problem("there may be more problems than these")])
-
-    def _visit(self, scope: Scope, *, made: bool) -> Visit:
-        """`made` is false where it is not sure that the resources will exist, so nothing need be looked up."""
-        self._note(scope.parameter_problems + scope.problems)
-        reader, inside, before = Unknowns(scope.definitions), {}, self._resources
+    def _visit(self, scope: Scope, made: Made) -> Visit:
+        self.tally.note(scope.parameter_problems + scope.problems, excused=made is Made.NEVER)
+        reader, inside, before = Unknowns(scope.definitions), {}, self.tally.resources
         if scope.template:
-            self._check_template(scope, scope.template, made)
+            self._check_parameters(scope, scope.template, made)
+            self._check_declarations(scope, scope.template, made)
         for name, definition in scope.definitions.items():
             frame = Frame(scope.setting, reader)
-            if visit := self._check_resource(scope, definition, frame, made and name not in scope.undecided):
+            if visit := self._check_resource(scope, definition, frame, made.unless(name in scope.undecided)):
                 inside[name] = visit
-            self._count(frame, definition.resource.where, 1)
+            self.tally.resources += 1
+            self._close(frame, definition.resource.where, made)
         for output in scope.template.outputs.values() if scope.template else ():
             frame = Frame(scope.setting, reader, tolerated=(Misfit,))
             scope.output(output, frame)
-            self._count(frame, output.where, 0)
-        return Visit(scope, inside, self._resources - before)
+            self._close(frame, output.where, made)
+        return Visit(scope, inside, self.tally.resources - before)
 
-    def _count(self, frame: Frame, where: Where, resources: int) -> None:
-        self._resources += resources
-        self._computed += frame.spent
-        if self._resources > self._limits.resources:
-            frame.report(where, too_many(self._limits.resources))
-        if self._computed > (most := self._limits.computed_size):
-            frame.report(where, TooMuch(f"the stack's values together are larger than the limit of {amount(most)}"))
-        if time.monotonic() > self._deadline:
-            frame.report(
-                where, TooMuch(f"validation took longer than the limit of {self._limits.validation_seconds:g} s")
-            )
-        if frame.problems:
-            self._note(frame.problems)
+    def _close(self, frame: Frame, where: Where, made: Made) -> None:
+        self.tally.note(frame.problems, excused=made is Made.NEVER)
+        self.tally.computed += frame.spent
+        self.tally.check_limits(frame.setting.document, where)
 
-    def _check_template(self, scope: Scope, template: Template, made: bool) -> None:
-        self._note(template.warnings)
-        self.secrets |= secrets_in(scope.parameters)
-        for name, parameter in template.parameters.items() if made else ():
-            for kind, text in lookups.in_parameter(parameter, scope.parameters[name]):
-                self._look_up(kind, text, template.document, (template.dialect.words["parameters"], name), name)
+    def _check_parameters(self, scope: Scope, template: Template, made: Made) -> None:
+        for name, parameter in template.parameters.items():
+            if parameter.hidden:
+                self.tally.secrets |= secrets_in(scope.parameters[name])
+            for kind, text in lookups.in_parameter(parameter, scope.parameters[name]) if made is Made.SURELY else ():
+                self.tally.look_up(kind, text, template.document, (template.dialect.words["parameters"], name), name)
+
+    def _check_declarations(self, scope: Scope, template: Template, made: Made) -> None:
+        """The defaults and conditions, used or not. Once is enough for those that are not."""
+        if (template, made) in self._checked:
+            return
+        self._checked.add((template, made))
+        self.tally.note(template.warnings)
         # Heat never evaluates a condition that nothing uses, so what is wrong with its values is only a warning.
-        frame = Frame(scope.setting, NothingYet(), tolerated=(Misfit,))
-        for name, parameter in template.parameters.items() if template not in self._templates else ():
+        frame, words = Frame(scope.setting, NothingYet(), tolerated=(Misfit,)), template.dialect.words
+        for name in template.conditions:
+            frame.holds(name, (words["conditions"], name))
+            self.tally.check_limits(template.document, (words["conditions"], name))
+        for name, parameter in template.parameters.items():
             try:
                 if name not in scope.place.library.environment.parameter_defaults:
                     parameter.check_default(self._limits, scope.setting.bounded)
             except Mistake as mistake:
-                frame.report((template.dialect.words["parameters"], name), mistake)
-        self._templates.add(template)
-        for name in template.conditions:
-            frame.holds(name, (template.dialect.words["conditions"], name))
-        self._count(frame, (), 0)
+                frame.report((words["parameters"], name), mistake)
+        self._close(frame, (), made)
 
-    def _check_resource(self, scope: Scope, definition: Definition, frame: Frame, made: bool) -> Visit | None:
+    def _check_resource(self, scope: Scope, definition: Definition, frame: Frame, made: Made) -> Visit | None:
         evaluated, kind = properties.evaluate(definition, scope.dialect, frame), definition.implementation
-        self._note(frame.problems)
         if isinstance(kind, Template):
+            self.tally.note(frame.problems, excused=made is Made.NEVER)
             return self._check_nested(scope, definition, evaluated, made)
-        if isinstance(kind, ResourceType):
-            self.types.add(kind)
-        if made and not frame.problems and not kind.any_property:
-            where = (*definition.resource.where, scope.dialect.words["properties"])
-            for wanted, text, place in lookups.in_properties(kind.properties, evaluated.written):
-                self._look_up(wanted, text, definition.document, (*where, *place), None)
+        if isinstance(kind, ResourceType) and made is not Made.NEVER:
+            self.tally.types.add(kind)
+        if frame.problems:
+            return None
+        if made is Made.SURELY:
+            self._note_lookups(scope, definition, kind, evaluated)
         if not isinstance(kind, ContainerType) or definition.external_id is not None:
             return None
         try:
-            return self._check_group(scope, definition, kind, evaluated, frame, made)
-        except Undecided:
-            return None
+            return self._check_group(scope, definition, kind, evaluated, made)
         except Exceeded:
             raise
         except Failure as error:
             frame.report(definition.resource.where, Mistake(str(error)))
-            return None
+        except Mistake as mistake:
+            frame.report(definition.resource.where, mistake)
+        except Undecided:
+            pass
+        return None
 
-    def _check_nested(self, scope: Scope, definition: Definition, evaluated: Evaluated, made: bool) -> Visit:
+    def _note_lookups(self, scope: Scope, definition: Definition, kind: Declaration, evaluated: Evaluated) -> None:
+        for wanted, text, name in (
+            () if kind.any_property else lookups.in_properties(kind.properties, evaluated.written)
+        ):
+            where = (*definition.resource.where, scope.dialect.words["properties"], name)
+            self.tally.look_up(wanted, text, definition.document, where)
+
+    def _check_nested(self, scope: Scope, definition: Definition, evaluated: Evaluated, made: Made) -> Visit:
         """Templates that are given the same are visited once, however often they are included."""
         given = json.dumps([evaluated.written, evaluated.metadata, evaluated.update_policy])
-        self._computed += len(given)
+        self.tally.computed += len(given)
         key = (definition.implementation, scope.place.registry, definition.entry, len(scope.place.above), given, made)
-        visit = None if definition.entries.parts else self._visits.get(key)
-        if visit:
-            self._resources += visit.resources
+        if not definition.entries.parts and (visit := self._visits.get(key)):
+            self.tally.resources += visit.resources
             return visit
-        nested = scope.unchecked_nested(definition, evaluated, self._inner)
+        nested = scope.unchecked_nested(definition, evaluated, self._nested_identity)
         known = {name: value for name, value in evaluated.written.items() if not has_unknown(value)}
-        visit = replace(self._visit(nested, made=made), given=known)
+        visit = replace(self._visit(nested, made), given=known)
         if not (nested.parameter_problems or definition.entries.parts):
             self._visits[key] = visit
         return visit
 
     def _check_group(
-        self, scope: Scope, definition: Definition, kind: ContainerType, evaluated: Evaluated, frame: Frame, made: bool
+        self, scope: Scope, definition: Definition, kind: ContainerType, evaluated: Evaluated, made: Made
     ) -> Visit | None:
-        if frame.problems:
-            return None
         values = properties.with_defaults(kind.properties, evaluated.written)
-        sample = {n: m for n, m in kind.sample(values).items() if not isinstance(m.type_name, Unknown)}
-        size = _size(kind, values, sample)
-        each = max(size // max(len(sample), 1), 1)
-        visit = self._visit(scope.unchecked_group(definition, sample, size), made=made and size > 0)
-        self._resources += visit.resources * (each - 1 if size else -1)
-        self._computed += each * weigh([dict(member.properties) for member in sample.values()], self._limits)
+        sample = {n: member for n, member in kind.sample(values).items() if not isinstance(member.type_name, Unknown)}
+        size = _size(kind, values)
+        if not size and made is Made.NEVER:
+            return None  # a template may include itself through a group that ends up empty
+        members = scope.unchecked_group(definition, sample, size or 1)
+        visit = self._visit(members, Made.NEVER if size == 0 else made.unless(size is None))
+        copies = 1 if size is None else size // max(len(sample), 1)
+        self.tally.resources += visit.resources * (copies - 1) if sample else copies
+        self.tally.computed += copies * weigh([member.properties for member in sample.values()], self._limits)
         return visit
 
-    def _look_up(self, kind: str, text: str, document: Document, where: Where, parameter: str | None) -> None:
-        if (kind, text) not in self.lookups:
-            self.lookups[kind, text] = Lookup(kind, text, document.location(where), dotted(where), parameter)
 
-
-def _size(kind: ContainerType, values: Mapping[str, Any], sample: Mapping[str, Member]) -> int:
+def _size(kind: ContainerType, values: Values) -> int | None:
     """Expands the group with its members' properties left out, which could be large and do not change its size."""
-    hollow = {k: v | {"properties": {}} if isinstance(v, dict) and "properties" in v else v for k, v in values.items()}
+    hollow: Values = {
+        k: v | {"properties": {}} if isinstance(v, dict) and "properties" in v else v for k, v in values.items()
+    }
     try:
         return len(kind.expand(Group(hollow, policy=properties.with_defaults(kind.update_policy, {}))).members)
     except (Undecided, Failure):
-        return len(sample)
+        return None

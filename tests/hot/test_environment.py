@@ -94,6 +94,11 @@ def test_an_empty_environment(text):
     assert parse_environment(text, "a.env") == {}
 
 
+@pytest.mark.parametrize("value", [float("nan"), "\ud800"])
+def test_a_value_that_could_not_be_stored(value):
+    assert problem(TEMPLATE, parameters={"map": [value]}).startswith("environment: a value is")
+
+
 def test_an_environment_file_that_was_not_sent():
     assert 'the file "a.env" is not among' in problem(TEMPLATE, environment_files=("a.env",))
 

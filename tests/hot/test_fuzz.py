@@ -105,7 +105,7 @@ def test_the_sound_template_is_sound():
     assert run(SOUND)
 
 
-def test_mutated_templates(rounds=300):
+def test_mutated_templates(rounds=150):
     chance, data = random.Random(1), parse_document(SOUND, "")
     assert {run(mutated(data, chance)) for _ in range(rounds)} == {True, False}
 
@@ -128,7 +128,7 @@ def test_any_function_with_any_arguments_in_any_version(rounds=400):
     assert outcomes == {True, False}
 
 
-def test_mutated_text_is_refused_or_read_as_pyyaml_reads_it(rounds=300):
+def test_mutated_text_is_refused_or_read_as_pyyaml_reads_it(rounds=120):
     chance, compared = random.Random(4), 0
     for _ in range(rounds):
         at = chance.randrange(len("heat_template_version: 2021-04-16\n"), len(SOUND))

@@ -156,6 +156,17 @@ def test_the_members_of_a_group_are_literal_and_stand_where_the_group_does():
         written(group, "2")
 
 
+def test_a_member_has_its_own_policies():
+    scope = root(hot("resources: {g: {type: T::Group}}"))
+    member = Member("T::Group", {"member": {}}, deletion_policy="Retain", update_policy={"rolling": {}})
+    group = scope.group(scope.definitions["g"], {"0": member}, IDENTITY)
+
+    assert group.definitions["0"].deletion_policy == "Retain"
+    assert group.evaluate(group.definitions["0"], Made()).update_policy == {"rolling": {"batch": 1}}
+    with pytest.raises(Undecided):
+        scope.group(scope.definitions["g"], {"0": Member(UNKNOWN)}, IDENTITY)
+
+
 def test_threads_share_a_scope():
     scope = root(computing("{if: [{not: false}, {yaql: {expression: $.data * 2, data: {get_attr: [other, n]}}}]}"))
     with ThreadPoolExecutor(8) as pool:

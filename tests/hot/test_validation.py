@@ -68,7 +68,7 @@ def test_problems_in_nested_files_are_found_once_each():
             "resources: {a: {type: T::Group, properties: {member: {type: T::None}}, update_policy: {roling: {}}}}",
             '"rolling"',
         ),
-        ("resources: {a: {type: T::Group, properties: {count: 0, member: {type: T::Server}}}}", "flavor: is required"),
+        ("resources: {a: {type: T::Group, properties: {member: {type: T::Server}}}}", "flavor: is required"),
         ("outputs: {a: {description: b}}", 'needs a "value"'),
         ("outputs: {a: {value: {get_resource: b}}}", 'there is no resource "b"'),
         ("conditions: {a: yes please}", "gives text, not a boolean"),
@@ -90,6 +90,32 @@ def test_what_does_not_stop_heat_is_a_warning(body):
     assert [(w.warning, w.message) for w in found.warnings] == [(True, 'there is no parameter "p"')]
 
 
+def test_the_members_of_an_empty_group_cannot_refuse_a_stack():
+    files = {"a.yaml": hot("resources: {s: {type: T::Server}}")}
+    empty = "resources:\n  empty: {type: T::Group, properties: {count: 0, member: {type: a.yaml}}}"
+
+    found = report(hot(empty), files=files)
+    assert (found.problems, found.services) == ([], set())
+    assert [(w.warning, w.file) for w in found.warnings] == [(True, "a.yaml")]
+    assert "is required" in problem(
+        hot(empty + "\n  one: {type: T::Group, properties: {member: {type: a.yaml}}}"), files=files
+    )
+
+
+def test_an_empty_group_can_end_a_template_that_includes_itself():
+    body = """
+        parameters: {n: {type: number, default: 1}}
+        resources:
+          g: {type: T::Group, properties: {count: {get_param: n}, member: {type: a.yaml, properties: {n: 0}}}}
+    """
+    assert problems(hot(body), files={"a.yaml": hot(body)}) == []
+
+
+def test_many_warnings_do_not_hide_a_problem():
+    unused = "".join(f"c{n}: {{get_param: p}}, " for n in range(300))
+    assert "is required" in problem(hot(f"conditions: {{{unused}}}\nresources: {{s: {{type: T::Server}}}}"))
+
+
 def test_while_values_are_still_to_be_chosen_only_the_template_is_judged():
     template = hot("""
         parameters: {missing: {type: boolean}, count: {type: string, default: PUT A NUMBER HERE}, n: {type: number}}
@@ -101,6 +127,7 @@ def test_while_values_are_still_to_be_chosen_only_the_template_is_judged():
     found = report(template, parameters={"n": "many"}, require_parameters=False)
     assert [p.path for p in found.problems] == ["resources.b.properties.flavor.if[1].get_param"]
     assert [w.path for w in found.warnings] == ["parameters.n", "resources.a.properties.count"]
+    assert len(report(template, parameters={"n": "many"}, require_parameters=False, judge_values=True).problems) == 3
     assert len(problems(template, parameters={"n": "many"})) == 5
 
 

@@ -107,8 +107,10 @@ def root(template, **source):
     return load(template, **source).root(IDENTITY)
 
 
-def report(template, *, require_parameters=True, **source):
-    return validate(load(template, **source), IDENTITY, require_parameters=require_parameters)
+def report(template, *, require_parameters=True, judge_values=False, **source):
+    return validate(
+        load(template, **source), IDENTITY, require_parameters=require_parameters, judge_values=judge_values
+    )
 
 
 def problems(template, **source):

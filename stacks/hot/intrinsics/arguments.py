@@ -45,10 +45,10 @@ def as_text(value: Any, what: str) -> str:
 
 
 def as_list(value: Any, what: str) -> list[Any]:
-    """Null counts as empty."""
+    """Null counts as empty, and so does what get_param gives for a key that is not there."""
     if isinstance(value, Unknown):
         raise NotKnown
-    if value is not None and not isinstance(value, list):
+    if value and not isinstance(value, list):
         raise Misfit(f"{what} must be a list, not {kind_of(value)}")
     return value or []
 

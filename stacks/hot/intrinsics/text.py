@@ -7,6 +7,7 @@ from urllib.parse import quote, urlencode, urlunsplit
 
 from resources.schema import quoted
 from resources.values import derived, plain
+from stacks.hot.conversions import to_string
 from stacks.hot.documents import kind_of
 from stacks.hot.frame import Frame
 from stacks.hot.intrinsics.arguments import as_list, as_map, as_text, as_whole, known, named, positional
@@ -23,7 +24,7 @@ def list_join(arguments: Any, frame: Frame) -> Any:
     several = frame.setting.version >= _WRITES_JSON
     form = "[delimiter, list, ...]" if several else "[delimiter, list]"
     delimiter, *lists = positional(arguments, form, 2, None if several else 2)
-    items = [item for given in lists for item in as_list(given or None, "what is joined")]
+    items = [item for given in lists for item in as_list(given, "what is joined")]
     for item in items:
         if isinstance(item, int | float):
             raise Misfit(f"cannot join {kind_of(item)}", "Put it in quotes, or use str_replace.")
@@ -142,7 +143,7 @@ def make_url(arguments: Any, frame: Frame) -> Any:
     host = quote(part["host"].removeprefix("[").removesuffix("]"), safe=":")
     place = f"[{host}]" if ":" in host else host
     if "port" in arguments:
-        if not 0 < (port := as_whole(arguments["port"], "the port")) < 65536:
+        if not 0 < (port := as_whole(to_string(arguments["port"]), "the port")) < 65536:
             raise Misfit("the port must be between 1 and 65535")
         place += f":{port}"
     user, password = quote(part["username"], safe=""), quote(part["password"], safe="")

@@ -83,10 +83,13 @@ def _clear(run: Run, eviction: _Eviction, record: Record, blocker: Blocker) -> R
     if releases := [release for other in concerned for release in _releases_from(other, set(eviction.doomed))]:
         eviction.releases += releases
         return None
-    for other in (owner, keeper):
-        if other and not other.external and (claim := type_of(other).hold_on(other.thing, blocker)):
-            eviction.releases.append((other, claim))
-            return None
+    if (
+        (holder := owner or keeper)
+        and not holder.external
+        and (claim := type_of(holder).hold_on(holder.thing, blocker))
+    ):
+        eviction.releases.append((holder, claim))
+        return None
     if owner:
         return owner
     # Such as a router's port on a subnet, which stands for the interface that joins the two.

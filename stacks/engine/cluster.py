@@ -28,6 +28,11 @@ from stacks.engine.supervisor import DRAIN, DRAIN_SECONDS
 from stacks.engine.task import draining
 
 LIFELINE = 0
+SHARED = (
+    "keystoneauth1.identity",
+    "keystoneauth1.loading",
+    "keystoneauth1.session",
+)  # else each worker imports its own
 RECYCLED = -2  # the timer of a worker that has retired in good order
 
 logger = logging.getLogger(__name__)
@@ -38,7 +43,8 @@ def run() -> None:
     # Not in the handler itself, which may have interrupted the holder of the event's lock.
     signal.signal(DRAIN, lambda *_: _thread.start_new_thread(draining.set, ()))
     all_types()
-    importlib.import_module("keystoneauth1.session")
+    for module in SHARED:
+        importlib.import_module(module)
     gc.freeze()  # so that the workers go on sharing these pages
     try:
         Cluster(draining, threading.Event(), uuid.uuid4(), Intake(get_broker()))
@@ -109,6 +115,7 @@ class Cluster(Sentinel):  # type: ignore[misc]
         for worker in self.pool:
             if worker.is_alive():
                 os.kill(worker.pid, DRAIN)
+        time.sleep(0.1)  # for a message that is on its way to a worker
         deadline = time.monotonic() + DRAIN_SECONDS
         while time.monotonic() < deadline and any(w.is_alive() and w.timer.get_obj().value > 0 for w in self.pool):
             time.sleep(0.02)

@@ -17,7 +17,7 @@ from django.db import DEFAULT_DB_ALIAS, connection
 
 from stacks.management import database
 from stacks.management.transfer import copy_tables, sqlite_alias
-from stacks.site.keys import KEYS_FILE, load_keys, replace_keys
+from stacks.site.keys import KEYS_FILE, Keys, load_keys, replace_keys
 
 DATABASE, SANDBOX = "anneal.db", "sandbox.db"
 
@@ -50,18 +50,22 @@ def restore(archive: Path) -> None:
         folder = Path(name)
         _unpack(archive, folder)
         keys = load_keys(folder)
-        if User._meta.db_table in connection.introspection.table_names() and User.objects.exists():
-            raise CommandError("The database is not empty; restore into a new ANNEAL_HOME or a new DATABASE_URL.")
-        if (home / KEYS_FILE).exists() and load_keys(home) != keys:
-            raise CommandError(f"{home} has other keys than the backup; restore into a new ANNEAL_HOME.")
         settings.ANNEAL_DATA_KEYS = keys.data
         with sqlite_alias(folder / DATABASE) as backup:
             database.migrate(backup)
+            _require_room(home, keys)
             replace_keys(home, keys)
             if (folder / SANDBOX).exists() and not (home / SANDBOX).exists():
                 (folder / SANDBOX).replace(home / SANDBOX)
             database.migrate()
             copy_tables(backup, DEFAULT_DB_ALIAS)
+
+
+def _require_room(home: Path, keys: Keys) -> None:
+    if User._meta.db_table in connection.introspection.table_names() and User.objects.exists():
+        raise CommandError("The database is not empty; restore into a new ANNEAL_HOME or a new DATABASE_URL.")
+    if (home / KEYS_FILE).exists() and load_keys(home) != keys:
+        raise CommandError(f"{home} has other keys than the backup; restore into a new ANNEAL_HOME.")
 
 
 def _snapshot_database(copy: Path) -> None:
@@ -82,9 +86,10 @@ def _unpack(archive: Path, folder: Path) -> None:
     try:
         with gzip.open(archive) as stream, tarfile.open(fileobj=stream, mode="r|") as tar:
             for member in tar:
-                if member.name in (KEYS_FILE, DATABASE, SANDBOX) and member.isfile():
+                known = member.name in (KEYS_FILE, DATABASE, SANDBOX) and member.isfile()
+                if known and (content := tar.extractfile(member)):
                     with (folder / member.name).open("wb") as file:
-                        shutil.copyfileobj(tar.extractfile(member), file)  # type: ignore[misc]
+                        shutil.copyfileobj(content, file)
             stream.read()  # the checksum is at the very end
     except (tarfile.TarError, gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise CommandError(f"{archive} is not a whole backup: {error}.") from None

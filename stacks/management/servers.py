@@ -1,6 +1,7 @@
 """The two HTTP servers, the site and the sandbox. Each runs on threads of the command that starts it."""
 
 import errno
+import gc
 import socket
 import threading
 import time
@@ -12,11 +13,12 @@ from typing import Any
 from urllib.parse import urlsplit
 from wsgiref.types import WSGIApplication
 
-import waitress
 from django import db
 from django.conf import settings
 from django.core.management import CommandError
+from waitress.server import create_server
 
+from resources.registry import all_types
 from stacks.api.identity import sandbox_caller
 from stacks.management.home import note, noted
 from stacks.sandbox import Caller, Sandbox
@@ -70,6 +72,8 @@ def site(listener: socket.socket, host: str) -> Iterator[str]:
             "trusted_proxy_headers": "x-forwarded-for x-forwarded-proto",
         }
     import_module(settings.ROOT_URLCONF)
+    all_types()
+    gc.freeze()  # or every full collection would walk all that was imported, in the middle of a request
     with _serving(import_module("stacks.site.wsgi").application, listener, settings.ANNEAL_WEB_THREADS, **options):
         yield settings.ANNEAL_URL or own
 
@@ -89,7 +93,7 @@ def _caller(token: str) -> Caller | None:
 
 @contextmanager
 def _serving(application: WSGIApplication, listener: socket.socket, threads: int, **options: Any) -> Iterator[None]:
-    server: Any = waitress.create_server(
+    server: Any = create_server(
         application,
         sockets=[listener],
         threads=threads,

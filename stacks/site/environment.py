@@ -3,6 +3,7 @@
 import dataclasses
 import math
 import os
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
@@ -72,6 +73,7 @@ def database(url: str, home: Path) -> dict[str, Any]:
         return {"ENGINE": "django.db.backends.sqlite3", "NAME": home / "anneal.db", "OPTIONS": {**SQLITE}, **kept}
     try:
         if urlsplit(url).scheme in ("postgres", "postgresql"):
+            _require_extra("DATABASE_URL", "psycopg", "postgres")
             parsed = dj_database_url.parse(url)
             return {**parsed, "OPTIONS": {**POSTGRESQL, **parsed.get("OPTIONS", {})}, **kept}
     except ValueError:
@@ -79,3 +81,16 @@ def database(url: str, home: Path) -> dict[str, Any]:
     raise ImproperlyConfigured(
         "DATABASE_URL must look like postgres://USER:PASSWORD@HOST/NAME, or be unset for SQLite."
     )
+
+
+def redis_url(name: str) -> str:
+    if url := os.environ.get(name, ""):
+        if not url.startswith(("redis://", "rediss://", "unix://")):
+            raise ImproperlyConfigured(f"{name} must look like redis://HOST:PORT/NUMBER.")
+        _require_extra(name, "redis", "redis")
+    return url
+
+
+def _require_extra(name: str, module: str, extra: str) -> None:
+    if not find_spec(module):
+        raise ImproperlyConfigured(f"{name} needs the package {module}; install Anneal with its [{extra}] extra.")

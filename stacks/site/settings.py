@@ -1,6 +1,7 @@
 """Settings. Everything that an operator may change comes from the environment."""
 
 import os
+import sys
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -14,7 +15,7 @@ ANNEAL_URL = environment.origin("ANNEAL_URL")
 ANNEAL_SANDBOX_URL = environment.origin("ANNEAL_SANDBOX_URL")
 ANNEAL_THREADS = environment.number("ANNEAL_THREADS", 16)
 ANNEAL_WEB_THREADS = environment.number("ANNEAL_WEB_THREADS", 8)
-ANNEAL_REDIS_URL = os.environ.get("ANNEAL_REDIS_URL", "")
+ANNEAL_REDIS_URL = environment.redis_url("ANNEAL_REDIS_URL")
 ANNEAL_LEASE_SECONDS = 15.0
 ANNEAL_SLICE_SECONDS = 30.0
 ANNEAL_RETRY_SECONDS = (1.0, 2.0, 4.0, 8.0, 15.0)  # the pauses before a call that got no answer is made again
@@ -113,6 +114,7 @@ Q_CLUSTER: dict[str, Any] = {
     "retry": 600,  # unused, but it must exceed the timeout
     "save_limit": -1,
     "recycle": 5000,
+    "max_rss": 250_000 * (1024 if sys.platform == "darwin" else 1),  # a worker that grew past 250 MB is renewed
     "catch_up": False,
     "daemonize_workers": False,
 }

@@ -22,7 +22,7 @@ class ExtraRoute(Link):
         return routes.claim(values.get("router_id"), values, "destination")
 
     def identify(self, ctx: Context, values: Values) -> str:
-        return f"{values['router_id']}:{values['destination']}:{values['nexthop']}"
+        return routes.identify(values["router_id"], values)
 
     def taken(self, ctx: Context, values: Values) -> str:
         return routes.taken(ctx, values["router_id"], [_route(values)])

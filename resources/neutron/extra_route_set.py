@@ -1,6 +1,6 @@
 from collections.abc import Hashable, Iterable
 
-from resources.contract import Change, Claim, Context, Done, Failure, NotYet, Thing
+from resources.contract import Blocker, Change, Claim, Context, Done, Failure, NotYet, Thing
 from resources.neutron import routes
 from resources.neutron.link import Link
 from resources.neutron.properties import ROUTE, maps_in
@@ -57,6 +57,11 @@ class ExtraRouteSet(Link):
         given_up = [route for route in own if claim in routes.claim(router, route, "routes", releasable=True)]
         routes.change(ctx, router, add=[], remove=given_up)
         return Done(data={"own": [route for route in own if route not in given_up]})
+
+    def hold_on(self, thing: Thing, blocker: Blocker) -> Claim | None:
+        router = self.ends(thing)["router"]
+        blocking = [route for route in _own(thing) if routes.identify(router, route) == blocker.id]
+        return next(routes.claim(router, blocking[0], "routes", releasable=True)) if blocking else None
 
     def delete(self, ctx: Context, thing: Thing) -> Done | NotYet:
         routes.change(ctx, self.ends(thing)["router"], add=[], remove=_own(thing))

@@ -61,5 +61,8 @@ class FloatingIPAssociation(Link):
         self.delete(ctx, thing)
         return Done(data={"released": True})
 
+    def hold_on(self, thing: Thing, blocker: Blocker) -> Claim | None:
+        return next(floating.port_claim(thing.values), None) if blocker.id == thing.values["floatingip_id"] else None
+
     def obstacles(self, ctx: Context, values: Values, error: Failure) -> list[Blocker]:
         return floating.rivals(ctx, values, error)

@@ -82,17 +82,27 @@ class RouterInterface(Link):
         router = ends["router"]
         floating = [ip for ip in api.rows(ctx, "floatingips", router_id=router) if within(ip["fixed_ip_address"])]
         return blockers.floating_ips(floating, "is routed through this interface") + [
-            Blocker("route", routes.label(route), "", router, "needs this interface")
+            Blocker("route", routes.identify(router, route), routes.label(route), router, "needs this interface")
             for route in routes.held(ctx, router)
             if within(route["nexthop"])
         ]
 
     def obstacles(self, ctx: Context, values: Values, error: Failure) -> list[Blocker]:
+        if "overlaps" in str(error):
+            return self._overlapping(ctx, values["router"], str(error))
         if "subnet" in values and not blockers.refused_as(error, "OverQuota"):
             subnet = api.get(ctx, "subnet", values["subnet"])
             if subnet["gateway_ip"]:
                 return blockers.address_holders(ctx, subnet["network_id"], subnet["gateway_ip"])
         return blockers.reached_quotas(ctx, error)
+
+    def _overlapping(self, ctx: Context, router: str, refusal: str) -> list[Blocker]:
+        """Neutron names the subnet that the router has already."""
+        subnets = [subnet for port in api.interface_ports(ctx, router) for subnet in api.subnets_of(port)]
+        ids = [self.identify(ctx, {"router": router, "subnet": subnet}) for subnet in subnets if subnet in refusal]
+        return [
+            Blocker("router interface", id_, held_by=router, relation="leads to an overlapping range") for id_ in ids
+        ]
 
 
 def _target(values: Values) -> tuple[str, str]:

@@ -15,6 +15,10 @@ def label(route: Values) -> str:
     return f"{route['destination']} via {route['nexthop']}"
 
 
+def identify(router: str, route: Values) -> str:
+    return f"{router}:{route['destination']}:{route['nexthop']}"
+
+
 def claim(router: str | None, route: Values, name: str, *, releasable: bool = False) -> Iterator[Claim]:
     if known(router, route.get("destination"), route.get("nexthop")):
         yield Claim("route", f"{label(route)} on {router}", name, releasable=releasable)

@@ -56,10 +56,16 @@ def test_a_floating_ip_blocks_its_way_out_until_it_lets_go(bench, lan):
 
 def test_a_route_blocks_the_interface_to_its_next_hop(bench, lan):
     interface = lan.route_out()
-    lan.add("ExtraRoute", router_id=lan.router.id, destination="10.30.0.0/24", nexthop="10.20.0.9")
+    route = lan.add("ExtraRoute", router_id=lan.router.id, destination="10.30.0.0/24", nexthop="10.20.0.9")
     with pytest.raises(InUse):
         bench.delete(interface)
-    assert ids(bench.blockers(interface)) == ["10.30.0.0/24 via 10.20.0.9"]
+    assert ids(bench.blockers(interface)) == [route.id]
+
+
+def test_a_second_interface_to_the_same_range_names_the_first(lan):
+    first = lan.route_out()
+    twin = lan.add("Subnet", network=lan.add("Net").id, cidr="10.20.0.0/24")
+    assert ids(lan.refusal("RouterInterface", router=lan.router.id, subnet=twin.id)[1]) == [first.id]
 
 
 def test_a_refused_create_names_who_has_what_it_wants(lan):

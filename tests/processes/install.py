@@ -30,7 +30,7 @@ def signed_in(url, password=PASSWORD):
     browser = requests.Session()
     form = browser.get(url)
     fields = {"username": "admin", "password": password, "csrfmiddlewaretoken": browser.cookies["csrftoken"]}
-    page = browser.post(form.url, data=fields)
+    page = browser.post(form.url, data=fields, headers={"Origin": url})
     assert page.ok and page.url != form.url, "Signing in failed."
     return browser, page
 

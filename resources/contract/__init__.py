@@ -5,6 +5,7 @@ from resources.contract.claims import Claim
 from resources.contract.containers import ContainerType, Existing, Expansion, Group, Member, Members
 from resources.contract.context import Change, Cloud, Context, Match, Thing, Urls
 from resources.contract.errors import CloudError, Failure, InUse, MustReplace, NotFound, Undecided, Unreachable
+from resources.contract.orchestration import Orchestration
 from resources.contract.store import Config, Deployment, Store
 from resources.contract.types import Declaration, ResourceType
 
@@ -34,6 +35,7 @@ __all__ = [
     "NotFound",
     "NotYet",
     "Observation",
+    "Orchestration",
     "Received",
     "ResourceType",
     "Store",

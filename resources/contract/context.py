@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
+from resources.contract.orchestration import Regions
 from resources.contract.store import Store
 from resources.values import Values
 
@@ -78,6 +79,7 @@ class Context:
     started: float = 0.0  # when this action began, in seconds since the epoch
     now: float = 0.0
     snapshot_first: bool = False  # the deletion policy is Snapshot
+    regions: Regions | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -87,6 +87,10 @@ class ResourceType(Declaration):
         """Whether the template asks for a new one in every update."""
         return False
 
+    def must_update(self, thing: Thing, *, acted: bool) -> bool:
+        """Whether `update` is needed although no value differs. `acted`: this operation has made or updated it."""
+        return False
+
     def predict(self, values: Values, thing: Thing | None, changed: frozenset[str]) -> Values:
         """For a preview, the attributes after a create (no `thing`) or an update. Those left out are unknown."""
         if thing is None:

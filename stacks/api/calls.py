@@ -59,6 +59,10 @@ class Endpoint:
     body: Schema | None = None  # None: the body is not read, or is the endpoint's own business
     strict: bool = False  # unknown names are refused
     status: int = 200
+    gives: Schema | None = None  # the fields of its answer, for the OpenAPI schema
+
+
+Routes = dict[str, dict[str, Endpoint]]  # by address and method
 
 
 def endpoint(role: Role, **declared: Any) -> Callable[[Callable[..., Any]], Endpoint]:
@@ -74,6 +78,11 @@ def root_of(level: Level) -> Stack:
 
 def origin(request: Request) -> str:
     return str(settings.ANNEAL_URL or f"{request.scheme}://{request.get_host()}")
+
+
+def number(text: str) -> int:
+    """A part of the URL as a row's number. No row has the number 0."""
+    return int(text) if text.isascii() and text.isdigit() and len(text) < 10 else 0
 
 
 def segment(text: str) -> str:

@@ -67,7 +67,7 @@ def adopt_target(stack: Stack, revision: Revision, target: Target) -> None:
 
 
 def _aim(stack: Stack, operation: Operation, target: Target | None) -> None:
-    if operation.kind not in (Kind.CREATE, Kind.DELETE):
+    if operation.kind not in (Kind.CREATE, Kind.ADOPT, Kind.DELETE):
         stack.updated_at = timezone.now()
     if operation.revision is None:
         stack.outline = []

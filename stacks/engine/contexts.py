@@ -2,6 +2,8 @@
 
 import time
 
+from django.utils.module_loading import import_string
+
 from resources.contract import Cloud, Context
 from stacks.engine.clouds import cloud_for
 from stacks.engine.guests import GuestUrls
@@ -9,6 +11,9 @@ from stacks.engine.store import ProjectStore
 from stacks.models import Stack
 from stacks.plan.paths import name_of, parent_of
 from stacks.plan.record import Record
+
+# Named, not imported: making a stack is an operation, and operations lie above the engine.
+ORCHESTRATION = "stacks.operations.remote.orchestration"
 
 
 def context_for(stack: Stack, cloud: Cloud, record: Record, container: Record | None = None) -> Context:
@@ -26,6 +31,7 @@ def context_for(stack: Stack, cloud: Cloud, record: Record, container: Record | 
         started=record.started,
         now=time.time(),
         snapshot_first=record.deletion_policy == "Snapshot",
+        regions=lambda region: import_string(ORCHESTRATION)(stack, region),
     )
 
 

@@ -2,6 +2,7 @@
 
 from resources.contract import Failure, ResourceType
 from resources.values import secret
+from stacks.engine.adoption import adopt
 from stacks.engine.begin import Target
 from stacks.engine.causes import record_failure
 from stacks.engine.claims import give_back
@@ -85,7 +86,9 @@ async def _build(run: Run, level: Level, path: str, definition: Definition) -> b
     place, kind = Place(level, path, definition, evaluated), definition.implementation
     if not isinstance(kind, ResourceType):
         return await build_container(run, place, build_level)
-    if not _left_alone(run, place):
+    if run.operation.kind == Kind.ADOPT:
+        await adopt(run, place, kind)
+    elif not _left_alone(run, place):
         await Convergence(run, place, kind).converge()
     return True
 

@@ -39,7 +39,7 @@ DEFAULTS = Options()
 def create_stack(actor: Actor, name: str, source: Source, options: Options = DEFAULTS) -> Stack:
     actor.require(Role.OPERATOR)
     stack = new_stack(actor, name)
-    _apply(stack, options)
+    apply_options(stack, options)
     target = checked(stack, source)
     try:
         with transaction.atomic():
@@ -122,7 +122,7 @@ def _start(
     actor: Actor, stack: Stack, kind: Kind, revision: Revision | None, target: Target | None, options: Options
 ) -> Operation:
     require_unchanged(stack, options.seen_operation)
-    _apply(stack, options)
+    apply_options(stack, options)
     operation = Operation(
         kind=kind,
         actor=actor.name,
@@ -135,7 +135,7 @@ def _start(
     return begin(stack, operation, target)
 
 
-def _apply(stack: Stack, options: Options) -> None:
+def apply_options(stack: Stack, options: Options) -> None:
     if options.auto_rollback is not None:
         stack.auto_rollback = options.auto_rollback
     if options.timeout_minutes is not None:

@@ -59,7 +59,7 @@ def patched(actor: Actor, stack: Stack, patch: Source, cleared: Collection[str] 
     name = old.name if patch.name == UNNAMED else patch.name
     new = replace(patch, template=patch.template or old.template, files={**kept, **patch.files}, name=name)
     earlier = _flattened(old, load_program(Source(new.template, name=name)).template.parameters.keys() - set(cleared))
-    return with_fetched_files(replace(new, environment=_over(earlier, patch.environment)))
+    return with_fetched_files(replace(new, environment=laid_over(earlier, patch.environment)))
 
 
 def _flattened(source: Source, parameters: Collection[str]) -> dict[str, Any]:
@@ -68,7 +68,7 @@ def _flattened(source: Source, parameters: Collection[str]) -> dict[str, Any]:
     return merged | {"parameters": {name: value for name, value in merged["parameters"].items() if name in parameters}}
 
 
-def _over(old: dict[str, Any], new: Values) -> dict[str, Any]:
+def laid_over(old: dict[str, Any], new: Values) -> dict[str, Any]:
     """A parameter's new value replaces the old one whole. A section of the wrong kind is left for validation."""
     merged = dict(old)
     for name, section in new.items():

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from resources.contract import Failure
+from resources.heat.remote_stack import RemoteStack
 from resources.schema import did_you_mean, quoted
 from resources.values import Secret
 from stacks.engine.begin import Target, identity_of
@@ -11,6 +12,7 @@ from stacks.engine.programs import load_program
 from stacks.hot import Invalid, Lookup, Problem, Program, Report, Source, validate
 from stacks.models import Role, Stack
 from stacks.operations.access import Actor
+from stacks.operations.regions import remote_problems
 
 
 def validate_source(actor: Actor, source: Source) -> Program:
@@ -27,6 +29,8 @@ def checked(stack: Stack, source: Source) -> Target:
     program = load_program(source)
     report = validate(program, identity_of(stack))
     _raise_errors([*report.problems, *_cloud_problems(stack, report)])
+    if RemoteStack.kind in report.kinds_made:
+        _raise_errors(list(remote_problems(stack.project, program, identity_of(stack))))
     target = Target(program, program.root(identity_of(stack)))
     if stack.good_id:
         target.scope.check_immutable(stack.parameters)

@@ -75,7 +75,7 @@ def _judge(record: Record, wanted: Wanted, known: Knowledge) -> Step:
     if not ours and wanted.kind.always_replaced(wanted.values):
         return Step(Action.REPLACE, record, "the template asks for a new one in every update")
     step = _judge_difference(record, compare(record, wanted, seen))
-    if step.action is Action.KEEP and (resuming or not ours) and wanted.kind.always_updated(wanted.values):
+    if step.action is Action.KEEP and wanted.kind.must_update(record.thing, acted=ours and not resuming):
         return Step(Action.UPDATE, record, "every update is passed on to it", step.difference)
     return step
 

@@ -1,12 +1,14 @@
 """From the body of a create, update or validate request to a source and options."""
 
 import json
+from dataclasses import replace
 from typing import Any
 
 from resources.schema import Boolean, ListOf, Text
 from resources.values import Values
 from stacks.api.fields import Commas, Confidential, Document, Words, count
-from stacks.hot import Source
+from stacks.engine.programs import limits
+from stacks.hot import Source, parse_document
 from stacks.hot.files import UNNAMED
 from stacks.operations.changes import Options
 from stacks.operations.errors import BadRequest
@@ -28,6 +30,7 @@ OPTIONS = {
     "tags": Commas(doc="The stack's tags."),
 }
 CREATE = {"stack_name": Words(doc="The stack's name.", required=True), **SOURCE, **OPTIONS}
+ADOPT = {"adopt_stack_data": Document(doc="An export, whose resources are taken over instead of being made.")}
 UPDATE = {**SOURCE, **OPTIONS, "converge": Boolean(doc="Look at every resource before deciding.")}
 PATCH = {**UPDATE, "clear_parameters": ListOf(Words(), doc="Parameters that go back to their defaults.")}
 
@@ -51,6 +54,14 @@ def parts_in(body: Values) -> Source:
     if url := "template" not in body and body.get("template_url"):
         return Source(fetched_template(url), name=url, **fields)
     return Source(_text(body.get("template", "")), name=body.get("template_name") or UNNAMED, **fields)
+
+
+def export_in(body: Values) -> Values:
+    text = _text(body["adopt_stack_data"])
+    export = parse_document(text, "adopt_stack_data", replace(limits(), file_size=limits().total_size))
+    if not isinstance(export, dict):
+        raise BadRequest("adopt_stack_data is not a map.")
+    return export
 
 
 def options_in(body: Values, *, keep_tags: bool = False) -> Options:

@@ -8,9 +8,10 @@ from resources.schema import Property
 from stacks.api.calls import Call, endpoint, root_of
 from stacks.api.fields import flag
 from stacks.api.heat import shapes
-from stacks.api.heat.sources import CREATE, PATCH, UPDATE, options_in, parts_in, source_in
+from stacks.api.heat.sources import ADOPT, CREATE, PATCH, UPDATE, export_in, options_in, parts_in, source_in
 from stacks.models import Role
 from stacks.operations import changes
+from stacks.operations.adoption import adopt_stack
 from stacks.operations.errors import Absent, BadRequest
 from stacks.operations.sources import patched
 from stacks.operations.tree import Level, find_level
@@ -25,12 +26,16 @@ def lookup(call: Call, name: str, rest: str = "") -> Response:
     return Response(status=302, headers={"Location": location})
 
 
-@endpoint(Role.OPERATOR, body={**CREATE, "converge": Property()}, status=201)
+@endpoint(Role.OPERATOR, body={**CREATE, **ADOPT, "converge": Property()}, status=201)
 def create(call: Call) -> Response:
-    """Creates a stack."""
+    """Creates a stack, or adopts one."""
     if "converge" in call.body:
         raise BadRequest("Only an update can converge.")
-    stack = changes.create_stack(call.actor, call.body["stack_name"], source_in(call.body), options_in(call.body))
+    name, options = call.body["stack_name"], options_in(call.body)
+    if "adopt_stack_data" in call.body:
+        stack = adopt_stack(call.actor, name, export_in(call.body), parts_in(call.body), options)
+    else:
+        stack = changes.create_stack(call.actor, name, source_in(call.body), options)
     url = call.url(stack.name, stack.id)
     return Response(
         {"stack": {"id": stack.id, "links": [{"href": url, "rel": "self"}]}}, 201, headers={"Location": url}

@@ -22,10 +22,10 @@ def template(call: Call, level: Level) -> Any:
     """Shows a stack's template."""
     program, container = _program(level), level.container
     if container is None:
-        return _scrubber(program)(program.template.data)
+        return scrubber(program)(program.template.data)
     if container.template not in program.files.texts:
         return _as_recorded(level)
-    return _scrubber(program)(program.template_in(container.template).data)
+    return scrubber(program)(program.template_in(container.template).data)
 
 
 @endpoint(Role.VIEWER)
@@ -35,14 +35,14 @@ def environment(call: Call, level: Level) -> Any:
     shown = program.environment.as_dict()
     if level.container:
         shown["parameters"] = dict(level.container.values) if level.container.template else {}
-    return _scrubber(program)(masked(shown))
+    return scrubber(program)(masked(shown))
 
 
 @endpoint(Role.VIEWER)
 def files(call: Call, level: Level) -> Any:
     """Shows a stack's files."""
     program = _program(level)
-    return _scrubber(program)(dict(program.source.files))
+    return scrubber(program)(dict(program.source.files))
 
 
 @endpoint(Role.VIEWER, query={"show_nested": flag("Also describe nested templates.")}, body=SOURCE)
@@ -74,7 +74,7 @@ def _program(level: Level) -> Program:
     return load_program(level.stack.revision.source())
 
 
-def _scrubber(program: Program) -> Callable[[Any], Any]:
+def scrubber(program: Program) -> Callable[[Any], Any]:
     found = program.secrets()
     found |= {json.dumps(text)[1:-1] for text in found}  # as a file that a client wrote in JSON holds them
 

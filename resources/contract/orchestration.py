@@ -1,0 +1,37 @@
+"""Stacks of their own, which a type may make in this region or in another."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Protocol
+
+from resources.values import Values
+
+
+@dataclass(frozen=True)
+class StackState:
+    id: str
+    name: str
+    action: str
+    status: str
+    reason: str
+    outputs: Values
+
+
+class Orchestration(Protocol):
+    """A template given here is sent with the files, registry and parameter defaults of the asking stack."""
+
+    def create(self, name: str, template: str, parameters: Values, timeout: int | None) -> str: ...
+
+    def update(self, stack_id: str, template: str, parameters: Values, timeout: int | None) -> None: ...
+
+    def act(self, stack_id: str, action: str) -> None:
+        """Starts a suspend, a resume or a delete."""
+
+    def show(self, stack_id: str) -> StackState:
+        """Raises `NotFound` once it is deleted."""
+
+    def named(self, name: str) -> list[str]:
+        """The ids of the stacks with this name."""
+
+
+Regions = Callable[[str], Orchestration]  # "" is the stack's own region

@@ -1,0 +1,1 @@
+"""The routes that Anneal has beside Heat's."""

@@ -1,0 +1,66 @@
+"""The fields of what Anneal's own routes answer. Their tests hold the answers to these."""
+
+from resources.schema import Boolean, Integer, ListOf, Map, Property, Text
+
+
+def texts(**docs: str) -> dict[str, Property]:
+    return {name: Text(doc=doc) for name, doc in docs.items()}
+
+
+PATHS = ListOf(Text())
+NEXT = {"links": ListOf(Map(texts(rel="next", href="The next page.")), doc="Present if the page is full.")}
+REVISION = {
+    "id": Integer(doc="Its number within the stack."),
+    **texts(author="Who asked for it.", creation_time="When."),
+    "asked": Boolean(doc="It is the last one asked for."),
+    "reached": Boolean(doc="It is the last one reached."),
+}
+OBSTACLE = texts(
+    kind="Such as port.",
+    id="Its id in the cloud.",
+    name="Its name.",
+    relation="How it is in the way.",
+    held_by="The server or router that it belongs to.",
+    stack_id="The stack that owns it, if any.",
+    stack_name="That stack's name.",
+    path="Its path in that stack.",
+)
+CAUSE = {
+    **texts(path="Where it failed.", action="What was being done.", message="The cloud's or the engine's words."),
+    **texts(file="The template.", type_name="The resource's type.", kind="The error's name.", record_id="Its record."),
+    **texts(physical_id="The resource's id.", request_id="The cloud's id of the request."),
+    "line": Integer(doc="The resource's line in the template."),
+    "status": Integer(doc="The cloud's HTTP status, or 0."),
+    "obstacles": ListOf(Map(OBSTACLE), doc="What is in the way."),
+}
+OPERATION = {
+    "id": Integer(),
+    **texts(kind="Such as update or repair.", actor="Who asked.", reason="Why they did.", summary="How it ended."),
+    **texts(
+        outcome="running, succeeded, failed or superseded.", creation_time="When it began.", end_time="When it ended."
+    ),
+    "revision": Integer(doc="The revision that it goes toward."),
+    "causes": ListOf(Map(CAUSE), doc="The root causes of its failure."),
+}
+EDIT = {
+    **texts(path="The record's path.", type_name="Its type.", physical_id="Its id before."),
+    "fields": Map(doc="Each changed field, before and after."),
+}
+REQUEST = {
+    **texts(name="The repair.", physical_id="For a relink.", to="For a move."),
+    "paths": PATHS,
+    "revision": Integer(),
+    "operation": Integer(),
+    "go_on": Boolean(),
+}
+AILING = {
+    **texts(path="Its path.", type_name="Its type.", physical_id="Its id.", problem="What was seen."),
+    **texts(health="unknown, healthy, drifted, broken or missing.", marked="Why a person marked it unhealthy."),
+    "checked_time": Text(doc="When it was last looked at."),
+    "drift": ListOf(Map({"name": Text(), "wanted": Property(), "seen": Property()}), doc="The properties that differ."),
+}
+PLAN = {
+    "steps": ListOf(Map(), doc="Each has a path, an action, a reason (because) and the changed properties."),
+    "warnings": ListOf(Text()),
+    "checksum": Text(),
+}

@@ -1,0 +1,77 @@
+"""What was asked of a stack, and what was done to it."""
+
+from typing import Any
+
+from resources.schema import ListOf, Map, Text
+from resources.values import masked
+from stacks.api.calls import Call, endpoint, number, root_of
+from stacks.api.heat.templates import scrubber
+from stacks.api.own.answers import EDIT, NEXT, OPERATION, PATHS, REVISION
+from stacks.api.paging import PAGING, next_links, ordered
+from stacks.api.times import stamp
+from stacks.engine.amend import audited_edits
+from stacks.engine.programs import load_program
+from stacks.models import Kind, Operation, Revision, Role, Stack
+from stacks.operations.errors import Absent
+from stacks.operations.tree import Level
+
+SOURCE = {"template": Text(doc="Its text."), "files": Map(), "environment": Map(doc="Merged, with the parameters.")}
+DETAIL = {"skipped": PATHS, "edits": ListOf(Map(EDIT), doc="What a repair did to the records.")}
+
+
+@endpoint(Role.VIEWER, query=PAGING, gives={"revisions": ListOf(Map(REVISION)), **NEXT})
+def list_revisions(call: Call, level: Level) -> Any:
+    """Lists what was asked of a stack, newest first."""
+    rows = root_of(level).revisions.defer("inputs", "files")
+    last = rows.filter(number=number(call.query["marker"])) if "marker" in call.query else None
+    page = [_revision(level.stack, row) for row in ordered(rows, ["number"], "desc", last)[: call.query.get("limit")]]
+    return {"revisions": page, **next_links(call, page)}
+
+
+@endpoint(Role.VIEWER, gives={"revision": Map(REVISION | SOURCE)})
+def show_revision(call: Call, level: Level, revision: str) -> Any:
+    """Shows a revision's source, with hidden values masked."""
+    if (row := root_of(level).revisions.filter(number=number(revision)).first()) is None:
+        raise Absent(f"Stack {level.name} has no revision {revision}.")
+    program = load_program(row.source())
+    texts = {"template": program.source.template, "files": dict(program.source.files)}
+    source = scrubber(program)(texts | {"environment": masked(program.environment.as_dict())})
+    return {"revision": _revision(level.stack, row) | source}
+
+
+@endpoint(Role.VIEWER, query=PAGING, gives={"operations": ListOf(Map(OPERATION)), **NEXT})
+def list_operations(call: Call, level: Level) -> Any:
+    """Lists what was done to a stack, newest first. This is its audit log."""
+    rows = root_of(level).operations.select_related("revision").defer("audit", "revision__inputs", "revision__files")
+    last = rows.filter(id=number(call.query["marker"])) if "marker" in call.query else None
+    page = [operation_row(row) for row in ordered(rows, ["id"], "desc", last)[: call.query.get("limit")]]
+    return {"operations": page, **next_links(call, page)}
+
+
+@endpoint(Role.VIEWER, gives={"operation": Map(OPERATION | DETAIL)})
+def show_operation(call: Call, level: Level, operation: str) -> Any:
+    """Shows an operation. Poll it until its outcome is no longer running."""
+    if (row := root_of(level).operations.filter(id=number(operation)).first()) is None:
+        raise Absent(f"Stack {level.name} has no operation {operation}.")
+    edits = [vars(edit) for edit in audited_edits(row)] if row.kind == Kind.REPAIR else []
+    return {"operation": operation_row(row) | {"skipped": row.skipped, "edits": edits}}
+
+
+def operation_row(operation: Operation) -> dict[str, Any]:
+    return {
+        **{name: getattr(operation, name) for name in ("id", "kind", "actor", "reason", "outcome", "summary")},
+        "revision": operation.revision.number if operation.revision else None,
+        "creation_time": stamp(operation.created_at),
+        "end_time": stamp(operation.ended_at),
+        "causes": operation.cause_data,
+    }
+
+
+def _revision(stack: Stack, revision: Revision) -> dict[str, Any]:
+    return {
+        "id": revision.number,
+        "author": revision.author,
+        "creation_time": stamp(revision.created_at),
+        "asked": revision.id == stack.revision_id,
+        "reached": revision.id == stack.good_id,
+    }

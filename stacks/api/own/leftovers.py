@@ -1,0 +1,37 @@
+"""Things that exist in the cloud and that no stack owns any longer."""
+
+from typing import Any
+
+from resources.schema import Integer, ListOf, Map
+from stacks.api.calls import Call, endpoint, number
+from stacks.api.fields import Words
+from stacks.api.own.answers import texts
+from stacks.api.times import stamp
+from stacks.models import Role
+from stacks.operations.leftovers import delete_leftover, forget_leftover, leftover_of
+
+REASON = {"reason": Words(doc="Why, for the audit log.", required=True, max_length=4000)}
+COLUMNS = {
+    "id": Integer(),
+    **texts(stack_id="The stack that let go of it.", stack_name="That stack's name.", path="Its path there."),
+    **texts(implementation="Its type.", physical_id="Its id.", why="How it was left.", status="How its delete goes."),
+}
+
+
+@endpoint(Role.VIEWER, gives={"leftovers": ListOf(Map(COLUMNS | texts(creation_time="When it was left.")))})
+def index(call: Call) -> Any:
+    """Lists what stacks have let go of without deleting it."""
+    rows = call.actor.project.leftovers.order_by("-id").values_list("created_at", *COLUMNS)
+    return {"leftovers": [dict(zip(COLUMNS, row, strict=True)) | {"creation_time": stamp(at)} for at, *row in rows]}
+
+
+@endpoint(Role.ADMIN, body=REASON, strict=True, status=202)
+def delete(call: Call, leftover: str) -> None:
+    """Deletes a leftover from the cloud. It leaves the list once it is gone."""
+    delete_leftover(call.actor, leftover_of(call.actor, number(leftover)), call.body["reason"])
+
+
+@endpoint(Role.ADMIN, body=REASON, strict=True, status=204)
+def forget(call: Call, leftover: str) -> None:
+    """Takes a leftover off the list. It stays in the cloud."""
+    forget_leftover(call.actor, leftover_of(call.actor, number(leftover)), call.body["reason"])

@@ -1,0 +1,22 @@
+"""Anneal's own addresses, below a project's endpoint."""
+
+from stacks.api.calls import Routes
+from stacks.api.heat.routes import STACK
+from stacks.api.own import care, history, leftovers, repairs
+
+ROUTES: Routes = {
+    f"{STACK}/revisions": {"GET": history.list_revisions},
+    f"{STACK}/revisions/{{revision}}": {"GET": history.show_revision},
+    f"{STACK}/operations": {"GET": history.list_operations},
+    f"{STACK}/operations/{{operation}}": {"GET": history.show_operation},
+    f"{STACK}/diagnosis": {"GET": repairs.diagnosis},
+    f"{STACK}/drift": {"GET": repairs.drift},
+    f"{STACK}/repairs": {"POST": repairs.make},
+    f"{STACK}/repairs/preview": {"POST": repairs.preview},
+    f"{STACK}/protection": {"GET": care.show_protection, "PUT": care.set_protection},
+    f"{STACK}/watch": {"GET": care.show_watch, "PUT": care.change_watch},
+    "repairs": {"GET": repairs.catalogue},
+    "leftovers": {"GET": leftovers.index},
+    "leftovers/{leftover}/delete": {"POST": leftovers.delete},
+    "leftovers/{leftover}/forget": {"POST": leftovers.forget},
+}

@@ -1,7 +1,7 @@
 import math
 from collections.abc import Iterable
 
-from resources.contract import Change, Context, Done, Failure, Health, NotYet, Observation, ResourceType, Thing
+from resources.contract import Change, Context, Done, Failure, NotYet, ResourceType, Thing
 from resources.heat.clock import wait
 from resources.schema import Attribute, Boolean, Map, Number, Text
 from resources.values import Values
@@ -37,11 +37,6 @@ class TestResource(ResourceType):
 
     def settle(self, ctx: Context, thing: Thing) -> Done | NotYet:
         return self.create(ctx, thing.values)
-
-    def observe(self, ctx: Context, thing: Thing) -> Observation:
-        if "output" not in thing.attributes:
-            return Observation(Health.BROKEN, "it was never completely created")
-        return Observation(Health.HEALTHY)
 
     def update(self, ctx: Context, thing: Thing, change: Change) -> Done | NotYet:
         seconds = _seconds(change.values, "update") if "value" in change.names else 0

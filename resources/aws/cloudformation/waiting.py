@@ -1,5 +1,4 @@
 from resources.heat.waiting import condition, handles
-from resources.values import Values
 
 
 class WaitConditionHandle(handles.UrlHandle):
@@ -14,7 +13,6 @@ class WaitCondition(condition.WaitCondition):
     type_name = "AWS::CloudFormation::WaitCondition"
     properties = {"Handle": condition.HANDLE, "Timeout": condition.TIMEOUT, "Count": condition.COUNT}
     attributes = {"Data": condition.DATA}
-    data_attribute = "Data"
 
-    def terms(self, values: Values) -> tuple[str, float, int]:
-        return values["Handle"], values["Timeout"], values["Count"]
+    def spelled(self, name: str) -> str:
+        return name.capitalize()

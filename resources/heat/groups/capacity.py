@@ -35,8 +35,10 @@ class Capacity:
         least, most, desired = (group.values.get(name) for name in (self.least, self.most, self.desired))
         if has_unknown([least, most, desired]):
             raise Undecided
-        asked_anew = desired is not None and desired != group.state.get("desired")
-        capacity = self._bounded(group, desired if asked_anew else group.state.get("capacity", 0))
+        adopted = {"capacity": len(group.existing), "desired": desired} if group.existing else {}
+        before = {**adopted, **group.state}
+        asked_anew = desired is not None and desired != before.get("desired")
+        capacity = self._bounded(group, desired if asked_anew else before.get("capacity"))
         return {"capacity": capacity, "desired": desired, "cool_at": group.state.get("cool_at", 0)}
 
     def adjusted(self, group: Group, request: Values) -> Values:

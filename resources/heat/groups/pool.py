@@ -23,7 +23,8 @@ class Pool:
             raise Failure(f"a group may have at most {MOST_MEMBERS} members, not {self.size}")
         digest = _digest(group, self.member)
         given = {name: was for name, was in group.state.get("members", ()) if name in group.existing or was == digest}
-        given |= {name: "" for name in group.existing if name not in given}
+        adopted = "members" not in group.state  # then what exists is taken to be as the template says
+        given |= {name: digest if adopted else "" for name in group.existing if name not in given}
         stale = [name for name, was in given.items() if was != digest]
         pace = self.pace or self.usual_pace if stale else self.pace
         # Rather than make spares and throw them away, keep the new members and let the oldest stand in.
@@ -52,7 +53,8 @@ class Pool:
 
 
 def _digest(group: Group, member: Member) -> str:
-    return hashlib.sha256(json.dumps([group.token, vars(member)], sort_keys=True).encode()).hexdigest()[:16]
+    written = {key: part for key, part in vars(member).items() if part}  # a field added to Member must roll nothing
+    return hashlib.sha256(json.dumps([group.token, written], sort_keys=True).encode()).hexdigest()[:16]
 
 
 def _name(group: Group, serial: int) -> str:

@@ -1,7 +1,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any, ClassVar
 
-from resources.contract import Adjustment, Context, Done, Failure, Received, ResourceType, Thing
+from resources.contract import Adjustment, Context, Done, Failure, Health, Observation, Received, ResourceType, Thing
 from resources.heat.groups.capacity import CHANGE, EXACT, PERCENT
 from resources.schema import Attribute, Flaw, Integer, Number, Text, quoted
 from resources.values import Unknown, Values
@@ -21,7 +21,6 @@ class ScalingPolicy(ResourceType):
     """Resizes a scaling group whenever it is signalled, usually by an alarm."""
 
     type_name = "OS::Heat::ScalingPolicy"
-    pure = True
     kinds: ClassVar[Mapping[str, str]] = {kind: kind for kind in (CHANGE, EXACT, PERCENT)}
     roles: ClassVar[Mapping[str, str]] = {
         "group": "auto_scaling_group_id",
@@ -47,6 +46,9 @@ class ScalingPolicy(ResourceType):
     def create(self, ctx: Context, values: Values) -> Done:
         return Done(ctx.token, dict.fromkeys(self.attributes, ctx.urls.signal()))
 
+    def observe(self, ctx: Context, thing: Thing) -> Observation:
+        return Observation(Health.HEALTHY, attributes=dict.fromkeys(self.attributes, ctx.urls.signal()))
+
     def signal(self, ctx: Context, thing: Thing, message: Any) -> Received:
         message = {} if message is None else message
         if not isinstance(message, dict):
@@ -54,6 +56,8 @@ class ScalingPolicy(ResourceType):
         state = message.get("current", message.get("state", "alarm"))
         if str(state).lower() != "alarm":
             return Received(f"the alarm's state is {quoted(state)}, so nothing is scaled")
+        if self.roles["group"] not in thing.values:
+            raise Failure("an external policy is signalled in the stack that owns it")
         request = {role: thing.values[name] for role, name in self.roles.items() if name in thing.values}
         group, kind = request.pop("group"), request["kind"]
         return Received(f"alarm: {kind}", Adjustment(group, request | {"kind": self.kinds[kind]}))

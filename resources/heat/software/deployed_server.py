@@ -27,8 +27,7 @@ class DeployedServer(ResourceType):
         return Done(attributes=_attributes(ctx, thing.values))
 
     def observe(self, ctx: Context, thing: Thing) -> Observation:
-        exists = ctx.store.messages(deployed_box(thing.physical_id))
-        return Observation(Health.HEALTHY if exists else Health.MISSING, complete=True)
+        return Observation(Health.HEALTHY, attributes=_attributes(ctx, thing.values), complete=True)
 
     def update(self, ctx: Context, thing: Thing, change: Change) -> Done:
         return Done(attributes=_attributes(ctx, change.values))

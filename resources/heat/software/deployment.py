@@ -139,7 +139,8 @@ class SoftwareDeployment(ResourceType):
         return thing.attributes.get(name)
 
     def needs_alive(self, thing: Thing) -> Iterable[str]:
-        return [thing.values["server"]] if "DELETE" in thing.data.get("actions", ()) else []
+        actions = thing.data.get("actions", thing.values.get("actions", ()))
+        return [thing.values["server"]] if "DELETE" in actions else []
 
     def _undoes(self, ctx: Context, thing: Thing) -> bool:
         if not ctx.progress:

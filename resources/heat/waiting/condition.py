@@ -1,6 +1,5 @@
 import json
 from dataclasses import replace
-from typing import ClassVar
 
 from resources.contract import Change, Context, Done, Failure, Health, NotYet, Observation, ResourceType, Thing
 from resources.heat.clock import wait
@@ -20,10 +19,9 @@ class WaitCondition(ResourceType):
     type_name = "OS::Heat::WaitCondition"
     properties = {"handle": HANDLE, "timeout": TIMEOUT, "count": COUNT}
     attributes = {"data": DATA}
-    data_attribute: ClassVar[str] = "data"
 
-    def terms(self, values: Values) -> tuple[str, float, int]:
-        return values["handle"], values["timeout"], values["count"]
+    def spelled(self, name: str) -> str:
+        return name
 
     def create(self, ctx: Context, values: Values) -> Done | NotYet:
         return replace(self._wait(ctx, values), physical_id=ctx.token)
@@ -35,16 +33,15 @@ class WaitCondition(ResourceType):
         return self._wait(ctx, change.values)
 
     def observe(self, ctx: Context, thing: Thing) -> Observation:
-        if self.data_attribute not in thing.attributes:
-            return Observation(Health.BROKEN, "its signals did not all arrive")
         return Observation(Health.HEALTHY, attributes=self.read(ctx, thing, frozenset()))
 
     def read(self, ctx: Context, thing: Thing, names: frozenset[str]) -> Values:
-        signals = Signals(ctx.store, self.terms(thing.values)[0]).by_id(ctx.now)
+        handle = thing.values.get(self.spelled("handle"))
+        signals = Signals(ctx.store, handle).by_id(ctx.now) if handle else {}
         return self._data(signals) if signals else {}
 
     def _wait(self, ctx: Context, values: Values) -> Done | NotYet:
-        handle, timeout, count = self.terms(values)
+        handle, timeout, count = (values[self.spelled(name)] for name in ("handle", "timeout", "count"))
         inbox = Signals(ctx.store, handle)
         signals = inbox.by_id(ctx.started)
         if not signals and not inbox.is_open():
@@ -62,4 +59,4 @@ class WaitCondition(ResourceType):
 
     def _data(self, signals: dict[str, Signal]) -> Values:
         data = {key: signal.data for key, signal in signals.items()}
-        return {self.data_attribute: derived(json.dumps(data), data)}
+        return {self.spelled("data"): derived(json.dumps(data), data)}

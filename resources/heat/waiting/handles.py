@@ -2,6 +2,7 @@ import hashlib
 import json
 import shlex
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, ClassVar
 
 from resources.contract import Context, Done, Failure, Health, Observation, Received, ResourceType, Thing
@@ -10,17 +11,19 @@ from resources.heat.waiting.signals import FAILURE, SUCCESS, Signals
 from resources.schema import Attribute, quoted
 from resources.values import Values, secret
 
+ENDPOINT = Attribute("The URL to signal. It is good for this handle alone.", secret=True)
+
 
 class Handle(ResourceType):
     fields: ClassVar[Mapping[str, str]] = {name: name for name in ("status", "reason", "data", "id")}
 
     def attributes_of(self, url: str, values: Values) -> Values:
-        return {}
+        return {"endpoint": url}
 
     def create(self, ctx: Context, values: Values) -> Done:
-        self._signals(ctx, Thing(ctx.token, values)).open()
-        url = ctx.urls.signal()
-        return Done(ctx.token, self.attributes_of(url, values), {"url": url})
+        thing = self._addressed(ctx, Thing(ctx.token, values))
+        self._signals(ctx, thing).open()
+        return Done(ctx.token, thing.attributes)
 
     def settle(self, ctx: Context, thing: Thing) -> Done:
         return self.create(ctx, thing.values)
@@ -29,9 +32,7 @@ class Handle(ResourceType):
         return [ctx.token] if self._signals(ctx, Thing(ctx.token, values)).is_open() else []
 
     def observe(self, ctx: Context, thing: Thing) -> Observation:
-        if not self._signals(ctx, thing).is_open():
-            return Observation(Health.MISSING, "the handle has been deleted")
-        return Observation(Health.HEALTHY, complete=True)
+        return Observation(Health.HEALTHY, attributes=self._addressed(ctx, thing).attributes, complete=True)
 
     def delete(self, ctx: Context, thing: Thing) -> Done:
         self._signals(ctx, thing).close()
@@ -53,8 +54,13 @@ class Handle(ResourceType):
         return {key: {spelling[name]: part for name, part in vars(signal).items()} for key, signal in signals.items()}
 
     def _signals(self, ctx: Context, thing: Thing) -> Signals:
-        recorded = Thing(thing.physical_id, thing.values, data={"url": thing.data.get("url") or ctx.urls.signal()})
-        return Signals(ctx.store, self.reference(recorded))
+        return Signals(ctx.store, self.reference(self._addressed(ctx, thing)))
+
+    def _addressed(self, ctx: Context, thing: Thing) -> Thing:
+        """It keeps the URL that guests were given: a new one would replace the servers whose user data has it."""
+        if thing.attributes.get("endpoint"):
+            return thing
+        return replace(thing, attributes=self.attributes_of(ctx.urls.signal(), thing.values))
 
 
 class WaitConditionHandle(Handle):
@@ -70,7 +76,7 @@ class WaitConditionHandle(Handle):
     }
     attributes = {
         "curl_cli": Attribute("A command that signals success. Add --data-binary to say more.", secret=True),
-        "endpoint": Attribute("The URL to signal. It is good for this handle alone.", secret=True),
+        "endpoint": ENDPOINT,
         "token": Attribute("For scripts that send an X-Auth-Token. The URL is enough without it.", secret=True),
         "signal": Attribute("JSON text with the URL under alarm_url.", secret=True),
     }
@@ -89,9 +95,10 @@ class UrlHandle(Handle):
     """A handle in CloudFormation's manner: its reference is the URL to signal."""
 
     fields = {"Status": "status", "Reason": "reason", "Data": "data", "UniqueId": "id"}
+    attributes = {"endpoint": ENDPOINT}
 
     def reference(self, thing: Thing) -> Any:
-        return thing.data.get("url")
+        return thing.attributes.get("endpoint")
 
     def signal(self, ctx: Context, thing: Thing, message: Any) -> Received:
         if message is None:

@@ -35,8 +35,6 @@ class Signals:
 
     def add(self, signal: Values) -> Signal:
         messages = self._store.messages(self._box)
-        if not messages:
-            raise Failure("this wait condition handle has been deleted")
         if len(messages) > MOST_SIGNALS:
             raise Failure(f"a handle takes at most {MOST_SIGNALS} signals")
         self._store.post(self._box, {"signal": signal})

@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from resources.contract import Failure, Health
+from resources.contract import Failure
 from resources.values import UNKNOWN, has_secret, secret
 from tests.resources.heat.driver import flaws_of, kind_of
 
@@ -59,7 +59,7 @@ def test_a_test_resource_fails_only_after_its_wait(world):
     assert not made.again(after=4)
     with pytest.raises(Failure, match="Test Resource failed it"):
         made.again(after=2)
-    assert made.observe().health == Health.BROKEN
+    assert not made.observe().complete
 
 
 def test_a_test_resource_can_wait_for_ever(world):

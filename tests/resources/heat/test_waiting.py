@@ -76,11 +76,9 @@ def test_only_a_handle_can_be_waited_on(world):
         waiting(world, world.create("None"))
 
 
-def test_a_deleted_handle_leaves_nothing_and_takes_no_more(world, handle):
+def test_a_deleted_handle_leaves_nothing(world, handle):
     handle.signal()
     handle.act("delete")
-    with pytest.raises(Failure, match="deleted"):
-        handle.signal()
     assert world.store.is_empty
 
 

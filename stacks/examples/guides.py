@@ -22,7 +22,7 @@ STRAY_PORT = Example(
     "stray-port",
     "A stray port",
     "plug",
-    "An update removes a subnet on which someone left a port. On its way back, Heat replaces the healthy subnet.",
+    "An update removes a subnet on which someone left a port. On its way back, Heat replaced the healthy subnet.",
     (
         Step("Note the subnet's id. Then leave a port on it.", "Add a stray port", Deed.STRAY_PORT, "network/net"),
         Step(
@@ -38,7 +38,7 @@ NEW_PARAMETER = Example(
     "new-parameter",
     "A new mandatory parameter",
     "file-code",
-    "A nested template gains a parameter and the update fails halfway. In Heat, every later attempt fails too.",
+    "A nested template gains a parameter and the update fails halfway. In Heat, every later attempt failed too.",
     (
         Step(
             "Give the nested template a mandatory size. A gate fails between its two users.",
@@ -56,7 +56,7 @@ RENAMED_TYPE = Example(
     "renamed-type",
     "A renamed type",
     "tag",
-    "A deprecated type is respelled as its substitute. Heat replaces the group and runs every deployment again.",
+    "A deprecated type is respelled as its substitute. Heat replaced the whole group of deployments.",
     (
         Step(
             "Change SoftwareDeployments to SoftwareDeploymentGroup. The preview has nothing to replace.",
@@ -71,7 +71,7 @@ REPLACED_PORT = Example(
     "replaced-port",
     "A replaced port",
     "replace",
-    "A server's port moves to another network, so it is replaced. Heat leaves the server with no network at all.",
+    "A server's port moves to another network, so it is replaced. Heat left the server without its network.",
     (
         Step(
             "Move the port. The preview replaces it and only updates the server.", "Move the port", Deed.UPDATE, "moved"
@@ -83,7 +83,7 @@ LOST_OUTPUTS = Example(
     "lost-outputs",
     "Outputs lost in a check",
     "stethoscope",
-    "One server is named after another's address. Heat's check blanks that output, and the next update fails.",
+    "One server is named after another's address. Heat's check blanked that output, and the next update failed.",
     (
         Step("Delete the second server by hand.", "Delete the server", Deed.DELETE_SERVER, "second/server"),
         CHECK,

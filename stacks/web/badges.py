@@ -76,3 +76,9 @@ def event_badge(event: Event) -> Badge:
     """An event is over, so its beginning does not spin."""
     badge = status_badge(event.action, event.status)
     return Badge("idle", "arrow-right", badge.word) if event.status == "IN_PROGRESS" else badge
+
+
+def operation_heading(operation: Operation) -> str:
+    """With its revision, which the caller has loaded."""
+    way = "from" if operation.kind == Kind.CREATE else "to"
+    return operation_title(operation) + (f" {way} revision {operation.revision.number}" if operation.revision else "")

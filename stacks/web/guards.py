@@ -16,7 +16,7 @@ from resources.contract import Failure
 from stacks.models import Project, Role, Stack
 from stacks.operations.access import Actor, actor_for
 from stacks.operations.errors import Absent, Conflict, Forbidden, Refusal
-from stacks.web.pages import LAST_PROJECT, is_refresh, page, unchanged, user_of
+from stacks.web.pages import LAST_PROJECT, is_refresh, page, unchanged, user_of, version_of
 
 View = Callable[..., HttpResponse]
 GET, POST, BOTH = ("GET", "HEAD"), ("POST",), ("GET", "HEAD", "POST")
@@ -61,7 +61,7 @@ def on_stack(role: Role, methods: tuple[str, ...] = GET) -> Callable[[View], Vie
             stack = Stack.objects.brief().select_related("project").filter(id=stack_id).first()
             actor = _actor(request, stack.project if stack else None, role, "stack")
             assert stack
-            if same := unchanged(request, stack.version):
+            if same := unchanged(request, version_of(stack)):
                 return same
             try:
                 return view(request, actor, _whole(stack), **arguments)

@@ -1,6 +1,7 @@
 """A project's stacks, those that need attention first."""
 
 import json
+import time
 
 from django.contrib import messages
 from django.db.models import Case, Count, Q, QuerySet, Sum, When
@@ -14,30 +15,30 @@ from stacks.models import Role, Stack, StoredRecord
 from stacks.operations import actions
 from stacks.operations.access import Actor
 from stacks.operations.errors import Absent, Conflict
+from stacks.operations.repairs.diagnosis import STALLED_AFTER
 from stacks.web.guards import POST, in_project
 from stacks.web.pages import asked, page, paged, unchanged
 
 LIVE = Q(deleted_at=None)
-TROUBLED, BUSY = ~Q(trouble=""), Q(status="IN_PROGRESS")
-FILTERS = {
-    "all": ("All", LIVE),
-    "attention": ("Need attention", LIVE & TROUBLED),
-    "running": ("Running", LIVE & BUSY),
-    "deleted": ("Deleted", ~LIVE),
-}
+BUSY = Q(status="IN_PROGRESS")
 PAGE_SIZE = 50
 
 
 @in_project(Role.VIEWER)
 def stacks(request: HttpRequest, actor: Actor) -> HttpResponse:
     own = Stack.objects.filter(project=actor.project)
-    version = "{count}.{changes}".format(**own.aggregate(count=Count("*"), changes=Sum("version")))
+    since = time.time() - STALLED_AFTER
+    stalled = BUSY & Q(due_at__lt=since, lease_until__lt=since)
+    totals = own.aggregate(count=Count("*"), changes=Sum("version"), stalled=Count("id", filter=stalled))
+    version = ".".join(map(str, totals.values()))
     if same := unchanged(request, version):
         return same
-    show = asked(request, "show") if asked(request, "show") in FILTERS else "all"
+    filters = _filters(troubled := ~Q(trouble="") | stalled)
+    show = asked(request, "show") if asked(request, "show") in filters else "all"
     found = _matching(own, asked(request, "q").strip(), asked(request, "tag"))
-    counts = found.aggregate(**{key: Count("id", filter=wanted) for key, (_, wanted) in FILTERS.items()})
-    shown = paged(request, _attention_first(found.filter(FILTERS[show][1])), PAGE_SIZE)
+    counts = found.aggregate(**{key: Count("id", filter=wanted) for key, (_, wanted) in filters.items()})
+    ordered = _attention_first(found.filter(filters[show][1]), troubled)
+    shown = paged(request, ordered.annotate(stalled=stalled), PAGE_SIZE)
     sizes = _sizes([stack.id for stack in shown])
     return page(
         request,
@@ -47,9 +48,18 @@ def stacks(request: HttpRequest, actor: Actor) -> HttpResponse:
         page=shown,
         rows=[(stack, sizes.get(stack.id, 0)) for stack in shown],
         show=show,
-        filters=[(key, label, counts[key]) for key, (label, _) in FILTERS.items()],
+        filters=[(key, label, counts[key]) for key, (label, _) in filters.items()],
         examples=None if request.GET or counts["all"] else EXAMPLES.values(),
     )
+
+
+def _filters(troubled: Q) -> dict[str, tuple[str, Q]]:
+    return {
+        "all": ("All", LIVE),
+        "attention": ("Need attention", LIVE & troubled),
+        "running": ("Running", LIVE & BUSY),
+        "deleted": ("Deleted", ~LIVE),
+    }
 
 
 def _matching(stacks: QuerySet[Stack], text: str, tag: str) -> QuerySet[Stack]:
@@ -62,8 +72,8 @@ def _matching(stacks: QuerySet[Stack], text: str, tag: str) -> QuerySet[Stack]:
     return stacks
 
 
-def _attention_first(stacks: QuerySet[Stack]) -> QuerySet[Stack]:
-    rank = Case(When(TROUBLED, then=0), When(BUSY, then=1), default=2)
+def _attention_first(stacks: QuerySet[Stack], troubled: Q) -> QuerySet[Stack]:
+    rank = Case(When(troubled, then=0), When(BUSY, then=1), default=2)
     changed = Coalesce("deleted_at", "updated_at", "created_at")
     return stacks.defer("parameters", "outputs", "outline").annotate(changed=changed).order_by(rank, "-changed", "id")
 

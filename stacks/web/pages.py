@@ -1,5 +1,6 @@
 """Renders a page inside the shell that all pages share."""
 
+import time
 from typing import Any, cast
 
 from django.contrib.auth.models import User
@@ -8,7 +9,7 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from stacks.models import Project, Role
+from stacks.models import Project, Role, Stack
 from stacks.operations.access import Actor, actor_for
 
 LAST_PROJECT = "project"  # in the session
@@ -55,6 +56,11 @@ def is_refresh(request: HttpRequest) -> bool:
 def unchanged(request: HttpRequest, version: object) -> HttpResponse | None:
     """The empty answer, if a live page asks again and already shows this version."""
     return HttpResponse(status=204) if request.headers.get("X-Version") == str(version) else None
+
+
+def version_of(stack: Stack) -> str:
+    """While it runs, time alone changes a page: bars grow, and a stalled operation shows as one."""
+    return f"{stack.version}.{time.time() // 5:.0f}" if stack.busy else str(stack.version)
 
 
 def paged(request: HttpRequest, rows: Any, size: int = 50) -> "Page[Any]":

@@ -23,6 +23,7 @@ register.filter("health", badges.health_badge)
 register.filter("record_health", badges.record_health_badge)
 register.filter("outcome", badges.outcome_badge)
 register.filter("event_status", badges.event_badge)
+register.filter("operation_heading", badges.operation_heading)
 register.filter("operation_title", badges.operation_title)
 
 UNITS = (("d", 86400), ("h", 3600), ("min", 60))
@@ -33,6 +34,7 @@ NOTICES = {
     "error": ("bad", "circle-x"),
 }
 LONGEST_VALUE = 20_000
+MOST_LINES = 12  # of a value that is not folded
 
 
 @register.simple_tag
@@ -105,7 +107,12 @@ def value(data: Any) -> SafeString:
         text = json.dumps(data, ensure_ascii=False, indent=2)
     if len(text) > LONGEST_VALUE:
         text = f"{text[:LONGEST_VALUE]}\n… and {len(text) - LONGEST_VALUE:,} more characters"
-    return format_html('<code class="value">{}</code>', text)
+    code = format_html('<code class="value">{}</code>', text)
+    if text.count("\n") < MOST_LINES and len(text) < 80 * MOST_LINES:
+        return code
+    return format_html(
+        '<details class="long"><summary>{}…</summary>{}</details>', " ".join(text[:400].split())[:60], code
+    )
 
 
 @register.simple_tag

@@ -1,4 +1,4 @@
-"""The actions that leave the revision alone."""
+"""The actions that need no preview."""
 
 import json
 
@@ -6,10 +6,11 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
-from stacks.models import Role, Stack
-from stacks.operations import actions, signals
+from stacks.models import CHANGES, Role, Stack
+from stacks.operations import actions, changes, signals
 from stacks.operations.access import Actor
-from stacks.operations.errors import BadRequest
+from stacks.operations.changes import Options
+from stacks.operations.errors import BadRequest, Conflict
 from stacks.web.change.confirming import Question, ask
 from stacks.web.guards import BOTH, POST, on_stack
 from stacks.web.pages import asked
@@ -22,14 +23,17 @@ def check(request: HttpRequest, actor: Actor, stack: Stack) -> HttpResponse:
 
 
 @on_stack(Role.OPERATOR, BOTH)
-def recover(request: HttpRequest, actor: Actor, stack: Stack) -> HttpResponse:
-    question = Question(
-        "Force-recover",
-        "Stops whatever runs, looks at every resource and makes the records true. It changes nothing in the cloud. "
-        "Afterwards you choose: go forward, go back or delete.",
-        "Force-recover",
-    )
-    return ask(request, actor, stack, question, lambda options: actions.force_recover(actor, stack, options.reason))
+def cancel(request: HttpRequest, actor: Actor, stack: Stack) -> HttpResponse:
+    if not (stack.busy and stack.operation):
+        raise Conflict(f"Stack {stack.name} has nothing to cancel any more.")
+
+    def stop(options: Options) -> None:
+        changes.cancel(actor, stack, rollback=bool(asked(request, "rollback")), options=options)
+
+    title = f"Cancel the {stack.operation.get_kind_display().lower()}"
+    what = "No further step is started. Calls that are already on their way to the cloud finish first."
+    question = Question(title, what, "Stop here", template="change/cancel.html")
+    return ask(request, actor, stack, question, stop, can_roll_back=stack.operation.kind in CHANGES)
 
 
 @on_stack(Role.OPERATOR, BOTH)

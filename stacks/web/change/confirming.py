@@ -1,4 +1,4 @@
-"""Shows what a change would do, and does it once the person confirms what they were shown."""
+"""Asks before a change is made."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -12,8 +12,6 @@ from stacks.operations.access import Actor
 from stacks.operations.changes import Options
 from stacks.operations.errors import BadRequest
 from stacks.operations.locking import require_unchanged
-from stacks.plan.preview import Preview
-from stacks.web.change.plans import Plan
 from stacks.web.pages import asked, asked_number, page
 
 STALE = "Things changed after that preview was made, so nothing was done. This is the new one."
@@ -25,8 +23,6 @@ class Question:
     title: str
     explanation: str
     button: str
-    preview: Preview | None = None
-    binding: bool = True  # the operation may destroy only what the preview shows
     warning: str = ""
     danger: bool = False
     takes_reason: bool = True
@@ -46,21 +42,12 @@ def ask(
     if request.method == "POST":
         seen = asked_number(request, "seen")
         require_unchanged(stack, seen)
-        bound = question.preview if question.binding else None
         try:
-            if is_stale(request, bound):
-                raise BadRequest(STALE)
-            done = do(Options(reason=reason_in(request), confirmed=bound, seen_operation=seen))
+            done = do(Options(reason=reason_in(request), seen_operation=seen))
             return done if isinstance(done, HttpResponse) else redirect("stack", stack.id)
         except BadRequest as refusal:
             objection = str(refusal)
-    plan = Plan.of(question.preview) if question.preview else None
-    context |= {"stack": stack, "question": question, "plan": plan, "objection": objection}
-    return page(request, actor, question.template, **context)
-
-
-def is_stale(request: HttpRequest, preview: Preview | None) -> bool:
-    return preview is not None and asked(request, "checksum") != preview.checksum
+    return page(request, actor, question.template, stack=stack, question=question, objection=objection, **context)
 
 
 def reason_in(request: HttpRequest) -> str:

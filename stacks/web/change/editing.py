@@ -20,8 +20,9 @@ from stacks.operations.drafts import draft_stack
 from stacks.operations.errors import BadRequest, Conflict
 from stacks.operations.locking import require_unchanged
 from stacks.operations.previews import preview_update
+from stacks.operations.repairs import Request, make_repair
 from stacks.plan.preview import Preview
-from stacks.web.change.confirming import STALE, Question, is_stale, reason_in
+from stacks.web.change.confirming import STALE, Question, reason_in
 from stacks.web.change.draft import Draft, File
 from stacks.web.change.parameters import ParameterForm
 from stacks.web.change.plans import Plan
@@ -110,7 +111,12 @@ class Editor:
     def preview(self, draft: Draft, *, confirmed: bool = False) -> HttpResponse:
         source, objection = draft.source(self.base), ""
         preview = self._rehearse(draft, source)
-        if confirmed:
+        if self.stack and (to := dict(preview.renames).get(old := asked(self.request, "move"))):
+            reason = reason_in(self.request) or "Renamed in the template"
+            make_repair(self.actor, self.stack, Request("move", (old,), to=to), reason)
+            self.stack.refresh_from_db()
+            preview = self._rehearse(draft, source)
+        elif confirmed:
             objection = self._objection(preview)
             if not objection:
                 return redirect("stack", self._apply(draft, source, preview).id)
@@ -131,7 +137,7 @@ class Editor:
                 require_unchanged(self.stack, asked_number(self.request, "seen"))
         except Conflict as conflict:
             return str(conflict)
-        return STALE if is_stale(self.request, preview) else ""
+        return "" if asked(self.request, "checksum") == preview.checksum else STALE
 
     def _apply(self, draft: Draft, source: Source, preview: Preview) -> Stack:
         seen = asked_number(self.request, "seen") if self.stack else None

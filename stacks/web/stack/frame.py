@@ -9,7 +9,7 @@ from django.http import HttpRequest, HttpResponse
 from stacks.models import Kind, Stack
 from stacks.operations.access import Actor
 from stacks.operations.signals import waiting_hooks
-from stacks.web.pages import page
+from stacks.web.pages import page, version_of
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ def stack_page(request: HttpRequest, actor: Actor, stack: Stack, template: str, 
     """For a template that extends `stack/frame.html`."""
     frame = {
         "stack": stack,
-        "version": stack.version,
+        "version": version_of(stack),
         "progress": _progress(stack) if stack.busy else None,
         "hooks": sorted(waiting_hooks(stack).items()),
     }

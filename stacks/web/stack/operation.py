@@ -7,14 +7,18 @@ from typing import Any
 from django.db.models import Max, Min
 from django.http import HttpRequest, HttpResponse
 
-from stacks.models import Event, Operation, Role, Stack
+from stacks.engine.amend import audited_edits
+from stacks.models import Event, Kind, Operation, Role, Stack
 from stacks.operations.access import Actor
 from stacks.operations.errors import Absent
+from stacks.operations.repairs import can_undo
 from stacks.web.badges import Badge, event_badge, status_badge
 from stacks.web.guards import on_stack
-from stacks.web.pages import page, paged
+from stacks.web.pages import page, paged, version_of
+from stacks.web.stack.diagnosis import located_causes
 
 PAGE_SIZE = 150
+MOST_CAUSES = 10
 THINNEST = 0.4  # per cent of the axis
 
 
@@ -37,7 +41,10 @@ def operation(request: HttpRequest, actor: Actor, stack: Stack, operation_id: in
     events = Event.objects.in_bulk([step["last"] for step in steps])
     bars = [_bar(events[step["last"]], step["start"], begin, end, over=bool(shown.ended_at)) for step in steps]
     context = {"stack": stack, "operation": shown, "page": steps, "bars": bars, "seconds": end - begin}
-    return page(request, actor, "history/operation.html", version=stack.version, **context)
+    context["causes"] = located_causes(shown, MOST_CAUSES)
+    if shown.kind == Kind.REPAIR:
+        context |= {"edits": audited_edits(shown), "notes": shown.audit.get("notes"), "undoable": can_undo(stack)}
+    return page(request, actor, "history/operation.html", version=version_of(stack), **context)
 
 
 def _steps(shown: Operation) -> Any:

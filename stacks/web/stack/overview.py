@@ -8,6 +8,7 @@ from stacks.models import Role, Stack
 from stacks.operations.access import Actor
 from stacks.web.guards import on_stack
 from stacks.web.pages import asked, paged
+from stacks.web.stack.diagnosis import panel_for
 from stacks.web.stack.frame import stack_page
 from stacks.web.stack.tree import Tree
 
@@ -26,6 +27,7 @@ def resources(request: HttpRequest, actor: Actor, stack: Stack) -> HttpResponse:
         page=shown,
         rows=tree.rows(list(shown)),
         tree=tree,
+        panel=panel_for(actor, stack),
         only_troubled=only_troubled,
         example=None if stack.deleted_at else example_of(stack.tags),
     )

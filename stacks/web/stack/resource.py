@@ -13,7 +13,7 @@ from stacks.operations.errors import Absent
 from stacks.plan.paths import ancestors, name_of, parent_of
 from stacks.plan.record import Record, State, shown_record
 from stacks.web.guards import on_stack
-from stacks.web.pages import asked, page
+from stacks.web.pages import asked, page, version_of
 from stacks.web.stack.tree import Tree
 
 MOST_LISTED = 50
@@ -45,7 +45,7 @@ def resource(request: HttpRequest, actor: Actor, stack: Stack) -> HttpResponse:
         "events": events,
         **(_details(stack, records, siblings) if records else {}),
     }
-    return page(request, actor, "stack/resource.html", version=stack.version, **context)
+    return page(request, actor, "stack/resource.html", version=version_of(stack), **context)
 
 
 def _details(stack: Stack, records: list[Record], siblings: list[Record]) -> dict[str, Any]:

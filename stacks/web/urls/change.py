@@ -1,21 +1,21 @@
 from django.urls import include, path
 
-from stacks.web.change import actions, editing, marks, moves
+from stacks.operations.repairs import REPAIRS
+from stacks.web.change import actions, editing, repairing, settings
 
 on_a_stack = [
     path("update", editing.update, name="update"),
-    path("retry", moves.retry, name="retry"),
-    path("roll-back", moves.roll_back, name="roll-back"),
-    path("cancel", moves.cancel, name="cancel"),
-    path("delete", moves.delete, name="delete"),
+    path("cancel", actions.cancel, name="cancel"),
     path("check", actions.check, name="check"),
-    path("recover", actions.recover, name="recover"),
     path("suspend", actions.suspend, name="suspend"),
     path("resume", actions.resume, name="resume"),
     path("clear-hook", actions.clear_hook, name="clear-hook"),
     path("signal", actions.signal, name="signal"),
-    path("mark-unhealthy", marks.unhealthy, name="mark-unhealthy"),
-    path("mark-healthy", marks.healthy, name="mark-healthy"),
+    path("settings", settings.settings, name="stack-settings"),
+    path("watch", settings.watch, name="watch"),
+    path("protect", settings.protect, name="protect"),
+    path("unprotect", settings.unprotect, name="unprotect"),
+    *(path(f"repair/{name}", repairing.view_of(name), name=name) for name in REPAIRS),
 ]
 urlpatterns = [
     path("projects/<project_id>/stacks/new", editing.create, name="create"),

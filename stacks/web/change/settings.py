@@ -1,0 +1,86 @@
+"""A stack's protection, scheduled checks and notifications."""
+
+from django import forms
+from django.conf import settings as site
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+
+from stacks.models import Role, Stack
+from stacks.operations import protection
+from stacks.operations.access import Actor
+from stacks.operations.changes import Options
+from stacks.operations.errors import BadRequest
+from stacks.operations.watching import LONGEST_INTERVAL, set_watch, watch_of
+from stacks.web.change.confirming import Question, ask
+from stacks.web.guards import BOTH, on_stack
+from stacks.web.pages import asked
+from stacks.web.stack.frame import stack_page
+
+
+class WatchForm(forms.Form):
+    check_minutes = forms.IntegerField(
+        label="Minutes between checks",
+        help_text="Leave it empty to check only when someone asks. A check changes nothing in the cloud.",
+        required=False,
+        min_value=1,
+        max_value=LONGEST_INTERVAL,
+    )
+    webhook_url = forms.CharField(
+        label="Webhook", help_text="Gets a signed POST after a failure or new drift.", required=False, max_length=2000
+    )
+    emails = forms.CharField(
+        label="Email",
+        help_text="Addresses that get the same news, with commas between.",
+        required=False,
+        max_length=2000,
+    )
+
+
+@on_stack(Role.VIEWER)
+def settings(request: HttpRequest, actor: Actor, stack: Stack) -> HttpResponse:
+    now = watch_of(stack)
+    initial = {"check_minutes": now.check_minutes, "webhook_url": now.webhook_url, "emails": ", ".join(now.emails)}
+    return _page(request, actor, stack, WatchForm(initial=initial))
+
+
+@on_stack(Role.OPERATOR, BOTH)
+def watch(request: HttpRequest, actor: Actor, stack: Stack) -> HttpResponse:
+    if request.method == "POST":
+        form = WatchForm(request.POST)
+        try:
+            if form.is_valid():
+                given = form.cleaned_data | {"emails": form.cleaned_data["emails"].replace(",", " ").split()}
+                set_watch(actor, stack, **given)
+                messages.success(request, "Saved.")
+        except BadRequest as refusal:
+            form.add_error(None, str(refusal))
+        if form.errors:
+            return _page(request, actor, stack, form)
+    return redirect("stack-settings", stack.id)
+
+
+def _page(request: HttpRequest, actor: Actor, stack: Stack, form: WatchForm) -> HttpResponse:
+    context = {"form": form, "watch": watch_of(stack), "hosts": site.ANNEAL_ALLOWED_URL_HOSTS}
+    return stack_page(request, actor, stack, "stack/settings.html", tab="stack-settings", version=None, **context)
+
+
+@on_stack(Role.OPERATOR, BOTH)
+def protect(request: HttpRequest, actor: Actor, stack: Stack) -> HttpResponse:
+    what = "No operation will delete or replace it, or anything in it. Only an admin can lift this."
+    return _ask(request, actor, stack, "Protect", what, on=True)
+
+
+@on_stack(Role.ADMIN, BOTH)
+def unprotect(request: HttpRequest, actor: Actor, stack: Stack) -> HttpResponse:
+    return _ask(request, actor, stack, "Stop protecting", "Operations may delete or replace it again.", on=False)
+
+
+def _ask(request: HttpRequest, actor: Actor, stack: Stack, verb: str, what: str, *, on: bool) -> HttpResponse:
+    path = asked(request, "path")
+
+    def do(options: Options) -> HttpResponse:
+        protection.protect(actor, stack, path, on=on, reason=options.reason)
+        return redirect("stack-settings", stack.id)
+
+    return ask(request, actor, stack, Question(f"{verb} {path or stack.name}", what, verb), do)

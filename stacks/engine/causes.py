@@ -10,7 +10,7 @@ from stacks.engine.asking import ask_once
 from stacks.engine.errors import Stopped
 from stacks.engine.kinds import type_of
 from stacks.engine.run import Run
-from stacks.engine.statuses import abandon, ended
+from stacks.engine.statuses import abandon, acting_at, ended
 from stacks.hot import Definition, Invalid
 from stacks.models import Happening, StoredRecord
 from stacks.plan.cause import Cause, Obstacle
@@ -25,10 +25,10 @@ async def record_failure(
 ) -> None:
     """Marks the path's record failed, and adds the cause to the operation."""
     records = run.ledger.at(path)
-    acting = next((r for r in records if r.operation == run.number and r.status is Status.IN_PROGRESS), None)
+    acting = acting_at(run, path)
     record = record or acting or (shown_record(records) if records else None)
     action = acting.action if acting else run.stack.action if not definition else "UPDATE" if record else "CREATE"
-    blockers = await _blockers(run, acting, error)
+    blockers = await blockers_of(run, acting, error)
     if acting:
         abandon(run, acting)
     file, line = _place(error, definition, record)
@@ -63,7 +63,7 @@ def obstacle(run: Run, blocker: Blocker) -> Obstacle:
     return named.owned_by(*other) if other else named
 
 
-async def _blockers(run: Run, record: Record | None, error: Exception) -> Sequence[Blocker]:
+async def blockers_of(run: Run, record: Record | None, error: Exception) -> Sequence[Blocker]:
     if isinstance(error, Stopped):
         return error.blockers
     if not record or record.container or not isinstance(error, Failure) or isinstance(error, Unreachable):

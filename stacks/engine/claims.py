@@ -2,15 +2,16 @@
 
 import contextlib
 
-from resources.contract import Change, Claim, Failure
+from resources.contract import Change, Claim, CloudError, Failure
 from stacks.engine import hands
+from stacks.engine.causes import blockers_of
 from stacks.engine.errors import Skipped
 from stacks.engine.eviction import delete_first, delete_what_needs_it_alive
 from stacks.engine.holdings import claims_of, holders_of
 from stacks.engine.looking import find
 from stacks.engine.run import Run
 from stacks.engine.scheduler import until
-from stacks.engine.statuses import ended, under_way
+from stacks.engine.statuses import acting_at, ended, under_way
 from stacks.plan.diff import Wanted, compare
 from stacks.plan.record import Doubt, Record, State, Status
 
@@ -87,6 +88,22 @@ async def _wait_for_update(run: Run, holder: Record, held: Claim) -> None:
         raise Skipped
     if swapping and held.releasable:
         await hands.release(run, holder.id, held)
+
+
+async def make_way(run: Run, path: str, refusal: CloudError) -> bool:
+    """For a collision that no claim foretold: if what the cloud objects to is outgoing, deletes that first."""
+    if not (acting := acting_at(run, path)) or acting.action == "DELETE":
+        return False
+    owners = [run.ledger.owner(blocker.id) for blocker in await blockers_of(run, acting, refusal)]
+    cleared = False
+    for owner_id in {owner.id for owner in owners if owner and owner.id != acting.id and not owner.external}:
+        await _await_fate(run, path, owner_id)
+        if (owner := run.ledger.get(owner_id)) and run.fates.outgoing(owner):
+            await delete_first(run, owner, f"it is in the way of {path}")
+        cleared |= run.ledger.get(owner_id) is None
+    if cleared:
+        ended(run, acting.id, Status.FAILED, "What was in the way is gone, so it is tried again.", doubt=Doubt.FAILED)
+    return cleared
 
 
 async def give_back(run: Run, path: str) -> None:

@@ -3,10 +3,10 @@
 from dataclasses import replace
 from typing import Any
 
-from resources.contract import Health, MustReplace, NotFound, Observation, ResourceType
+from resources.contract import CloudError, Health, MustReplace, NotFound, Observation, ResourceType
 from resources.values import Values, has_secret, leaves, marked_like, secrets_in
 from stacks.engine import hands
-from stacks.engine.claims import acquire
+from stacks.engine.claims import acquire, make_way
 from stacks.engine.drafting import draft_step
 from stacks.engine.errors import Stopped
 from stacks.engine.guards import guard
@@ -41,8 +41,12 @@ class Convergence:
             await self._pre_hook()
         while True:
             step = decide(run.ledger.at(self.path), self.wanted, known)
-            if await self._carry_out(step):
-                return
+            try:
+                if await self._carry_out(step):
+                    return
+            except CloudError as refusal:
+                if not await make_way(run, self.path, refusal):
+                    raise
 
     async def _carry_out(self, step: Step) -> bool:
         if step.record is None or step.action is Action.REPLACE:

@@ -83,13 +83,12 @@ def _clear(run: Run, eviction: _Eviction, record: Record, blocker: Blocker) -> R
     if releases := [release for other in concerned for release in _releases_from(other, set(eviction.doomed))]:
         eviction.releases += releases
         return None
-    if (
-        (holder := owner or keeper)
-        and not holder.external
-        and (claim := type_of(holder).hold_on(holder.thing, blocker))
-    ):
-        eviction.releases.append((holder, claim))
-        return None
+    # What the stack owns is not its keeper's to give up: a server would only detach it.
+    for other in (*concerned, *users_of(run, blocker.held_by)):
+        able = other.physical_id and not other.external and not (owner and keeper and other.id == keeper.id)
+        if able and (claim := type_of(other).hold_on(other.thing, blocker)):
+            eviction.releases.append((other, claim))
+            return None
     if owner:
         return owner
     # Such as a router's port on a subnet, which stands for the interface that joins the two.

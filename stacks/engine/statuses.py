@@ -18,6 +18,10 @@ def under_way(run: Run, record: Record, action: str) -> bool:
     return record.operation == run.number and record.status is Status.IN_PROGRESS and record.action == action
 
 
+def acting_at(run: Run, path: str) -> Record | None:
+    return next((r for r in run.ledger.at(path) if r.operation == run.number and r.status is Status.IN_PROGRESS), None)
+
+
 def begun(run: Run, record: Record, action: str, reason: str = "", **fields: Any) -> Record:
     if under_way(run, record, action):
         return run.ledger.put(record.but(**fields)) if fields else record

@@ -29,15 +29,16 @@ def arguments():
 
 
 def endure(rig, options):
-    from tests.processes import faults, trials  # they need the settings of the rig
+    from tests.processes import faults, trials, waves  # they need the settings of the rig
 
     chosen = [getattr(faults, name) for name in options.fault] if options.fault else faults.FAULTS
     names = [f"stack{n}" for n in range(options.stacks)]
-    with trials.slow_cloud(rig):
+    with waves.slow_cloud(rig):
         for action in ("create", "update", "delete") if names else ():
             for turn, fault in enumerate(chosen):
-                trials.wave(rig, action, names[turn :: len(chosen)], fault)
-            trials.audit(rig, live=0 if action == "delete" else len(names))
+                waves.wave(rig, action, names[turn :: len(chosen)], fault)
+            waves.audit(rig, live=0 if action == "delete" else len(names))
+    trials.twin(rig)
     trials.shouting_cloud(rig)
     if options.sleepers:
         trials.sleepers(rig, options.sleepers)

@@ -13,7 +13,7 @@ def next_step(ctx: Context, thing: Thing, volume: Values, change: Change) -> Not
     names, values = change.names, change.values
     size = _larger_size(thing, volume, values) if "size" in names else None
     backup = values.get("backup_id") if "backup_id" in names else None
-    restore = backup if backup != thing.data.get("restored") else None
+    restore = backup if backup != thing.data.get("restored", thing.values.get("backup_id")) else None
     flip = "read_only" in names and values.get("read_only", False) != is_read_only(volume)
     if volume["status"] == "restoring-backup" and restore:  # asked for just before a crash
         return api.waiting(ctx, "restoring", data={**thing.data, "restored": restore})

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from resources.cinder import backups, changes, volume_schema
@@ -67,9 +68,9 @@ class Volume(ResourceType):
         return [row["id"] for row in sorted(ours, key=lambda row: row["created_at"])]
 
     def settle(self, ctx: Context, thing: Thing) -> Done | NotYet:
-        return self.update(
-            ctx, thing, Change(thing.values, frozenset(thing.values.keys() & {"backup_id", "read_only"}))
-        )
+        later = frozenset(thing.values.keys() & {"backup_id", "read_only"})
+        blank = replace(thing, values={name: value for name, value in thing.values.items() if name not in later})
+        return self.update(ctx, blank, Change(thing.values, later))
 
     def update(self, ctx: Context, thing: Thing, change: Change) -> Done | NotYet:
         volume = _get(ctx, thing)

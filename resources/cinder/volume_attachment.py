@@ -63,8 +63,8 @@ class VolumeAttachment(ResourceType):
         held = _held(thing)
         if held != _place(thing.values):  # released, or caught between two places: an update mends either
             return Observation(Health.HEALTHY, values={"instance_uuid": None})
-        volume = volumes.get_volume(ctx, held[1])
-        row = volumes.attachment(volume, held[0])
+        volume = volumes.get_volume(ctx, held[1] or thing.physical_id)  # an external one has only its id
+        row = volumes.attachment(volume, held[0]) if held[0] else next(iter(volume["attachments"]), None)
         if row is None and volume["status"] not in ("reserved", "attaching"):
             return Observation(Health.MISSING, "The volume is not attached to the server.")
         return Observation(Health.HEALTHY, attributes={"show": row}, complete=True)

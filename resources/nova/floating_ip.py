@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Iterable
 from typing import Any, ClassVar
 
-from resources.contract import Change, Claim, Context, Done, Failure, NotYet, Thing
+from resources.contract import Blocker, Change, Claim, Context, Done, Failure, NotYet, Thing
 from resources.neutron import api as neutron
 from resources.neutron.base import NeutronObject
 from resources.neutron.link import Link
@@ -38,6 +38,7 @@ class FloatingIPAssociation(Link):
     """Points an existing floating IP at a server's first IPv4 address."""
 
     type_name = "OS::Nova::FloatingIPAssociation"
+    id_form = r"(?P<floating_ip>[^:]+):[^:]+"
     properties = {
         "server_id": Reference("server", doc="The server.", required=True, updatable=True),
         "floating_ip": Reference("floatingip", doc="The floating IP.", required=True, updatable=True),
@@ -63,7 +64,8 @@ class FloatingIPAssociation(Link):
         return Done(self.identify(ctx, values), data={})
 
     def look(self, ctx: Context, thing: Thing) -> Values | None:
-        row = neutron.shown(neutron.get(ctx, "floatingip", thing.values["floating_ip"]))
+        floating_ip = thing.values.get("floating_ip") or self.ends(thing)["floating_ip"]
+        row = neutron.shown(neutron.get(ctx, "floatingip", floating_ip))
         return {**row, "server_id": server_of(ctx, row)}
 
     def seen(self, row: Values, recorded: Values) -> Values:
@@ -80,6 +82,9 @@ class FloatingIPAssociation(Link):
             if seen.items() <= thing.values.items() and not thing.data.get("released"):
                 ports.point(ctx, thing.values["floating_ip"], None)
         return Done()
+
+    def hold_on(self, thing: Thing, blocker: Blocker) -> Claim | None:
+        return next((claim for claim in self.claims(thing.values) if claim.key == blocker.id), None)
 
     def release(self, ctx: Context, thing: Thing, claim: Claim) -> Done | NotYet:
         self.delete(ctx, thing)

@@ -84,6 +84,7 @@ class Machine(ResourceType):
 
     def update(self, ctx: Context, thing: Thing, change: Change) -> Done | NotYet:
         server = api.get_server(ctx, thing.physical_id)
+        ports.adopt(ctx, thing)
         return updates.next_step(ctx, thing, server, change) or Done(attributes=attributes.every(ctx, thing, server))
 
     def predict(self, values: Values, thing: Thing | None, changed: frozenset[str]) -> Values:
@@ -106,6 +107,7 @@ class Machine(ResourceType):
         except NotFound:
             ports.delete(ctx, ports.spare(ctx, thing.physical_id))
             return Done()
+        ports.adopt(ctx, thing)
         if claim.kind == "volume":
             wait = block_devices.release(ctx, thing.values, server, claim.key)
         else:
@@ -117,6 +119,8 @@ class Machine(ResourceType):
     def hold_on(self, thing: Thing, blocker: Blocker) -> Claim | None:
         if blocker.kind == "port" and blocker.held_by == thing.physical_id:
             return Claim("port", blocker.id, "networks", releasable=True)
+        if blocker.id in networks.floating_ips(thing.values.get("networks")):
+            return Claim("floating IP", blocker.id, "networks", releasable=True)
         return None
 
     def obstacles(self, ctx: Context, values: Values, error: Failure) -> list[Blocker]:

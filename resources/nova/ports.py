@@ -1,13 +1,15 @@
 """A server's ports in Neutron. Those that it makes for itself carry its token, so that none is ever lost."""
 
+import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 from resources import marks
-from resources.contract import Context, Failure
+from resources.contract import Context, Failure, Thing
 from resources.nova import api, networks
 from resources.values import Values
 
+_MADE_FOR_A_SERVER = re.compile(r"-port-\d+\Z")
 _RESETS = {"admin_state_up": True, "allowed_address_pairs": [], "qos_policy_id": None}
 
 
@@ -29,6 +31,22 @@ def is_own(ctx: Context, port: Values) -> bool:
 def is_disposable(ctx: Context, port: Values) -> bool:
     """Whether the port exists only for this server. Nova gives those that it makes no name and no description."""
     return is_own(ctx, port) or not (port.get("name") or port.get("description"))
+
+
+def adopt(ctx: Context, thing: Thing) -> None:
+    """Puts the token on the ports that Heat, or an earlier record, made for a server that was taken over."""
+    entries = networks.entries_of(thing.values.get("networks"))
+    if "booted_with" in thing.data or not any(map(networks.needs_own_port, entries)):
+        return
+    for entry, port in zip(entries, networks.place(entries, attached(ctx, thing.physical_id)), strict=True):
+        if (
+            port
+            and networks.needs_own_port(entry)
+            and _MADE_FOR_A_SERVER.search(port["name"])
+            and not is_own(ctx, port)
+        ):
+            body = {"description": marks.marked("", ctx.token)}
+            ctx.cloud.call("network", "PUT", api.path("ports", port["id"]), {"port": body})
 
 
 def make(ctx: Context, entry: Values, number: int, security_groups: Sequence[str]) -> Values:

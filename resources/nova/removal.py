@@ -36,6 +36,7 @@ def _ask(ctx: Context, thing: Thing, status: str) -> NotYet | None:
     worth_saving = ctx.snapshot_first and status not in ("ERROR", "BUILD")
     if worth_saving and isinstance(wait := images.save(ctx, server_id), NotYet):
         return wait
+    ports.adopt(ctx, thing)
     if floating := networks.floating_ips(thing.values.get("networks")):
         ports.withdraw(ctx, floating, ports.attached(ctx, server_id))
     ctx.cloud.call("compute", "DELETE", api.path("servers", server_id))

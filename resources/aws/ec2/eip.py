@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from resources.aws.ec2.translated import Translated
-from resources.contract import Claim, Context, Done, NotYet, Observation, Thing
+from resources.contract import Blocker, Claim, Context, Done, NotYet, Observation, Thing
 from resources.nova import floating_ip, ports
 from resources.schema import Attribute, Flaw, Reference, Text
 from resources.values import Values, has_unknown
@@ -48,6 +48,9 @@ class EIP(floating_ip.FloatingIP):
     def claims(self, values: Values) -> Iterable[Claim]:
         if values.get("InstanceId") and not has_unknown(values["InstanceId"]):
             yield Claim("floating IP of server", values["InstanceId"], "InstanceId", releasable=True)
+
+    def hold_on(self, thing: Thing, blocker: Blocker) -> Claim | None:
+        return next(iter(self.claims(thing.values)), None) if blocker.id == thing.physical_id else None
 
     def release(self, ctx: Context, thing: Thing, claim: Claim) -> Done | NotYet:
         ports.point(ctx, thing.physical_id, None)

@@ -37,7 +37,7 @@ class NetworkInterface(Translated):
     def reshaped(self, values: Values) -> Values:
         address = {"ip_address": values["PrivateIpAddress"]} if "PrivateIpAddress" in values else {}
         specs = {"description": values["Description"]} if values.get("Description") else None
-        return {"fixed_ips": [{"subnet": values["SubnetId"], **address}], "value_specs": specs}
+        return {"fixed_ips": [{"subnet": values.get("SubnetId"), **address}], "value_specs": specs}
 
     def completed(self, ctx: Context, inner: Values) -> Values:
         return {**inner, "network": api.get(ctx, "subnet", inner["fixed_ips"][0]["subnet"])["network_id"]}

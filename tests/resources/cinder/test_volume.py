@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import pytest
 
-from resources.contract import Failure, Health, InUse, NotFound, Unreachable
+from resources.contract import Failure, Health, InUse, NotFound, Thing, Unreachable
 from tests.resources.nova.scenery import OFFLINE, SERVER, Tapped, until, volume_row
 
 VOLUME, ATTACHMENT = "OS::Cinder::Volume", "OS::Cinder::VolumeAttachment"
@@ -135,3 +135,15 @@ def test_a_snapshot_is_restored_in_place_and_can_be_deleted(bench, backing_up, a
 def test_multiattach_is_refused_where_the_type_does_not_give_it(bench):
     with pytest.raises(Failure, match="needs a volume_type"):
         bench.create(VOLUME, {"size": 1, "multiattach": True})
+
+
+def test_doubt_never_restores_a_backup_over_an_imported_volume(bench, backing_up):
+    volume = bench.create(VOLUME, {"size": 1})
+    saved = bench.run(replace(volume), lambda ctx: volume.kind.snapshot(ctx, volume.thing)).thing.data
+    properties = {"size": 1, "backup_id": saved["backup"]}
+    volume.thing = Thing(volume.id, bench.values(VOLUME, properties))
+    tap = Tapped(volume)
+
+    bench.update(volume, properties, "backup_id")
+
+    assert tap.sent("restore") == []

@@ -1,6 +1,6 @@
 import pytest
 
-from resources.contract import Blocker, Failure, Health, Unreachable
+from resources.contract import Blocker, Failure, Health, Thing, Unreachable
 from tests.resources.nova.scenery import SERVER, SMALL, Tapped, act, network, on, port_ids, ports, server_row, until
 
 
@@ -209,3 +209,15 @@ def test_a_port_detached_by_hand_is_drift_that_an_update_mends(bench):
     bench.update(server, on({"port": port}), "networks")
 
     assert port_ids(bench, server) == {port}
+
+
+def test_an_imported_server_takes_the_port_that_was_made_for_it_along(bench):
+    net, subnet = network(bench)
+    port = bench.cloud.call("network", "POST", "/ports", {"port": {"network_id": net, "name": "web-port-0"}})["port"]
+    outside = bench.create(SERVER, on({"port": port["id"]}))
+    imported = bench.prepare(SERVER, on({"subnet": subnet}))
+    imported.thing = Thing(outside.id, imported.thing.values)
+
+    bench.delete(imported)
+
+    assert ports(bench, network_id=net) == []

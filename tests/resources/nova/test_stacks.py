@@ -124,3 +124,39 @@ def test_a_volume_that_stays_reserved_fails_the_delete_instead_of_hanging_it(sta
 
     assert "stuck in reserved" in stack.reason
     assert cloud.ids("volume") == [volume]
+
+
+@pytest.mark.parametrize(
+    "association",
+    [
+        "{type: OS::Nova::FloatingIPAssociation, properties: {server_id: SERVER, floating_ip: ADDRESS}}",
+        "{type: AWS::EC2::EIPAssociation, properties: {InstanceId: SERVER, AllocationId: ADDRESS}}",
+    ],
+    ids=["nova", "ec2"],
+)
+def test_a_floating_ip_outlives_a_change_of_the_router_under_it(stack, cloud, association):
+    def routed_by(router):
+        gateway = "{type: OS::Neutron::Router, properties: {external_gateway_info: {network: public}}}"
+        return f"""
+        resources:
+          net: {{type: OS::Neutron::Net}}
+          subnet: {{type: OS::Neutron::Subnet, properties: {{network: {{get_resource: net}}, cidr: 10.44.0.0/24}}}}
+          one: {gateway}
+          other: {gateway}
+          interface:
+            type: OS::Neutron::RouterInterface
+            properties: {{router: {{get_resource: {router}}}, subnet: {{get_resource: subnet}}}}
+          server:
+            type: OS::Nova::Server
+            properties: {{image: cirros, flavor: m1.tiny, networks: [network: {{get_resource: net}}]}}
+          address: {{type: OS::Nova::FloatingIP}}
+          association: {association}
+        """.replace("SERVER", "{get_resource: server}").replace("ADDRESS", "{get_resource: address}")
+
+    assert stack.create(routed_by("one")) == "CREATE_COMPLETE"
+    before = stack.ids()
+
+    assert stack.update(routed_by("other")) == "UPDATE_COMPLETE", stack.reason
+
+    address = cloud.get("floatingip", before["address"])
+    assert (address["router_id"], [address["port_id"]]) == (before["other"], cloud.ports_of(before["server"]))

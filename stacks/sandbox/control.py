@@ -25,7 +25,7 @@ DEPENDENTS = {  # what other tenants, or none, may own
 }
 SERVER_STATES = {"ERROR": "error", "ACTIVE": "active", "SHUTOFF": "stopped"}
 
-api = Service("control", "", word_error=word_error)
+api = Service("control", "", ("sandbox",), "/control", "sandbox", word_error)
 
 
 @api.route("GET", "/things")

@@ -2,7 +2,19 @@
 
 from stacks.sandbox import glance
 from stacks.sandbox.calls import HOST, ZONE, Call, Refusal, public
-from stacks.sandbox.checks import STRINGS, Fields, Since, boolean, identifier, integer, optional, read, section, text
+from stacks.sandbox.checks import (
+    STRINGS,
+    Fields,
+    Since,
+    boolean,
+    identifier,
+    integer,
+    one_of,
+    optional,
+    read,
+    section,
+    text,
+)
 from stacks.sandbox.cinder import types
 from stacks.sandbox.cinder.base import LABELS, api, check_quota, get, links, list_page, new, relabel, save
 from stacks.sandbox.store import Doc
@@ -19,6 +31,7 @@ FIELDS: Fields = {
     "source_volid": optional(identifier),
     "backup_id": Since(47, optional(identifier)),
     "multiattach": optional(boolean),
+    **dict.fromkeys(("consistencygroup_id", "group_id"), one_of(None)),
 }
 FILTERS = {"name", "status", "metadata", "bootable", "availability_zone"}
 DELETABLE = ("available", "error", "error_restoring", "error_extending", "error_managing")

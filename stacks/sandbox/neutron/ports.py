@@ -90,8 +90,12 @@ class Ports(Collection):
         return self.get(call, id) if action == "delete_port" else super().get_own(call, id, action)
 
     def derive(self, call: Call, doc: Doc) -> Doc:
-        trunk = call.store.first("trunk", port_id=doc["id"])
-        return {"trunk_details": {"trunk_id": trunk["id"], "sub_ports": trunk["sub_ports"]}} if trunk else {}
+        if not (trunk := call.store.first("trunk", port_id=doc["id"])):
+            return {}
+        subports = [
+            s | {"mac_address": call.store.need("port", s["port_id"])["mac_address"]} for s in trunk["sub_ports"]
+        ]
+        return {"trunk_details": {"trunk_id": trunk["id"], "sub_ports": subports}}
 
     def creating(self, call: Call, doc: Doc) -> None:
         network = NETWORKS.get(call, doc["network_id"])

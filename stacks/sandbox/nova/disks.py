@@ -1,5 +1,6 @@
 """A server's volumes: those that it boots with, and those attached later."""
 
+import re
 from itertools import product
 from string import ascii_lowercase
 
@@ -124,7 +125,7 @@ def _device(server: Doc, wanted: Doc) -> str:
         if free := [device for device in DEVICES[1:] if device not in taken]:
             return free[0]
         raise Refusal(403, f"The maximum allowed number of disk devices ({len(DEVICES)}) is attached.")
-    device = "/dev/sd" + str(asked).removeprefix("/dev/").partition("d")[2]
+    device = "/dev/sd" + re.sub(r"^(/dev/)?x?[a-z]?d|[0-9]+$", "", asked)
     if device not in DEVICES:
         raise Refusal(400, f"The supplied device path ({asked}) is invalid.")
     if device in taken or device == DEVICES[0]:

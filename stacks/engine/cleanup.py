@@ -14,7 +14,7 @@ from stacks.engine.scheduler import Abandoned, until
 from stacks.engine.statuses import ended
 from stacks.plan.decide import Action
 from stacks.plan.order import Order
-from stacks.plan.record import Record, State
+from stacks.plan.record import Record, State, Status
 
 TRIES_WHILE_IN_USE = 3  # when no blocker shows: the cloud may still be letting go
 
@@ -134,26 +134,32 @@ class _CleanUp:
 
 
 async def _remove(run: Run, record: Record) -> None:
-    await pass_hook(run, record.path, record.type_name, record.hooks, "pre-delete")
-    owner = run.ledger.owner(record.physical_id)
-    shared = owner and owner.state is State.CURRENT and owner.implementation == record.implementation
-    if record.external or shared:
-        _forget(run, record, "The stack does not own it, so it is left alone." if record.external else "It lives on.")
-    elif retained(run, record) and not record.container:
-        record = record if record.physical_id else await find(run, record)
-        if record.physical_id and lives_outside(record):
-            run.ledger.leave(record, "Its deletion policy is Retain.")
-        _forget(run, record, "It is retained, as its deletion policy says.")
-    else:
-        draft_removal(run, record, Action.DELETE, _why(run, record))
-        await hands.delete(run, record.id)
+    """The record stays until its last hook is cleared, so that a later slice still waits there."""
+    if (record.operation, record.action, record.status) != (run.number, "DELETE", Status.COMPLETE):
+        await pass_hook(run, record.path, record.type_name, record.hooks, "pre-delete")
+        if reason := await _reason_to_leave(run, record):
+            draft_removal(run, record, Action.RETAIN, reason)
+            ended(run, record.id, reason=reason, action="DELETE")
+        else:
+            draft_removal(run, record, Action.DELETE, _why(run, record))
+            await hands.delete(run, record.id, keep_record=True)
     await pass_hook(run, record.path, record.type_name, record.hooks, "post-delete")
+    if run.ledger.get(record.id):
+        run.ledger.drop(record.id)
 
 
-def _forget(run: Run, record: Record, reason: str) -> None:
-    draft_removal(run, record, Action.RETAIN, reason)
-    ended(run, record.id, reason=reason, action="DELETE")
-    run.ledger.drop(record.id)
+async def _reason_to_leave(run: Run, record: Record) -> str:
+    owner = run.ledger.owner(record.physical_id)
+    if record.external:
+        return "The stack does not own it, so it is left alone."
+    if owner and owner.state is State.CURRENT and owner.implementation == record.implementation:
+        return f"It lives on as {owner.path}."
+    if record.container or not retained(run, record):
+        return ""
+    record = record if record.physical_id else await find(run, record)
+    if record.physical_id and lives_outside(record):
+        run.ledger.leave(record, "Its deletion policy is Retain.")
+    return "It is retained, as its deletion policy says."
 
 
 def _why(run: Run, record: Record) -> str:

@@ -78,10 +78,13 @@ class Convergence:
         return self.place.facts(self.run, self.wanted.references.values())
 
     def _definition(self) -> dict[str, Any]:
-        return {"written": self.wanted.written, "references": self.wanted.references}
+        """After a restore this is still the template's text, so that the next update does not undo the restore."""
+        return {"written": self.place.evaluated.written, "references": self.wanted.references}
 
     async def _keep(self, step: Step, record: Record) -> bool:
         run = self.run
+        if run.restoring and record.operation != run.number and self.wanted.written != self.place.evaluated.written:
+            return await self._create(Step(Action.REPLACE, record, "it is restored from the same snapshot again"))
         run.fates.staying[self.path] = record.id
         draft_step(run, self.place, step, record.values)
         if has_secret(self.wanted.written) and not has_secret(record.written):

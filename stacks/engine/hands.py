@@ -111,7 +111,7 @@ async def release(run: Run, record_id: str, claim: Claim) -> None:
         run.changes += 1
 
 
-async def delete(run: Run, record_id: str) -> None:
+async def delete(run: Run, record_id: str, *, keep_record: bool = False) -> None:
     """Needs only the record. What is already gone counts as deleted."""
     async with run.holding(record_id):
         if not (record := run.ledger.get(record_id)):
@@ -121,7 +121,8 @@ async def delete(run: Run, record_id: str) -> None:
             await _delete_thing(run, record)
             _changed(run, record)
         ended(run, record_id)
-        run.ledger.drop(record_id)
+        if not keep_record:
+            run.ledger.drop(record_id)
 
 
 async def _delete_thing(run: Run, record: Record) -> None:

@@ -56,13 +56,13 @@ def drift(kind: ResourceType, record: Record, seen: Observation) -> dict[str, An
 
 def _values_for(record: Record, wanted: Wanted) -> Values:
     """Unchanged text keeps its default, and its id unless that now resolves elsewhere."""
-    same_ids = all(wanted.references.get(text, found) == found for text, found in record.references.items())
-    if same_ids and _identical(record.written, wanted.written):
+    moved = {found for text, found in record.references.items() if wanted.references.get(text, found) != found}
+    if not moved and _identical(record.written, wanted.written):
         return record.values
     values = {}
     for name in {**record.values, **wanted.values}:
         unchanged = _identical(record.written.get(name), wanted.written.get(name))
-        source = record.values if unchanged and (same_ids or name not in wanted.written) else wanted.values
+        source = record.values if unchanged and moved.isdisjoint(leaves(record.values.get(name))) else wanted.values
         if name in source:
             values[name] = source[name]
     return values

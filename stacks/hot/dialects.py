@@ -75,6 +75,8 @@ _BY_NAME = {f"{d.key}.{name}": d for d in DIALECTS for name in (d.date, d.alias)
 
 def dialect_of(document: Document) -> Dialect:
     data = document.data if isinstance(document.data, dict) else {}
+    if document.data is None:
+        raise Invalid([document.problem((), "the template is empty")])
     keys = [key for key in VERSION_KEYS if key in data]
     if not keys:
         near = next((key for key in list(data)[:20] if suggest(key, VERSION_KEYS)), None)

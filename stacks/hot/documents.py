@@ -18,9 +18,15 @@ _TAB_IN_BLOCK = "tab character where an indentation space is expected"
 _LARGEST_IN_HEAT = 512 * 1024
 _ODD_CHARACTERS = {
     "\t": "Indent with spaces, not tabs.",
-    "\u00a0": "The line has a no-break space: replace it with an ordinary one.",
-    "\u201c": "The line has curly quotes: replace them with straight ones.",
+    "\u00a0": "There is a no-break space here: replace it with an ordinary one.",
+    "```": "Remove the Markdown fence.",
+    "  // ": "A comment starts with #, not //.",
+    "\u201c": "There are curly quotes here: replace them with straight ones.",
 }
+
+
+class _NotFinite(ValueError):
+    pass
 
 
 class Document:
@@ -140,6 +146,11 @@ def _read_json(text: str, file: str, limits: Limits) -> Document | None:
         document = Document(file, parse_json(text, object_pairs_hook=to_map), text, limits)
     except UnicodeEncodeError:
         raise
+    except _NotFinite as error:
+        line = text.count("\n", 0, text.find(error.args[0])) + 1
+        raise Invalid(
+            [Problem("this is not a finite number", file, line, "", "If it is text, put it in quotes.")]
+        ) from None
     except ValueError:
         return None
     if repeated:
@@ -182,7 +193,8 @@ def _syntax_problem(error: Any, text: str, file: str, limits: Limits) -> Problem
     message = f"not valid YAML: {error.problem}"
     if error.context and error.context_mark and error.context_mark.line + 1 != line:
         message += f" {error.context} that starts on line {error.context_mark.line + 1}"
-    written = "".join(text.splitlines()[line - 1 : line])
+    # The parser often notices only on the line after the cause.
+    written = "".join(f"  {part}" for part in text.splitlines()[max(line - 2, 0) : line])
     return Problem(message, file, line, suggestion=next((v for k, v in _ODD_CHARACTERS.items() if k in written), ""))
 
 
@@ -193,5 +205,5 @@ def _json_as_yaml(text: str) -> str:
 
 def _finite(text: str) -> float:
     if not math.isfinite(number := float(text)):
-        raise ValueError("a number is not finite")
+        raise _NotFinite(text)
     return number

@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -19,7 +20,8 @@ _TEXT = {_TAG + name for name in ("str", "timestamp", "value", "merge", "yaml")}
 _TYPED = {_TAG + name for name in ("int", "float", "bool", "null")}
 _COLLECTIONS = {None, "!", _TAG + "map", _TAG + "seq"}
 _LONGEST_NUMBER = 400
-_LIKE_INDENTATION = tuple("\u00a0\u2002\u2003\u2007\u2009\u200b\u202f\u3000\ufeff")  # pasting from a page brings these
+# Pasting from a page brings these. As indentation, or after a dash or a key, they would silently make other data.
+_FALSE_SPACE = re.compile(r"(-|[\w.-]+:)?[\u00a0\u2002-\u200b\u202f\u3000\ufeff]")
 
 
 @dataclass(frozen=True)
@@ -94,9 +96,9 @@ class YamlReader:
         tag = event.tag
         if tag in (None, "!"):
             tag = self._loader.resolve(yaml.ScalarNode, event.value, event.implicit)
-        if not event.style and event.value.startswith(_LIKE_INDENTATION):
+        if not event.style and not event.value.isascii() and _FALSE_SPACE.match(event.value):
             hint = "Replace it with an ordinary space, or put the text in quotes."
-            raise Mistake("a no-break space or a like character stands where indentation would", hint)
+            raise Mistake("a no-break space or a like character stands where YAML needs a space", hint)
         if tag in _TEXT:
             return event.value
         if tag not in _TYPED:

@@ -98,7 +98,7 @@ def test_a_release_name_stands_for_its_date(alias, date):
 def test_a_version_that_is_missing_or_unknown():
     assert 'there is no version "2016-10-15". Use one of: 2013-05-23' in problem(hot(version="2016-10-15"))
     assert 'Did you mean "heat_template_version"?' in problem("heat_template_verison: rocky")
-    assert "does not state its version" in problem("")
+    assert problem("") == "template: the template is empty."
     assert "does not state its version" in problem("- a list")
 
 

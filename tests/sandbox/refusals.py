@@ -1,0 +1,6 @@
+def refusal(cloud, method, path, body=None, **options):
+    """The status of a call, and the service's name for the error."""
+    answer = cloud.request(method, path, body, **options)
+    assert answer.status >= 400, answer
+    ((name, error),) = answer.body.items()
+    return answer.status, error.get("type", name)

@@ -17,15 +17,18 @@ def save(ctx: Context, server_id: str) -> Done | NotYet:
                 return wait
             image_id = api.act(ctx, server_id, "createImage", {"name": name}, "2.45")["image_id"]
         return api.waiting(ctx, "saving an image", image=image_id)
+    if wait := api.busy(ctx, api.server_row(ctx, server_id)):
+        return wait
     try:
         status = ctx.cloud.call("image", "GET", api.path("images", image_id))["status"]
     except NotFound:
         status = "deleted"
-    if status in ("killed", "deleted", "pending_delete"):
-        raise Failure(f"The server could not be saved: image {image_id} was {status}.")
-    if status != "active":
+    if status == "active":
+        return Done(data={"image": image_id})
+    if status in ("saving", "importing", "uploading"):
         return api.waiting(ctx, "saving an image")
-    return api.busy(ctx, api.server_row(ctx, server_id)) or Done(data={"image": image_id})
+    delete(ctx, image_id)  # Nova has finished, so nothing will ever fill it
+    raise Failure(f"The server could not be saved: Nova left its image {status}.")
 
 
 def delete(ctx: Context, image_id: str) -> None:

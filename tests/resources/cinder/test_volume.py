@@ -1,10 +1,9 @@
-import os
 from dataclasses import replace
 
 import pytest
 
 from resources.contract import Failure, Health, InUse, NotFound, Thing, Unreachable
-from tests.resources.nova.scenery import OFFLINE, SERVER, Tapped, until, volume_row
+from tests.resources.nova.scenery import OFFLINE, SERVER, Tapped, sandbox_only, until, volume_row
 
 VOLUME, ATTACHMENT = "OS::Cinder::Volume", "OS::Cinder::VolumeAttachment"
 
@@ -13,12 +12,6 @@ VOLUME, ATTACHMENT = "OS::Cinder::Volume", "OS::Cinder::VolumeAttachment"
 def attached(bench):
     server, volume = bench.create(SERVER, OFFLINE), bench.create(VOLUME, {"size": 1})
     return server, volume, bench.create(ATTACHMENT, {"instance_uuid": server.id, "volume_id": volume.id})
-
-
-@pytest.fixture
-def backing_up():
-    if os.environ.get("ANNEAL_TEST_CLOUD"):
-        pytest.skip("a real cloud may have no backup service")
 
 
 def holders(bench, volume):
@@ -101,7 +94,8 @@ def test_a_volume_is_detached_from_a_suspended_server(bench, attached):
     assert holders(bench, volume) == []
 
 
-def test_the_snapshot_policy_leaves_a_backup_from_which_a_volume_can_be_made(bench, backing_up):
+@sandbox_only("a real cloud may have no backup service")
+def test_the_snapshot_policy_leaves_a_backup_from_which_a_volume_can_be_made(bench):
     volume = bench.create(VOLUME, {"size": 2})
     volume.ctx = replace(volume.ctx, snapshot_first=True)
     Tapped(volume).cut("POST", "/backups", delivered=True)
@@ -119,7 +113,8 @@ def test_the_snapshot_policy_leaves_a_backup_from_which_a_volume_can_be_made(ben
     assert bench.drift(restored) == {}
 
 
-def test_a_snapshot_is_restored_in_place_and_can_be_deleted(bench, backing_up, attached):
+@sandbox_only("a real cloud may have no backup service")
+def test_a_snapshot_is_restored_in_place_and_can_be_deleted(bench, attached):
     server, volume, _ = attached
     saved = bench.run(replace(volume), lambda ctx: volume.kind.snapshot(ctx, volume.thing)).thing.data
     tap = Tapped(volume)
@@ -137,7 +132,8 @@ def test_multiattach_is_refused_where_the_type_does_not_give_it(bench):
         bench.create(VOLUME, {"size": 1, "multiattach": True})
 
 
-def test_doubt_never_restores_a_backup_over_an_imported_volume(bench, backing_up):
+@sandbox_only("a real cloud may have no backup service")
+def test_doubt_never_restores_a_backup_over_an_imported_volume(bench):
     volume = bench.create(VOLUME, {"size": 1})
     saved = bench.run(replace(volume), lambda ctx: volume.kind.snapshot(ctx, volume.thing)).thing.data
     properties = {"size": 1, "backup_id": saved["backup"]}

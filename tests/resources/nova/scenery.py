@@ -1,7 +1,10 @@
 """What tests of servers and volumes set up, and how they ask the cloud."""
 
+import os
 import time
 from dataclasses import replace
+
+import pytest
 
 from resources.contract import Unreachable
 
@@ -9,6 +12,10 @@ SERVER = "OS::Nova::Server"
 SMALL = {"image": "cirros", "flavor": "m1.tiny"}
 OFFLINE = {**SMALL, "networks": [{"allocate_network": "none"}]}
 PUBLIC_KEY = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAILeWgqJQHX6u2kIddjWNAImhVl6m+uZwOC6x4fPItqxG"
+
+
+def sandbox_only(reason):
+    return pytest.mark.skipif(bool(os.environ.get("ANNEAL_TEST_CLOUD")), reason=reason)
 
 
 def network(bench, cidr="10.41.0.0/24", *, routed=False):

@@ -7,7 +7,18 @@ import pytest
 from resources.contract import Change, Health, NotFound, Unreachable
 from resources.registry import all_types
 from resources.values import UNKNOWN, has_secret
-from tests.resources.nova.scenery import OFFLINE, PUBLIC_KEY, SERVER, SMALL, Tapped, act, server_row, until, volume_row
+from tests.resources.nova.scenery import (
+    OFFLINE,
+    PUBLIC_KEY,
+    SERVER,
+    SMALL,
+    Tapped,
+    act,
+    sandbox_only,
+    server_row,
+    until,
+    volume_row,
+)
 
 KIND = all_types()[SERVER]
 ROOT = {"flavor": "m1.tiny", "networks": OFFLINE["networks"]}
@@ -82,6 +93,7 @@ def test_new_user_data_rebuilds_once_and_doubt_alone_never_does(bench):
     assert server_row(bench, server)["status"] == "ACTIVE"
 
 
+@sandbox_only("a simulated hypervisor uploads no image")
 def test_a_snapshot_is_restored_by_a_rebuild_and_can_be_deleted(bench):
     server = bench.create(SERVER, OFFLINE)
     saved = snapshot_of(bench, server)
@@ -94,6 +106,7 @@ def test_a_snapshot_is_restored_by_a_rebuild_and_can_be_deleted(bench):
     assert bench.drift(server) == {}
 
 
+@sandbox_only("a simulated hypervisor uploads no image")
 def test_the_snapshot_policy_leaves_an_image(bench):
     server = bench.create(SERVER, OFFLINE)
     server.ctx = replace(server.ctx, snapshot_first=True)
@@ -182,3 +195,15 @@ def test_the_update_policies_decide_what_replaces(bench, name, more, replaced):
 )
 def test_contradictions_are_refused_where_they_are_written(bench, properties, where):
     assert [flaw.where for flaw in bench.flaws(SERVER, properties)] == [where]
+
+
+def test_an_image_that_nova_never_fills_fails_the_delete_and_keeps_the_server(bench):
+    server = bench.create(SERVER, OFFLINE)
+    name = f"{server.ctx.name}-{server.ctx.token}"
+    bench.cloud.call("image", "POST", "/images", {"name": name})  # as if an earlier try had asked for it
+
+    with pytest.raises(Failure, match="left its image queued"):
+        bench.run(server, lambda ctx: KIND.delete(replace(ctx, snapshot_first=True, started=0), server.thing))
+
+    assert bench.cloud.lookup("image", name) == []
+    assert server_row(bench, server)["status"] == "ACTIVE"

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from resources.contract import Change, Health, NotFound, Unreachable
+from resources.contract import Change, Failure, Health, NotFound, Unreachable
 from resources.registry import all_types
 from resources.values import UNKNOWN, has_secret
 from tests.resources.nova.scenery import (

@@ -135,10 +135,7 @@ class RestObject(ResourceType):
         names = [name for name in self.properties if name in change.names and self.properties[name].updatable]
         wanted = {name: change.values[name] for name in names if name in change.values}
         left_out = {name: self.reset(ctx, name) for name in names if name not in wanted and name not in self.sticky}
-        body = self.fields(ctx, left_out | wanted)
-        if self.described and "description" in body and marks.fits(body["description"], ctx.token):
-            body["description"] = marks.marked(body["description"], ctx.token)
-        return body
+        return self.fields(ctx, left_out | wanted)  # a new description needs no token: the id is known by now
 
     def reset(self, ctx: Context, name: str) -> Any:
         """What a property goes back to once it is left out."""

@@ -75,3 +75,8 @@ def test_a_description_arrives_whole(bench, lan, text):
     group = lan.add("SecurityGroup", description=text)
     assert marks.unmarked(lan.row("security_group", group.id)["description"]) == text
     assert bench.attribute(group, "show")["description"] == text
+
+
+def test_an_updated_description_is_exactly_as_written(bench, lan):
+    group = bench.update(lan.add("SecurityGroup", description="old"), {"description": "new"})
+    assert lan.row("security_group", group.id)["description"] == "new"

@@ -1,0 +1,85 @@
+"""Changes to a routed network, carried out by the engine, that only work if claims and dependencies are right."""
+
+import copy
+
+import pytest
+import yaml
+
+
+def ref(name):
+    return {"get_resource": name}
+
+
+ROUTE = {"destination": "10.30.0.0/24", "nexthop": "10.20.0.9"}
+SITE = {
+    "net": ("Net", {}),
+    "subnet": ("Subnet", {"network": ref("net"), "cidr": "10.20.0.0/24"}),
+    "router": ("Router", {}),
+    "gateway": ("RouterGateway", {"router_id": ref("router"), "network": "public"}),
+    "interface": ("RouterInterface", {"router": ref("router"), "subnet": ref("subnet")}),
+    "routes": ("ExtraRouteSet", {"router": ref("router"), "routes": [ROUTE]}),
+    "group": ("SecurityGroup", {"rules": [{"protocol": "icmp"}]}),
+    "rule": ("SecurityGroupRule", {"security_group": ref("group"), "protocol": "udp"}),
+    "port": (
+        "Port",
+        {"network": ref("net"), "fixed_ips": [{"ip_address": "10.20.0.10"}], "security_groups": [ref("group")]},
+    ),
+    "ip": ("FloatingIP", {"floating_network": "public"}),
+    "link": ("FloatingIPAssociation", {"floatingip_id": ref("ip"), "port_id": ref("port")}),
+}
+DIRECT = {
+    **{name: entry for name, entry in SITE.items() if name != "link"},
+    "ip": ("FloatingIP", {"floating_network": "public", "port_id": ref("port")}),
+}
+sites = pytest.mark.parametrize("site", [SITE, DIRECT], ids=["association", "port_id"])
+
+
+def template(site, **changes):
+    resources = {
+        name: {"type": f"OS::Neutron::{kind}", "properties": {**copy.deepcopy(properties), **changes.get(name, {})}}
+        for name, (kind, properties) in site.items()
+    }
+    return yaml.safe_dump({"resources": resources})
+
+
+def assert_reachable(stack, cloud, floating_ip):
+    ids = stack.ids()
+    row = cloud.get("floatingip", floating_ip)
+    assert (row["port_id"], row["router_id"], row["fixed_ip_address"]) == (ids["port"], ids["router"], "10.20.0.10")
+    assert cloud.get("router", ids["router"])["routes"] == [ROUTE]
+    rules = cloud.get("security_group", ids["group"])["security_group_rules"]
+    assert {rule["protocol"] for rule in rules} == {None, "icmp", "udp"}
+    assert stack.check() == "CHECK_COMPLETE", stack.reason
+
+
+@sites
+@pytest.mark.parametrize("path", ["net", "subnet", "router", "gateway", "interface", "routes", "group", "rule", "port"])
+def test_any_part_can_be_replaced_and_the_floating_ip_stays(stack, cloud, site, path):
+    assert stack.create(template(site)) == "CREATE_COMPLETE", stack.reason
+    floating_ip = stack.ids()["ip"]
+
+    stack.mark(path)
+    assert stack.update(template(site)) == "UPDATE_COMPLETE", stack.reason
+
+    assert_reachable(stack, cloud, floating_ip)
+    assert stack.delete() == "DELETE_COMPLETE", stack.reason
+    assert cloud.find("port") == []
+
+
+@sites
+def test_a_failed_replacement_gives_back_the_address_and_its_floating_ip(stack, cloud, site):
+    assert stack.create(template(site)) == "CREATE_COMPLETE", stack.reason
+    before = stack.ids()
+    cloud.fault("POST", "/ports", status=400)
+
+    assert stack.update(template(site, port={"mac_address": "fa:16:3e:00:00:01"})) == "UPDATE_FAILED"
+
+    assert cloud.get("floatingip", before["ip"])["port_id"] == before["port"]
+
+
+def test_an_association_can_become_a_property_and_back(stack, cloud):
+    assert stack.create(template(SITE)) == "CREATE_COMPLETE", stack.reason
+    floating_ip = stack.ids()["ip"]
+    for site in (DIRECT, SITE):
+        assert stack.update(template(site)) == "UPDATE_COMPLETE", stack.reason
+        assert_reachable(stack, cloud, floating_ip)

@@ -68,7 +68,7 @@ def check(written: Values) -> Iterator[Flaw]:
         yield Flaw(("image",), "is required unless the server boots from a volume")
 
 
-def for_boot(values: Values) -> list[Values]:
+def for_boot(values: Values) -> list[dict[str, Any]]:
     listed = [_origin(device) | {key: device[key] for key in _SENT if key in device} for device in devices(values)]
     if not listed or boots_from_volume(values):
         return listed

@@ -10,9 +10,11 @@ from django.core.exceptions import ImproperlyConfigured
 from django.core.management import CommandError, get_commands, load_command_class
 from django.db import DatabaseError
 
+from resources.contract import Failure
 from resources.schema import did_you_mean
 from stacks.management import commands
 from stacks.management.home import make_home, require_home
+from stacks.management.terminal import printable
 from stacks.operations.errors import Refusal
 from stacks.site import environment
 
@@ -26,8 +28,8 @@ def main() -> None:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "stacks.site.settings")
     try:
         _run(*(sys.argv[1:] or ["help"]))
-    except (CommandError, ImproperlyConfigured, Refusal) as error:
-        print(error, file=sys.stderr)
+    except (CommandError, ImproperlyConfigured, Refusal, Failure) as error:
+        print(printable(str(error).split("\n")), file=sys.stderr)
         sys.exit(getattr(error, "returncode", 1))
     except DatabaseError as error:
         sys.exit(f"Cannot use the database: {' '.join(str(error).split())}")

@@ -104,6 +104,15 @@ WHITENOISE_USE_FINDERS = True
 
 DATABASES = {"default": environment.database(os.environ.get("DATABASE_URL", ""), ANNEAL_HOME)}
 
+_EMAIL_SECURITY = environment.choice("ANNEAL_EMAIL_SECURITY", "NONE", "STARTTLS", "TLS")
+EMAIL_USE_TLS, EMAIL_USE_SSL = _EMAIL_SECURITY == "STARTTLS", _EMAIL_SECURITY == "TLS"
+EMAIL_HOST = os.environ.get("ANNEAL_EMAIL_HOST") or "localhost"
+EMAIL_PORT = environment.number("ANNEAL_EMAIL_PORT", {"NONE": 25, "STARTTLS": 587, "TLS": 465}[_EMAIL_SECURITY])
+EMAIL_HOST_USER = os.environ.get("ANNEAL_EMAIL_USER", "")
+EMAIL_HOST_PASSWORD = os.environ.get("ANNEAL_EMAIL_PASSWORD", "")
+EMAIL_TIMEOUT = environment.number("ANNEAL_EMAIL_TIMEOUT", 10)
+DEFAULT_FROM_EMAIL = os.environ.get("ANNEAL_EMAIL_FROM") or f"anneal@{_PUBLIC.hostname or 'localhost'}"
+
 Q_CLUSTER: dict[str, Any] = {
     "name": "anneal",
     "orm": "default",

@@ -1,7 +1,9 @@
 import shutil
 
 import pytest
+from django.core.management import CommandError, call_command
 
+from stacks.operations.errors import Refusal
 from tests.processes.installation import Installation
 
 
@@ -25,6 +27,22 @@ def anneal(tmp_path, prepared_home):
     with Installation(tmp_path / "anneal", ANNEAL_WORKERS="2") as installation:
         shutil.copytree(prepared_home, installation.home)
         yield installation
+
+
+@pytest.fixture
+def run(capsys):
+    """Runs a command in this process. Gives its exit code and what it said."""
+
+    def run(*arguments):
+        try:
+            call_command(*arguments)
+        except SystemExit as end:
+            return end.code, capsys.readouterr().out
+        except (CommandError, Refusal) as error:
+            return getattr(error, "returncode", 1), str(error)
+        return 0, capsys.readouterr().out
+
+    return run
 
 
 def refusal(result):

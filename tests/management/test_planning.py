@@ -5,7 +5,6 @@ from pathlib import Path
 
 import pytest
 import yaml
-from django.core.management import CommandError, call_command
 
 from tests.fixtures.stack import hot
 
@@ -29,20 +28,6 @@ def write(tmp_path, monkeypatch):
 
     write("web.yaml", hot(ROOT))
     return write
-
-
-@pytest.fixture
-def run(capsys):
-    def run(*arguments):
-        try:
-            call_command(*arguments)
-        except SystemExit as end:
-            return end.code, capsys.readouterr().out
-        except CommandError as error:
-            return error.returncode, str(error)
-        return 0, capsys.readouterr().out
-
-    return run
 
 
 def test_files_are_gathered_from_wherever_they_are_named(write, run):
@@ -69,6 +54,12 @@ def test_missing_values_and_warnings_fail_only_when_asked(write, run):
 
     assert run("validate", "t.yaml")[0] == run("validate", "t.yaml", "--complete", "-P", "size=1")[0] == 0
     assert run("validate", "t.yaml", "--complete")[0] == run("validate", "t.yaml", "--strict")[0] == 1
+
+
+def test_a_bad_value_fails_though_others_are_missing(write, run):
+    write("t.yaml", hot("parameters: {size: {type: number}, name: {type: string}}"))
+
+    assert run("validate", "t.yaml", "-P", "size=big")[0] == 1
 
 
 def test_unreadable_and_oversized_files(write, run, settings):

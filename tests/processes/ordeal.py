@@ -6,6 +6,7 @@ python -m tests.processes.ordeal --postgres --clusters 3
 
 import argparse
 import shutil
+import signal
 import sys
 import tempfile
 import time
@@ -49,6 +50,7 @@ def endure(rig, options):
 
 def main():
     options, start, folder = arguments(), time.monotonic(), tempfile.mkdtemp(prefix="anneal-ordeal-")
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))  # so that it stops what it started
     sys.stdout.reconfigure(line_buffering=True)
     print(f"The logs are in {folder}, which stays if this fails.")
     with ExitStack() as running:

@@ -48,6 +48,7 @@ def wave(rig, action, names, fault):
     rig.await_workers()
     with ThreadPoolExecutor(2) as clients:
         asked = [clients.submit(ask, rig, action, name) for name in names]
+        asked[len(asked) // 2].result()
         wait_for(lambda: stacks.filter(lease_until__gt=time.time()).exists(), "a worker to begin", pause=0.01)
         time.sleep(0.25)
         caught = dict(stacks.filter(status="IN_PROGRESS").values_list("id", "fence"))
@@ -93,7 +94,7 @@ def audit(rig, live):
 def slow_cloud(rig):
     """So that a fault finds calls in flight."""
     for method in ("POST", "PUT", "DELETE"):
-        fault = {"effect": "delay", "method": method, "path": "*", "seconds": 0.1}
+        fault = {"effect": "delay", "method": method, "path": "*", "seconds": 0.3}
         rig.client.sandbox("POST", "/control/faults", {"fault": fault})
     yield
     rig.client.sandbox("DELETE", "/control/faults")

@@ -7,7 +7,7 @@ from typing import Any
 from django.core.management import BaseCommand
 
 from stacks.management import database, home
-from stacks.operations.diagnosis import diagnose
+from stacks.operations.doctor import examine
 
 
 class Command(BaseCommand):
@@ -19,7 +19,7 @@ class Command(BaseCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         with home.in_use():
             database.require_ready()
-            findings = list(diagnose())
+            findings = list(examine())
         if options["json"]:
             self.stdout.write(json.dumps({"findings": list(map(asdict, findings))}, indent=2))
         else:

@@ -2,28 +2,22 @@ import json
 import os
 import sys
 from argparse import ArgumentParser
-from collections import Counter
-from collections.abc import Iterator
 from dataclasses import asdict
 from typing import Any
 
-from django.conf import settings
 from django.core.management import BaseCommand, CommandError
 
 from stacks.hot import Invalid, Source
-from stacks.management import database, home
+from stacks.management.acting import DEFAULT_PROJECT, local_actor
+from stacks.management.plans import Data, changes_in, plan_lines
 from stacks.management.remote import remote_plan
 from stacks.management.sources import add_source, source_from
-from stacks.models import Project, Role
-from stacks.operations.access import Actor
+from stacks.management.terminal import printable
 from stacks.operations.previews import preview_create, preview_update
 from stacks.operations.sources import with_fetched_files
 from stacks.plan.decide import Action
 
-Data = dict[str, Any]  # a `Preview` or a `PlannedStep`, as JSON has it
-
 OBJECTED = 3
-WIDEST_VALUE = 70
 
 
 class Command(BaseCommand):
@@ -49,12 +43,12 @@ class Command(BaseCommand):
                 raise CommandError(error) from None
             self.stdout.write(json.dumps({"valid": False, "problems": list(map(asdict, error.problems))}, indent=2))
             sys.exit(1)
-        changes = [step for step in plan["steps"] if step["action"] != Action.KEEP]
+        changes = changes_in(plan)
         verdict = {"change": bool(changes), "destroy": any(map(_destroys, changes))}
         if options["json"]:
             self.stdout.write(json.dumps({"valid": True, **verdict, **plan}, indent=2))
         else:
-            self.stdout.write("\n".join(_lines(changes, plan["warnings"])))
+            self.stdout.write(printable(plan_lines(plan)))
         if verdict.get(options["fail_on"]):
             sys.exit(OBJECTED)
 
@@ -63,38 +57,12 @@ def _plan(source: Source, options: Data) -> Data:
     name, converge = options["stack"], options["converge"]
     if not options["project"] and (cloud := options["cloud"] or os.environ.get("OS_CLOUD")):
         return remote_plan(cloud, name, source, converge=converge)
-    actor, source = _local_actor(options["project"] or "demo"), with_fetched_files(source)
+    actor, source = local_actor(options["project"] or DEFAULT_PROJECT), with_fetched_files(source)
     if stack := actor.project.stacks.filter(name=name, deleted_at=None).first():
         return asdict(preview_update(actor, stack, source, converge=converge))
     return asdict(preview_create(actor, name, source))
 
 
-def _local_actor(project_name: str) -> Actor:
-    home.require_home(settings.ANNEAL_HOME)
-    database.require_ready()
-    if project := Project.objects.filter(name=project_name).first():
-        return Actor("command line", project, Role.OPERATOR)
-    raise CommandError(f"There is no project {project_name}.")
-
-
 def _destroys(step: Data) -> bool:
     """A stop is a replacement of something that holds data, which waits for a person."""
     return step["action"] in (Action.REPLACE, Action.DELETE, Action.STOP) and not step["container"]
-
-
-def _lines(changes: list[Data], warnings: list[str]) -> Iterator[str]:
-    for step in changes:
-        action = step["action"] if step["certain"] else f"may {step['action']}"
-        because = f": {step['because']}" if step["because"] else ""
-        yield f"{action:<12}{step['path']} ({step['type_name']}){because}{' LOSES DATA' * step['loses_data']}"
-        for change in step["changes"]:
-            forces = " (forces replacement)" if change["forces"] else ""
-            yield f"{'':<14}{change['name']}: {_brief(change['old'])} -> {_brief(change['new'])}{forces}"
-    yield from (f"Warning: {warning}" for warning in warnings)
-    counts = Counter(step["action"] for step in changes)
-    yield f"{', '.join(f'{count} to {action}' for action, count in counts.items()) or 'Nothing would change'}."
-
-
-def _brief(value: Any) -> str:
-    text = json.dumps(value, ensure_ascii=False)
-    return text if len(text) <= WIDEST_VALUE else f"{text[:WIDEST_VALUE]}..."

@@ -9,6 +9,7 @@ from django.core.management import BaseCommand
 from stacks.engine.programs import load_program
 from stacks.hot import Identity, Invalid, Problem, validate
 from stacks.management.sources import add_source, source_from
+from stacks.management.terminal import printable
 
 ANY_STACK = Identity("stack", "00000000-0000-0000-0000-000000000000", "0" * 32)
 
@@ -29,14 +30,15 @@ class Command(BaseCommand):
             self.stdout.write(json.dumps({"valid": valid, "problems": problems}, indent=2))
         else:
             lines = [*map(str, errors), *(f"{warning} (warning)" for warning in warnings)]
-            self.stdout.write("\n".join([*lines, f"{options['template']} is {'valid' if valid else 'not valid'}."]))
+            self.stdout.write(printable([*lines, f"{options['template']} is {'valid' if valid else 'not valid'}."]))
         if not valid:
             sys.exit(1)
 
 
 def _problems(options: dict[str, Any]) -> tuple[list[Problem], list[Problem]]:
     try:
-        report = validate(load_program(source_from(options)), ANY_STACK, require_parameters=options["complete"])
+        program = load_program(source_from(options))
+        report = validate(program, ANY_STACK, require_parameters=options["complete"], judge_values=True)
     except Invalid as error:
         return error.problems, []
     return report.problems, report.warnings

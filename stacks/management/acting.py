@@ -1,0 +1,35 @@
+"""Whoever can read the home can read everything in it, so a command acts as an admin of any project."""
+
+import getpass
+from argparse import ArgumentParser
+
+from django.conf import settings
+from django.core.management import CommandError
+
+from stacks.management import database, home
+from stacks.models import Project, Role
+from stacks.operations.access import Actor
+
+DEFAULT_PROJECT = "demo"
+
+
+def add_confirmation(parser: ArgumentParser) -> None:
+    parser.add_argument("--project", default=DEFAULT_PROJECT, help="default: %(default)s")
+    parser.add_argument("--yes", action="store_true", help="do it; without this it is only shown")
+    parser.add_argument("--reason", default="", help="why, for the audit log; needed with --yes")
+    parser.add_argument("--json", action="store_true", help="print JSON")
+
+
+def local_actor(project_name: str) -> Actor:
+    home.require_home(settings.ANNEAL_HOME)
+    database.require_ready()
+    if project := Project.objects.filter(name=project_name).first():
+        return Actor(f"{_account()} (command line)", project, Role.ADMIN)
+    raise CommandError(f"There is no project {project_name}.")
+
+
+def _account() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):  # a container's user may have no name
+        return "somebody"

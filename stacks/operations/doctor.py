@@ -1,0 +1,81 @@
+"""Looks for what should never be, in an installation that may be running. It changes nothing and calls no cloud."""
+
+import shutil
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from django.conf import settings
+from django.core.exceptions import ImproperlyConfigured
+from django.db import connection
+
+from stacks.engine.invariants import check_invariants
+from stacks.models import Project, Stack
+from stacks.site.keys import KEYS_FILE
+
+LEAST_FREE = 100 << 20
+LONGEST_QUEUE_WAIT = 60.0
+ATTEMPTS = 5  # to read a stack between two of its commits
+
+
+@dataclass(frozen=True)
+class Finding:
+    subject: str
+    problem: str
+
+
+def examine() -> Iterator[Finding]:
+    yield from (Finding("home", problem) for problem in _of_home())
+    yield from (Finding("database", problem) for problem in _of_database())
+    yield from (Finding("queue", problem) for problem in _of_queue())
+    for project_id, name in Project.objects.order_by("name").values_list("id", "name"):
+        try:
+            Project.objects.get(id=project_id)
+        except ImproperlyConfigured:
+            yield Finding(name, "no key opens its cloud's credentials")
+    for stack_id, *names in Stack.objects.order_by("project__name", "name").values_list("id", "project__name", "name"):
+        yield from (Finding("/".join(names), problem) for problem in _of_stack(stack_id))
+
+
+def _of_home() -> Iterator[str]:
+    if (settings.ANNEAL_HOME / KEYS_FILE).stat().st_mode & 0o007:
+        yield f"everybody may read {KEYS_FILE}; chmod 600 it"
+    if (free := shutil.disk_usage(settings.ANNEAL_HOME).free) < LEAST_FREE:
+        yield f"its disk has only {free >> 20} MiB free"
+
+
+def _of_database() -> Iterator[str]:
+    if connection.vendor == "sqlite":
+        with connection.cursor() as cursor:
+            cursor.execute("PRAGMA quick_check")
+            yield from (line for (line,) in cursor.fetchall() if line != "ok")
+
+
+def _of_queue() -> Iterator[str]:
+    now = time.time()
+    neglected = Stack.objects.due(now - LONGEST_QUEUE_WAIT).count()
+    if neglected and not Stack.objects.filter(due_at__isnull=False, lease_until__gt=now).exists():
+        yield f"no worker is working, and stacks wait for one ({neglected}); run `anneal up` or `anneal work`"
+
+
+def _of_stack(stack_id: str) -> list[str]:
+    """The check takes several queries, so what it finds counts only if the stack stood still meanwhile."""
+    row = Stack.objects.filter(id=stack_id)
+    for _ in range(ATTEMPTS):
+        try:
+            if (stack := row.first()) is None:
+                return []
+            problems = [*check_invariants(stack), *_of_revisions(stack)]
+        except ImproperlyConfigured:
+            return ["it holds data that no key opens"]
+        if not problems or row.filter(version=stack.version, due_at=stack.due_at).exists():
+            return problems
+    return []
+
+
+def _of_revisions(stack: Stack) -> Iterator[str]:
+    for revision in stack.revisions.order_by("number"):
+        try:
+            revision.source()
+        except KeyError:
+            yield f"a file of revision {revision.number} is missing"

@@ -20,7 +20,7 @@ from stacks.api.calls import Call, Endpoint, origin
 from stacks.api.errors import TooLarge, Unauthorized, answer_to
 from stacks.api.fields import Commas, checked
 from stacks.operations.errors import BadRequest, Forbidden
-from stacks.operations.tree import level_by_id, no_stack
+from stacks.operations.tree import NoStack, level_by_id
 
 MIB = 1024 * 1024
 
@@ -82,7 +82,7 @@ class ProjectDoor(OpenDoor):
     def allowed_methods(self) -> list[str]:
         return list(self.endpoints)
 
-    def options(self, request: Request, *args: Any, **kwargs: Any) -> Response:
+    def options(self, request: Any, *args: Any, **kwargs: Any) -> Response:
         return Response(status=204)
 
     def serve(self, request: Request, project_id: str, **parts: Any) -> Response:
@@ -94,7 +94,7 @@ class ProjectDoor(OpenDoor):
         if "stack_id" in parts:
             name, level = parts.pop("stack_name"), level_by_id(holder.actor, parts.pop("stack_id"))
             if level is None or name not in (level.name, level.id):
-                raise no_stack(name)
+                raise NoStack(name)
             parts["level"] = level
         base = f"{origin(request)}/v1/{project_id}"
         answer = endpoint.run(Call(request, holder, base, _query(request, endpoint), _body(request, endpoint)), **parts)
@@ -123,7 +123,7 @@ def _finite(text: str) -> float:
 
 
 def _query(request: Request, endpoint: Endpoint) -> dict[str, Any]:
-    given = {}
+    given: dict[str, Any] = {}
     for name, values in request.query_params.lists():
         declared = endpoint.query.get(name)
         if filled := [value for value in values if value]:

@@ -11,6 +11,7 @@ from rest_framework.response import Response
 
 from stacks.hot import Invalid
 from stacks.operations.errors import Absent, Busy, Conflict, Forbidden, NameTaken, Refusal
+from stacks.operations.tree import NoResource, NoStack
 
 log = logging.getLogger(__name__)
 
@@ -31,7 +32,9 @@ class TooLarge(Refusal):
 _KINDS: tuple[tuple[type[Exception], int, str], ...] = (
     (Unauthorized, 401, "HTTPUnauthorized"),
     (Forbidden, 403, "Forbidden"),
-    (Absent, 404, "EntityNotFound"),
+    (NoStack, 404, "EntityNotFound"),
+    (NoResource, 404, "ResourceNotFound"),
+    (Absent, 404, "NotFound"),
     (Busy, 409, "ActionInProgress"),
     (NameTaken, 409, "StackExists"),
     (Conflict, 409, "HTTPConflict"),

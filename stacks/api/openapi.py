@@ -73,7 +73,11 @@ def types_of(field: Property) -> list[str]:
 
 def json_schema(field: Property, *, nullable: bool = False) -> dict[str, Any]:
     types = types_of(field) and types_of(field) + ["null"] * nullable
-    schema = {"type": types[0] if len(types) == 1 else types, "description": field.doc, "enum": list(field.allowed)}
+    schema: dict[str, Any] = {
+        "type": types[0] if len(types) == 1 else types,
+        "description": field.doc,
+        "enum": list(field.allowed),
+    }
     if isinstance(field, Map) and field.fields:
         schema["properties"] = {name: json_schema(inner, nullable=nullable) for name, inner in field.fields.items()}
         schema["required"] = [name for name, inner in field.fields.items() if inner.required]

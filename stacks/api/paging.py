@@ -8,7 +8,6 @@ from django.db.models import Q, QuerySet
 from resources.schema import Text
 from stacks.api.calls import Call
 from stacks.api.fields import Words, count
-from stacks.operations.errors import BadRequest
 
 Rows = TypeVar("Rows", bound=QuerySet[Any, Any])
 
@@ -17,11 +16,8 @@ SORT_DIR = Text(doc="The direction of the sort.", default="desc", allowed=("asc"
 
 
 def ordered(rows: Rows, columns: Sequence[str], direction: str, marker: QuerySet[Any] | None = None) -> Rows:
-    """The rows that follow the marker's one. The last column is unique."""
-    if marker is not None:
-        last = marker.values_list(*columns).first()
-        if last is None:
-            raise BadRequest("The marker is not the id of anything in this list.")
+    """The rows that follow the marker's one. The last column is unique. As in Heat, an unknown marker is ignored."""
+    if marker is not None and (last := marker.values_list(*columns).first()):
         beyond, equal, past = Q(), Q(), "gt" if direction == "asc" else "lt"
         for column, value in zip(columns, last, strict=True):
             beyond |= equal & Q(**{f"{column}__{past}": value})

@@ -18,6 +18,7 @@ from stacks.engine.references import resolve
 from stacks.engine.run import Run
 from stacks.engine.statuses import begun, ended
 from stacks.hot import Identity, Template
+from stacks.models import Kind
 from stacks.plan.decide import Action, Step
 from stacks.plan.paths import join, name_of
 from stacks.plan.record import TEMPLATE, Record, State, Status
@@ -147,6 +148,8 @@ async def _build_batch(run: Run, place: Place, record: Record, expansion: Expans
 
 def group_of(run: Run, kind: ContainerType, record: Record, values: Values, policy: Values | None = None) -> Group:
     reader, existing = RecordReader(run, record.path), {}
+    if run.operation.kind == Kind.ADOPT:  # a scaling group's members have the names that they come with
+        existing = {name: Existing("") for name in run.operation.audit["members"].get(record.path, ())}
     for member in sorted(run.ledger.members(record.path), key=lambda r: r.created):
         if member.state is not State.RETIRED:
             name = name_of(member.path)

@@ -24,7 +24,7 @@ from stacks.operations.handover import NOTE, token_signer
 from stacks.operations.ownership import require_unowned
 from stacks.operations.sources import laid_over
 from stacks.operations.validation import checked
-from stacks.plan.paths import join, parent_of
+from stacks.plan.paths import join, name_of, parent_of
 from stacks.plan.record import Record, State, Status
 
 
@@ -57,8 +57,9 @@ def adopt_stack(actor: Actor, name: str, export: Values, given: Source, options:
             stack.save(force_insert=True)
             _require_free(actor, things)
             StoredRecord.objects.store(stack.id, _containers(stack, things))
-            revision, seeds = Revision.objects.keep(stack, source, actor.name), dict(_seeds(things))
-            begin(stack, Operation(kind=Kind.ADOPT, actor=actor.name, revision=revision, audit={ADOPT: seeds}), target)
+            revision = Revision.objects.keep(stack, source, actor.name)
+            audit = {ADOPT: dict(_seeds(things)), "members": _members(things)}
+            begin(stack, Operation(kind=Kind.ADOPT, actor=actor.name, revision=revision, audit=audit), target)
     except IntegrityError:
         raise NameTaken(f"A stack named {name} already exists.") from None
     return stack
@@ -121,6 +122,13 @@ def _seeds(things: list[Existing]) -> Iterator[tuple[str, dict[str, Any]]]:
         if thing.physical_id and not thing.container:
             seed = {"physical_id": thing.physical_id, "data": thing.data, "attributes": thing.attributes}
             yield thing.path, seed | ({"id": thing.token, "name": thing.name} if thing.token else {})
+
+
+def _members(things: list[Existing]) -> dict[str, list[str]]:
+    members: dict[str, list[str]] = {}
+    for thing in things:
+        members.setdefault(parent_of(thing.path), []).append(name_of(thing.path))
+    return members
 
 
 def _containers(stack: Stack, things: list[Existing]) -> Iterator[Record]:

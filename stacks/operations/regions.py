@@ -10,7 +10,8 @@ from resources.values import Values, has_unknown
 from stacks.engine.clouds import cloud_for
 from stacks.engine.programs import load_program
 from stacks.hot import Identity, Invalid, Problem, Program, Source, validate
-from stacks.hot.walk import Unknowns, Visit
+from stacks.hot.readers import Unknowns
+from stacks.hot.walk import Visit
 from stacks.models import Project
 
 

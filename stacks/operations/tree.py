@@ -12,6 +12,15 @@ from stacks.plan.paths import join, parent_of
 from stacks.plan.record import Record, State, shown_record
 
 
+class NoStack(Absent):
+    def __init__(self, name: str) -> None:
+        super().__init__(f"There is no stack {name}.")
+
+
+class NoResource(Absent):
+    pass
+
+
 @dataclass(frozen=True)
 class Level:
     """A root stack, or the nested stack that one of its containers stands for."""
@@ -69,11 +78,7 @@ def find_level(actor: Actor, name_or_id: str) -> Level:
         return Level(stack)
     if level := _nested(actor, name=name_or_id):
         return level
-    raise no_stack(name_or_id)
-
-
-def no_stack(name: str) -> Absent:
-    return Absent(f"The Stack ({name}) could not be found.")
+    raise NoStack(name_or_id)
 
 
 def _nested(actor: Actor, **match: str) -> Level | None:
@@ -128,5 +133,5 @@ def find_entry(level: Level, name: str) -> Entry:
     found = [entry for entry in listed if entry.name == name]
     found = found or [entry for entry in listed if entry.record and entry.record.physical_id == name]
     if not found:
-        raise Absent(f"The Resource ({name}) could not be found in Stack {level.name}.")
+        raise NoResource(f"Stack {level.name} has no resource {name}.")
     return found[0]

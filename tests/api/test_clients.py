@@ -4,11 +4,13 @@ import json
 import os
 import subprocess
 import sys
+import time
 
 import openstack
 import pytest
 import yaml
 
+from resources.cloud import OpenStack
 from stacks.operations.credentials import cloud_entry, make_secret
 from tests.api.client import hot, member
 
@@ -42,6 +44,7 @@ for line in sys.stdin:
 
 @pytest.fixture
 def entry(project, live_server, worker, settings, tmp_path):
+    settings.ANNEAL_SLICE_SECONDS = 0.2  # the one worker also serves a stack that another waits for
     settings.ANNEAL_URL = live_server.url
     (tmp_path / "web.yaml").write_text(yaml.safe_dump(OUTER))
     (tmp_path / "inner.yaml").write_text(yaml.safe_dump(INNER))
@@ -99,3 +102,28 @@ def test_openstacksdk_takes_a_stack_through_its_life(entry, tmp_path, monkeypatc
 
         assert cloud.delete_stack("web", wait=True)
         assert cloud.list_stacks() == []
+
+
+def test_a_stack_in_another_region_is_driven_through_its_api(entry, stack, worker, monkeypatch):
+    """The live server plays the other region."""
+    north = OpenStack(entry)
+    monkeypatch.setattr("stacks.operations.remote.cloud_in", lambda project, region: north)
+    far = {"template": json.dumps(INNER), "parameters": {"fail": False}}
+    outer = hot(
+        {"far": {"type": "OS::Heat::Stack", "properties": far}},
+        outputs={"all": {"value": {"get_attr": ["far", "outputs"]}}},
+    )
+
+    def ended():
+        deadline = time.time() + 60
+        while stack.row.busy and time.time() < deadline:
+            time.sleep(0.05)
+        return stack.row.full_status
+
+    stack.create(json.dumps(outer), files={"word.txt": "one"}, wait=False)
+    assert (ended(), stack.outputs()) == ("CREATE_COMPLETE", {"all": {"said": "one"}})
+    stack.update(json.dumps(outer), files={"word.txt": "two"}, wait=False)
+    assert (ended(), stack.outputs()) == ("UPDATE_COMPLETE", {"all": {"said": "two"}})
+    stack.delete(wait=False)
+    assert (ended(), north.rows("orchestration", "/stacks", "stacks")) == ("DELETE_COMPLETE", [])
+    north.close()

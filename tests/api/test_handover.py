@@ -96,6 +96,15 @@ def test_heats_export_is_adopted_with_its_generated_secrets(api, cloud):
     assert (ids(api, url), api.outputs(url)) == ({"net": network, "word": "w"}, {"word": "kept"})
 
 
+def test_a_scaling_group_of_heats_keeps_its_members_and_its_size(api):
+    members = by_heat(**{name: ("OS::Heat::RandomString", name, {"value": name}) for name in ("xq", "ab", "mm")})
+    template = hot({"pool": {"type": "OS::Heat::AutoScalingGroup", "properties": POOL}})
+    url = adopt(api, {"template": template, "resources": {"pool": members}})
+    assert api.status(url) == "ADOPT_COMPLETE"
+    api.ok("PATCH", url, {}, 202)
+    assert [id_ for name, id_ in ids(api, url).items() if name != "pool"] == ["xq", "ab", "mm"]
+
+
 def test_a_missing_thing_is_adopted_as_missing_and_the_next_update_makes_it(api, cloud):
     gone = "11111111-1111-4111-8111-111111111111"
     url = adopt(api, by_heat(net=("OS::Neutron::Net", gone, {})))

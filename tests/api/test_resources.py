@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 from resources.values import MASK
 from tests.api.client import VALUE, hot, link
 
@@ -52,7 +54,8 @@ def test_events_follow_depth_filters_and_markers(api):
     url = api.create(**TREE)
     done = "resource_status=COMPLETE"
     assert [name for name, _ in events(api, url, done)] == ["first", "mid", "web"]
-    assert [name for name, _ in events(api, url, f"{done}&nested_depth=1")] == ["first", "low", "mid", "web"]
+    names = [name[:7] for name, _ in events(api, url, f"{done}&nested_depth=1")]
+    assert names == ["first", "low", "web-mid", "mid", "web"]
     assert events(api, url, f"{done}&nested_depth=2&resource_name=leaf") == [("leaf", "CREATE_COMPLETE")]
 
     first, second = api.get(f"{url}/events?sort_dir=asc&limit=2")["events"]
@@ -68,3 +71,12 @@ def test_a_nested_stack_has_events_of_its_own_and_every_event_can_be_fetched(api
     for row in api.get(f"{url}/events?nested_depth=3")["events"]:
         assert api.get(link(row, "self"))["event"]["resource_name"] == row["resource_name"]
         assert link(row, "root_stack") == url
+
+
+@pytest.mark.parametrize("direction", ["asc", "desc"])
+def test_paging_through_nested_events_gives_each_once(api, direction):
+    url = f"{api.create(**TREE)}/events?nested_depth=2&sort_dir={direction}"
+    seen, marker = [], ""
+    while page := api.get(f"{url}&limit=1&marker={marker}")["events"]:
+        seen, marker = seen + page, page[0]["id"]
+    assert seen == api.get(url)["events"]

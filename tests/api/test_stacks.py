@@ -52,7 +52,7 @@ def test_names_ids_and_arns_redirect_with_their_query(api):
 def test_refusals_have_heats_types(api):
     url = api.create()
     assert api.refused("POST", "/stacks", {"stack_name": "web", "template": hot()})[:2] == (409, "StackExists")
-    assert api.refused("POST", "/stacks", {"stack_name": "other"})[::2] == (400, "No template specified.")
+    assert api.refused("POST", "/stacks", {"stack_name": "other"})[::2] == (400, "The request has no template.")
     assert api.refused("POST", f"{url}/actions", {"cancel_update": None})[:2] == (400, "NotSupported")
     assert 'Did you mean "check"' in api.refused("POST", f"{url}/actions", {"chek": None})[2]
     api.send("PUT", url, {"template": WAITING})
@@ -176,3 +176,13 @@ def test_an_update_preview_shows_a_change_inside_as_an_update_of_its_container(a
     assert changes("") == {"updated": ["inner"]}
     assert changes("show_nested=true") == {"updated": ["inner"], "added": ["other"], "deleted": ["leaf"]}
     assert api.status(url) == "CREATE_COMPLETE"
+
+
+def test_parameters_are_shown_as_their_types_say(api):
+    declared = {
+        "words": {"type": "comma_delimited_list", "default": "a,b"},
+        "data": {"type": "json", "default": ["a", "b"]},
+        "switch": {"type": "boolean", "default": True, "hidden": True},
+    }
+    shown = api.get(api.create(hot(parameters=declared)))["stack"]["parameters"]
+    assert [shown[name] for name in declared] == ["a,b", '["a", "b"]', MASK]

@@ -38,5 +38,5 @@ def act(call: Call, level: Level) -> None:
         raise BadRequest(f"Name exactly one action, out of: {', '.join(ACTIONS)}.")
     [name] = body
     if name not in ACTIONS:
-        raise BadRequest(f"Invalid action {name[:80]} specified. {did_you_mean(name[:80], ACTIONS)}".strip())
+        raise BadRequest(f"There is no action {name[:80]}. {did_you_mean(name[:80], ACTIONS)}".strip())
     ACTIONS[name](call.actor, root_of(level))

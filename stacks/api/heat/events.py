@@ -8,12 +8,13 @@ from django.db.models.functions import Concat, Length, Replace
 
 from stacks.api.calls import Call, endpoint, segment
 from stacks.api.fields import Commas, any_of, count
+from stacks.api.heat.shapes import nested_reason
 from stacks.api.paging import PAGING, SORT_DIR, ordered
 from stacks.api.times import stamp
 from stacks.models import Event, Role
 from stacks.operations.errors import Absent
 from stacks.operations.tree import Level
-from stacks.plan.paths import join
+from stacks.plan.paths import join, name_of
 
 STACK_TYPE = "OS::Heat::Stack"
 QUERY = {
@@ -26,20 +27,26 @@ QUERY = {
     "sort_dir": SORT_DIR,
     **PAGING,
 }
-_COLUMNS = ("id", "at", "path", "action", "status", "reason", "physical_id")
+_COLUMNS = ("id", "at", "path", "action", "status", "reason", "physical_id", "container")
 
 
 @endpoint(Role.VIEWER, query=QUERY)
 def index(call: Call, level: Level, name: str = "") -> Any:
     """Lists the events of a stack, or of one of its resources."""
-    query, depth = call.query, call.query.get("nested_depth", 0)
-    rows = _filtered(level, _within(level, depth), {**query, "resource_name": [name]} if name else query)
-    last = level.stack.events.filter(id=_number(query["marker"])) if "marker" in query else None
+    query = {**call.query, "resource_name": [name]} if name else call.query
+    depth, marker, limit = query.get("nested_depth", 0), query.get("marker"), query.get("limit")
+    rows = _filtered(level, _within(level, depth), query)
+    last = level.stack.events.filter(id=_number(marker)) if marker else None
     columns = ["type_name", "id"] if query.get("sort_keys", [""])[:1] == ["resource_type"] else ["id"]
-    events = _rows(call, level, ordered(rows, columns, query["sort_dir"], last)[: query.get("limit")], depth)
+    narrowed = "resource_name" in query or "resource_type" in query
+    shown = _Shown(call, level, depth, twice=not narrowed, backward=query["sort_dir"] == "desc")
+    events = shown.rows(ordered(rows, columns, query["sort_dir"], last)[:limit])
+    if marker and depth:  # the marker may be the first of a container's pair
+        pair = shown.rows(rows.filter(id=_number(marker)))
+        events = (pair[1:] if pair and pair[0]["id"] == marker else []) + events
     if name and not events:
-        raise Absent(f"No events found for resource {name}.")
-    return {"events": events}
+        raise Absent(f"Resource {name} has no events.")
+    return {"events": events[:limit]}
 
 
 @endpoint(Role.VIEWER)
@@ -47,9 +54,9 @@ def show(call: Call, level: Level, name: str, event_id: str) -> Any:
     """Shows an event."""
     rows = _filtered(level, _within(level, 0), {"resource_name": [name]}).filter(id=_number(event_id))
     if (event := rows.first()) is None:
-        raise Absent(f"No event {event_id} found.")
+        raise Absent(f"Resource {name} has no event {event_id}.")
     type_name = STACK_TYPE if event.path == level.path else event.type_name
-    return {"event": _rows(call, level, rows, 0)[0] | {"resource_type": type_name, "resource_properties": {}}}
+    return {"event": _Shown(call, level).rows(rows)[0] | {"resource_type": type_name, "resource_properties": {}}}
 
 
 def _within(level: Level, depth: int) -> QuerySet[Event]:
@@ -78,41 +85,63 @@ def _filtered(level: Level, rows: QuerySet[Event], query: Any) -> QuerySet[Event
     return rows.filter(action__in=query["resource_action"]) if query.get("resource_action") else rows
 
 
-def _rows(call: Call, level: Level, events: QuerySet[Event], depth: int) -> list[dict[str, Any]]:
-    own_url, top, prefix = call.url(level.name, level.id), level.path, level.stack.id[:24]
-    urls = _nested_urls(call, level) if depth else {}
-    root = [{"href": call.url(level.stack.name, level.stack.id), "rel": "root_stack"}] if depth else []
-    places: dict[str, tuple[str, str, list[dict[str, str]]]] = {}
-    rows = []
-    for number, at, path, action, status, reason, physical_id in events.values_list(*_COLUMNS):
-        if path not in places:
-            parent, _, name = path.rpartition("/") if path != top else (top, "", level.name)
-            stack_url = urls.get(parent, own_url)
+class _Shown:
+    """With `twice`, a container's event is also its nested stack's own: clients piece paths together from the two."""
+
+    def __init__(
+        self, call: Call, level: Level, depth: int = 0, *, twice: bool = False, backward: bool = False
+    ) -> None:
+        self.level, self.backward = level, backward
+        self.deepest = level.path.count("/") + bool(level.path) + depth if twice else 0
+        named = (_nested(level) if depth else {}) | {level.path: (level.name, level.id)}
+        self.stacks = {
+            path: (name, identifier, call.url(name, identifier)) for path, (name, identifier) in named.items()
+        }
+        self.root = [{"href": call.url(level.stack.name, level.stack.id), "rel": "root_stack"}] if depth else []
+        self.places: dict[tuple[str, str], tuple[str, list[dict[str, str]]]] = {}
+
+    def rows(self, events: QuerySet[Event]) -> list[dict[str, Any]]:
+        rows = []
+        for number, at, path, action, status, reason, physical_id, container in events.values_list(*_COLUMNS):
+            facts, shown = {"event_time": stamp(at), "resource_status": f"{action}_{status}"}, []
+            if path != self.level.path:
+                parent, _, name = path.rpartition("/")
+                # Heat has only the nested stack's name at this point, and its client builds paths on that.
+                opening = container and (action, status) == ("CREATE", "IN_PROGRESS") and path in self.stacks
+                known_as = self.stacks[path][0] if opening else physical_id
+                shown.append(self._row(2 * number, parent, name, known_as, reason) | facts)
+            if not shown or (container and path.count("/") < self.deepest and path in self.stacks):
+                name, identifier, _ = self.stacks[path]
+                own = self._row(2 * number + 1, path, name, identifier, nested_reason(action, status, reason)) | facts
+                shown.insert((status == "IN_PROGRESS") != self.backward, own)
+            rows += shown
+        return rows
+
+    def _row(self, number: int, stack_path: str, name: str, physical_id: str, reason: str) -> dict[str, Any]:
+        if (stack_path, name) not in self.places:
+            stack_url = (self.stacks.get(stack_path) or self.stacks[self.level.path])[2]
             url = f"{stack_url}/resources/{segment(name)}"
-            places[path] = (name, url, [{"href": url, "rel": "resource"}, {"href": stack_url, "rel": "stack"}, *root])
-        name, url, links = places[path]
-        identifier = f"{prefix}{number:012x}"  # shaped like the UUID that clients expect
-        row = {
+            links = [{"href": url, "rel": "resource"}, {"href": stack_url, "rel": "stack"}, *self.root]
+            self.places[stack_path, name] = (url, links)
+        url, links = self.places[stack_path, name]
+        identifier = f"{self.level.stack.id[:24]}{number:012x}"  # shaped like the UUID that clients expect
+        return {
             "id": identifier,
-            "event_time": stamp(at),
             "resource_name": name,
             "logical_resource_id": name,
-            "physical_resource_id": level.id if path == top else physical_id or None,
-            "resource_status": f"{action}_{status}",
+            "physical_resource_id": physical_id or None,
             "resource_status_reason": reason,
             "links": [{"href": f"{url}/events/{identifier}", "rel": "self"}, *links],
         }
-        rows.append(row)
-    return rows
 
 
-def _nested_urls(call: Call, level: Level) -> dict[str, str]:
-    """By path. Of a nested stack that is gone only the id is left, which also serves as its name."""
+def _nested(level: Level) -> dict[str, tuple[str, str]]:
+    """Each nested stack's name and id, by path. Of one that is gone only the id is left."""
     past = level.stack.events.filter(container=True).exclude(physical_id="").values_list("path", "physical_id")
     living = level.stack.stored_records.filter(container=True).order_by("created")
-    urls = {path: call.url(identifier, identifier) for path, identifier in past.distinct()}
-    return urls | {path: call.url(*named) for path, *named in living.values_list("path", "name", "physical_id")}
+    gone = {path: (f"{level.stack.name}-{name_of(path)}", identifier) for path, identifier in past.distinct()}
+    return gone | {path: (name, id_) for path, name, id_ in living.values_list("path", "name", "physical_id")}
 
 
 def _number(identifier: str) -> int:
-    return int(identifier[-12:], 16) if re.fullmatch(r".{24}[0-9a-f]{12}", identifier) else 0
+    return int(identifier[-12:], 16) // 2 if re.fullmatch(r".{24}[0-9a-f]{12}", identifier) else 0

@@ -1,6 +1,6 @@
 """Lists of stacks, with Heat's filters, sorting and paging."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime
 from itertools import islice
 from typing import Any
@@ -16,7 +16,6 @@ from stacks.api.heat import shapes
 from stacks.api.paging import PAGING, SORT_DIR, next_links, ordered
 from stacks.models import Role, Stack, StoredRecord
 from stacks.models.record import record_from_data
-from stacks.operations.errors import BadRequest
 from stacks.operations.tree import Level
 from stacks.plan.paths import parent_of
 
@@ -28,7 +27,7 @@ COLUMNS = {
     **{"owner_id": "parent", "parent": "parent"},
 }
 SORTS = {"stack_name": "name", "stack_status": "status", "creation_time": "created_at", "updated_time": "changed_at"}
-TAG_TESTS = {
+TAG_TESTS: dict[str, Callable[[set[str], set[str]], bool]] = {
     "tags": lambda asked, held: asked <= held,
     "tags_any": lambda asked, held: bool(asked & held),
     "not_tags": lambda asked, held: not asked <= held,
@@ -92,7 +91,7 @@ def _roots(call: Call, marker: str | None, *, whole: bool = False) -> Iterable[V
     if "changed_at" in columns:
         rows = rows.annotate(changed_at=Coalesce("updated_at", "created_at"))
         last = last if last is None else last.annotate(changed_at=Coalesce("updated_at", "created_at"))
-    values = ordered(rows, columns, query["sort_dir"], last).values(*shapes.ROW)
+    values: QuerySet[Stack, Any] = ordered(rows, columns, query["sort_dir"], last).values(*shapes.ROW)
     if TAG_TESTS.keys() & query.keys():
         return _tagged(values, query)
     return values if whole else values[: query.get("limit")]
@@ -113,9 +112,7 @@ def _with_nested(call: Call) -> list[Values]:
 
 def _after(rows: list[Values], marker: str | None) -> list[Values]:
     ids = [None, *(row["id"] for row in rows)]
-    if marker not in ids:
-        raise BadRequest("The marker is not the id of anything in this list.")
-    return rows[ids.index(marker) :]
+    return rows[ids.index(marker) :] if marker in ids else rows
 
 
 def _sortable(row: Values, column: str) -> Any:

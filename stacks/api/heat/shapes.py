@@ -5,7 +5,9 @@ from typing import Any
 
 from resources.values import MASK, Values, has_secret, masked
 from stacks.api.calls import Call
+from stacks.api.heat.declarations import Declared, declared_by
 from stacks.api.times import stamp
+from stacks.engine.statuses import ROUTINE
 from stacks.models import Role, Stack
 from stacks.operations.tree import Level, parent_level
 from stacks.plan.record import Record
@@ -45,19 +47,25 @@ def nested_row(root: Values, container: Record, parent_id: str) -> dict[str, Any
         "description": "",
         "action": container.action,
         "status": container.status,
-        "reason": container.reason,
+        "reason": nested_reason(container.action, container.status, container.reason),
         "created_at": container.created,
         "updated_at": container.updated if container.action != "CREATE" else None,
         "parent": parent_id,
     }
 
 
+def nested_reason(action: str, status: str, reason: str) -> str:
+    """A container's reason, as its nested stack's."""
+    ending = "started" if status == "IN_PROGRESS" else "completed successfully"
+    return f"Stack {action} {ending}" if reason == ROUTINE else reason
+
+
 def detail(call: Call, level: Level, *, with_outputs: bool = True) -> dict[str, Any]:
     stack, row = level.stack, root_row(level.stack)
     if level.container and (parent := parent_level(level)):
-        row = nested_row(row, level.container, parent.id)
+        row = nested_row(row, level.container, parent.id) | {"description": declared_by(level).description}
     description = row["description"] or NO_DESCRIPTION
-    shown = summary(call, row) | {
+    shown: dict[str, Any] = summary(call, row) | {
         "description": description,
         "template_description": description,
         "parameters": parameters(level),
@@ -78,7 +86,10 @@ def parameters(level: Level) -> dict[str, str]:
     container = level.container
     values = level.stack.parameters if container is None else container.values if container.template else {}
     pseudo = {"OS::stack_id": level.id, "OS::stack_name": level.name, "OS::project_id": level.stack.project.tenant}
-    return pseudo | {name: _as_text(value) for name, value in values.items()}
+    # A text or a number tells by itself how it is shown. A boolean or an empty list cannot be marked secret.
+    plain = all(isinstance(value, str | int | float) and not isinstance(value, bool) for value in values.values())
+    declared = Declared() if plain else declared_by(level)
+    return pseudo | {name: _as_text(name, value, declared) for name, value in values.items()}
 
 
 def outputs(call: Call, level: Level) -> list[dict[str, Any]]:
@@ -86,7 +97,8 @@ def outputs(call: Call, level: Level) -> list[dict[str, Any]]:
     stored = level.stack.outputs
     if container := level.container:
         values = dict.fromkeys(container.output_errors) | dict(container.attributes)
-        stored = {name: {"value": value, "error": container.output_errors.get(name)} for name, value in values.items()}
+        errors, about = container.output_errors, declared_by(level).outputs
+        stored = {k: {"value": v, "error": errors.get(k), "description": about.get(k)} for k, v in values.items()}
     reveal = call.actor.may(Role.OPERATOR)
     return [
         {
@@ -99,9 +111,9 @@ def outputs(call: Call, level: Level) -> list[dict[str, Any]]:
     ]
 
 
-def _as_text(value: Any) -> str:
-    if has_secret(value):
+def _as_text(name: str, value: Any, declared: Declared) -> str:
+    if name in declared.hidden or has_secret(value):
         return MASK
-    if isinstance(value, list) and all(isinstance(item, str) for item in value):
+    if isinstance(value, list) and name not in declared.json and all(isinstance(item, str) for item in value):
         return ",".join(value)
     return json.dumps(value) if isinstance(value, dict | list) else str(value)

@@ -39,7 +39,7 @@ def source_in(body: Values) -> Source:
     """For a request that must bring its own template."""
     source = parts_in(body)
     if not source.template:
-        raise BadRequest("No template specified.")
+        raise BadRequest("The request has no template.")
     return with_fetched_files(source)
 
 

@@ -80,7 +80,7 @@ def template(call: Call, name: str) -> Any:
 def _kind(name: str) -> Declaration:
     if kind := all_types().get(name):
         return kind
-    raise Absent(f"The Resource Type ({name}) could not be found. {did_you_mean(name[:255], all_types())}".strip())
+    raise Absent(f"There is no resource type {name}. {did_you_mean(name[:255], all_types())}".strip())
 
 
 def _doc(kind: Declaration) -> str:

@@ -112,7 +112,8 @@ def make(call: Call, level: Level) -> Any:
 
 def _request(body: Values) -> Request:
     fields: dict[str, Any] = {name: body[name] for name in REQUEST if name in body}
-    return Request(**fields | {"paths": tuple(body.get("paths", ()))})
+    fields["paths"] = tuple(body.get("paths", ()))
+    return Request(**fields)
 
 
 def _condition(record: Record) -> dict[str, Any]:

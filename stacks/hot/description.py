@@ -2,9 +2,10 @@
 
 from typing import Any
 
-from resources.values import Values, masked
+from resources.values import Values, masked, plain
 from stacks.hot.conversions import API_NAMES
 from stacks.hot.definitions import Identity
+from stacks.hot.naming import names_template
 from stacks.hot.parameters import Parameter
 from stacks.hot.program import Program
 from stacks.hot.template import Template
@@ -21,12 +22,16 @@ _CONSTRAINT_KEYS: Values = {
 
 
 def describe(program: Program, identity: Identity, *, nested: bool = False) -> dict[str, Any]:
-    """Hidden values are masked. It does not judge the program: `validate` does."""
+    """Hidden values are masked, except a default that the template spells out. Only `validate` judges the program."""
     environment = program.environment
     body = _template(program.template, environment.parameters, environment.parameter_defaults)
     if nested and (root := program.walk(identity, require_parameters=False).root):
         body |= _nested(root, environment.parameter_defaults)
     body["Environment"] = {k: masked(v) for k, v in environment.as_dict().items() if k != "encrypted_param_names"}
+    files = {
+        name: name for resource in program.template.resources.values() if names_template(name := resource.type_name)
+    }
+    body["Environment"]["resource_registry"] |= files
     return body
 
 
@@ -55,7 +60,7 @@ def _parameter(parameter: Parameter, value: Any, default: Any) -> dict[str, Any]
         "Label": parameter.label,
     }
     optional = {
-        "Default": masked(parameter.marked(parameter.default if default is None else default)),
+        "Default": plain(parameter.default) if default is None else masked(parameter.marked(default)),
         "Value": masked(parameter.marked(value)),
         "Tags": list(parameter.tags) or None,
         "ConstraintDescription": " ".join(c.description for c in parameter.constraints if c.description) or None,

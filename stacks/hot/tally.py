@@ -16,6 +16,7 @@ class Tally:
     def __init__(self, limits: Limits) -> None:
         self.problems: dict[Problem, None] = {}
         self.warnings: dict[Problem, None] = {}
+        self.handed_down: set[Problem] = set()  # those in what a nested template gives to another
         self.lookups: dict[tuple[str, str], Lookup] = {}
         self.types: set[ResourceType] = set()
         self.secrets: set[str] = set()

@@ -23,16 +23,18 @@ def validate(
 ) -> Report:
     """Without `require_parameters` the values are still to be chosen, as in Heat's POST /validate.
 
-    A missing one is then UNKNOWN, and a problem that other values could cure is only a warning,
-    unless `judge_values` asks for those that were given to be held to account.
+    A missing one is then UNKNOWN, and a problem that other values could cure is only a warning. So is one in
+    what a nested template gives to another, which Heat does not look at. `judge_values` keeps both as problems.
     """
     walk = program.walk(identity, require_parameters=require_parameters)
     files = {file: n for n, file in enumerate(dict.fromkeys(problem.file for problem in walk.tally.problems))}
     problems = sorted(walk.tally.problems, key=lambda problem: (files[problem.file], problem.line))
-    curable = _curable(program, identity, walk) if problems and not (require_parameters or judge_values) else set()
-    warnings = [replace(problem, warning=True) for problem in problems if problem in curable]
+    excused: set[Problem] = set()
+    if problems and not (require_parameters or judge_values):
+        excused = _curable(program, identity, walk) | walk.tally.handed_down
+    warnings = [replace(problem, warning=True) for problem in problems if problem in excused]
     return Report(
-        [problem for problem in problems if problem not in curable],
+        [problem for problem in problems if problem not in excused],
         list(walk.tally.lookups.values()),
         frozenset(kind.kind for kind in walk.tally.types if kind.kind),
         frozenset(kind.service for kind in walk.tally.types if kind.service),

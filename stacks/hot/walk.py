@@ -53,6 +53,8 @@ class Walk:
 
     def _visit(self, scope: Scope, made: Made) -> Visit:
         self.tally.note(scope.parameter_problems + scope.problems, excused=made is Made.NEVER)
+        if len(scope.place.above) > 1:
+            self.tally.handed_down.update(scope.parameter_problems)
         reader, inside, before = Unknowns(scope.definitions), {}, self.tally.resources
         if scope.template:
             self._check_parameters(scope, scope.template, made)

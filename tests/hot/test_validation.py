@@ -131,6 +131,21 @@ def test_while_values_are_still_to_be_chosen_only_the_template_is_judged():
     assert len(problems(template, parameters={"n": "many"})) == 5
 
 
+def test_while_values_are_still_to_be_chosen_what_a_nested_template_hands_down_is_a_warning():
+    calling = hot("resources: {c: {type: child.yaml, properties: {size: a, colour: b}}}")
+    top, files = hot("resources: {m: {type: middle.yaml}}"), FILES | {"middle.yaml": calling}
+
+    assert len(report(calling, files=files, require_parameters=False).problems) == 1
+    found = report(top, files=files, require_parameters=False)
+    assert (found.problems, [w.path for w in found.warnings]) == ([], ["resources.c.properties.colour"])
+    assert 'no parameter "colour"' in problem(top, files=files)
+
+
+def test_the_description_returns_a_hidden_default_as_the_template_has_it():
+    password = describe(load(CHILD, parameters={"password": "given"}), IDENTITY)["Parameters"]["password"]
+    assert (password["Default"], password["Value"]) == ("hunter2", MASK)
+
+
 def test_what_only_a_cloud_can_check_is_handed_over():
     template = hot("""
         parameters: {image: {type: string, default: cirros, constraints: [custom_constraint: glance.image]}}
@@ -182,7 +197,7 @@ def test_the_description_for_the_api():
         "Environment": {
             "parameters": {"n": 2},
             "parameter_defaults": {"password": MASK},
-            "resource_registry": {"resources": {}},
+            "resource_registry": {"child.yaml": "child.yaml", "resources": {}},
             "event_sinks": [],
         },
     }

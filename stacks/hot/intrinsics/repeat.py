@@ -31,7 +31,8 @@ def repeat(arguments: Any, frame: Frame) -> Any:
     ]
     if isinstance(combine, Unknown):
         return UNKNOWN
-    if not combine and len({len(items) for items in for_each.values() if items is not None}) > 1:
+    lengths = {len(items) for items, given in zip(lists, for_each.values(), strict=True) if given is not None}
+    if not combine and len(lengths) > 1:
         raise Misfit("without permutations, the lists must be of one length")
     count = math.prod(map(len, lists)) if combine else len(lists[0])
     frame.afford(count * (ITEM + weigh(template, frame.setting.limits)) * len(lists))

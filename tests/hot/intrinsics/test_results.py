@@ -29,6 +29,7 @@ RESULTS = [
     ("{repeat: {for_each: {$a: [x, y], $b: ['1', '2']}, template: $a$b}}", ["x1", "x2", "y1", "y2"]),
     ("{repeat: {for_each: {$a: [x, y], $b: [1, 2]}, template: $a$b, permutations: false}}", ["x1", "y2"]),
     ("{repeat: {for_each: {$a: {k: 1}}, template: {$a: [$a, 5]}}}", [{"k": ["k", 5]}]),
+    ("{repeat: {for_each: {$a: 0, $b: null}, template: $a, permutations: false}}", []),
     ("{repeat: {for_each: {$a: null}, template: $a}}", []),
     ("{make_url: {scheme: http, host: '::1', port: '80', path: /a b}}", "http://[::1]:80/a%20b"),
     (

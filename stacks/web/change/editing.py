@@ -154,7 +154,9 @@ class Editor:
         try:
             program = load_program(draft.without_parameters(self.base))
             identity = identity_of(self.stack or Stack(project=self.actor.project, name="stack"))
-            report = validate(load_program(draft.source(self.base)), identity, require_parameters=False)
+            report = validate(
+                load_program(draft.source(self.base)), identity, require_parameters=False, judge_values=True
+            )
         except Invalid as invalid:
             return None, invalid.problems
         return program, [*report.problems, *report.warnings]

@@ -1,0 +1,50 @@
+import html
+import re
+
+import pytest
+from django.contrib.auth.models import User
+from django.test import Client
+
+from stacks.models import Membership, Role
+
+
+class Person(Client):
+    """Someone who is signed in, and who sends a page's form as a browser would."""
+
+    def text(self, address, **query):
+        response = self.get(address, query or None, follow=True)
+        assert response.status_code == 200, response
+        return words(response)
+
+    def confirm(self, page, address=None, **fields):
+        pairs = re.findall(r'<input type="hidden" name="(\w+)" value="([^"]*)"', page.text)
+        request = page.request
+        address = address or f"{request['PATH_INFO']}?{request['QUERY_STRING']}"
+        return self.post(address, {name: html.unescape(value) for name, value in pairs} | fields, follow=True)
+
+
+def words(response):
+    """What a page says, without its markup."""
+    return " ".join(html.unescape(re.sub(r"<[^>]+>", " ", response.text)).split())
+
+
+@pytest.fixture
+def person(project):
+    def sign_in(role, project=project):
+        user = User.objects.create(username=f"{role.label.lower()}{User.objects.count()}")
+        Membership.objects.create(project=project, user=user, role=role)
+        client = Person()
+        client.force_login(user)
+        return client
+
+    return sign_in
+
+
+@pytest.fixture
+def operator(person):
+    return person(Role.OPERATOR)
+
+
+@pytest.fixture
+def admin(person):
+    return person(Role.ADMIN)

@@ -1,0 +1,62 @@
+import io
+import zipfile
+
+import pytest
+from django.urls import reverse
+
+from stacks.models import Role
+from tests.web.routes import DEFAULT_SECRET, PASSWORD, World
+
+
+@pytest.fixture
+def world(actor, cloud):
+    return World(actor, cloud)
+
+
+def test_a_viewer_never_sees_a_secret(world, person):
+    viewer, shown = person(Role.VIEWER), set()
+    for route, address in world.pages():
+        page = viewer.get(address, follow=True)
+        assert [secret for secret in world.secrets if secret in page.text] == [], address
+        shown |= {route.name} if page.status_code == 200 else set()
+    assert shown >= {"stack", "resource", "outputs", "events", "template", "compare", "operation", "sandbox"}
+
+
+def test_no_page_shows_anybody_a_hidden_parameter_that_was_typed(world, admin):
+    for route, address in world.pages():
+        if route.name != "download":
+            assert PASSWORD not in admin.get(address, follow=True).text, address
+
+
+def test_a_viewer_reads_the_files_that_hold_no_secret(world, person, operator):
+    viewer, address = person(Role.VIEWER), reverse("template", args=[world.stack.id])
+
+    assert "OS::Heat::Value" in viewer.text(address, file="member.yaml")
+    assert "This file holds a hidden value" in viewer.text(address)
+    assert "hidden: true, default: ******" in operator.text(address)
+
+
+@pytest.mark.parametrize("written", ["xq", '"two\\x2dparts"'], ids=["short", "escaped"])
+def test_a_secret_that_masking_would_miss_is_withheld(stack, person, written):
+    child = "parameters: {password: {type: string, hidden: true}}"
+    head = "heat_template_version: 2021-04-16\n"
+    stack.create(
+        f"{head}resources: {{db: {{type: db.yaml, properties: {{password: {written}}}}}}}", files={"db.yaml": child}
+    )
+
+    assert f"password: {written}" not in person(Role.VIEWER).text(reverse("template", args=[stack.id]))
+
+
+def test_an_operator_sees_a_secret_output_on_asking(world, operator):
+    address, generated = reverse("outputs", args=[world.stack.id]), world.stack.outputs()["random"]
+
+    assert generated not in operator.text(address)
+    assert generated in operator.text(address, reveal="random")
+
+
+def test_a_download_has_the_files_as_given_and_no_hidden_parameter(world, operator):
+    archive = zipfile.ZipFile(io.BytesIO(operator.get(reverse("download", args=[world.stack.id, 1])).getvalue()))
+
+    assert archive.namelist() == ["template", "environment.yaml", "member.yaml", "parameters.yaml"]
+    assert DEFAULT_SECRET in archive.read("template").decode()
+    assert archive.read("parameters.yaml") == b"parameters:\n  size: 1\n"

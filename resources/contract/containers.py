@@ -40,6 +40,7 @@ class Group:
     existing: Mapping[str, Existing] = field(default_factory=dict)  # oldest first
     built: frozenset[str] = frozenset()  # the members of this operation's finished batches
     related: Mapping[str, Values] = field(default_factory=dict)  # data, values and "Metadata", by id
+    sources: str = ""  # a digest of the files and environments: if it is unchanged, so are the members' templates
     token: str = ""  # a UUID that is the same for the container's whole life
     now: float = 0.0
 

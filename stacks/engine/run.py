@@ -1,5 +1,7 @@
 """What the steps of one slice of an operation, or of one preview, share."""
 
+import hashlib
+import json
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
@@ -52,6 +54,15 @@ class Run:
     @cached_property
     def revision(self) -> int:
         return self.operation.revision.number if self.operation.revision else 0
+
+    @cached_property
+    def sources(self) -> str:
+        """Empty in a preview, whose revision is not stored."""
+        if not (revision := self.operation.revision):
+            return ""
+        inputs = revision.inputs
+        text = json.dumps([revision.files, inputs["environment"], inputs["environment_files"]], sort_keys=True)
+        return hashlib.sha256(text.encode()).hexdigest()
 
     @cached_property
     def tenant(self) -> str:

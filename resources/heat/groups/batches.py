@@ -1,7 +1,10 @@
 """Splits a group's work into batches."""
 
+import hashlib
+import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from resources.contract import Expansion, Group, Member
 from resources.schema import Integer, Number
@@ -44,8 +47,10 @@ class Roll:
     spares: Sequence[str] = ()
     changed: bool = True  # if not, only a template behind the members can have changed, and resizing is not paced
 
-    def expansion(self, group: Group, state: Values) -> Expansion:
-        if self.pace is not None:
+    def expansion(self, group: Group, definition: Any, state: Values) -> Expansion:
+        """`definition` is whatever the members are made from. With it and the templates unchanged, nothing is paced."""
+        reached = digest_of(group, [group.sources, definition])
+        if self.pace is not None and (self.changed or group.state.get("reached") != reached):
             staying = {*self.names, *self.spares} if self.changed else group.existing.keys()
             waiting = self._waiting(group)
             batch = self._batch(group, waiting, self.pace, [name for name in staying if _serves(group, name)])
@@ -53,7 +58,7 @@ class Roll:
                 held = frozenset(name for name in staying if name in group.existing or name in group.built)
                 members = {name: self.define(name) for name in batch}
                 return Expansion(members, state, held.difference(batch), more=True, pause=self.pace.pause)
-        return Expansion({name: self.define(name) for name in self.names}, state)
+        return Expansion({name: self.define(name) for name in self.names}, {**state, "reached": reached})
 
     def _waiting(self, group: Group) -> list[str]:
         """New members come first and working ones last, so that capacity is added before any is taken away."""
@@ -69,6 +74,10 @@ class Roll:
         idle = [name for name in first if not _serves(group, name)]
         to_spare = max(0, len(serving) - min(pace.in_service, len(self.names)))
         return first[: max(1, len(idle) + to_spare)]
+
+
+def digest_of(group: Group, data: Any) -> str:
+    return hashlib.sha256(json.dumps([group.token, data], sort_keys=True).encode()).hexdigest()[:16]
 
 
 def _serves(group: Group, name: str) -> bool:

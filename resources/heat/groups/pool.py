@@ -2,11 +2,10 @@
 
 import base64
 import hashlib
-import json
 from dataclasses import dataclass, replace
 
 from resources.contract import Expansion, Failure, Group, Member
-from resources.heat.groups.batches import MOST_MEMBERS, Pace, Roll
+from resources.heat.groups.batches import MOST_MEMBERS, Pace, Roll, digest_of
 
 
 @dataclass(frozen=True)
@@ -21,7 +20,8 @@ class Pool:
     def expansion(self, group: Group) -> Expansion:
         if self.size > MOST_MEMBERS:
             raise Failure(f"a group may have at most {MOST_MEMBERS} members, not {self.size}")
-        digest = _digest(group, self.member)
+        # Empty fields are left out, so that a release that adds one to Member rolls nothing.
+        digest = digest_of(group, {key: part for key, part in vars(self.member).items() if part})
         given = {name: was for name, was in group.state.get("members", ()) if name in group.existing or was == digest}
         adopted = "members" not in group.state  # then what exists is taken to be as the template says
         given |= {name: digest if adopted else "" for name in group.existing if name not in given}
@@ -34,10 +34,11 @@ class Pool:
         new = sorted(_name(group, serial + n) for n in range(self.size - len(kept)))
         spares = [name for name in reversed(stale) if name not in kept and not group.existing[name].failed][:extra]
         names = [*(name for name in given if name in kept), *new]
-        batch = Roll(names, lambda name: self.member, pace, spares, changed=bool(stale)).expansion(group, {})
+        batch = Roll(names, lambda name: self.member, pace, spares, changed=bool(stale)).expansion(group, digest, {})
         given = {name: was for name, was in given.items() if name in kept or name in group.existing}
         given |= dict.fromkeys((*new, *batch.members), digest)
-        return replace(batch, state={"members": [list(pair) for pair in given.items()], "serial": serial + len(new)})
+        members = [list(pair) for pair in given.items()]
+        return replace(batch, state={**batch.state, "members": members, "serial": serial + len(new)})
 
     def _kept(self, group: Group, names: list[str], stale: set[str], most_stale: int) -> set[str]:
         """Members with an earlier definition are the first to go, then failed ones, then the oldest."""
@@ -50,11 +51,6 @@ class Pool:
         ranked = sorted(names, key=need)
         surplus = set([name for name in ranked if name in stale][most_stale:])
         return set([name for name in ranked if name not in surplus][: self.size])
-
-
-def _digest(group: Group, member: Member) -> str:
-    written = {key: part for key, part in vars(member).items() if part}  # a field added to Member must roll nothing
-    return hashlib.sha256(json.dumps([group.token, written], sort_keys=True).encode()).hexdigest()[:16]
 
 
 def _name(group: Group, serial: int) -> str:

@@ -55,7 +55,7 @@ class ResourceGroup(GroupType):
         changed = group.old is None or any(group.old.get(key) != values[key] for key in ("resource_def", "index_var"))
         names = _names(count + (pace.spares(count) if pace and changed else 0), removed)
         roll = Roll(names[:count], partial(_member, values), pace, names[count:], changed)
-        return roll.expansion(group, {"removed": removed})
+        return roll.expansion(group, [values["resource_def"], values["index_var"]], {"removed": removed})
 
     def sample(self, values: Values) -> Mapping[str, Member]:
         try:

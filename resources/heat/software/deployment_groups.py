@@ -40,7 +40,9 @@ class SoftwareDeploymentGroup(GroupType):
             raise Undecided
         servers = {str(name): server for name, server in given.items()}
         pace = Pace.of(group.policy.get("batch_create" if group.old is None else "rolling_update"))
-        return Roll(list(servers), lambda name: self._member(group.values, servers[name]), pace).expansion(group, {})
+        changed = group.values != group.old
+        roll = Roll(list(servers), lambda name: self._member(group.values, servers[name]), pace, changed=changed)
+        return roll.expansion(group, group.values, {})
 
     def sample(self, values: Values) -> Mapping[str, Member]:
         return {"0": self._member(values, UNKNOWN)}

@@ -124,9 +124,10 @@ class Container:
         return len(self.converge().names)
 
     def converge(self, stop_after=None):
-        built, self.batches, self.pauses = frozenset(), [], []
+        built, self.batches, self.pauses, self.expansions = frozenset(), [], [], 0
         while True:
             batch = self._expand(built)
+            self.expansions += 1
             changed = [
                 name for name, it in batch.members.items() if self.members.get(name) != it or name in self.failed
             ]

@@ -115,7 +115,7 @@ def test_batches_of_nested_templates_pause_only_when_they_change_something(stack
     """
     member = "resources: {it: {type: OS::Heat::Value, properties: {value: %s}}}"
     stack.create(template, files={"member.yaml": member % "one"})
-    assert stack.update(template, files={"member.yaml": member % "one"}) == "UPDATE_COMPLETE"
+    assert stack.update(template, files={"member.yaml": member % "one" + " # a remark"}) == "UPDATE_COMPLETE"
 
     stack.update(template, files={"member.yaml": member % "two"}, wait=False)
 

@@ -178,3 +178,10 @@ def test_a_launch_configuration_takes_what_is_not_given_from_a_server(world):
     launch = world.create("AWS::AutoScaling::LaunchConfiguration", InstanceId="web")
     assert launch.thing.data == {"ImageId": "i", "InstanceType": "1", "SecurityGroups": ["ssh"]}
     assert len(flaws_of("AWS::AutoScaling::LaunchConfiguration")) == 2
+
+
+def test_scaling_and_idle_updates_take_one_batch_whatever_the_size():
+    group = group_of(10, rolling_updates={})
+    group.scale(CHANGE, 1)
+    assert group.expansions == 1
+    assert group.converge().expansions == 1

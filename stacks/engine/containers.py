@@ -7,7 +7,6 @@ from typing import Any
 
 from resources.contract import ContainerType, Existing, Expansion, Failure, Group, Undecided
 from resources.values import Values, has_unknown
-from stacks.engine.adoption import ADOPT
 from stacks.engine.asking import pause
 from stacks.engine.begin import identity_of
 from stacks.engine.cleanup import clean_up
@@ -19,7 +18,6 @@ from stacks.engine.references import resolve
 from stacks.engine.run import Run
 from stacks.engine.statuses import begun, ended
 from stacks.hot import Identity, Template
-from stacks.models import Kind
 from stacks.models import Kind
 from stacks.plan.decide import Action, Step
 from stacks.plan.paths import join, name_of
@@ -160,16 +158,7 @@ def group_of(run: Run, kind: ContainerType, record: Record, values: Values, poli
     related = {r.physical_id: {**r.data, **r.values, "Metadata": r.metadata} for r in owners}
     old = record.values if record.made else None
     known: dict[str, Any] = {"related": related, "sources": run.sources, "token": record.id, "now": time.time()}
-    return Group(values, old, policy or {}, record.data, _adopted(run, record) | existing, **known)
-
-
-def _adopted(run: Run, record: Record) -> dict[str, Existing]:
-    """A group that is being adopted keeps the names that its members have."""
-    if run.operation.kind != Kind.ADOPT:
-        return {}
-    prefix = f"{record.path}/"
-    below = (path.removeprefix(prefix) for path in run.operation.audit[ADOPT] if path.startswith(prefix))
-    return {path.partition("/")[0]: Existing(None) for path in below}
+    return Group(values, old, policy or {}, record.data, existing, **known)
 
 
 def _touched(run: Run, path: str) -> bool:

@@ -1,7 +1,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from resources.contract import Blocker, Change, Claim, Context, Done, NotYet, Thing
+from resources.contract import Blocker, Change, Claim, Context, Done, InUse, NotYet, Thing
 from resources.neutron import api, blockers
 from resources.neutron.base import NeutronObject
 from resources.neutron.properties import DESCRIPTION, NAME, known, maps_in
@@ -45,6 +45,15 @@ class Trunk(NeutronObject):
         if "sub_ports" in change.names and not ctx.progress.get("sent"):
             self._carry(ctx, thing, self.get(ctx, thing), change.values.get("sub_ports", []))
         return super().update(ctx, thing, change)
+
+    def delete(self, ctx: Context, thing: Thing) -> Done | NotYet:
+        try:
+            return super().delete(ctx, thing)
+        except InUse as error:
+            if error.kind != "TrunkDisabled":
+                raise
+        self.put(ctx, thing, {"admin_state_up": True})
+        return super().delete(ctx, thing)
 
     def claims(self, values: Values) -> Iterable[Claim]:
         if known(values.get("port")):

@@ -14,14 +14,15 @@ from stacks.models import Incident, Stack, Tally
 TASK = "stacks.engine.task.look_at"
 LOST_AFTER = 3.0  # seconds after which an unanswered message counts as lost, if its lane is empty
 SURELY_LOST_AFTER = 300.0  # and if it is not
+INTERRUPTED = "interrupted"  # a lane of their own, so that they do not wait behind their project's backlog
 MOST_AT_ONCE = 200  # so that a sweep holds the database only briefly
 
 logger = logging.getLogger(__name__)
 
 
-def ask_for_worker(stack_id: str, project_id: str = "") -> None:
-    """A caller that knows the stack's project saves a query."""
-    lane = project_id or Stack.objects.values_list("project_id", flat=True).get(id=stack_id)
+def ask_for_worker(stack_id: str, lane: str = "") -> None:
+    """The lane is by default the stack's project; a caller that gives it saves a query."""
+    lane = lane or Stack.objects.values_list("project_id", flat=True).get(id=stack_id)
     async_task(TASK, stack_id, broker=broker(lane))
 
 
@@ -41,9 +42,10 @@ def sweep() -> int:
         stacks = list(rows[:MOST_AT_ONCE])
         Stack.objects.filter(id__in=[stack.id for stack in stacks]).update(queued_at=now)
         for stack in stacks:
-            ask_for_worker(stack.id, stack.project_id)
+            interrupted = _incident(stack) is Incident.EXPIRED_LEASE
+            ask_for_worker(stack.id, INTERRUPTED if interrupted else stack.project_id)
         for incident, count in sorted(Counter(filter(None, map(_incident, stacks))).items()):
-            logger.warning("Queued %d stacks again: %s.", count, incident.replace("_", " "))
+            logger.warning("Stacks queued again because of %s: %d.", incident.replace("_", " "), count)
             Tally.objects.add(incident, count)
     return len(stacks)
 

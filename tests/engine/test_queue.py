@@ -1,7 +1,9 @@
 import time
 
 import pytest
+from django_q.brokers import get_broker
 from django_q.models import OrmQ
+from django_q.signing import SignedPackage
 
 from stacks.engine.queue import LOST_AFTER, SURELY_LOST_AFTER, ask_for_worker, sweep
 from stacks.models import Incident, Project, Stack, Tally
@@ -42,12 +44,15 @@ def test_idle_waiting_and_leased_stacks_are_left_alone_for_one_query(add, django
         assert sweep() == 0
 
 
-def test_an_expired_lease_is_queued_at_once_even_behind_a_backlog(add):
+def test_an_expired_lease_is_queued_at_once_and_passes_its_projects_backlog(add):
     other, stack = add("other", due_at=0, queued_at=0), add(due_at=2, queued_at=2, lease_until=1)
-    ask_for_worker(other.id)
+    for _ in range(5):
+        ask_for_worker(other.id)
 
     assert [sweep(), sweep()] == [1, 0]
-    assert (queued()[-1], tallies()) == ((stack.id,), {Incident.EXPIRED_LEASE: 1})
+    queue = get_broker()
+    assert [SignedPackage.loads(queue.dequeue()[0][1])["args"] for _ in range(2)] == [(other.id,), (stack.id,)]
+    assert tallies() == {Incident.EXPIRED_LEASE: 1}
 
 
 def test_a_lost_message_is_sent_again(add):

@@ -45,13 +45,14 @@ def _path(rig, name):
 def wave(rig, action, names, fault):
     """The fault strikes while some of the operations run, some are queued and some are still being asked for."""
     stacks = rig.stacks().filter(name__in=names)
+    begun = stacks.filter(status="IN_PROGRESS", operation__started_at__isnull=False)
     rig.await_workers()
     with ThreadPoolExecutor(2) as clients:
         asked = [clients.submit(ask, rig, action, name) for name in names]
         asked[len(asked) // 2].result()
         wait_for(lambda: stacks.filter(lease_until__gt=time.time()).exists(), "a worker to begin", pause=0.01)
         time.sleep(0.25)
-        caught = dict(stacks.filter(status="IN_PROGRESS").values_list("id", "fence"))
+        caught = dict(begun.values_list("id", "fence"))
         fault(rig)
         db.connection.close()
         resumed = _seconds_to_resume(stacks, caught)

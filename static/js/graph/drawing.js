@@ -1,0 +1,109 @@
+// Puts boxes and lines on the page. A card that has not changed is left alone, so it keeps the focus.
+
+import { around } from "./model.js";
+
+const SVG = "http://www.w3.org/2000/svg";
+const { resource, icons } = document.getElementById("graph").dataset;
+const shelf = document.getElementById("graph-nodes");
+const wires = document.getElementById("graph-lines");
+const cards = new Map();
+
+export function element(tag, className, ...children) {
+  const made = Object.assign(document.createElement(tag), { className });
+  made.append(...children.filter(Boolean));
+  return made;
+}
+
+function shape(tag, attributes) {
+  const made = document.createElementNS(SVG, tag);
+  for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, value);
+  return made;
+}
+
+function icon(name) {
+  const svg = shape("svg", { class: `icon icon-${name}`, "aria-hidden": true });
+  svg.append(shape("use", { href: `${icons}#${name}` }));
+  return svg;
+}
+
+function badges(node, open) {
+  const shown = [node.status, node.health];
+  if (node.problems && !open) shown.push(["bad", "triangle-alert", `${node.problems} problem${node.problems > 1 ? "s" : ""}`]);
+  else if (!node.path && !open) shown.push(node.running ? ["busy", "loader-circle", `${node.running} running`] : ["idle", "check", "No problems"]);
+  return shown.filter(Boolean);
+}
+
+function toneOf(node) {
+  if (!node.problem) return node.problems ? "bad holds-trouble" : "";
+  return node.status[0] !== "bad" && node.health?.[0] === "warn" ? "warn troubled" : "bad troubled";
+}
+
+function fill(card, node, open) {
+  const name = element(node.path ? "a" : "span", "node-name", node.name);
+  if (node.path) Object.assign(name, { href: `${resource}?path=${encodeURIComponent(node.path)}`, ariaLabel: node.path });
+  const fold = node.members.length && element("button", "fold", icon("chevron-down"));
+  if (fold) Object.assign(fold, { type: "button", ariaExpanded: open, ariaLabel: `Members of ${node.path ?? node.name}` });
+  const kind = element("span", "node-type", node.size && node.path ? `${node.size} in ${node.type.split("/").at(-1)}` : node.type);
+  const state = badges(node, open).map(([tone, picture, word]) => element("span", `status ${tone}`, icon(picture), word));
+  const focused = card.contains(document.activeElement) && document.activeElement.localName;
+  card.replaceChildren(fold || icon(node.icon), name, kind, element("span", "node-state", ...state));
+  if (focused) card.querySelector(focused)?.focus({ preventScroll: true });
+}
+
+export const cardOf = (node) => cards.get(node.key);
+
+export function draw(drawing) {
+  const wanted = new Set([...drawing.boxes.keys()].map((node) => node.key));
+  for (const [key, card] of cards) if (!wanted.has(key) && cards.delete(key)) card.remove();
+  let next = shelf.firstChild;
+  for (const [node, box] of drawing.boxes) {
+    if (!cards.has(node.key)) cards.set(node.key, element("div", ""));
+    const [card, open] = [cardOf(node), Boolean(box.inside)];
+    const says = JSON.stringify([node.name, node.type, node.size, open, badges(node, open)]);
+    if (card.says !== says) fill(Object.assign(card, { says }), node, open);
+    card.dataset.key = node.key;
+    card.className = `node ${node.members.length ? (open ? "open" : "folded") : ""} ${toneOf(node)}`;
+    Object.assign(card.style, { left: `${box.x}px`, top: `${box.y}px`, width: `${box.width}px`, height: `${box.height}px` });
+    if (card === next) next = next.nextSibling;
+    else shelf.insertBefore(card, next);
+  }
+  for (const line of drawing.lines) line.path = shape("path", { d: curve(line.points) });
+  wires.replaceChildren(...drawing.lines.map((line) => line.path));
+}
+
+function curve([first, ...rest]) {
+  const last = rest.at(-1);
+  const bends = rest.slice(0, -1).map((point, n) => {
+    const next = rest[n + 1];
+    return `Q${point.x} ${point.y} ${next === last ? `${last.x} ${last.y}` : `${(point.x + next.x) / 2} ${(point.y + next.y) / 2}`}`;
+  });
+  return `M${first.x} ${first.y}${bends.join("")}`;
+}
+
+function shortcut(from, to) {
+  const [x1, y1, x2, y2] = [from.x + from.width / 2, from.y + from.height, to.x + to.width / 2, to.y];
+  const pull = Math.max(24, Math.abs(y2 - y1) / 2);
+  return shape("path", { class: "lit shortcut", d: `M${x1} ${y1}C${x1} ${y1 + pull} ${x2} ${y2 - pull} ${x2} ${y2}` });
+}
+
+// Lights a node with its own edges, also those that the layout draws only between the boxes around their ends.
+export function light(drawing, chosen, matches) {
+  const inSight = (node) => [node, ...around(node)].find((one) => drawing.boxes.has(one));
+  const found = new Set(matches.map(inSight));
+  const centre = chosen && inSight(chosen);
+  const needs = new Set(chosen?.path ? chosen.needs.map(inSight) : chosen?.after);
+  const users = new Set(chosen?.path ? chosen.users.map(inSight) : chosen?.parent.members.filter((one) => one.after.has(chosen)));
+  for (const node of drawing.boxes.keys()) {
+    const { classList } = cardOf(node);
+    classList.toggle("chosen", node === centre);
+    classList.toggle("near", node !== centre && (needs.has(node) || users.has(node)));
+    classList.toggle("found", found.has(node));
+  }
+  for (const old of wires.querySelectorAll(".shortcut")) old.remove();
+  for (const { from, to, path } of drawing.lines) {
+    path.classList.toggle("lit", (to === centre && needs.delete(from)) || (from === centre && users.delete(to)));
+  }
+  const others = (ends) => [...ends].filter((end) => end !== centre && drawing.boxes.has(end)).map((end) => drawing.boxes.get(end));
+  const box = drawing.boxes.get(centre);
+  wires.append(...others(needs).map((need) => shortcut(need, box)), ...others(users).map((user) => shortcut(box, user)));
+}

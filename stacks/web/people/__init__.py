@@ -1,0 +1,1 @@
+"""Projects, users, members and API secrets."""

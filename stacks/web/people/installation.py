@@ -1,0 +1,79 @@
+"""For superusers: all users and all projects."""
+
+from collections.abc import Callable
+from typing import Any
+
+from django.contrib import messages
+from django.contrib.auth.models import User
+from django.db.models import Count, Prefetch
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+
+from stacks.models import Membership, Project, Stack
+from stacks.operations import people
+from stacks.operations.errors import BadRequest, Conflict
+from stacks.web.guards import BOTH, POST, signed_in
+from stacks.web.pages import asked, page, paged, user_of
+
+CHANGES: dict[str, tuple[Callable[..., None], dict[str, bool], str]] = {
+    "deactivate": (people.set_active, {"active": False}, "can no longer sign in or use their API secrets"),
+    "activate": (people.set_active, {"active": True}, "can sign in again"),
+    "promote": (people.set_superuser, {"superuser": True}, "is now a superuser"),
+    "demote": (people.set_superuser, {"superuser": False}, "is no longer a superuser"),
+}
+
+
+@signed_in(BOTH)
+def users(request: HttpRequest) -> HttpResponse:
+    if request.method != "POST":
+        return _users_page(request)
+    username = asked(request, "username").strip()
+    try:
+        password = people.create_user(user_of(request), username, superuser="superuser" in request.POST)
+    except (BadRequest, Conflict) as refusal:
+        return _users_page(request, objection=str(refusal), typed=username)
+    return _users_page(request, holder=username, password=password)
+
+
+@signed_in(POST)
+def change_user(request: HttpRequest) -> HttpResponse:
+    by, username, wish = user_of(request), asked(request, "username"), asked(request, "change")
+    try:
+        if wish == "reset":
+            return _users_page(request, holder=username, password=people.reset_password(by, username))
+        if wish not in CHANGES:
+            raise BadRequest("Choose what to do with this user.")
+        change, arguments, result = CHANGES[wish]
+        change(by, username, **arguments)
+    except (BadRequest, Conflict) as refusal:
+        return _users_page(request, objection=str(refusal))
+    messages.success(request, f"{username} {result}.")
+    return redirect("users")
+
+
+@signed_in(BOTH)
+def projects(request: HttpRequest) -> HttpResponse:
+    people.require_superuser(user_of(request))
+    objection = ""
+    if request.method == "POST":
+        try:
+            return redirect("project", people.create_project(user_of(request), asked(request, "name").strip()).id)
+        except (BadRequest, Conflict) as refusal:
+            objection = str(refusal)
+    found = Project.objects.filter(name__icontains=asked(request, "q").strip())
+    shown = paged(request, found.annotate(members=Count("memberships")).order_by("name"))
+    theirs = Stack.objects.live().filter(project__in=[project.id for project in shown])
+    sizes = dict(theirs.values_list("project_id").annotate(Count("id")))
+    rows = [(project, sizes.get(project.id, 0)) for project in shown]
+    return page(request, None, "people/projects.html", page=shown, rows=rows, objection=objection)
+
+
+def _users_page(request: HttpRequest, **context: Any) -> HttpResponse:
+    """It may show a new password, once."""
+    people.require_superuser(user_of(request))
+    memberships = Membership.objects.select_related("project").defer("project__cloud").order_by("project__name")
+    found = User.objects.filter(username__icontains=asked(request, "q").strip()).order_by("-is_active", "username")
+    shown = paged(request, found.prefetch_related(Prefetch("memberships", memberships)))
+    response = page(request, None, "people/users.html", page=shown, tab="users", **context)
+    response["Cache-Control"] = "no-store"
+    return response

@@ -140,7 +140,7 @@ def _nested(level: Level) -> dict[str, tuple[str, str]]:
     past = level.stack.events.filter(container=True).exclude(physical_id="").values_list("path", "physical_id")
     living = level.stack.stored_records.filter(container=True).order_by("created")
     gone = {path: (f"{level.stack.name}-{name_of(path)}", identifier) for path, identifier in past.distinct()}
-    return gone | {path: (name, id_) for path, name, id_ in living.values_list("path", "name", "physical_id")}
+    return gone and gone | {path: (name, id_) for path, name, id_ in living.values_list("path", "name", "physical_id")}
 
 
 def _number(identifier: str) -> int:

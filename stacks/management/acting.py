@@ -20,10 +20,12 @@ def add_confirmation(parser: ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print JSON")
 
 
-def local_actor(project_name: str) -> Actor:
+def local_actor(project_name: str, *, create: bool = False) -> Actor:
+    """With `create`, a project that does not exist is given unsaved."""
     home.require_home(settings.ANNEAL_HOME)
     database.require_ready()
-    if project := Project.objects.filter(name=project_name).first():
+    project = Project.objects.filter(name=project_name).first()
+    if project := project or (Project(name=project_name) if create else None):
         return Actor(f"{_account()} (command line)", project, Role.ADMIN)
     raise CommandError(f"There is no project {project_name}.")
 

@@ -182,9 +182,13 @@ def _locked(actor: Actor) -> Project:
     raise Absent("There is no such project.")
 
 
-def _save_as(project: Project, name: str) -> None:
+def require_project_name(name: str) -> None:
     if not (0 < len(name) <= LONGEST_NAME and name.isprintable()) or "/" in name or name != name.strip():
         raise BadRequest(f"A project's name has 1 to {LONGEST_NAME} characters, and no slash.")
+
+
+def _save_as(project: Project, name: str) -> None:
+    require_project_name(name)
     project.name = name
     try:
         project.save()

@@ -2,6 +2,6 @@
 
 from django.urls import include, path
 
-AREAS = ("entry", "stack", "change", "sandbox", "graph", "people")
+AREAS = ("entry", "stack", "change", "sandbox", "graph", "people", "cloud")
 
 urlpatterns = [path("", include(f"{__name__}.{area}")) for area in AREAS]

@@ -23,6 +23,7 @@ class Amendment:
     put: Sequence[Record] = ()
     drop: Sequence[Record] = ()
     leave: Sequence[Record] = ()  # to be listed as leftovers
+    unsaved: Sequence[str] = ()  # the paths whose parts the stack's snapshots let go of
     stack: Values = field(default_factory=dict)  # new values for the stack's own fields
     notes: Sequence[str] = ()  # for the person who confirms it
     audit: Values = field(default_factory=dict)
@@ -51,6 +52,9 @@ def amend(stack: Stack, amendment: Amendment, actor: str, reason: str) -> Operat
         ledger.leave(record, said)
     owned = [record.physical_id for record in amendment.put]
     Leftover.objects.filter(project_id=stack.project_id, physical_id__in=owned).delete()
+    for snapshot in stack.snapshots.all() if amendment.unsaved else ():
+        snapshot.parts = {path: part for path, part in snapshot.parts.items() if path not in amendment.unsaved}
+        snapshot.save()
     for name, value in amendment.stack.items():
         setattr(stack, name, value)
     if "status" in amendment.stack:

@@ -39,7 +39,7 @@ async def record_failure(
         file,
         line,
         type_name=definition.type_name if definition else record.type_name if record else "",
-        record_id=record.id if record else "",
+        record_id=getattr(error, "about", "") or (record.id if record else ""),
         physical_id=record.physical_id if record else "",
         kind=_kind(error),
         status=getattr(error, "status", 0),

@@ -8,10 +8,11 @@ from resources.contract import Blocker, Failure
 class Stopped(Failure):
     """The engine will not go on. `kind` is as in `Cause.kind`."""
 
-    def __init__(self, message: str, kind: str, blockers: Sequence[Blocker] = ()) -> None:
+    def __init__(self, message: str, kind: str, blockers: Sequence[Blocker] = (), *, about: str = "") -> None:
         super().__init__(message)
         self.kind = kind
         self.blockers = blockers
+        self.about = about  # the record that would have been destroyed
 
 
 class Skipped(Exception):

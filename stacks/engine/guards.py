@@ -27,8 +27,8 @@ def guard(run: Run, record: Record, *, successor_exists: bool = False) -> None:
         raise Stopped("It is protected from deletion and replacement. Lift the protection first.", "Protected")
     allowed = run.operation.allowed
     if allowed is not None and record.id not in allowed and record.created < run.operation.created_at.timestamp():
-        message = "Going on would destroy it, and the confirmed preview did not show that. Preview again, and confirm."
-        raise Stopped(message, "Unconfirmed")
+        message = f"Going on would destroy {record.path}, and the confirmed preview did not show that. Preview again."
+        raise Stopped(message, "Unconfirmed", about=record.id)
 
 
 def guard_early_delete(run: Run, record: Record) -> None:
@@ -40,7 +40,7 @@ def guard_early_delete(run: Run, record: Record) -> None:
     if not confirmed and _precious(record) and (holds_data(record) or retained(run, record)):
         why = "holds data" if holds_data(record) else "is to be retained"
         message = f"{record.path} must be deleted first, and it {why}. Confirm that in a preview."
-        raise Stopped(message, "Unconfirmed")
+        raise Stopped(message, "Unconfirmed", about=record.id)
 
 
 def has_successor(run: Run, record: Record) -> bool:

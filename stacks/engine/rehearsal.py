@@ -8,6 +8,7 @@ from django.utils import timezone
 from resources.contract import Failure
 from stacks.engine.begin import Target
 from stacks.engine.causes import record_failure
+from stacks.engine.drafting import removal
 from stacks.engine.ledger import Ledger
 from stacks.engine.looking import look
 from stacks.engine.run import Run
@@ -16,7 +17,7 @@ from stacks.engine.walk import walk
 from stacks.models import Kind, Operation, Stack
 from stacks.plan.decide import Action
 from stacks.plan.preview import Draft, PlannedStep, Preview
-from stacks.plan.record import Record
+from stacks.plan.record import Record, State
 
 
 @dataclass
@@ -61,10 +62,20 @@ def rehearsed(
 
 def preview_of(run: Run) -> Preview:
     assert run.draft
+    _foresee_what_stopped_the_last_try(run, run.draft)
     for cause in run.causes.values():
         run.draft.add(PlannedStep(cause.path, Action.STOP, cause.type_name, cause.text, record_id=cause.record_id))
     unreached = [f"{len(run.skipped)} more would not be reached, and are not shown."] if run.skipped else []
     return run.draft.preview(unreached)
+
+
+def _foresee_what_stopped_the_last_try(run: Run, draft: Draft) -> None:
+    """Some replacements show only on applying. Unless the next preview owns up to them, they can never be confirmed."""
+    last = run.stack.failure or (run.stack.operation and run.stack.operation.after)
+    for cause in last.causes if last else ():
+        record = run.ledger.get(cause.record_id) if cause.kind == "Unconfirmed" else None
+        if record and record.operation == run.number and record.state is State.CURRENT:
+            draft.add(removal(record, Action.REPLACE, "the last try found that it could not stay", certain=False))
 
 
 def looked_at(stack: Stack, record: Record) -> Record:

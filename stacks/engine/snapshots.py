@@ -9,6 +9,7 @@ from dataclasses import replace
 from resources.contract import Context, Done, NotFound, NotYet, Thing
 from stacks.engine.asking import ask, wait_for
 from stacks.engine.causes import record_failure
+from stacks.engine.errors import Stopped
 from stacks.engine.kinds import type_of
 from stacks.engine.run import Run
 from stacks.engine.statuses import begun, ended
@@ -63,7 +64,10 @@ async def _drop_part(run: Run, snapshot: Snapshot, path: str) -> None:
         with contextlib.suppress(NotFound):
             await _see_through(run, record, snapshot, lambda ctx, _: kind.delete_snapshot(ctx, part["data"]))
     except Exception as error:
-        await record_failure(run, path, error, record=record)
+        problem = Stopped(
+            f"What snapshot {snapshot.name or snapshot.id} saved of it was not deleted: {error}", "Snapshot"
+        )
+        await record_failure(run, path, problem, record=record)
     else:
         del snapshot.parts[path]
         run.ledger.on_commit(snapshot.save)

@@ -43,7 +43,8 @@ class Cause:
     record_id: str = ""
     physical_id: str = ""
     # The cloud's name for the error, or one of the engine's: Template, Unconfirmed, Protected, Restricted, Immutable,
-    # BrokenData, OtherTenant, Unreachable, Timeout, Cancelled, Internal, Drifted, Broken, Missing, Marked, NeverMade.
+    # BrokenData, OtherTenant, Unreachable, Timeout, Cancelled, Internal, Drifted, Broken, Missing, Marked, NeverMade,
+    # NoSuchReference, InUse, Snapshot.
     kind: str = ""
     status: int = 0
     request_id: str = ""

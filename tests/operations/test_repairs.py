@@ -1,8 +1,10 @@
 import pytest
 
+from resources.cinder.volume import Volume
+from resources.contract import MustReplace
 from stacks.engine.amend import audited_edits
 from stacks.models import Role
-from stacks.operations import leftovers
+from stacks.operations import actions, leftovers
 from stacks.operations.access import Actor
 from stacks.operations.errors import BadRequest, Conflict, Forbidden
 from stacks.operations.protection import protect
@@ -192,3 +194,27 @@ def test_repairs_need_a_role_and_a_reason(stack, blocked):
     with pytest.raises(BadRequest, match="reason"):
         make_repair(operator, stack.row, Request("retry"), " ")
     assert "skip" not in [offer.request.name for offer in diagnose(operator, stack.row).offers]
+
+
+def test_a_replacement_that_only_applying_reveals_can_be_confirmed_the_second_time(stack, cloud, monkeypatch):
+    def refuse(*_):
+        raise MustReplace("it has to be made anew")
+
+    stack.create(VOLUME)
+    volume, named = stack["volume"].physical_id, VOLUME.replace("size: 1", "size: 1, name: data")
+    monkeypatch.setattr(Volume, "update", refuse)
+    assert stack.update(named, confirmed=stack.preview(named)) == "UPDATE_FAILED"
+    assert cloud.ids("volume") == [volume]
+    assert repair(stack, "retry") == "UPDATE_COMPLETE"
+    assert [row["name"] for row in cloud.find("volume")] == ["data"]
+
+
+def test_a_snapshot_that_will_not_go_does_not_trap_its_stack(stack, cloud):
+    stack.create(VOLUME)
+    stack.do(actions.take_snapshot)
+    cloud.fault("DELETE", "/backups/*", status=403)
+    assert stack.delete() == "DELETE_FAILED"
+    [skip] = [offer.request for offer in diagnose(stack.actor, stack.row).offers if offer.request.name == "skip"]
+    assert cloud.ids("backup")[0] in propose(stack.actor, stack.row, skip).notes[0]
+    assert stack.do(make_repair, skip, "because") == "DELETE_COMPLETE"
+    assert list(cloud.everything()) == ["backup"]

@@ -107,7 +107,7 @@ def _check(actor: Actor, stack: Stack, request: Request) -> None:
 def _amendment(actor: Actor, stack: Stack, ledger: Ledger, request: Request) -> Amendment:
     match request.name:
         case "skip":
-            return skip(ledger, request.paths)
+            return skip(stack, ledger, request.paths)
         case "relink":
             return relink(stack, ledger, request.paths[0], request.physical_id.strip())
         case "move":

@@ -73,6 +73,7 @@ def _ways_around(causes: tuple[Cause, ...], records: list[Record]) -> Iterator[O
     by_id = {record.id: record for record in records}
     failed = [(cause, by_id[cause.record_id]) for cause in causes if cause.record_id in by_id]
     stuck = tuple(c.path for c, r in failed if not r.container and (c.action == "DELETE" or c.kind == "OtherTenant"))
+    stuck += tuple(cause.path for cause in causes if cause.kind == "Snapshot")
     if stuck:
         why = f"Lets go of {_named(stuck)} without deleting anything, and carries on. It becomes a leftover."
         yield _offer("skip", why, paths=stuck, go_on=True)

@@ -1,24 +1,29 @@
 """Skip and retain: the stack lets go of a thing, and the thing stays."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 from resources.contract import Health
-from resources.values import leaves
+from resources.values import leaves, masked
 from stacks.engine.amend import Amendment
 from stacks.engine.kinds import lives_outside
 from stacks.engine.ledger import Ledger
+from stacks.models import Stack
 from stacks.operations.errors import Absent
 from stacks.plan.paths import within
 from stacks.plan.record import Record, State, Status
 
 
-def skip(ledger: Ledger, paths: Iterable[str]) -> Amendment:
-    chosen = {record.id: record for path in paths for record in _stuck_at(ledger, path)}
+def skip(stack: Stack, ledger: Ledger, paths: Sequence[str]) -> Amendment:
+    saved = {cause.path for cause in stack.failure.causes if cause.kind == "Snapshot"} if stack.failure else set()
+    unsaved = [path for path in paths if path in saved]
+    chosen = {record.id: record for path in paths if path not in saved for record in _stuck_at(ledger, path)}
     also = _foundations(ledger, list(chosen.values()))
     dropped = [*chosen.values(), *also]
     left = [r for r in dropped if r.physical_id and lives_outside(r) and r.health is not Health.MISSING]
     notes = [f"{record.path} is retained too, as deleting it would take a retained thing along." for record in also]
-    return Amendment("skip and retain", drop=dropped, leave=left, notes=notes)
+    parts = [(path, s.parts[path]) for s in stack.snapshots.all() for path in unsaved if path in s.parts]
+    notes += [f"What a snapshot saved of {path} stays in the cloud: {masked(part['data'])}" for path, part in parts]
+    return Amendment("skip and retain", drop=dropped, leave=left, unsaved=unsaved, notes=notes, undoable=not unsaved)
 
 
 def _stuck_at(ledger: Ledger, path: str) -> list[Record]:

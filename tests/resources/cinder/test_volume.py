@@ -1,3 +1,4 @@
+import uuid
 from dataclasses import replace
 
 import pytest
@@ -143,3 +144,15 @@ def test_doubt_never_restores_a_backup_over_an_imported_volume(bench):
     bench.update(volume, properties, "backup_id")
 
     assert tap.sent("restore") == []
+
+
+def test_a_volume_changes_its_type_in_place(benches):
+    bench = benches(admin=True)
+    name = f"type-{uuid.uuid4().hex[:8]}"
+    bench.create("OS::Cinder::VolumeType", {"name": name})
+    volume = bench.create(VOLUME, {"size": 1})
+
+    bench.update(volume, {"size": 1, "volume_type": name})
+
+    assert volume_row(bench, volume.id)["volume_type"] == name
+    assert bench.drift(volume) == {}

@@ -221,3 +221,14 @@ def test_an_imported_server_takes_the_port_that_was_made_for_it_along(bench):
     bench.delete(imported)
 
     assert ports(bench, network_id=net) == []
+
+
+def test_a_new_tag_attaches_the_same_port_again(bench):
+    net, _ = network(bench)
+    port = bench.create("OS::Neutron::Port", {"network": net}).id
+    server = bench.create(SERVER, on({"port": port, "tag": "old"}))
+
+    bench.update(server, on({"port": port, "tag": "new"}))
+
+    answer = bench.cloud.call("compute", "GET", f"/servers/{server.id}/os-interface", microversion="2.70")
+    assert [(row["port_id"], row["tag"]) for row in answer["interfaceAttachments"]] == [(port, "new")]

@@ -207,3 +207,12 @@ def test_an_image_that_nova_never_fills_fails_the_delete_and_keeps_the_server(be
 
     assert bench.cloud.lookup("image", name) == []
     assert server_row(bench, server)["status"] == "ACTIVE"
+
+
+def test_a_new_password_is_set_without_a_rebuild(bench):
+    server = bench.create(SERVER, {**OFFLINE, "admin_pass": "first"})
+    tap = Tapped(server)
+
+    bench.update(server, {**OFFLINE, "admin_pass": "second"})
+
+    assert (tap.sent("changePassword"), tap.sent("rebuild")) == ([{"adminPass": "second"}], [])

@@ -197,15 +197,19 @@ def test_repairs_need_a_role_and_a_reason(stack, blocked):
 
 
 def test_a_replacement_that_only_applying_reveals_can_be_confirmed_the_second_time(stack, cloud, monkeypatch):
-    def refuse(*_):
-        raise MustReplace("it has to be made anew")
+    update = Volume.update
+
+    def refuse(kind, ctx, thing, change):
+        if thing.physical_id == volume:
+            raise MustReplace("it has to be made anew")
+        return update(kind, ctx, thing, change)
 
     stack.create(VOLUME)
     volume, named = stack["volume"].physical_id, VOLUME.replace("size: 1", "size: 1, name: data")
     monkeypatch.setattr(Volume, "update", refuse)
     assert stack.update(named, confirmed=stack.preview(named)) == "UPDATE_FAILED"
     assert cloud.ids("volume") == [volume]
-    assert repair(stack, "retry") == "UPDATE_COMPLETE"
+    assert repair(stack, "retry") == "UPDATE_COMPLETE", stack.reason
     assert [row["name"] for row in cloud.find("volume")] == ["data"]
 
 

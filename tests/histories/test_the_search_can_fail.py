@@ -1,0 +1,86 @@
+"""Puts each of the five original faults back, and expects the search to catch it. Slow: set ANNEAL_HISTORIES."""
+
+import os
+
+import pytest
+
+from stacks.engine import containers, survey
+from stacks.engine.converge import Convergence
+from stacks.hot import Invalid
+from stacks.plan import decide
+from tests.histories.test_histories import HISTORIES, search
+
+
+def a_failed_delete_counts_as_broken(patch):
+    patch.setattr(decide, "_sound", lambda record, seen: record.action != "DELETE" and record.made)
+
+
+def old_properties_meet_the_new_file(patch):
+    build = containers._build_template
+
+    async def validating(run, place, template, record, *rest):
+        if record.made and set(template.parameters) - set(record.values):
+            raise Invalid([])
+        return await build(run, place, template, record, *rest)
+
+    patch.setattr(containers, "_build_template", validating)
+
+
+def identity_is_the_spelling(patch):
+    judge = decide._judge
+
+    def by_spelling(record, wanted, known):
+        if record.path in renamed and record.operation != known.operation:
+            return decide.Step(decide.Action.REPLACE, record)
+        return judge(record, wanted, known)
+
+    def noting(run, place, implementation, existing):
+        renamed.discard(f"{place.path}/only")
+        if existing and existing.type_name != place.definition.type_name:
+            renamed.add(f"{place.path}/only")
+        return open_container(run, place, implementation, existing)
+
+    renamed, open_container = set(), containers._open
+    patch.setattr(containers, "_open", noting)
+    patch.setattr(decide, "_judge", by_spelling)
+
+
+def old_values_already_name_the_new_port(patch):
+    update = Convergence._update
+
+    async def blind(self, step, record):
+        names = step.difference.names - {"networks"}
+        self.run.ledger.change(record.id, released=())
+        difference = type(step.difference)(step.difference.values, names)
+        return await update(self, decide.Step(step.action, record, step.because, difference), record)
+
+    patch.setattr(Convergence, "_update", blind)
+
+
+def check_blanks_nested_outputs(patch):
+    report = survey._report_what_was_never_made
+
+    def blanking(run):
+        for record in run.ledger:
+            if record.container:
+                run.ledger.change(record.id, attributes={})
+        report(run)
+
+    patch.setattr(survey, "_report_what_was_never_made", blanking)
+
+
+@pytest.mark.skipif("ANNEAL_HISTORIES" not in os.environ, reason="slow; set ANNEAL_HISTORIES=300")
+@pytest.mark.parametrize(
+    "put_back",
+    [
+        a_failed_delete_counts_as_broken,
+        old_properties_meet_the_new_file,
+        identity_is_the_spelling,
+        old_values_already_name_the_new_port,
+        check_blanks_nested_outputs,
+    ],
+)
+def test_the_search_catches(put_back, project, cloud_for, monkeypatch):
+    put_back(monkeypatch)
+    with pytest.raises(AssertionError):
+        search(cloud_for, HISTORIES)

@@ -1,4 +1,4 @@
-"""Projects, users, members and their API secrets. Every change is audited, and none leaves anything without an admin."""
+"""Projects, users, members and API secrets. Every change is audited, and none leaves anything without an admin."""
 
 import secrets
 from typing import Any

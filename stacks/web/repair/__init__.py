@@ -1,0 +1,1 @@
+"""The admins' page, across the projects that they administer."""

@@ -1,0 +1,52 @@
+"""What the tabs of the Repair page share: whose projects they cover, and the figures above them."""
+
+import time
+from collections.abc import Callable
+from typing import Any
+
+from django.db.models import Count, Q, QuerySet, Sum
+from django.http import HttpRequest, HttpResponse
+
+from resources.contract import Health
+from stacks.models import Leftover, Project, Role, Stack
+from stacks.operations.errors import Forbidden
+from stacks.operations.repairs.diagnosis import STALLED_AFTER
+from stacks.web.pages import page, unchanged, user_of
+
+BUSY = Q(status="IN_PROGRESS")
+
+
+def administered(request: HttpRequest) -> QuerySet[Project]:
+    user = user_of(request)
+    if user.is_superuser:
+        return Project.objects.all()
+    projects = Project.objects.filter(memberships__user=user, memberships__role=Role.ADMIN)
+    if not projects.exists():
+        raise Forbidden("This needs the admin role in some project.")
+    return projects
+
+
+def conditions() -> dict[str, Q]:
+    """A stack that needs attention is in exactly one of these."""
+    since = time.time() - STALLED_AFTER
+    stalled = BUSY & Q(due_at__isnull=False, due_at__lt=since, lease_until__lt=since)
+    troubled, only_drifted = ~Q(trouble="") & ~stalled, Q(health=Health.DRIFTED, failure=None)
+    return {"stalled": stalled, "broken": troubled & ~only_drifted, "drifted": troubled & only_drifted}
+
+
+def live_tab(
+    request: HttpRequest, template: str, content: Callable[[QuerySet[Project]], dict[str, Any]], *, tick: int = 0
+) -> HttpResponse:
+    """With `tick`, the page is also drawn again every so many seconds, for what changes no stack."""
+    projects = administered(request)
+    figures = figures_of(projects)
+    version = ".".join(map(str, [*figures.values(), int(time.time() // tick) if tick else 0]))
+    if same := unchanged(request, version):
+        return same
+    return page(request, None, template, version=version, figures=figures, **content(projects))
+
+
+def figures_of(projects: QuerySet[Project]) -> dict[str, int]:
+    counts = {name: Count("id", filter=wanted) for name, wanted in (conditions() | {"running": BUSY}).items()}
+    figures = Stack.objects.live().filter(project__in=projects).aggregate(**counts, changes=Sum("version"))
+    return figures | {"leftovers": Leftover.objects.filter(project__in=projects).count()}

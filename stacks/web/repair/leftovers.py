@@ -1,0 +1,59 @@
+"""Things that no stack owns any longer: listing them, looking at one, and deleting or forgetting it."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.db.models import Q, QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+
+from stacks.models import Leftover, Project, Role
+from stacks.operations.access import Actor
+from stacks.operations.errors import BadRequest, Conflict
+from stacks.operations.leftovers import delete_leftover, forget_leftover, leftover_of, look_at_leftover
+from stacks.web.change.confirming import reason_in
+from stacks.web.guards import BOTH, in_project, signed_in
+from stacks.web.pages import asked, page, paged
+from stacks.web.repair.frame import live_tab
+
+FATES = {
+    "delete": (delete_leftover, "It is being deleted, and leaves this list once it is gone."),
+    "forget": (forget_leftover, "It is off the list. Nothing changed in the cloud."),
+}
+
+
+@signed_in()
+def leftovers(request: HttpRequest) -> HttpResponse:
+    def content(projects: QuerySet[Project]) -> dict[str, Any]:
+        found = Leftover.objects.filter(project__in=projects).select_related("project").defer("body", "project__cloud")
+        if text := asked(request, "q").strip():
+            columns = "stack_name", "path", "implementation", "physical_id", "project__name"
+            found = found.filter(Q(*((f"{column}__icontains", text) for column in columns), _connector=Q.OR))
+        return {"page": paged(request, found.order_by("-id"))}
+
+    return live_tab(request, "repair/leftovers.html", content, tick=5)
+
+
+@in_project(Role.ADMIN, BOTH)
+def leftover(request: HttpRequest, actor: Actor, leftover_id: int) -> HttpResponse:
+    """Asks the cloud how it is now, which is the preview of both its fates."""
+    row, objection = leftover_of(actor, leftover_id), ""
+    if request.method == "POST":
+        try:
+            if asked(request, "fate") not in FATES:
+                raise BadRequest("Choose whether to delete it or to forget it.")
+            decide, result = FATES[asked(request, "fate")]
+            decide(actor, row, reason_in(request))
+            messages.success(request, f"{row.stack_name}/{row.path}: {result}")
+            return redirect("leftovers")
+        except (BadRequest, Conflict) as refusal:
+            objection = str(refusal)
+    return page(request, actor, "repair/leftover.html", leftover=row, objection=objection, **_look(actor, row))
+
+
+def _look(actor: Actor, row: Leftover) -> dict[str, Any]:
+    try:
+        health, blockers = look_at_leftover(actor, row)
+    except Conflict as refusal:
+        return {"undeletable": str(refusal)}
+    return {"health": health, "blockers": blockers}

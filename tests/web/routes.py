@@ -101,6 +101,7 @@ class World:
             "operation_id": self.failure,
             "snapshot_id": self.stack.row.snapshots.first().id,
             "slug": "stray-port",
+            "type_name": "OS::Nova::Server",
         }
         arguments = {name: known.get(name, 1) for name in route.arguments}
         return reverse(route.name, kwargs=arguments)

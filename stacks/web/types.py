@@ -1,0 +1,81 @@
+"""The reference of resource types, made from their declarations."""
+
+from dataclasses import dataclass
+from itertools import groupby
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+
+from resources import reference
+from resources.contract import Declaration
+from resources.registry import all_types
+from resources.schema import did_you_mean
+from stacks.operations.errors import Absent
+from stacks.web.badges import Badge
+from stacks.web.guards import signed_in
+from stacks.web.pages import asked, page
+
+EFFECTS = {
+    reference.Effect.IN_PLACE: Badge("ok", "pencil", "In place"),
+    reference.Effect.REPLACES: Badge("warn", "replace", "Replaces"),
+    reference.Effect.REFUSED: Badge("bad", "lock", "Refused"),
+}
+UNSUPPORTED = Badge("idle", "ban", "Not supported")
+
+
+@dataclass(frozen=True)
+class Match:
+    name: str
+    summary: str
+    places: list[tuple[str, str]]  # the properties and attributes that were sought, each with its anchor
+
+    @property
+    def family(self) -> str:
+        return self.name.rpartition("::")[0]
+
+    @property
+    def short(self) -> str:
+        return self.name.rpartition("::")[2]
+
+
+@signed_in()
+def types(request: HttpRequest) -> HttpResponse:
+    words = asked(request, "q").lower().split()[:10]
+    kinds = [kind for name, kind in all_types().items() if name == kind.type_name]
+    found = [match for kind in kinds if (match := _match(kind, words))]
+    found.sort(key=lambda match: (not match.name.startswith("OS::"), match.family))
+    families = [(family, list(matches)) for family, matches in groupby(found, lambda match: match.family)]
+    return page(request, None, "types/types.html", families=families, count=len(found), total=len(kinds))
+
+
+@signed_in()
+def resource_type(request: HttpRequest, type_name: str) -> HttpResponse:
+    kind = all_types().get(type_name)
+    if kind is None:
+        raise Absent(f"There is no resource type {type_name[:255]}. {did_you_mean(type_name[:255], all_types())}")
+    if type_name != kind.type_name:
+        return redirect("type", kind.type_name)
+    context = {
+        "kind": kind,
+        "aliases": [name for name, other in all_types().items() if other.type_name == type_name != name],
+        "description": reference.description(kind),
+        "properties": [(e, UNSUPPORTED if e.unsupported else EFFECTS[e.effect]) for e in reference.entries(kind)],
+        "policy": [(e, UNSUPPORTED if e.unsupported else None) for e in reference.entries(kind, kind.update_policy)],
+        "attributes": list(kind.attributes.items()),
+        "weighs_values": reference.weighs_values(kind),
+        "snippet": reference.snippet(kind),
+    }
+    return page(request, None, "types/type.html", **context)
+
+
+def _match(kind: Declaration, words: list[str]) -> Match | None:
+    """Each word must be in the type's names or description, or in the name of a property or an attribute."""
+    summary = reference.description(kind).partition("\n\n")[0]
+    about = " ".join((kind.type_name, *kind.aliases, summary)).lower()
+    if not (missing := [word for word in words if word not in about]):
+        return Match(kind.type_name, summary, [])
+    names = {(e.name, f"p-{e.name}"): " ".join((e.way[-1], *e.declared.former_names)) for e in reference.entries(kind)}
+    names |= {(name, f"a-{name}"): name for name in kind.attributes}
+    hits = [[place for place, text in names.items() if word in text.lower()] for word in missing]
+    places = list(dict.fromkeys(place for hit in hits for place in hit))
+    return Match(kind.type_name, summary, places) if all(hits) else None

@@ -9,6 +9,7 @@ from stacks.operations import actions
 from stacks.operations.changes import Options, create_stack
 from stacks.web import urls
 from tests.fixtures.stack import DrivenStack, source
+from tests.web.leftovers import leave
 
 OPEN = {"sign-in", "sign-out"}
 PASSWORD, DEFAULT_SECRET, ENVIRONMENT_SECRET, PIN = "given-hunter2", "default-hunter3", "environment-hunter4", "q7z"
@@ -92,6 +93,7 @@ class World:
         stack.check()
         stack.mark("volume")
         self.repair = stack.row.operations.latest("id").id
+        self.leftover = leave(self.project, stack["router"].but(physical_id=cloud.add("router")))
 
     def address(self, route):
         """With ids that name nothing where the world has no such thing: guards come before any look-up."""
@@ -101,6 +103,7 @@ class World:
             "operation_id": self.failure,
             "snapshot_id": self.stack.row.snapshots.first().id,
             "slug": "stray-port",
+            "leftover_id": self.leftover.id,
             "type_name": "OS::Nova::Server",
         }
         arguments = {name: known.get(name, 1) for name in route.arguments}
@@ -128,5 +131,6 @@ class World:
             "relink": [router | {"physical_id": self.spare}],
             "move": [router, router | {"to": "gateway"}],
             "force-revert": [{"revision": 1}],
+            "audit": [{}, {"operation": self.repair}],
             "undo": [{"operation": self.repair}],
         }

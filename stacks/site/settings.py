@@ -118,7 +118,7 @@ Q_CLUSTER: dict[str, Any] = {
     "orm": "default",
     "broker_class": f"stacks.engine.broker.{'redis.RedisBroker' if ANNEAL_REDIS_URL else 'database.DatabaseBroker'}",
     "redis": ANNEAL_REDIS_URL,
-    "workers": environment.number("ANNEAL_WORKERS", 4),
+    "workers": environment.number("ANNEAL_WORKERS", 3),
     "timeout": 300,
     "retry": 600,  # unused, but it must exceed the timeout
     "save_limit": -1,

@@ -14,6 +14,7 @@ WORKERS = 4
 class Rig:
     def __init__(self, anneal, clusters, postgres=None):
         self.anneal, self.postgres = anneal, postgres
+        anneal.variables["ANNEAL_WORKERS"] = str(WORKERS)
         anneal.run("setup")
         self.cloud = anneal.start("sandbox", "--port", free_port())
         self.web = anneal.start("serve", "--port", free_port())

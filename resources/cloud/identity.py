@@ -69,9 +69,11 @@ class Identity:
         try:
             granted = _plugin(self._config).get_auth_ref(keystone)
         except (exceptions.ClientException, OSError) as error:
+            status = getattr(error, "http_status", 0)
+            advice = self._config.get("if_refused", "") if status in (401, 403, 404) else ""
             raise Unreachable(
-                shortened(f"Could not sign in to the cloud: {error}"),
-                status=getattr(error, "http_status", 0),
+                shortened(f"{advice} Could not sign in to the cloud: {error}".lstrip()),
+                status=status,
                 kind=type(error).__name__,
                 request_id=getattr(error, "request_id", None) or "",
             ) from None
@@ -86,9 +88,12 @@ class Identity:
 
 
 def _plugin(config: Values) -> Any:
-    from keystoneauth1 import loading
+    from keystoneauth1 import access, loading
+    from keystoneauth1.identity.access import AccessInfoPlugin
 
     auth = {name.replace("-", "_"): value for name, value in plain(dict(config.get("auth") or {})).items()}
+    if "granted_token" in auth:  # used as it is, because not every token can be traded for another
+        return AccessInfoPlugin(access.create(body={"token": auth["granted"]}, auth_token=auth["granted_token"]))
     if not auth.get("auth_url"):
         raise Failure("The cloud's entry has no auth.auth_url.")
     auth["auth_url"] = catalog.versioned("identity", auth["auth_url"])

@@ -19,6 +19,9 @@ from stacks.api import tokens
 from stacks.api.calls import Call, Endpoint, origin
 from stacks.api.errors import TooLarge, Unauthorized, answer_to
 from stacks.api.fields import Commas, checked
+from stacks.engine.clouds import calling_as
+from stacks.models import Role
+from stacks.operations import keystone
 from stacks.operations.errors import BadRequest, Forbidden
 from stacks.operations.tree import NoStack, level_by_id
 
@@ -44,7 +47,8 @@ class OpenDoor(APIView):
     def handle_exception(self, exc: Exception) -> Response:
         response = answer_to(exc)
         if isinstance(exc, Unauthorized):
-            response["WWW-Authenticate"] = f'Keystone uri="{origin(self.request)}/identity"'
+            keystone_url = settings.ANNEAL_KEYSTONE_URL or f"{origin(self.request)}/identity"
+            response["WWW-Authenticate"] = f'Keystone uri="{keystone_url}"'
         return response
 
     @property
@@ -54,7 +58,7 @@ class OpenDoor(APIView):
 
 class Token(BaseAuthentication):
     def authenticate(self, request: Request) -> tuple[None, tokens.Grant] | None:
-        grant = tokens.check(request.META.get("HTTP_X_AUTH_TOKEN", ""))
+        grant = tokens.check_any(request.META.get("HTTP_X_AUTH_TOKEN", ""))
         return (None, grant) if grant else None
 
 
@@ -89,7 +93,7 @@ class ProjectDoor(OpenDoor):
         endpoint = self.endpoints.get(str(request.method))
         if endpoint is None:
             raise MethodNotAllowed(str(request.method))
-        holder = grant_of(request).holder
+        holder, _, foreign = grant_of(request)
         holder.actor.require(endpoint.role)
         if "stack_id" in parts:
             name, level = parts.pop("stack_name"), level_by_id(holder.actor, parts.pop("stack_id"))
@@ -97,7 +101,10 @@ class ProjectDoor(OpenDoor):
                 raise NoStack(name)
             parts["level"] = level
         base = f"{origin(request)}/v1/{project_id}"
-        answer = endpoint.run(Call(request, holder, base, _query(request, endpoint), _body(request, endpoint)), **parts)
+        call = Call(request, holder, base, _query(request, endpoint), _body(request, endpoint))
+        changing = request.method != "GET" and endpoint.role > Role.VIEWER
+        with calling_as(keystone.caller_of(holder.actor, foreign, changing=changing) if foreign else None):
+            answer = endpoint.run(call, **parts)
         return answer if isinstance(answer, Response) else Response(answer, endpoint.status)
 
     get = post = put = patch = delete = serve

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from django.core import signing
 
+from stacks.operations import keystone
 from stacks.operations.credentials import Holder, holder_of
 
 LIFETIME = 3600
@@ -13,6 +14,7 @@ LIFETIME = 3600
 class Grant(NamedTuple):
     holder: Holder
     expires: int
+    foreign: keystone.Token | None = None
 
 
 def issue(grant: Grant) -> str:
@@ -20,13 +22,22 @@ def issue(grant: Grant) -> str:
 
 
 def check(token: str) -> Grant | None:
-    """The one place where a token is believed or not."""
+    """One of Anneal's own."""
     try:
         secret_id, _, expires = _signer().unsign(token).partition(".")
     except (signing.BadSignature, UnicodeError):
         return None
     holder = holder_of(secret_id) if int(expires) > time.time() else None
     return Grant(holder, int(expires)) if holder else None
+
+
+def check_any(token: str) -> Grant | None:
+    """Anneal's own, or else Keystone's."""
+    if grant := check(token):
+        return grant
+    if not (foreign := keystone.validate(token)):
+        return None
+    return Grant(Holder(keystone.actor_of(foreign), foreign.facts["user"]["id"]), int(foreign.expires), foreign)
 
 
 def _signer() -> signing.Signer:

@@ -8,6 +8,7 @@ from typing import Any
 from django.utils import timezone
 
 from resources.values import Values
+from stacks.engine.clouds import calling_delegation
 from stacks.engine.condition import assess
 from stacks.engine.ledger import Ledger
 from stacks.models import Happening, Kind, Leftover, Operation, Outcome, Stack
@@ -62,6 +63,7 @@ def amend(stack: Stack, amendment: Amendment, actor: str, reason: str) -> Operat
     ledger.flush(stack, operation.id)
     if not stack.busy:
         assess(stack, ledger)
+        stack.delegation_id = calling_delegation(stack.delegation_id)  # a scaling request may act on these edits
     stack.version += 1
     stack.save()
     return operation

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from django.utils import timezone
 
 from resources.values import masked
-from stacks.engine.clouds import region_of
+from stacks.engine.clouds import calling_delegation, region_of
 from stacks.engine.programs import load_program
 from stacks.engine.queue import ask_for_worker
 from stacks.hot import Identity, Program, Scope
@@ -45,6 +45,7 @@ def begin(stack: Stack, operation: Operation, target: Target | None = None) -> O
         _aim(stack, operation, target)
     stack.operation, stack.status, stack.trouble = operation, "IN_PROGRESS", ""
     stack.reason = f"Stack {stack.action} {'is being cancelled' if operation.kind == Kind.CANCEL else 'started'}"
+    stack.delegation_id = calling_delegation(stack.delegation_id)
     stack.version += 1
     stack.due_at = stack.queued_at = time.time()
     stack.save()

@@ -5,7 +5,7 @@ import time
 from django.utils.module_loading import import_string
 
 from resources.contract import Cloud, Context
-from stacks.engine.clouds import cloud_for
+from stacks.engine.clouds import caller_for, cloud_of
 from stacks.engine.guests import GuestUrls
 from stacks.engine.store import ProjectStore
 from stacks.models import Stack
@@ -17,6 +17,7 @@ ORCHESTRATION = "stacks.operations.remote.orchestration"
 
 
 def context_for(stack: Stack, cloud: Cloud, record: Record, container: Record | None = None) -> Context:
+    caller = caller_for(stack)  # here, because a thread of the pool does not know who is calling
     return Context(
         cloud,
         ProjectStore(stack.project_id),
@@ -31,11 +32,11 @@ def context_for(stack: Stack, cloud: Cloud, record: Record, container: Record | 
         started=record.started,
         now=time.time(),
         snapshot_first=record.deletion_policy == "Snapshot",
-        regions=lambda region: import_string(ORCHESTRATION)(stack, region),
+        regions=lambda region: import_string(ORCHESTRATION)(stack, region, caller),
     )
 
 
 def context_in_request(stack: Stack, record: Record) -> Context:
     parent = parent_of(record.path)
     containers = stack.stored_records.all().filter(parent=parent_of(parent), path=parent).records() if parent else []
-    return context_for(stack, cloud_for(stack.project), record, containers[-1] if containers else None)
+    return context_for(stack, cloud_of(stack), record, containers[-1] if containers else None)

@@ -32,7 +32,7 @@ def take_lease(stack_id: str) -> Stack | None:
     with transaction.atomic():
         if not taken.update(fence=F("fence") + 1, lease_until=now + settings.ANNEAL_LEASE_SECONDS):
             return None
-        return Stack.objects.select_related("project", "operation__revision").get(id=stack_id)
+        return Stack.objects.select_related("project", "delegation", "operation__revision").get(id=stack_id)
 
 
 class Lease:

@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import Any
 
 from resources.contract import Cloud
-from stacks.engine.clouds import cloud_for
+from stacks.engine.clouds import cloud_of
 from stacks.engine.ledger import Ledger
 from stacks.engine.scheduler import Scheduler, Task, until
 from stacks.engine.secrets import Scrubber
@@ -70,7 +70,7 @@ class Run:
 
     @cached_property
     def cloud(self) -> Cloud:
-        return cloud_for(self.stack.project)
+        return cloud_of(self.stack)
 
     @cached_property
     def scrub(self) -> Scrubber:

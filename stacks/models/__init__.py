@@ -3,6 +3,7 @@
 from stacks.models.audit import AuditEntry
 from stacks.models.credentials import ApiSecret
 from stacks.models.event import Event, Happening
+from stacks.models.keystone import Delegation, KeystoneAccount
 from stacks.models.leftover import Leftover
 from stacks.models.operation import CHANGES, Kind, Operation, Outcome
 from stacks.models.project import Membership, Project, Role
@@ -20,9 +21,11 @@ __all__ = [
     "ApiSecret",
     "AuditEntry",
     "Blob",
+    "Delegation",
     "Event",
     "Happening",
     "Incident",
+    "KeystoneAccount",
     "Kind",
     "Leftover",
     "Membership",

@@ -23,6 +23,7 @@ class Project(models.Model):
     cloud = SealedField(null=True, blank=True)  # one clouds.yaml entry; none means the sandbox
     cloud_tenant = models.CharField(max_length=64, blank=True)  # the tenant to which `cloud` signs in
     sandbox_admin = models.BooleanField(default=False)  # has the admin role in the sandbox
+    in_keystone = models.BooleanField(default=False)  # its id, name and members are a Keystone project's
     created_at = models.DateTimeField(auto_now_add=True)
 
     def __str__(self) -> str:

@@ -26,6 +26,8 @@ class Stack(models.Model):
     project = models.ForeignKey(Project, models.PROTECT, related_name="stacks")
     name = models.CharField(max_length=255)
     owner = models.CharField(max_length=255)  # a name for show: nothing depends on the person
+    # In a project from Keystone, the credential of the member who last acted on it.
+    delegation = models.ForeignKey("Delegation", models.SET_NULL, null=True, related_name="+")
     description = models.TextField(blank=True)
     tags = models.JSONField(default=list)
     timeout_minutes = models.PositiveIntegerField(null=True)

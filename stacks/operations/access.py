@@ -29,7 +29,8 @@ class Actor:
 def actor_for(user: User, project: Project) -> Actor:
     """A superuser is an admin of every project. To anybody else, a project that they are not in does not exist."""
     if user.is_active and user.is_superuser:
-        return Actor(user.username, project, Role.ADMIN)
+        # Where rights come from Keystone, a local account has none in the cloud, so it may only look.
+        return Actor(user.username, project, Role.VIEWER if project.in_keystone else Role.ADMIN)
     role = Membership.objects.filter(user=user, project=project).values_list("role", flat=True).first()
     if role is None or not user.is_active:
         raise Absent("There is no such project.")

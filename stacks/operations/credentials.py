@@ -14,7 +14,7 @@ from stacks.engine.clouds import region_of
 from stacks.engine.guests import public_url
 from stacks.models import ApiSecret, Membership, Project, Role
 from stacks.operations.access import Actor, actor_for
-from stacks.operations.errors import Absent
+from stacks.operations.errors import Absent, Conflict
 
 DEFAULT_REGION = "RegionOne"
 
@@ -42,6 +42,8 @@ class Holder:
 def make_secret(user: User, project: Project, label: str = "") -> tuple[ApiSecret, str]:
     """Returns the secret's row and its text, which cannot be had again."""
     actor_for(user, project)
+    if project.in_keystone:
+        raise Conflict(f"Clients of project {project.name} sign in to Keystone, so it has no API secrets.")
     text = secrets.token_hex(32)
     membership = Membership.objects.filter(user=user, project=project).first()
     fields = {"membership": membership, "label": label[:255], "digest": _digest(text)}

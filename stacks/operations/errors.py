@@ -27,3 +27,7 @@ class Busy(Conflict):
 
 class NameTaken(Conflict):
     pass
+
+
+class Unavailable(Refusal):
+    """A service that the answer depends on gave none."""

@@ -7,6 +7,7 @@ from django_q.tasks import async_task
 
 from resources.contract import Blocker, Done, Failure, Health, NotFound
 from stacks.engine.broker import broker
+from stacks.engine.clouds import calling_delegation
 from stacks.engine.contexts import context_in_request
 from stacks.engine.kinds import type_of
 from stacks.engine.secrets import Scrubber
@@ -54,16 +55,18 @@ def delete_leftover(actor: Actor, leftover: Leftover, reason: str) -> None:
         _audit(actor, leftover, "delete leftover", reason)
         _deletable(leftover)
         Leftover.objects.filter(id=leftover.id).update(status="Being deleted.")
-        async_task(f"{__name__}.{remove.__name__}", leftover.id, broker=broker(leftover.project_id))
+        async_task(
+            f"{__name__}.{remove.__name__}", leftover.id, calling_delegation(), broker=broker(leftover.project_id)
+        )
 
 
-def remove(leftover_id: int) -> None:
+def remove(leftover_id: int, delegation_id: int | None = None) -> None:
     """The task behind `delete_leftover`."""
     row = Leftover.objects.filter(id=leftover_id)
     if not (leftover := row.first()):
         return
     try:
-        _delete(_stack(leftover), _deletable(leftover))
+        _delete(_stack(leftover, delegation_id), _deletable(leftover))
     except NotFound:
         pass
     except (Failure, Refusal) as error:
@@ -90,8 +93,8 @@ def _deletable(leftover: Leftover) -> Record:
     return record.but(id=new_id()) if StoredRecord.objects.filter(id=record.id).exists() else record
 
 
-def _stack(leftover: Leftover) -> Stack:
-    return Stack(id=leftover.stack_id, name=leftover.stack_name, project=leftover.project)
+def _stack(leftover: Leftover, delegation_id: int | None = None) -> Stack:
+    return Stack(id=leftover.stack_id, name=leftover.stack_name, project=leftover.project, delegation_id=delegation_id)
 
 
 def _audit(actor: Actor, leftover: Leftover, action: str, reason: str) -> None:

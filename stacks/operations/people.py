@@ -175,8 +175,14 @@ def revoke_secret(actor: Actor, secret_id: str) -> None:
     audit(actor.name, actor.project, "revoke API secret", row.user.username, before={"id": row.id, "label": row.label})
 
 
-def _locked(actor: Actor) -> Project:
+def require_local_admin(actor: Actor) -> None:
     actor.require(Role.ADMIN)
+    if actor.project.in_keystone:
+        raise Conflict(f"Project {actor.project.name}, its members and its cloud are managed in Keystone.")
+
+
+def _locked(actor: Actor) -> Project:
+    require_local_admin(actor)
     if project := Project.objects.select_for_update().filter(id=actor.project.id).first():
         return project
     raise Absent("There is no such project.")
@@ -197,9 +203,9 @@ def _save_as(project: Project, name: str) -> None:
 
 
 def _user(username: str) -> User:
-    if user := User.objects.filter(username=username).first():
+    if user := User.objects.filter(username=username, keystone=None).first():
         return user
-    raise BadRequest(f"There is no user {username[:150]}.")
+    raise BadRequest(f"There is no user {username[:150]} among the local accounts.")
 
 
 def _other_user(by: User, username: str) -> User:

@@ -19,7 +19,7 @@ def cloud_in(project: Project, region: str) -> Cloud | None:
     """None for the project's own region, where Anneal is the orchestration service."""
     if not region or region == cloud_for(project).region:
         return None
-    there = None if project.on_sandbox else cloud_for(Project(cloud={**project.cloud, "region_name": region}))
+    there = None if project.on_sandbox else cloud_for(project, region)
     if there is None or "orchestration" not in there.services():
         raise Failure(f'The cloud has no orchestration service in region "{region}".')
     return there

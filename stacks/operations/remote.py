@@ -8,6 +8,7 @@ from typing import Any
 from resources.contract import Cloud, Failure, NotFound, Orchestration
 from resources.contract.orchestration import StackState
 from resources.values import Values
+from stacks.engine.clouds import Caller, calling_as
 from stacks.engine.programs import load_program
 from stacks.hot import Source
 from stacks.models import Role, Stack
@@ -20,14 +21,16 @@ OWNER = "stack "  # and the asking stack's id
 DEEPEST = 5
 
 
-def orchestration(asker: Stack, region: str) -> Orchestration:
-    cloud = cloud_in(asker.project, region)
-    return Elsewhere(asker, cloud) if cloud else Here(asker)
+def orchestration(asker: Stack, region: str, caller: Caller | None) -> Orchestration:
+    with calling_as(caller):
+        cloud = cloud_in(asker.project, region)
+    return Elsewhere(asker, cloud) if cloud else Here(asker, caller)
 
 
 @dataclass(frozen=True)
 class Here:
     asker: Stack
+    caller: Caller | None
 
     def create(self, name: str, template: str, parameters: Values, timeout: int | None) -> str:
         if self._depth() >= DEEPEST:
@@ -71,7 +74,8 @@ class Here:
     @contextmanager
     def _acting(self) -> Iterator[Actor]:
         try:
-            yield Actor(f"{OWNER}{self.asker.id}", self.asker.project, Role.OPERATOR)
+            with calling_as(self.caller):
+                yield Actor(f"{OWNER}{self.asker.id}", self.asker.project, Role.OPERATOR)
         except Refusal as refusal:
             raise Failure(str(refusal)) from None
 

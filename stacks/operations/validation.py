@@ -7,7 +7,7 @@ from resources.heat.remote_stack import RemoteStack
 from resources.schema import did_you_mean, quoted
 from resources.values import Secret
 from stacks.engine.begin import Target, identity_of
-from stacks.engine.clouds import cloud_for
+from stacks.engine.clouds import cloud_of
 from stacks.engine.programs import load_program
 from stacks.hot import Invalid, Lookup, Problem, Program, Report, Source, validate
 from stacks.models import Role, Stack
@@ -66,7 +66,7 @@ def _unchanged_parameter(stack: Stack, lookup: Lookup) -> bool:
 
 
 def _lookup_problems(stack: Stack, lookup: Lookup) -> Iterator[Problem]:
-    cloud, kind = cloud_for(stack.project), lookup.kind.replace("_", " ")
+    cloud, kind = cloud_of(stack), lookup.kind.replace("_", " ")
     matches = cloud.lookup(lookup.kind, lookup.text)
     if len(matches) == 1:
         return

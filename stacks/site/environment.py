@@ -49,11 +49,25 @@ def choice(name: str, default: str, *others: str) -> str:
     return text
 
 
-def origin(name: str) -> str:
+def file(name: str) -> str:
+    if (text := os.environ.get(name, "")) and not Path(text).is_file():
+        raise ImproperlyConfigured(f'{name} must name a file, and "{text}" is none.')
+    return text
+
+
+def both(first: str, second: str) -> tuple[str, str]:
+    values = os.environ.get(first, ""), os.environ.get(second, "")
+    if any(values) and not all(values):
+        raise ImproperlyConfigured(f"{first} and {second} must be set together.")
+    return values
+
+
+def origin(name: str, *, path: bool = False) -> str:
     text = os.environ.get(name, "").rstrip("/")
     try:
         parts = urlsplit(text)
-        if not text or (parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and not parts.path):
+        located = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+        if not text or (located and (path or not parts.path)):
             return text
     except ValueError:
         pass

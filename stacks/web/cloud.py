@@ -13,6 +13,7 @@ from stacks.models import Role
 from stacks.operations import clouds
 from stacks.operations.access import Actor
 from stacks.operations.errors import Refusal
+from stacks.operations.people import require_local_admin
 from stacks.web.guards import BOTH, in_project
 from stacks.web.pages import asked, page, user_of
 
@@ -23,6 +24,7 @@ FIELDS = ("text", "cloud", "auth_url", "credential_id", "password", "region", "c
 @in_project(Role.ADMIN, BOTH)
 @never_cache  # a refused form comes back as it was sent, secrets included
 def cloud(request: HttpRequest, actor: Actor) -> HttpResponse:
+    require_local_admin(actor)
     way = asked(request, "way") if asked(request, "way") in WAYS else "clouds.yaml"
     form = {name: asked(request, name) if request.POST else "" for name in FIELDS}
     context: dict[str, Any] = {"way": way, "ways": WAYS.items(), "form": form, "deed": request.POST.get("deed")}

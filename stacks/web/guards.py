@@ -1,7 +1,8 @@
 """Every view but the sign-in sits behind one of these. Each notes on the view what it demands, as `guard`."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,9 +14,11 @@ from django.urls import reverse
 from django_htmx.http import HttpResponseClientRefresh
 
 from resources.contract import Failure
+from stacks.engine.clouds import calling_as
 from stacks.models import Project, Role, Stack
 from stacks.operations.access import Actor, actor_for
-from stacks.operations.errors import Absent, Conflict, Forbidden, Refusal
+from stacks.operations.errors import Absent, Conflict, Forbidden, Refusal, Unavailable
+from stacks.web import keystone
 from stacks.web.pages import LAST_PROJECT, is_refresh, page, unchanged, user_of, version_of
 
 View = Callable[..., HttpResponse]
@@ -24,6 +27,7 @@ REFUSALS: tuple[tuple[type[Exception], int, str], ...] = (
     (Absent, 404, "Not found"),
     (Forbidden, 403, "Not allowed"),
     (Conflict, 409, "Not now"),
+    (Unavailable, 503, "No answer"),
     (Exception, 400, "That did not work"),
 )
 
@@ -46,7 +50,8 @@ def in_project(role: Role, methods: tuple[str, ...] = GET) -> Callable[[View], V
     def decorate(view: View) -> View:
         def enter(request: HttpRequest, project_id: str, **arguments: Any) -> HttpResponse:
             project = Project.objects.filter(id=project_id).first()
-            return view(request, _actor(request, project, role, "project"), **arguments)
+            with _acting(request, project, role, "project") as actor:
+                return view(request, actor, **arguments)
 
         return _guarded(view, enter, Guard("project", role, methods))
 
@@ -59,17 +64,17 @@ def on_stack(role: Role, methods: tuple[str, ...] = GET) -> Callable[[View], Vie
     def decorate(view: View) -> View:
         def enter(request: HttpRequest, stack_id: str, **arguments: Any) -> HttpResponse:
             stack = Stack.objects.brief().select_related("project").filter(id=stack_id).first()
-            actor = _actor(request, stack.project if stack else None, role, "stack")
-            assert stack
-            if same := unchanged(request, version_of(stack)):
-                return same
-            try:
-                return view(request, actor, _whole(stack), **arguments)
-            except (Refusal, Failure) as refusal:
-                if role is Role.VIEWER or isinstance(refusal, Absent | Forbidden):
-                    raise
-                messages.error(request, str(refusal))
-                return redirect("stack", stack.id)
+            with _acting(request, stack.project if stack else None, role, "stack") as actor:
+                assert stack
+                if same := unchanged(request, version_of(stack)):
+                    return same
+                try:
+                    return view(request, actor, _whole(stack), **arguments)
+                except (Refusal, Failure) as refusal:
+                    if role is Role.VIEWER or isinstance(refusal, Absent | Forbidden):
+                        raise
+                    messages.error(request, str(refusal))
+                    return redirect("stack", stack.id)
 
         return _guarded(view, enter, Guard("stack", role, methods))
 
@@ -80,9 +85,11 @@ def _whole(stack: Stack) -> Stack:
     return Stack.objects.select_related("project", "operation", "failure", "revision", "good").get(id=stack.id)
 
 
-def _actor(request: HttpRequest, project: Project | None, role: Role, sought: str) -> Actor:
+@contextmanager
+def _acting(request: HttpRequest, project: Project | None, role: Role, sought: str) -> Iterator[Actor]:
     """What belongs to other people looks the same as what does not exist."""
     try:
+        caller = keystone.caller_in(request, project)
         actor = actor_for(user_of(request), project) if project else None
     except Absent:
         actor = None
@@ -91,12 +98,17 @@ def _actor(request: HttpRequest, project: Project | None, role: Role, sought: st
     actor.require(role)
     if not is_refresh(request) and request.session.get(LAST_PROJECT) != actor.project.id:
         request.session[LAST_PROJECT] = actor.project.id
-    return actor
+    with calling_as(caller):
+        yield actor
 
 
 def _guarded(view: View, enter: View, guard: Guard) -> View:
     @functools.wraps(view)
     def guarded(request: HttpRequest, **arguments: Any) -> HttpResponse:
+        try:
+            keystone.follow(request)
+        except Refusal as refusal:
+            return _refused(request, refusal)
         if not request.user.is_authenticated:
             if is_refresh(request):
                 return HttpResponseClientRefresh()

@@ -9,11 +9,11 @@ from resources.cloud import OpenStack, TokenInfo, catalog
 from resources.contract import Failure
 from resources.values import Values, scrub
 from stacks.engine.clouds import region_of
-from stacks.models import Project, Role
+from stacks.models import Project
 from stacks.operations.access import Actor
 from stacks.operations.clouds.entries import OVERRIDE, SECRETS
 from stacks.operations.errors import BadRequest, Conflict, Forbidden
-from stacks.operations.people import audit, require_project_name
+from stacks.operations.people import audit, require_local_admin, require_project_name
 
 PATIENCE = 10.0  # seconds: a person is waiting
 MOST_NAMED = 5
@@ -38,7 +38,7 @@ class Strands(Conflict):
 
 def trial(actor: Actor, entry: Values, *, superuser: bool) -> Connection:
     """Signs in with an entry, and stores nothing."""
-    _require_binder(actor)
+    require_local_admin(actor)
     if not superuser and (actor.project.on_sandbox or not _trusting(entry) <= _trusting(actor.project.cloud)):
         raise Forbidden(
             "Only a superuser chooses a project's auth URL or endpoints, or switches off the check of certificates."
@@ -47,7 +47,7 @@ def trial(actor: Actor, entry: Values, *, superuser: bool) -> Connection:
 
 
 def present_connection(actor: Actor) -> Connection:
-    _require_binder(actor)
+    require_local_admin(actor)
     if actor.project.on_sandbox:
         raise Conflict(f"Project {actor.project.name} is not connected to a cloud.")
     return _sign_in(actor.project.cloud)
@@ -65,7 +65,7 @@ def connect(actor: Actor, entry: Values, *, superuser: bool, confirmed: bool = F
 
 def disconnect(actor: Actor, *, superuser: bool, confirmed: bool = False) -> None:
     """Forgets the credentials, which puts the project back on the sandbox."""
-    _require_binder(actor)
+    require_local_admin(actor)
     if not superuser:
         raise Forbidden("Only a superuser disconnects a project.")
     _bind(actor, Project(id=actor.project.id), confirmed)
@@ -73,7 +73,7 @@ def disconnect(actor: Actor, *, superuser: bool, confirmed: bool = False) -> Non
 
 def summary(project: Project) -> dict[str, str]:
     """All that is ever shown of a binding."""
-    if project.on_sandbox:
+    if project.on_sandbox or project.in_keystone:
         return {}
     auth = project.cloud.get("auth", {})
     facts = {
@@ -92,10 +92,6 @@ def _certificates(entry: Values) -> str:
     if entry.get("verify") is False:
         return "Not checked"
     return "Checked against its own CA bundle" if entry.get("cacert_pem") else "Checked against the public authorities"
-
-
-def _require_binder(actor: Actor) -> None:
-    actor.require(Role.ADMIN)
 
 
 def _trusting(entry: Values) -> set[tuple[str, str]]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from django.core.cache import cache
 
 from resources.contract import Failure
-from stacks.engine.clouds import cloud_for
+from stacks.engine.clouds import cloud_for, viewpoint
 from stacks.hot import CONSTRAINT_KINDS, Constraint, Parameter, ParameterGroup, Problem, Program, Source
 from stacks.models import Project
 from stacks.web.change.draft import PARAMETER, Draft, as_text
@@ -115,4 +115,4 @@ def _in_cloud(project: Project, kind: str) -> list[str]:
         names = [match.name for match in found]
         return [match.name if match.name and names.count(match.name) == 1 else match.id for match in found]
 
-    return cache.get_or_set(f"choices:{project.id}:{kind}", ask, CHOICES_KEPT) or []
+    return cache.get_or_set(f"choices:{viewpoint(project)}:{kind}", ask, CHOICES_KEPT) or []

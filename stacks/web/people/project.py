@@ -64,4 +64,6 @@ def _page(request: HttpRequest, actor: Actor, objection: str = "") -> HttpRespon
     others = User.objects.filter(is_active=True).exclude(memberships__project=actor.project).order_by("username")
     suggested = others.values_list("username", flat=True)[:MOST_SUGGESTED] if user_of(request).is_superuser else ()
     context = {"page": paged(request, members, 100), "roles": ROLES, "suggested": suggested, "objection": objection}
+    if actor.project.in_keystone:
+        context["may_administer"] = False
     return page(request, actor, "people/project.html", tab="project", **context)

@@ -1,0 +1,57 @@
+"""People who sign in to the dashboard with their Keystone password. Their memberships are a copy of Keystone's."""
+
+from django.contrib.auth.hashers import make_password
+from django.contrib.auth.models import User
+from django.db import transaction
+
+from resources.values import Values
+from stacks.models import KeystoneAccount, Membership
+from stacks.operations.keystone import client
+from stacks.operations.keystone.client import Token
+from stacks.operations.keystone.mapping import actor_of, free_label, role_in
+
+
+def sign_in(name: str, domain: str, password: str) -> tuple[User, Token] | None:
+    """The token is unscoped. The password is not kept."""
+    token = client.with_password(name, domain, password)
+    return (_user(token.facts["user"]), token) if token else None
+
+
+def follow(user: User, unscoped: str) -> bool:
+    """Brings the list of the user's projects up to date. False once Keystone no longer accepts the token."""
+
+    def copy() -> bool | None:
+        if (listing := client.send("GET", "/auth/projects", unscoped)) is None:
+            return None
+        listed = {project["id"] for project in listing.json()["projects"] if project.get("enabled", True)}
+        known = set(user.memberships.values_list("project_id", flat=True))
+        if known - listed:
+            user.memberships.filter(project_id__in=known - listed).delete()
+        for project_id in sorted(listed - known):
+            membership(user, unscoped, project_id)
+        return True
+
+    return client.configured() and bool(client.briefly(f"followed {unscoped}", copy))
+
+
+def membership(user: User, unscoped: str, project_id: str) -> Token | None:
+    """Brings the user's role in one project up to date. Returns their token for it, if they are a member."""
+    token, row = client.scoped(unscoped, project_id), user.memberships.filter(project_id=project_id)
+    if token is None or role_in(token) is None:
+        row.delete()
+        return None
+    actor = actor_of(token)
+    if not row.filter(role=actor.role).exists():
+        Membership.objects.update_or_create(user=user, project=actor.project, defaults={"role": actor.role})
+    return token
+
+
+@transaction.atomic
+def _user(person: Values) -> User:
+    account = KeystoneAccount.objects.filter(id=person["id"]).first()
+    user = account.user if account else User(password=make_password(None))
+    user.username = free_label(person, lambda name: User.objects.filter(username=name).exclude(id=user.id).exists())
+    user.save()
+    if account is None:
+        KeystoneAccount.objects.create(id=person["id"], user=user)
+    return user

@@ -1,0 +1,47 @@
+"""What a token's project and roles are in Anneal."""
+
+from collections.abc import Callable
+
+from resources.values import Values
+from stacks.models import Project, Role
+from stacks.operations.access import Actor
+from stacks.operations.errors import Forbidden
+from stacks.operations.keystone.client import Token
+
+ROLES = {"reader": Role.VIEWER, "member": Role.OPERATOR, "_member_": Role.OPERATOR, "admin": Role.ADMIN}
+LONGEST_LABEL = 80  # leaves room for an id in a username
+
+
+def actor_of(token: Token) -> Actor:
+    """The admin role makes an admin of the token's project, and of nothing else."""
+    if "project" not in token.facts:
+        raise Forbidden("The token is not scoped to a project.")
+    if not (role := role_in(token)):
+        raise Forbidden("The token has none of the roles reader, member and admin.")
+    return Actor(label(token.facts["user"]), _project(token.facts["project"]), role)
+
+
+def role_in(token: Token) -> Role | None:
+    return max((ROLES[name] for role in token.roles if (name := role["name"].lower()) in ROLES), default=None)
+
+
+def label(thing: Values) -> str:
+    """A user or a project with its domain. No local username has a space, so none looks like this."""
+    return f"{thing['name'][: LONGEST_LABEL - 24]} ({thing['domain']['name'][:21]})"
+
+
+def free_label(thing: Values, taken: Callable[[str], bool]) -> str:
+    """In Keystone, a name can pass from one id to another."""
+    return f"{label(thing)} {thing['id']}" if taken(label(thing)) else label(thing)
+
+
+def _project(tenant: Values) -> Project:
+    """Made on first use."""
+    project = Project.objects.filter(id=tenant["id"]).first()
+    if project and not project.in_keystone:
+        raise Forbidden("A local project has the id of the token's project.")
+    if project and project.name.startswith(label(tenant)):
+        return project
+    name = free_label(tenant, lambda name: Project.objects.filter(name=name).exclude(id=tenant["id"]).exists())
+    fields = {"name": name, "in_keystone": True, "cloud": {}, "cloud_tenant": tenant["id"]}
+    return Project.objects.update_or_create(id=tenant["id"], defaults=fields)[0]

@@ -1,0 +1,41 @@
+"""The session of somebody who signed in through Keystone. It holds their token, sealed, and ends with it."""
+
+from datetime import UTC, datetime
+
+from django.contrib.auth import logout
+from django.http import HttpRequest
+
+from stacks.engine.clouds import Caller
+from stacks.models import Project
+from stacks.models.sealed import seal, unseal
+from stacks.operations import keystone
+from stacks.operations.errors import Absent
+from stacks.web.pages import user_of
+
+TOKEN = "keystone"  # in the session
+
+
+def remember(request: HttpRequest, token: keystone.Token) -> None:
+    request.session[TOKEN] = seal(token.text).hex()
+    request.session.set_expiry(datetime.fromtimestamp(token.expires, UTC))
+
+
+def follow(request: HttpRequest) -> None:
+    """Signs out somebody whom Keystone no longer knows."""
+    if (unscoped := _unscoped(request)) and not keystone.follow(user_of(request), unscoped):
+        logout(request)
+
+
+def caller_in(request: HttpRequest, project: Project | None) -> Caller | None:
+    """Also brings the user's role up to date. None in a local project, and for a superuser, who only looks on."""
+    if project is None or not project.in_keystone or user_of(request).is_superuser:
+        return None
+    unscoped = _unscoped(request)
+    if not (token := keystone.membership(user_of(request), unscoped, project.id) if unscoped else None):
+        raise Absent
+    return keystone.caller_of(keystone.actor_of(token), token, changing=request.method == "POST")
+
+
+def _unscoped(request: HttpRequest) -> str:
+    sealed = request.session.get(TOKEN)
+    return str(unseal(bytes.fromhex(sealed))) if sealed else ""

@@ -72,11 +72,11 @@ class OpenStack:
                 sent["X-OpenStack-Nova-API-Version"] = microversion
         sent |= {name: str(plain(value)) for name, value in (headers or {}).items()}
         data = None if body is None else json.dumps(body).encode()
-        url = self._endpoint(service) + path
+        url = self.endpoint(service) + path
         return _json(service, self._send(service, method, url, sent, data=data, params=params))
 
     def head(self, service: str, path: str) -> Values:
-        response = self._send(service, "HEAD", self._endpoint(service) + path, {})
+        response = self._send(service, "HEAD", self.endpoint(service) + path, {})
         return {name.lower(): value for name, value in response.headers.items()}
 
     def rows(
@@ -108,11 +108,11 @@ class OpenStack:
         if service not in self._identity.access().endpoints:
             return False
         if extension:
-            listed = self._feature(service, f"{self._endpoint(service)}/extensions")["extensions"]
+            listed = self._feature(service, f"{self.endpoint(service)}/extensions")["extensions"]
             if not any(row["alias"] == extension for row in listed):
                 return False
         if microversion:
-            document = self._feature(service, catalog.version_document(self._endpoint(service)))
+            document = self._feature(service, catalog.version_document(self.endpoint(service)))
             versions = document.get("versions") or [document["version"]]
             return any(_number(microversion) <= _number(v.get("version") or "0") for v in versions)
         return True
@@ -125,7 +125,7 @@ class OpenStack:
             self._features[url] = (time.monotonic() + FEATURES_KEPT, document)
             return document
 
-    def _endpoint(self, service: str) -> str:
+    def endpoint(self, service: str) -> str:
         endpoints = self._identity.access().endpoints
         if service not in endpoints:
             where = f" in the region {self.region}" if self.region else ""

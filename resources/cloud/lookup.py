@@ -59,6 +59,7 @@ KINDS = {
     "listener": Kind("load-balancer", "/lbaas/listeners", "listeners", "listener"),
     "pool": Kind("load-balancer", "/lbaas/pools", "pools", "pool"),
     "l7policy": Kind("load-balancer", "/lbaas/l7policies", "l7policies", "l7policy"),
+    "loadbalancer_flavor": Kind("load-balancer", "/lbaas/flavors", "flavors", "flavor"),
     "zone": Kind("dns", "/zones", "zones"),
 }
 

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 LONGEST_MESSAGE = 2000
 
 # These always explain a 404 in JSON. Any other came from a proxy, and must not make a resource look missing.
-_EXPLAIN_IN_JSON = frozenset({"network", "compute", "block-storage"})
+_EXPLAIN_IN_JSON = frozenset({"network", "compute", "block-storage", "load-balancer", "dns", "alarming"})
 _MESSAGE_KEYS = ("message", "faultstring", "description")
 
 

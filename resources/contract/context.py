@@ -40,6 +40,9 @@ class Cloud(Protocol):
     ) -> Any:
         """The answer's JSON, or None if it has none."""
 
+    def endpoint(self, service: str) -> str:
+        """The URL that paths are relative to."""
+
     def head(self, service: str, path: str) -> Values:
         """The answer's headers, with names in lower case."""
 

@@ -15,7 +15,14 @@ def refused_as(error: Failure, *kinds: str) -> bool:
 
 
 def ports(rows: Iterable[Values], relation: str) -> list[Blocker]:
-    return [Blocker("port", row["id"], row["name"], row["device_id"], relation) for row in rows]
+    return [_port(row, relation) for row in rows]
+
+
+def _port(row: Values, relation: str) -> Blocker:
+    """A load balancer's port goes only with the load balancer."""
+    if row["device_owner"] == "Octavia":
+        return Blocker("loadbalancer", row["device_id"].removeprefix("lb-"), relation=relation)
+    return Blocker("port", row["id"], row["name"], row["device_id"], relation)
 
 
 def lasting(rows: Iterable[Values]) -> list[Values]:

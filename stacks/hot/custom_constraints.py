@@ -32,6 +32,7 @@ CONSTRAINT_KINDS: Mapping[str, str] = {
     "nova.keypair": "keypair",
     "nova.network": "network",
     "nova.server": "server",
+    "octavia.flavor": "loadbalancer_flavor",
     "octavia.l7policy": "l7policy",
     "octavia.listener": "listener",
     "octavia.loadbalancer": "loadbalancer",
@@ -47,7 +48,7 @@ UNCHECKED = frozenset(
         *("manila.share_snapshot", "manila.share_type", "mistral.workflow", "neutron.flow_classifier"),
         *("neutron.lbaas.provider", "neutron.port_pair", "neutron.port_pair_group", "neutron.taas.tap_flow"),
         *("neutron.taas.tap_service", "nova.host", "octavia.availabilityzone", "octavia.availabilityzoneprofile"),
-        *("octavia.flavor", "octavia.flavorprofile", "test_constr", "trove.flavor", "zaqar.queue"),
+        *("octavia.flavorprofile", "test_constr", "trove.flavor", "zaqar.queue"),
     }
 )
 

@@ -84,7 +84,7 @@ class Sandbox:
             headers["X-OpenStack-Nova-API-Version"] = dotted(call.version)
             headers["x-compute-request-id"] = headers["x-openstack-request-id"]
         content, relative = _read(environ), api.relative(rest, call.caller)
-        call.body = _parse(content, environ)
+        call.body = content if api.raw else _parse(content, environ)
         if call.caller.read_only and method not in ("GET", "HEAD"):
             raise Refusal(403, "A reader may look, and may change nothing.", "PolicyNotAuthorized")
         if api is control.api or call.header("X-Sandbox-Meddling"):

@@ -10,6 +10,7 @@ from stacks.sandbox.neutron.base import QUOTAS as NETWORK_QUOTAS
 from stacks.sandbox.neutron.collection import COLLECTIONS
 from stacks.sandbox.nova.base import QUOTAS as COMPUTE_QUOTAS
 from stacks.sandbox.nova.views import status_of
+from stacks.sandbox.octavia.parts import PARTS
 from stacks.sandbox.service import Service
 from stacks.sandbox.store import Doc, Store
 
@@ -76,7 +77,7 @@ def meddle(call: Call, kind: str, id: str) -> Doc:
         fields["status"] = one_of(*SERVER_STATES)
     elif kind == "volume":
         fields["undeletable"] = boolean
-    elif kind not in ("snapshot", "backup", "image", *COLLECTIONS):
+    elif kind not in ("snapshot", "backup", "image", "zone", "recordset", *COLLECTIONS, *PARTS):
         raise Refusal(404, f"The state of a {kind} cannot be set.")
     doc, given = _own(call, kind, id), read(call, kind, fields)
     if "undeletable" in given:

@@ -54,15 +54,20 @@ class Service:
     microversions: tuple[Version, Version] | None = None
     documents: dict[str, Callable[[str], Any]] = field(default_factory=dict)
     seeds: list[Callable[[Call], None]] = field(default_factory=list)  # each runs once in a sandbox's life
+    raw: bool = False  # bodies are bytes, not JSON
     tree: Branch = field(default_factory=Branch)
 
     def route(self, method: str, path: str, status: int = 200, since: int = 0) -> Callable[[Answer], Answer]:
-        """The function gets the call and each `{part}` of the path, and returns the body or a `Reply`."""
+        """The function gets the call and each `{part}` of the path, and returns the body or a `Reply`.
+
+        A last part written `{name...}` takes the rest of the path, slashes and all.
+        """
 
         def register(answer: Answer) -> Answer:
             branch = self.tree
             for part in path.strip("/").split("/"):
-                branch = branch.children.setdefault("{}" if part.startswith("{") else part, Branch())
+                key = "{...}" if part.endswith("...}") else "{}" if part.startswith("{") else part
+                branch = branch.children.setdefault(key, Branch())
             branch.routes[method] = Route(answer, status, since)
             return answer
 
@@ -87,8 +92,12 @@ class Service:
         return path.removeprefix(tenant) if "{tenant}" in self.endpoint and path.startswith(f"{tenant}/") else path
 
     def resolve(self, method: str, path: str, version: Version) -> tuple[Route, list[str]]:
-        branch, arguments = self.tree, []
-        for part in path.strip("/").split("/"):
+        branch, arguments, parts = self.tree, [], path.strip("/").split("/")
+        for place, part in enumerate(parts):
+            if "{...}" in branch.children:
+                branch = branch.children["{...}"]
+                arguments.append("/".join(parts[place:]))
+                break
             if part in branch.children and part != "{}":
                 branch = branch.children[part]
             elif "{}" in branch.children:

@@ -3,9 +3,12 @@
 from typing import Any
 from urllib.parse import quote
 
-from stacks.sandbox import cinder, control, glance, keystone, neutron, nova
+from stacks.sandbox import aodh, cinder, control, designate, glance, keystone, neutron, nova, octavia, swift
 
-SERVICES = {api.name: api for api in (keystone.api, neutron.api, nova.api, cinder.api, glance.api, control.api)}
+SERVICES = {
+    module.api.name: module.api
+    for module in (keystone, neutron, nova, cinder, glance, octavia, designate, swift, aodh, control)
+}
 
 
 def catalog(base_url: str, tenant: str) -> list[dict[str, Any]]:

@@ -17,6 +17,7 @@ class Unique:
     """A name that no other test uses, the same throughout one test."""
 
     prefix: str
+    ending: str = ""
 
 
 @dataclass(frozen=True)

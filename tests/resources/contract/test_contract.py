@@ -56,7 +56,7 @@ class Scene:
         if isinstance(leaf, Ref):
             made = self.given[leaf.name]
             return self.bench.attribute(made, leaf.attribute) if leaf.attribute else made.kind.reference(made.thing)
-        return f"{leaf.prefix}-{self.suffix}" if isinstance(leaf, Unique) else leaf
+        return f"{leaf.prefix}-{self.suffix}{leaf.ending}" if isinstance(leaf, Unique) else leaf
 
 
 class LosesOneReply:

@@ -1,0 +1,40 @@
+"""A base for REST objects whose service accepts a request at once, and carries it out later."""
+
+from typing import Any, ClassVar
+
+from resources.contract import Context, Done, Failure, NotFound, NotYet, Thing
+from resources.rest import RestObject
+from resources.values import Values
+
+
+class AsynchronousObject(RestObject):
+    status_field: ClassVar[str] = "status"
+
+    def busy(self, row: Values) -> bool:
+        return bool(row[self.status_field].startswith("PENDING"))
+
+    def problem(self, row: Values) -> str:
+        return f"the {self.service} service gives it the status ERROR" if row[self.status_field] == "ERROR" else ""
+
+    def seen(self, row: Values, recorded: Values) -> dict[str, Any]:
+        """What cannot be changed cannot drift, however the service spells it."""
+        return {name: value for name, value in super().seen(row, recorded).items() if self.properties[name].updatable}
+
+    def listed(self, ctx: Context, values: Values, **filters: str) -> list[dict[str, Any]]:
+        """Oldest first. What is gone has no parts."""
+        try:
+            rows = ctx.cloud.rows(self.service, self.url(values), self.plural, filters)
+        except NotFound:
+            return []
+        return sorted(rows, key=lambda row: row["created_at"])
+
+    def delete(self, ctx: Context, thing: Thing) -> Done | NotYet:
+        """Ends when the service answers 404."""
+        if not ctx.progress.get("deleting"):
+            self.begin_delete(ctx, thing)
+        elif problem := self.problem(self.get(ctx, thing)):
+            raise Failure(f"it could not be deleted: {problem}")
+        return NotYet("the cloud is deleting it", progress={"deleting": True})
+
+    def begin_delete(self, ctx: Context, thing: Thing) -> None:
+        super().delete(ctx, thing)

@@ -1,0 +1,41 @@
+"""What zones and record sets have in common."""
+
+from typing import Any
+
+from resources import marks
+from resources.asynchronous import AsynchronousObject
+from resources.contract import Context, Thing
+from resources.schema import Integer, Text
+from resources.values import Values
+
+LONGEST_DESCRIPTION = 160
+DESCRIPTION = Text(doc="What it is for.", max_length=LONGEST_DESCRIPTION, updatable=True)
+
+
+def time_to_live(doc: str) -> Integer:
+    return Integer(doc=doc, minimum=1, maximum=2**31 - 1, updatable=True)
+
+
+class DesignateObject(AsynchronousObject):
+    """A description that leaves no room for the token is cut at first, and set in full once the id is safe."""
+
+    service = "dns"
+
+    def create_body(self, ctx: Context, values: Values) -> dict[str, Any]:
+        return super().create_body(ctx, {**values, "description": values.get("description", "")[: _room(ctx)]})
+
+    def unfinished(self, ctx: Context, values: Values) -> bool:
+        return len(values.get("description", "")) > _room(ctx)
+
+    def finish(self, ctx: Context, thing: Thing) -> None:
+        if self.unfinished(ctx, thing.values):
+            self.put(ctx, thing, {"description": thing.values["description"]})
+
+    def find(self, ctx: Context, values: Values) -> list[str]:
+        """Designate reads some characters of a filter as operators, so the user's own text stays out of it."""
+        rows = self.listed(ctx, values, description=f"*{ctx.token}*")
+        return [row["id"] for row in rows if marks.carries(row["description"], ctx.token)]
+
+
+def _room(ctx: Context) -> int:
+    return LONGEST_DESCRIPTION - len(marks.marked("", ctx.token)) - 1

@@ -1,0 +1,97 @@
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from resources.contract import Blocker, Claim, CloudError, Context, Failure, InUse, Thing
+from resources.designate.base import DESCRIPTION, DesignateObject, time_to_live
+from resources.neutron.properties import known
+from resources.schema import Attribute, Flaw, Formatted, ListOf, Map, Text
+from resources.values import Values
+
+USUAL_TTL = 3600
+
+
+@dataclass(frozen=True, kw_only=True)
+class Domain(Formatted):
+    what = 'a domain that ends with a dot, such as "example.org."'
+
+    def parse(self, text: str) -> str:
+        if not text.endswith("."):
+            raise ValueError
+        return text
+
+
+class Zone(DesignateObject):
+    """A DNS domain. Deleting it deletes all its records, whoever made them."""
+
+    type_name = "OS::Designate::Zone"
+    kind = "zone"
+    path, plural = "/zones", "zones"
+    update_method = "PATCH"
+    holds_data = True
+    properties = {
+        "name": Domain(doc="The domain, ending in a dot.", required=True, max_length=255),
+        "type": Text(
+            doc="A SECONDARY zone is copied from others.", default="PRIMARY", allowed=("PRIMARY", "SECONDARY")
+        ),
+        "email": Formatted(doc="Who answers for a PRIMARY zone.", updatable=True),
+        "ttl": time_to_live("Seconds for which the records of a PRIMARY zone may be cached."),
+        "primaries": ListOf(
+            Text(),
+            doc="The servers that a SECONDARY zone is copied from.",
+            formerly="masters",
+            ordered=False,
+            updatable=True,
+        ),
+        "description": DESCRIPTION,
+        "attributes": Map(doc="Hints for choosing the pool of name servers."),
+    }
+    attributes = {"serial": Attribute("Its serial number.", volatile=True)}
+    renamed = {"primaries": "masters"}
+    resets = {"ttl": USUAL_TTL}
+
+    def check(self, written: Values) -> Iterable[Flaw]:
+        kind = written.get("type", "PRIMARY")
+        needed, misplaced = ("email", ["primaries"]) if kind == "PRIMARY" else ("primaries", ["email", "ttl"])
+        if known(kind):
+            if not written.get(needed):
+                yield Flaw((needed,), f"is required for a {kind} zone")
+            for name in misplaced:
+                if written.get(name) and known(written[name]):
+                    yield Flaw((name,), f"does not go with a {kind} zone")
+
+    def provides(self, written: Values) -> Iterable[Hashable]:
+        return [("zone", written.get("name"))]
+
+    def awaits(self, written: Values) -> Iterable[Hashable]:
+        """A zone cannot be deleted before those below it."""
+        labels = written["name"].split(".") if known(written.get("name")) else []
+        return [("zone", ".".join(labels[start:])) for start in range(1, len(labels) - 1)]
+
+    def seen(self, row: Values, recorded: Values) -> dict[str, Any]:
+        """Designate leaves out the usual port."""
+        spelled = {server.removesuffix(":53"): server for server in recorded.get("primaries", ())}
+        return super().seen({**row, "masters": [spelled.get(each, each) for each in row["masters"]]}, recorded)
+
+    def claims(self, values: Values) -> Iterable[Claim]:
+        if known(values.get("name")):
+            yield Claim("zone name", values["name"].lower(), "name")
+
+    def begin_delete(self, ctx: Context, thing: Thing) -> None:
+        try:
+            super().begin_delete(ctx, thing)
+        except CloudError as error:
+            if error.kind != "zone_has_sub_zone":
+                raise
+            raise InUse(str(error), status=error.status, kind=error.kind, request_id=error.request_id) from None
+
+    def blockers(self, ctx: Context, thing: Thing) -> list[Blocker]:
+        return _zones(self.listed(ctx, {}, name=f"*.{self.get(ctx, thing)['name']}"), "is below this zone")
+
+    def obstacles(self, ctx: Context, values: Values, error: Failure) -> list[Blocker]:
+        taken = isinstance(error, CloudError) and error.kind == "duplicate_zone"
+        return _zones(self.listed(ctx, {}, name=values["name"]), "has the name") if taken else []
+
+
+def _zones(rows: Iterable[Values], relation: str) -> list[Blocker]:
+    return [Blocker("zone", row["id"], row["name"], relation=relation) for row in rows]

@@ -1,0 +1,114 @@
+"""What a load balancer and its parts have in common: Octavia changes one of them at a time."""
+
+import re
+from collections.abc import Callable, Iterable
+from typing import Any, ClassVar
+
+from resources.asynchronous import AsynchronousObject
+from resources.contract import Blocker, Change, CloudError, Context, Done, Failure, InUse, NotYet, Thing
+from resources.schema import Boolean, Integer, Reference, Text
+from resources.values import Values
+
+SERVICE = "load-balancer"
+NAME = Text(doc="Its name.", max_length=255, updatable=True)
+DESCRIPTION = Text(doc="What it is for.", max_length=255, updatable=True)
+ADMIN_STATE_UP = Boolean(doc="Whether it is switched on.", default=True, updatable=True)
+PROTOCOLS = ("TCP", "HTTP", "HTTPS", "TERMINATED_HTTPS", "PROXY", "UDP")
+PROJECT = Reference("project", doc="The project that owns it, which must be that of its load balancer.")
+
+# Octavia has no error types, and answers 409 for duplicates too.
+_LOCKED = re.compile(r"([0-9a-f-]{36}) is immutable|Invalid state \w+ of loadbalancer resource ([0-9a-f-]{36})")
+_TAG = "anneal:"
+
+
+def port_number(doc: str, **options: Any) -> Integer:
+    return Integer(doc=doc, minimum=1, maximum=65535, **options)
+
+
+def fetch(ctx: Context, singular: str, physical_id: str) -> Values:
+    plural = "l7policies" if singular == "l7policy" else f"{singular}s"
+    row: Values = ctx.cloud.call(SERVICE, "GET", f"/lbaas/{plural}/{physical_id}")[singular]
+    return row
+
+
+def parts(kind: str, rows: Iterable[Values], relation: str) -> list[Blocker]:
+    return [Blocker(kind, row["id"], row.get("name", ""), relation=relation) for row in rows]
+
+
+def is_duplicate(error: Failure) -> bool:
+    return isinstance(error, CloudError) and error.status == 409
+
+
+def in_turn(ctx: Context, action: Callable[[], Done | NotYet]) -> Done | NotYet:
+    """Waits while the load balancer is busy with another change. One in ERROR would keep it waiting for ever."""
+    try:
+        return action()
+    except CloudError as error:
+        if error.status != 409 or not (locked := _LOCKED.search(str(error))):
+            raise
+    balancer = locked[1] or locked[2]
+    if fetch(ctx, "loadbalancer", balancer)["provisioning_status"] == "ERROR":
+        advice = "Mark it unhealthy to have it replaced, or ask an admin to fail it over."
+        raise InUse(f"The load balancer {balancer} is in ERROR, so Octavia changes no part of it. {advice}")
+    return NotYet("the load balancer is busy with another change")
+
+
+class OctaviaObject(AsynchronousObject):
+    """Where there is no description, the token travels in a tag."""
+
+    service = SERVICE
+    status_field = "provisioning_status"
+    part_of: ClassVar[str] = ""  # the property that names what it belongs to, and takes its project from
+
+    def create(self, ctx: Context, values: Values) -> Done | NotYet:
+        if self.part_of and "tenant_id" in values:
+            owner = fetch(ctx, self.part_of, values[self.part_of])["project_id"]
+            if owner != values["tenant_id"]:
+                raise Failure(f"tenant_id must be {owner}, the project of its load balancer")
+        create = super().create
+        return in_turn(ctx, lambda: create(ctx, values))
+
+    def settle(self, ctx: Context, thing: Thing) -> Done | NotYet:
+        settle = super().settle
+        return in_turn(ctx, lambda: settle(ctx, thing))
+
+    def update(self, ctx: Context, thing: Thing, change: Change) -> Done | NotYet:
+        update = super().update
+        return in_turn(ctx, lambda: update(ctx, thing, change))
+
+    def delete(self, ctx: Context, thing: Thing) -> Done | NotYet:
+        delete = super().delete
+        return in_turn(ctx, lambda: delete(ctx, thing))
+
+    def blockers(self, ctx: Context, thing: Thing) -> list[Blocker]:
+        """A part of a load balancer that is in ERROR goes only with the whole."""
+        row = fetch(ctx, self.part_of, thing.values[self.part_of]) if self.part_of else self.get(ctx, thing)
+        if "listener_id" in row:
+            row = fetch(ctx, "listener", row["listener_id"])
+        if "loadbalancers" in row:
+            row = fetch(ctx, "loadbalancer", row["loadbalancers"][0]["id"])
+        return parts("loadbalancer", [row], "is in ERROR") if self.problem(row) else self.users(ctx, thing)
+
+    def users(self, ctx: Context, thing: Thing) -> list[Blocker]:
+        """What must go before it, on a sound load balancer."""
+        return []
+
+    def create_body(self, ctx: Context, values: Values) -> dict[str, Any]:
+        body = super().create_body(ctx, values)
+        return body if self.described else body | {"tags": [*body.get("tags", ()), _TAG + ctx.token]}
+
+    def find(self, ctx: Context, values: Values) -> list[str]:
+        if self.described:
+            return super().find(ctx, values)
+        tag = _TAG + ctx.token
+        return [row["id"] for row in self.listed(ctx, values, tags=tag) if tag in row["tags"]]
+
+    def seen(self, row: Values, recorded: Values) -> dict[str, Any]:
+        return super().seen(_untagged(row), recorded)
+
+    def exposed(self, ctx: Context, row: Values) -> dict[str, Any]:
+        return super().exposed(ctx, _untagged(row))
+
+
+def _untagged(row: Values) -> Values:
+    return {**row, "tags": [tag for tag in row.get("tags", ()) if not tag.startswith(_TAG)]}

@@ -1,0 +1,83 @@
+"""Load balancers, each with a port for its address, and their one flavor."""
+
+from stacks.sandbox.calls import ZONE, Call, Refusal
+from stacks.sandbox.checks import address, identifier, text
+from stacks.sandbox.neutron.ports import PORTS
+from stacks.sandbox.neutron.subnets import SUBNETS
+from stacks.sandbox.octavia.parts import DESCRIBED, PARTS, Part, api, invalid, links, serve
+from stacks.sandbox.store import Doc
+
+FLAVOR = {"id": "0c7a71a0-0000-4000-8000-000000000001", "name": "single", "description": "", "enabled": True}
+PROVIDERS = ("amphora", "octavia", "ovn")
+
+
+class Balancers(Part):
+    kind = key = "loadbalancer"
+    title, plural = "Load Balancer", "loadbalancers"
+    fixed = {
+        "vip_subnet_id": identifier,
+        "vip_address": address,
+        "provider": text(64),
+        "flavor_id": identifier,
+        "availability_zone": text(),
+    }
+    changeable = DESCRIBED
+    required = ("vip_subnet_id",)
+    defaults = {"provider": "amphora"}
+
+    def owner(self, call: Call, doc: Doc) -> Doc:
+        owner = {"project_id": doc["project_id"] or call.tenant, "_balancer": doc["id"]}
+        if not call.owns(owner):
+            raise Refusal(403, "Policy does not allow this request to be performed.")
+        return owner
+
+    def checking(self, call: Call, doc: Doc, given: Doc) -> None:
+        if "vip_subnet_id" not in given:
+            return
+        if doc["provider"] not in PROVIDERS:
+            raise Refusal(400, f"Provider '{doc['provider']}' is not enabled.")
+        if doc["flavor_id"] not in (None, FLAVOR["id"]):
+            raise invalid("Invalid flavor_id.")
+        if doc["availability_zone"] not in (None, ZONE):
+            raise invalid("Invalid availability zone.")
+        port = _make_port(call, doc)
+        doc |= {"vip_port_id": port["id"], "vip_network_id": port["network_id"]}
+        doc["vip_address"] = port["fixed_ips"][0]["ip_address"]
+
+    def deleting(self, call: Call, doc: Doc) -> None:
+        if any(self.derive(call, doc).values()) and not call.flag("cascade"):
+            raise invalid(f"Cannot delete Load Balancer {doc['id']} - it has children")
+
+    def removed(self, call: Call, doc: Doc) -> None:
+        PARTS["listener"].remove(call, _balancer=doc["id"])
+        PARTS["pool"].remove(call, _balancer=doc["id"])
+        if port := call.store.get("port", doc["vip_port_id"]):
+            PORTS.delete(call, port)
+
+    def derive(self, call: Call, doc: Doc) -> Doc:
+        return {f"{kind}s": links(call, kind, _balancer=doc["id"]) for kind in ("listener", "pool")}
+
+
+def _make_port(call: Call, doc: Doc) -> Doc:
+    subnet = call.store.get("subnet", doc["vip_subnet_id"])
+    if subnet is None or not SUBNETS.sees(call, subnet):
+        raise Refusal(400, f"Subnet {doc['vip_subnet_id']} not found.")
+    fixed = {"subnet_id": subnet["id"]} | ({"ip_address": doc["vip_address"]} if doc["vip_address"] else {})
+    port: Doc = {"name": f"octavia-lb-{doc['id']}", "device_id": f"lb-{doc['id']}", "device_owner": "Octavia"}
+    port |= {"network_id": subnet["network_id"], "fixed_ips": [fixed], "admin_state_up": False, "security_groups": []}
+    return PORTS.create(call.elevated(doc["project_id"]), port)
+
+
+BALANCERS = serve(Balancers(), "/lbaas/loadbalancers")
+
+
+@api.route("GET", "/lbaas/flavors")
+def list_flavors(call: Call) -> Doc:
+    return {"flavors": [FLAVOR] if call.param("name", "single") == FLAVOR["name"] else []}
+
+
+@api.route("GET", "/lbaas/flavors/{id}")
+def show_flavor(call: Call, id: str) -> Doc:
+    if id != FLAVOR["id"]:
+        raise Refusal(404, f"Flavor {id} not found.")
+    return {"flavor": FLAVOR}

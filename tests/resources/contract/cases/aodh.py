@@ -1,0 +1,77 @@
+from tests.resources.contract.case import Case
+
+HOOK = "https://hooks.example.org/scale"
+RULE = {"threshold": 80, "aggregation_method": "mean"}
+CPU = {"metric": "cpu", "resource_type": "instance", **RULE}
+BY_METRICS = {"type": "gnocchi_aggregation_by_metrics_threshold", "metrics": ["m1"], **RULE}
+NIGHTLY = {"name": "night", "start": "0 23 * * *", "duration": 3600}
+
+
+def drift(cloud, thing):
+    path = f"/alarms/{thing.physical_id}"
+    cloud.call("alarming", "PUT", path, cloud.call("alarming", "GET", path) | {"alarm_actions": []})
+
+
+def case(name, create, update, read, created, updated):
+    """`read` picks something out of the alarm's rule."""
+
+    def look(cloud, thing):
+        alarm = cloud.call("alarming", "GET", f"/alarms/{thing.physical_id}")
+        return [
+            read(alarm[f"{alarm['type']}_rule"]),
+            alarm["severity"],
+            alarm["alarm_actions"],
+            len(alarm["ok_actions"]),
+        ]
+
+    common = {"severity": "critical", "description": "busy", "ok_queues": ["calm"], "time_constraints": [NIGHTLY]}
+    return Case(
+        f"OS::Aodh::{name}",
+        create | {"alarm_actions": [HOOK]},
+        update=update | common,
+        drift=drift,
+        drifted=("alarm_actions",),
+        look=look,
+        created=[created, "low", [HOOK], 0],
+        updated=[updated, "critical", [HOOK], 1],
+        needs=("alarming",),
+    )
+
+
+CASES = [
+    case(
+        "GnocchiResourcesAlarm", CPU | {"resource_id": "r1"}, {"granularity": 300}, lambda r: r["granularity"], 60, 300
+    ),
+    case(
+        "GnocchiAggregationByMetricsAlarm",
+        RULE | {"metrics": ["m1"]},
+        {"metrics": ["m1", "m2"]},
+        lambda rule: rule["metrics"],
+        ["m1"],
+        ["m1", "m2"],
+    ),
+    case(
+        "GnocchiAggregationByResourcesAlarm",
+        CPU | {"query": '{"=":{"server_group":"blue"}}'},
+        {"query": '{"=":{"server_group":"green"}}'},
+        lambda rule: "green" in rule["query"],
+        False,
+        True,
+    ),
+    case(
+        "EventAlarm",
+        {},
+        {"event_type": "compute.instance.*", "query": [{"field": "traits.state", "value": "error"}]},
+        lambda rule: [rule["event_type"], [each["op"] for each in rule["query"]]],
+        ["*", []],
+        ["compute.instance.*", ["eq"]],
+    ),
+    case(
+        "CompositeAlarm",
+        {"composite_rule": {"operator": "or", "rules": [BY_METRICS, BY_METRICS | {"threshold": "5"}]}},
+        {"composite_rule": {"operator": "and", "rules": [BY_METRICS, {"or": [BY_METRICS, BY_METRICS]}]}},
+        list,
+        ["or"],
+        ["and"],
+    ),
+]

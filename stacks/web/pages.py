@@ -32,12 +32,10 @@ def last_actor(request: HttpRequest) -> Actor | None:
     return actor_for(user_of(request), project) if project else None
 
 
-def page(
-    request: HttpRequest, actor: Actor | None, template: str, *, status: int = 200, **context: Any
-) -> HttpResponse:
-    """A page that is given a `version` keeps itself up to date: see `unchanged`."""
-    actor = actor or last_actor(request)
-    shell = {
+def page(request: HttpRequest, actor: Actor | None, template: str, **context: Any) -> HttpResponse:
+    """A page that is given a `version` keeps itself up to date: see `unchanged`. `status` is the answer's."""
+    actor, status = actor or last_actor(request), context.pop("status", 200)
+    shell: dict[str, Any] = {
         "actor": actor,
         "may_operate": bool(actor and actor.may(Role.OPERATOR)),
         "may_administer": bool(actor and actor.may(Role.ADMIN)),

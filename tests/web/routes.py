@@ -77,17 +77,17 @@ def _inputs(size, **parameters):
 class World:
     """A stack with a snapshot, a failed update, drift and a mark. `size` multiplies what can be many."""
 
-    def __init__(self, actor, cloud, size=1, name="shop"):
+    def __init__(self, actor, cloud, size=1, name="shop", members=None):
         self.project, self.stack = actor.project, DrivenStack(actor, name)
         stack = self.stack
-        assert stack.create(MAIN, **_inputs(size)) == "CREATE_COMPLETE"
+        assert stack.create(MAIN, **_inputs(members or size)) == "CREATE_COMPLETE"
         for n in range(size):
             assert stack.do(actions.take_snapshot, f"night {n}") == "SNAPSHOT_COMPLETE"
             create_stack(actor, f"{name}-{n}", source("resources: {}"), Options(tags=["team:web"]))
         self.secrets = [PASSWORD, DEFAULT_SECRET, ENVIRONMENT_SECRET, f": {PIN}", f"-{PIN}", stack.outputs()["random"]]
         cloud.add_stray_port(stack["net"].physical_id)
         self.spare = cloud.add("router")
-        assert stack.update(MAIN, **_inputs(size, keep_subnet=False)) == "UPDATE_FAILED"
+        assert stack.update(MAIN, **_inputs(members or size, keep_subnet=False)) == "UPDATE_FAILED"
         self.failure = stack.row.operation_id
         cloud.change("router", stack["router"].physical_id, name="by-hand")
         stack.check()

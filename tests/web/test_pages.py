@@ -1,5 +1,6 @@
 """What the pages that only show things show."""
 
+import json
 import re
 
 import pytest
@@ -12,7 +13,11 @@ from tests.fixtures.stack import DrivenStack
 from tests.web.conftest import words
 from tests.web.routes import World
 
-FAILS = "resources: {gate: {type: OS::Heat::TestResource, properties: {fail: true}}, after: {type: OS::Heat::None, depends_on: gate}}"
+FAILS = """
+resources:
+  gate: {type: OS::Heat::TestResource, properties: {fail: true}}
+  after: {type: OS::Heat::None, depends_on: gate}
+"""
 GROUP = """
 resources:
   zebra: {type: OS::Heat::None}
@@ -114,9 +119,8 @@ def test_any_two_revisions_are_compared(stack, operator):
 
 def test_what_people_write_stays_text(stack, admin, cloud):
     name = '<img src=x onerror="alert(1)">&?#'
-    stack.create(
-        f"description: '{name}'\nresources: {{'{name}': {{type: OS::Neutron::Net, properties: {{name: '{name}'}}}}}}"
-    )
+    net = {"type": "OS::Neutron::Net", "properties": {"name": name}}
+    stack.create(json.dumps({"description": name, "resources": {name: net}}))
     cloud.add_stray_port(stack[name].physical_id, name=name)
     stack.update("resources: {}")
     failure = reverse("operation", args=[stack.id, stack.row.operation_id])
@@ -130,7 +134,23 @@ def test_what_people_write_stays_text(stack, admin, cloud):
 
 
 def test_a_nonsensical_query_breaks_no_page(actor, cloud, admin):
-    names = ["q", "path", "page", "revision", "revisions", "operation", "before", "from", "to", "file", "show", "tag", "status", "reveal", "example"]
+    names = [
+        "q",
+        "path",
+        "page",
+        "revision",
+        "revisions",
+        "operation",
+        "before",
+        "from",
+        "to",
+        "file",
+        "show",
+        "tag",
+        "status",
+        "reveal",
+        "example",
+    ]
     for route, address in World(actor, cloud).pages():
         for junk in ("\0²", "9" * 30):
             assert admin.get(address.partition("?")[0], dict.fromkeys(names, junk)).status_code < 500, route.name

@@ -167,4 +167,4 @@ class Editor:
         else:
             address = reverse("create", args=[self.actor.project.id])
         context |= {"stack": self.stack, "address": address, "base_number": self.base_number}
-        return page(self.request, self.actor, template, status=200, **context)
+        return page(self.request, self.actor, template, **context)

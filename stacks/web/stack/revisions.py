@@ -3,7 +3,7 @@
 import io
 import zipfile
 
-from django.http import FileResponse, HttpRequest, HttpResponse, HttpResponseBase
+from django.http import HttpRequest, HttpResponse
 
 from stacks.models import Revision, Role, Stack
 from stacks.operations.access import Actor
@@ -50,7 +50,7 @@ def compare(request: HttpRequest, actor: Actor, stack: Stack) -> HttpResponse:
 
 
 @on_stack(Role.OPERATOR)
-def download(request: HttpRequest, actor: Actor, stack: Stack, number: int) -> HttpResponseBase:
+def download(request: HttpRequest, actor: Actor, stack: Stack, number: int) -> HttpResponse:
     """The files as they were given. Of the parameters given beside them, the hidden ones are left out."""
     reading = Reading(actor, numbered(stack, number))
     texts = {"environment.yaml" if name == INLINE else name: text for name, text in reading.texts.items()}
@@ -60,8 +60,9 @@ def download(request: HttpRequest, actor: Actor, stack: Stack, number: int) -> H
     with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
         for name, text in [*texts.items(), *([("parameters.yaml", as_yaml({"parameters": given}))] if given else [])]:
             archive.writestr(_entry_name(name, archive), text)
-    packed.seek(0)
-    return FileResponse(packed, as_attachment=True, filename=f"{stack.name}-{number}.zip")
+    response = HttpResponse(packed.getvalue(), "application/zip", headers={"Cache-Control": "no-store"})
+    response["Content-Disposition"] = f'attachment; filename="{stack.name}-{number}.zip"'
+    return response
 
 
 def _entry_name(name: str, archive: zipfile.ZipFile) -> str:

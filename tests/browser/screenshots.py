@@ -1,0 +1,36 @@
+"""Makes the README's pictures in docs/images: `uv run pytest tests/browser/screenshots.py`."""
+
+from pathlib import Path
+
+from django.urls import reverse
+
+from stacks.models import Stack
+
+IMAGES = Path(__file__).parents[2] / "docs" / "images"
+
+
+def picture(visitor, name, scheme, height):
+    visitor.page.emulate_media(color_scheme=scheme)
+    visitor.page.set_viewport_size({"width": 1360, "height": height})
+    visitor.page.mouse.move(0, 0)
+    visitor.page.evaluate("document.fonts.ready")
+    visitor.page.screenshot(path=IMAGES / f"{name}.png")
+
+
+def test_make_the_pictures(visit, worker):
+    visitor = visit("admin", superuser=True)
+    visitor.launch("stray-port")
+    visitor.click("Add a stray port")
+    visitor.click("Apply the breaking update")
+    visitor.click("Update the stack")
+    visitor.waits_for("Update failed")
+    picture(visitor, "diagnosis", "light", 880)
+
+    visitor.launch("replaced-port")
+    visitor.click("Move the port")
+    picture(visitor, "preview", "light", 560)
+
+    visitor.launch("web-tier")
+    stack = Stack.objects.get(name="web-tier")
+    visitor.go(reverse("operation", args=[stack.id, stack.operation_id]))
+    picture(visitor, "timeline", "dark", 680)

@@ -51,6 +51,14 @@ class OpenStack:
         """The catalog types that the configured region and interface offer."""
         return frozenset(self._identity.access().endpoints)
 
+    def addresses(self) -> dict[str, str]:
+        """The endpoint of each of those."""
+        return {service: url for service, (url, _) in self._identity.access().endpoints.items()}
+
+    def read(self, service: str, url: str, params: Values) -> Any:
+        """A GET of an address that need not be in the catalog. It is sent the token, so the caller vouches for it."""
+        return _json(service, self._send(service, "GET", url, {}, params=params))
+
     def close(self) -> None:
         self._http.close()
 

@@ -18,6 +18,8 @@ ADOPT = "adopt"  # the key, in the operation's audit, of each path's physical_id
 
 async def adopt(run: Run, place: Place, kind: ResourceType) -> None:
     """The template says what the thing should be, and a look says how it differs: the next update mends that."""
+    if run.take:
+        return await run.take(place, kind)
     if place.definition.external_id:
         return await Convergence(run, place, kind).converge()
     record = run.ledger.current(place.path) or await _take_over(run, place, kind)

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -32,6 +32,7 @@ class Run:
     skipped: dict[str, None] = field(default_factory=dict)
     outputs: dict[str, Any] | None = None
     known_secrets: Callable[[], Any] = tuple
+    take: Callable[..., Awaitable[None]] | None = None  # in an import, what is done with each place and its type
 
     changes: int = 0  # rises with every change in the cloud
     read_at: dict[tuple[str, str], int] = field(default_factory=dict)  # `changes` when a volatile attribute was read

@@ -1,0 +1,195 @@
+"""Makes the records true: walks the template over them, and looks at each thing. Nothing is stored or changed."""
+
+import functools
+import time
+from dataclasses import asdict, replace
+from typing import Any
+
+from django.conf import settings
+from django.utils import timezone
+
+from resources.contract import Failure, Health, ResourceType
+from resources.heat.waiting.handles import Handle
+from resources.neutron.router_interface import RouterInterface
+from resources.rest import RestObject
+from resources.schema import Reference
+from resources.values import Values, derived, leaves, map_leaves, marked_like, secret, secrets_in
+from stacks.engine.begin import Target
+from stacks.engine.kinds import type_of
+from stacks.engine.ledger import Ledger
+from stacks.engine.looking import look
+from stacks.engine.place import Level, Place
+from stacks.engine.reader import evaluate_fresh
+from stacks.engine.run import Run
+from stacks.engine.scheduler import Scheduler, call
+from stacks.engine.walk import build_level
+from stacks.models import Kind, Operation, Stack
+from stacks.operations.importing.seeds import seeds
+from stacks.operations.importing.sightings import Sighting
+from stacks.operations.importing.software import Software
+from stacks.operations.importing.values import Made, Names, cleaned, contradicted, differing
+from stacks.plan.fates import Fates
+from stacks.plan.paths import name_of
+from stacks.plan.preview import Draft
+from stacks.plan.record import Doubt, Record, State
+
+
+class Survey:
+    """`sound`: Heat reached the template. `typed`: the hidden values that a person gave, by name."""
+
+    def __init__(
+        self, stack: Stack, target: Target, sightings: list[Sighting], software: Software, *, sound: bool, typed: Values
+    ) -> None:
+        self.target, self.software, self.sound = target, software, sound
+        self.typed = {text: name for name, value in typed.items() for text in secrets_in(secret(value))}
+        seeded = list(seeds(sightings, stack.project.tenant))
+        self.seeds = {record.id: record for record, _ in seeded}
+        self.sightings = {record.id: sighting for record, sighting in seeded}
+        operation = Operation(kind=Kind.ADOPT, created_at=timezone.now(), audit={"members": {}})
+        ledger = Ledger(record for record in self.seeds.values() if record.state is State.CURRENT)
+        self.run = Run(stack, operation, ledger, Scheduler(settings.ANNEAL_THREADS), draft=Draft(), take=self._settle)
+        self.run.known_secrets = lambda: [secret(text) for text in target.program.secrets()]
+        self.names = Names(functools.cache(self.run.cloud.lookup))
+        self.settled: set[str] = set()  # the records that the template has described
+        self.unseen: dict[str, Failure] = {}  # by record id
+        self.mistyped: list[tuple[str, str, str]] = []  # parameter, path, property
+        self.readdressed: dict[str, str] = {}  # Heat's address of each handle, and Anneal's
+
+    async def carry_out(self) -> None:
+        run, scope = self.run, self.target.scope
+        run.fates = Fates({"": scope.definitions})
+        await build_level(run, Level("", scope, run.stack.name))
+        outputs = await evaluate_fresh(run, "", scope.outputs)
+        run.outputs = {n: {**asdict(output), "error": run.scrub(output.error)} for n, output in outputs.items()}
+        self._keep_only_what_heat_has()
+        await run.scheduler.each(self._settle_unwalked(r) for r in run.ledger if r.id not in self.settled)
+        self._drop_what_is_gone()
+        self._mark_secrets()
+        if not self.sound:
+            self._add_old_edges()
+
+    @functools.cached_property
+    def secrets(self) -> set[str]:
+        recorded = [(r.written, r.values, r.attributes) for r in self.run.ledger]
+        return self.target.program.secrets() | secrets_in(recorded)
+
+    async def _settle(self, place: Place, kind: ResourceType) -> None:
+        run, external_id = self.run, place.definition.external_id
+        record = run.ledger.current(place.path)
+        if not record or record.implementation != kind.type_name:
+            return
+        run.fates.staying[place.path] = record.id
+        external = record.physical_id == external_id
+        made = await call(lambda: self._made(record, kind, {} if external else place.evaluated.written))
+        facts = place.facts(run, made.references.values()) | vars(made) | {"external": external}
+        if self.sightings[record.id].unfinished:
+            wanted = (await call(lambda: self.names.made(kind, place.evaluated.written))).values
+            facts |= {"attempted": {name: wanted.get(name) for name in differing(kind, made.values, wanted)}}
+        self.settled.add(record.id)
+        await self._look(run.ledger.change(record.id, **facts))
+
+    def _made(self, record: Record, kind: ResourceType, written: Values) -> Made:
+        applied = self._applied(record)
+        if self.sound and applied is not None:
+            wrong = contradicted(kind, written, applied, self.typed)
+            self.mistyped += [(self.typed[text], record.path, name) for name, text in wrong]
+        if self.sound or applied is None:
+            return self.names.as_reached(kind, written, applied)
+        return self.names.as_applied(kind, written, applied)
+
+    def _applied(self, record: Record) -> Values | None:
+        if (applied := self.sightings[record.id].applied) is None:
+            return None
+        return cleaned(type_of(record), map_leaves(applied, self._with_new_addresses))
+
+    def _with_new_addresses(self, leaf: Any) -> Any:
+        for old, new in sorted(self.readdressed.items(), key=lambda pair: -len(pair[0])) if type(leaf) is str else ():
+            leaf = derived(leaf.replace(old, new), new) if old in leaf else leaf
+        return leaf
+
+    async def _settle_unwalked(self, record: Record) -> None:
+        """It has left the template, has been replaced, or depends on something that was never made."""
+        if record.container:
+            members = self.run.ledger.members(record.path)
+            outline = {name_of(r.path): r.type_name for r in members if r.state is State.CURRENT}
+            self.run.ledger.change(record.id, outline=record.outline or outline)
+            return
+        made = await call(lambda: self.names.made(type_of(record), self._applied(record) or {}))
+        await self._look(self.run.ledger.change(record.id, **vars(made)))
+
+    async def _look(self, record: Record) -> None:
+        run, kind = self.run, type_of(record)
+        if kind.pure:
+            run.ledger.change(
+                record.id, attributes={**kind.predict(record.values, None, frozenset()), **record.attributes}
+            )
+        try:
+            if self.software.covers(record):
+                run.ledger.change(record.id, checked=time.time(), **await call(lambda: self.software.look(record)))
+            else:
+                await look(run, run.ledger[record.id])
+        except Failure as error:
+            self.unseen[record.id] = error
+            run.ledger.change(record.id, doubt=Doubt.ASKED)
+        except KeyError:  # without its properties, some types cannot tell what to look at
+            self.unseen[record.id] = Failure("Its properties are not known.")
+            run.ledger.change(record.id, doubt=Doubt.ASKED)
+        else:
+            await self._learn(run.ledger[record.id], kind)
+
+    async def _learn(self, record: Record, kind: ResourceType) -> None:
+        """What a create would have noted."""
+        sighting, shown = self.sightings[record.id], record.attributes.get("show")
+        if isinstance(kind, Handle):
+            self.readdressed |= {old: record.attributes[n] for n, old in sighting.attributes.items()}
+        if not isinstance(shown, dict):
+            return
+        if shown.get("name") and "name" not in record.values:
+            self.run.ledger.change(record.id, name=shown["name"])
+        if isinstance(kind, RestObject):
+            self.run.ledger.change(record.id, data=kind.noted(shown, record.values) or {})
+        if isinstance(kind, RouterInterface):
+            self.run.ledger.change(record.id, data={"port": shown["id"]})
+        if sighting.applied is None and (images := _images_seen(record, kind)):
+            made = self.names.made(kind, record.written, {**record.references, **images})
+            await look(self.run, self.run.ledger.change(record.id, **vars(made)))
+
+    def _keep_only_what_heat_has(self) -> None:
+        """The walk opens containers that were never made, and between batches it drops what a group has outgrown."""
+        ledger = self.run.ledger
+        for record in ledger:
+            if record.id not in self.seeds:
+                ledger.drop(record.id)
+            elif self.run.fates.unwanted(record.path):
+                ledger.change(record.id, state=State.RETIRED)
+        for seed in self.seeds.values():
+            if not ledger.get(seed.id):
+                ledger.put(seed.but(state=State.RETIRED) if seed.state is State.CURRENT else seed)
+
+    def _drop_what_is_gone(self) -> None:
+        current = {(r.implementation, r.physical_id) for r in self.run.ledger if r.state is State.CURRENT}
+        for record in self.run.ledger:
+            gone = record.health is Health.MISSING or (record.implementation, record.physical_id) in current
+            if gone and record.state is not State.CURRENT:
+                self.run.ledger.drop(record.id)
+
+    def _mark_secrets(self) -> None:
+        """What Heat and the cloud told has lost its marks."""
+        told = ("written", "values", "attributes", "drift")
+        for record in self.run.ledger:
+            self.run.ledger.change(record.id, **marked_like({n: vars(record)[n] for n in told}, self.secrets))
+
+    def _add_old_edges(self) -> None:
+        """The template's edges are those of the update that failed. A thing also needs what its values name."""
+        ledger = self.run.ledger
+        for record in ledger:
+            owners = (ledger.owner(leaf) for leaf in leaves(dict(record.values)) if isinstance(leaf, str))
+            needs = {*record.needs, *(owner.id for owner in owners if owner and owner.path != record.path)}
+            ledger.put(replace(record, needs=tuple(sorted(need for need in needs if ledger.get(need)))))
+
+
+def _images_seen(record: Record, kind: ResourceType) -> dict[str, str]:
+    """With no event to say which image a name stood for, it is the one in use: drift would rebuild the server."""
+    declared = {name: kind.properties.get(name) for name in record.drift}
+    images = [name for name, of in declared.items() if isinstance(of, Reference) and of.kind == "image"]
+    return {f"image:{record.written[name]}": record.drift[name] for name in images if name in record.written}

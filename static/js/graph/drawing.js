@@ -1,11 +1,12 @@
 // Puts boxes and lines on the page. A card that has not changed is left alone, so it keeps the focus.
 
-import { around } from "./model.js";
+import { around, shortType } from "./model.js";
 
 const SVG = "http://www.w3.org/2000/svg";
 const { resource, icons } = document.getElementById("graph").dataset;
 const shelf = document.getElementById("graph-nodes");
 const wires = document.getElementById("graph-lines");
+const shortcuts = document.getElementById("graph-shortcuts");
 const cards = new Map();
 
 export function element(tag, className, ...children) {
@@ -26,16 +27,18 @@ function icon(name) {
   return svg;
 }
 
+const counted = (count, word) => `${count} ${word}${count === 1 ? "" : "s"}`;
+
 function badges(node, open) {
   const shown = [node.status, node.health];
-  if (node.problems && !open) shown.push(["bad", "triangle-alert", `${node.problems} problem${node.problems > 1 ? "s" : ""}`]);
+  if (node.problems && !open) shown.push(["bad", "triangle-alert", counted(node.problems, "problem")]);
   else if (!node.path && !open) shown.push(node.running ? ["busy", "loader-circle", `${node.running} running`] : ["idle", "check", "No problems"]);
   return shown.filter(Boolean);
 }
 
 function toneOf(node) {
   if (!node.problem) return node.problems ? "bad holds-trouble" : "";
-  return node.status[0] !== "bad" && node.health?.[0] === "warn" ? "warn troubled" : "bad troubled";
+  return node.health?.[0] === "warn" ? "warn troubled" : "bad troubled";
 }
 
 function fill(card, node, open) {
@@ -43,7 +46,7 @@ function fill(card, node, open) {
   if (node.path) Object.assign(name, { href: `${resource}?path=${encodeURIComponent(node.path)}`, ariaLabel: node.path });
   const fold = node.members.length && element("button", "fold", icon("chevron-down"));
   if (fold) Object.assign(fold, { type: "button", ariaExpanded: open, ariaLabel: `Members of ${node.path ?? node.name}` });
-  const kind = element("span", "node-type", node.size && node.path ? `${node.size} in ${node.type.split("/").at(-1)}` : node.type);
+  const kind = element("span", "node-type", node.size && node.path ? `${shortType(node)} · ${counted(node.size, "resource")}` : node.type);
   const state = badges(node, open).map(([tone, picture, word]) => element("span", `status ${tone}`, icon(picture), word));
   const focused = card.contains(document.activeElement) && document.activeElement.localName;
   card.replaceChildren(fold || icon(node.icon), name, kind, element("span", "node-state", ...state));
@@ -71,19 +74,17 @@ export function draw(drawing) {
   wires.replaceChildren(...drawing.lines.map((line) => line.path));
 }
 
-function curve([first, ...rest]) {
-  const last = rest.at(-1);
-  const bends = rest.slice(0, -1).map((point, n) => {
-    const next = rest[n + 1];
-    return `Q${point.x} ${point.y} ${next === last ? `${last.x} ${last.y}` : `${(point.x + next.x) / 2} ${(point.y + next.y) / 2}`}`;
+function curve(points) {
+  const bends = points.slice(1).map(({ x, y }, n) => {
+    const middle = (points[n].y + y) / 2;
+    return `C${points[n].x} ${middle} ${x} ${middle} ${x} ${y}`;
   });
-  return `M${first.x} ${first.y}${bends.join("")}`;
+  return `M${points[0].x} ${points[0].y}${bends.join("")}`;
 }
 
 function shortcut(from, to) {
-  const [x1, y1, x2, y2] = [from.x + from.width / 2, from.y + from.height, to.x + to.width / 2, to.y];
-  const pull = Math.max(24, Math.abs(y2 - y1) / 2);
-  return shape("path", { class: "lit shortcut", d: `M${x1} ${y1}C${x1} ${y1 + pull} ${x2} ${y2 - pull} ${x2} ${y2}` });
+  const tip = { x: to.x + to.width * 0.8, y: to.y };
+  return shape("path", { class: "lit", d: curve([{ x: from.x + from.width * 0.9, y: from.y + from.height }, { ...tip, y: tip.y - 8 }, tip]) });
 }
 
 // Lights a node with its own edges, also those that the layout draws only between the boxes around their ends.
@@ -99,11 +100,10 @@ export function light(drawing, chosen, matches) {
     classList.toggle("near", node !== centre && (needs.has(node) || users.has(node)));
     classList.toggle("found", found.has(node));
   }
-  for (const old of wires.querySelectorAll(".shortcut")) old.remove();
   for (const { from, to, path } of drawing.lines) {
     path.classList.toggle("lit", (to === centre && needs.delete(from)) || (from === centre && users.delete(to)));
   }
   const others = (ends) => [...ends].filter((end) => end !== centre && drawing.boxes.has(end)).map((end) => drawing.boxes.get(end));
   const box = drawing.boxes.get(centre);
-  wires.append(...others(needs).map((need) => shortcut(need, box)), ...others(users).map((user) => shortcut(box, user)));
+  shortcuts.replaceChildren(...others(needs).map((need) => shortcut(need, box)), ...others(users).map((user) => shortcut(box, user)));
 }

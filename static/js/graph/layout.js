@@ -2,10 +2,11 @@
 
 import { Graph, layout } from "../../vendor/dagre/dagre.esm.js";
 
-const CARD = { width: 216, height: 66 };
+const CARD = { width: 240, height: 66 };
 const HEAD = 38;
 const PADDING = 14;
 const GAP = 14;
+const ARROW = 8;
 const SHAPE = 2.2; // the width for each unit of height that packing aims at
 const MOST_REMEMBERED = 500;
 const remembered = new Map(); // the members of a group have one shape, and a live update seldom changes any
@@ -51,23 +52,40 @@ function ranked(boxes) {
   const { width, height, corners, routes } = solve(boxes.map((box) => [box.width, box.height]), edges);
   const lines = edges.map(([from, to], n) => ({ from: boxes[from].node, to: boxes[to].node, points: routes[n] }));
   const placed = boxes.map((box, n) => ({ ...box, ...corners[n] }));
-  return { width, height, lines, boxes: placed.sort((a, b) => a.y + a.height / 2 - b.y - b.height / 2 || a.x - b.x) };
+  return { width, height, lines, boxes: placed.sort((a, b) => a.y - b.y || a.x - b.x) };
 }
 
 function solve(sizes, edges) {
   const shape = JSON.stringify([sizes, edges]);
   if (!remembered.has(shape)) {
     if (remembered.size > MOST_REMEMBERED) remembered.clear();
-    const graph = new Graph().setGraph({ nodesep: GAP + 4, edgesep: 12, ranksep: 36 });
+    const graph = new Graph().setGraph({ nodesep: GAP + 4, edgesep: 12, ranksep: 44 });
     sizes.forEach(([width, height], n) => graph.setNode(`${n}`, { width, height }));
     for (const [from, to] of edges) graph.setEdge(`${from}`, `${to}`, {});
     layout(graph);
-    const corners = sizes.map(([width, height], n) => ({ x: graph.node(`${n}`).x - width / 2, y: graph.node(`${n}`).y - height / 2 }));
-    const routes = edges.map(([from, to]) => graph.edge(`${from}`, `${to}`).points);
-    const width = Math.max(graph.graph().width, ...routes.flat().map((point) => point.x));
-    remembered.set(shape, { width, height: graph.graph().height, corners, routes });
+    remembered.set(shape, routed(graph, sizes.map((size, n) => graph.node(`${n}`)), edges));
   }
   return remembered.get(shape);
+}
+
+// A line falls straight through each rank and turns only between ranks, so it never passes behind a box.
+function routed(graph, nodes, edges) {
+  const ranks = [...Map.groupBy(nodes, (node) => node.y)].sort(([one], [other]) => one - other).map(([y, members]) => {
+    const half = Math.max(...members.map((node) => node.height)) / 2;
+    return { y, top: y - half, bottom: y + half };
+  });
+  const rankAt = new Map(ranks.map((rank) => [rank.y, rank]));
+  const port = (node, toward) => node.x + Math.max(-0.4, Math.min(0.4, (toward - node.x) / 1500)) * node.width;
+  const routes = edges.map(([from, to]) => {
+    const [start, end] = [nodes[from], nodes[to]];
+    const through = graph.edge(`${from}`, `${to}`).points.slice(1, -1).filter((point) => rankAt.has(point.y));
+    const [x, { top, bottom }] = [port(start, (through[0] ?? end).x), rankAt.get(start.y)];
+    const falls = through.flatMap((point) => [rankAt.get(point.y).top, rankAt.get(point.y).bottom].map((y) => ({ x: point.x, y })));
+    const tip = { x: port(end, (through.at(-1) ?? start).x), y: rankAt.get(end.y).top };
+    return [{ x, y: top + start.height }, { x, y: bottom }, ...falls, { ...tip, y: tip.y - ARROW }, tip];
+  });
+  const corners = nodes.map((node) => ({ x: node.x - node.width / 2, y: rankAt.get(node.y).top }));
+  return { ...graph.graph(), corners, routes };
 }
 
 // In rows. Short parts are piled up beside a tall one.

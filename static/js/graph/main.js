@@ -9,7 +9,7 @@ import * as viewport from "./viewport.js";
 const SMALL = 40; // a stack of at most so many resources begins unfolded
 const MOST_OPENED = 8; // problems to which the way is opened
 const MOST_NAMED = 6;
-const READABLE = 0.75;
+const READABLE = 0.8;
 const STEPS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 const ZOOMS = { "+": 1.25, "=": 1.25, "-": 0.8 };
 
@@ -36,6 +36,10 @@ function load() {
   if (text === part("data").dataset.nodes) return;
   text = part("data").dataset.nodes;
   graph = build(JSON.parse(text));
+  for (const node of graph.nodes.values()) {
+    // A bundle that forms while somebody watches must not hide what they were looking at.
+    if (!node.path && node.parent && !folds.has(node.key) && node.members.some(cardOf)) folds.set(node.key, true);
+  }
   for (const node of problems().slice(0, MOST_OPENED)) {
     for (const above of around(node)) if (!folds.has(above.key)) folds.set(above.key, true);
   }

@@ -1,11 +1,13 @@
 // Turns the server's list of resources into a tree whose edges join siblings.
 
-const CROWDED = 24; // a level with more members than this has its like members bundled
+const CROWDED = 16; // a level with more members than this has its like members bundled
 const SMALLEST_BUNDLE = 5;
 
 export function* around(node) {
   for (let above = node.parent; above?.parent; above = above.parent) yield above;
 }
+
+export const shortType = (node) => node.type.split(/::|\//).at(-1);
 
 export function build(rows) {
   const root = { key: "", members: [] };
@@ -31,6 +33,8 @@ export function build(rows) {
   return { root, nodes, resources };
 }
 
+const ails = (node) => Boolean(node.troubled) || node.members.some(ails);
+
 // An edge between levels joins the two siblings that hold its ends.
 function lift(resources, all) {
   for (const node of all) node.after = new Set();
@@ -44,7 +48,7 @@ function lift(resources, all) {
   }
 }
 
-// Members of one type and one rank never need each other, so they can stand as one.
+// Members of one type and one rank never need each other, so they can stand as one. Those in trouble stand apart.
 function bundle(level) {
   if (level.members.length <= CROWDED) return [];
   const ranks = new Map();
@@ -55,13 +59,13 @@ function bundle(level) {
     }
     return ranks.get(node);
   };
-  const alike = Map.groupBy(level.members, (node) => `${level.key}//${rank(node)} ${node.type}`);
+  const alike = Map.groupBy(level.members, (node) => `${level.key}//${rank(node)} ${node.type} ${ails(node)}`);
   if (alike.size === 1) return [];
   const bundles = [];
   level.members = [...alike].flatMap(([key, members]) => {
     if (members.length < SMALLEST_BUNDLE) return members;
     const { type } = members[0];
-    const made = { key, type, name: `${members.length} × ${type.split(/::|\//).at(-1)}`, parent: level, members, needs: [], users: [] };
+    const made = { key, type, name: `${members.length} × ${shortType(members[0])}`, parent: level, members, needs: [], users: [] };
     for (const member of members) member.parent = made;
     bundles.push(made);
     return [made];

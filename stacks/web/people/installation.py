@@ -73,7 +73,7 @@ def _users_page(request: HttpRequest, **context: Any) -> HttpResponse:
     people.require_superuser(user_of(request))
     memberships = Membership.objects.select_related("project").defer("project__cloud").order_by("project__name")
     found = User.objects.filter(username__icontains=asked(request, "q").strip()).order_by("-is_active", "username")
-    shown = paged(request, found.prefetch_related(Prefetch("memberships", memberships)))
+    shown = paged(request, found.select_related("keystone").prefetch_related(Prefetch("memberships", memberships)))
     response = page(request, None, "people/users.html", page=shown, tab="users", **context)
     response["Cache-Control"] = "no-store"
     return response

@@ -61,9 +61,14 @@ def delete(request: HttpRequest, actor: Actor) -> HttpResponse:
 def _page(request: HttpRequest, actor: Actor, objection: str = "") -> HttpResponse:
     members = actor.project.memberships.select_related("user").order_by("-role", "user__username")
     # Only a superuser may know who else has an account.
-    others = User.objects.filter(is_active=True).exclude(memberships__project=actor.project).order_by("username")
+    others = (
+        User.objects.filter(is_active=True, keystone=None)
+        .exclude(memberships__project=actor.project)
+        .order_by("username")
+    )
     suggested = others.values_list("username", flat=True)[:MOST_SUGGESTED] if user_of(request).is_superuser else ()
     context = {"page": paged(request, members, 100), "roles": ROLES, "suggested": suggested, "objection": objection}
     if actor.project.in_keystone:
         context["may_administer"] = False
-    return page(request, actor, "people/project.html", tab="project", **context)
+    managed = actor.may(Role.ADMIN) and not actor.project.in_keystone
+    return page(request, actor, "people/project.html", tab="project", managed=managed, **context)

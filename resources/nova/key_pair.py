@@ -57,17 +57,20 @@ class KeyPair(Unmarked):
     def settle(self, ctx: Context, thing: Thing) -> Done | NotYet:
         row = _get(ctx, thing.physical_id, thing.values)
         private = _generated(ctx).get("private_key", "")
-        return Done(attributes={**_exposed(row), "private_key": private}, data={"fingerprint": row["fingerprint"]})
+        data = {"fingerprint": row["fingerprint"], "owner": row["user_id"]}
+        return Done(attributes={**_exposed(row), "private_key": private}, data=data)
 
     def observe(self, ctx: Context, thing: Thing) -> Observation:
-        row = _get(ctx, thing.physical_id, thing.values)
+        if (row := _seen(ctx, thing)) is None:
+            return Observation(Health.UNKNOWN, "It belongs to another user, whose keys only an admin can see.")
         if _is_another(row, thing):
             return Observation(Health.MISSING, "Another key has taken its name.")
         return Observation(Health.HEALTHY, attributes=_exposed(row), complete=True)
 
     def remove(self, ctx: Context, thing: Thing) -> None:
-        if not _is_another(_get(ctx, thing.physical_id, thing.values), thing):
-            url, owner = api.path("os-keypairs", thing.physical_id), _owner(ctx, thing.values)
+        """Another user's key stays with that user: it costs the project nothing, and must not hold up a delete."""
+        if (row := _seen(ctx, thing)) and not _is_another(row, thing):
+            url, owner = api.path("os-keypairs", thing.physical_id), _owner(ctx, thing.values, thing.data.get("owner"))
             ctx.cloud.call("compute", "DELETE", url, params=owner, microversion="2.10")
 
     def obstacles(self, ctx: Context, values: Values, error: Failure) -> list[Blocker]:
@@ -75,13 +78,23 @@ class KeyPair(Unmarked):
         return taken or obstacles.quota(error)
 
 
-def _get(ctx: Context, name: str, values: Values) -> Values:
-    url = api.path("os-keypairs", name)
-    row: Values = ctx.cloud.call("compute", "GET", url, params=_owner(ctx, values), microversion="2.10")["keypair"]
+def _get(ctx: Context, name: str, values: Values, known_owner: str | None = None) -> Values:
+    url, owner = api.path("os-keypairs", name), _owner(ctx, values, known_owner)
+    row: Values = ctx.cloud.call("compute", "GET", url, params=owner, microversion="2.10")["keypair"]
     return row
 
 
-def _owner(ctx: Context, values: Values) -> dict[str, str]:
+def _seen(ctx: Context, thing: Thing) -> Values | None:
+    """None if it is another user's. Asked without its owner, Nova would call that one missing."""
+    owner = thing.data.get("owner")
+    with api.refusing(*([403] if owner else [])):
+        return _get(ctx, thing.physical_id, thing.values, owner)
+    return None
+
+
+def _owner(ctx: Context, values: Values, known: str | None = None) -> dict[str, str]:
+    if known:
+        return {"user_id": known}
     if not (user := values.get("user")):
         return {}
     named = []

@@ -1,6 +1,7 @@
 """Makes the records true: walks the template over them, and looks at each thing. Nothing is stored or changed."""
 
 import functools
+import re
 import time
 from dataclasses import asdict, replace
 from typing import Any
@@ -13,7 +14,7 @@ from resources.heat.waiting.handles import Handle
 from resources.neutron.router_interface import RouterInterface
 from resources.rest import RestObject
 from resources.schema import Reference
-from resources.values import Values, derived, leaves, map_leaves, marked_like, secret, secrets_in
+from resources.values import Values, leaves, map_leaves, marked_like, secret, secrets_in
 from stacks.engine.begin import Target
 from stacks.engine.kinds import type_of
 from stacks.engine.ledger import Ledger
@@ -103,9 +104,10 @@ class Survey:
         return cleaned(type_of(record), map_leaves(applied, self._with_new_addresses))
 
     def _with_new_addresses(self, leaf: Any) -> Any:
-        for old, new in sorted(self.readdressed.items(), key=lambda pair: -len(pair[0])) if type(leaf) is str else ():
-            leaf = derived(leaf.replace(old, new), new) if old in leaf else leaf
-        return leaf
+        if not (self.readdressed and isinstance(leaf, str)):
+            return leaf
+        old = "|".join(map(re.escape, sorted(self.readdressed, key=len, reverse=True)))
+        return re.sub(old, lambda found: self.readdressed[found[0]], leaf)
 
     async def _settle_unwalked(self, record: Record) -> None:
         """It has left the template, has been replaced, or depends on something that was never made."""
@@ -141,7 +143,9 @@ class Survey:
         """What a create would have noted."""
         sighting, shown = self.sightings[record.id], record.attributes.get("show")
         if isinstance(kind, Handle):
-            self.readdressed |= {old: record.attributes[n] for n, old in sighting.attributes.items()}
+            self.readdressed |= {
+                old: record.attributes[n] for n, old in sighting.attributes.items() if record.attributes[n]
+            }
         if not isinstance(shown, dict):
             return
         if shown.get("name") and "name" not in record.values:

@@ -44,7 +44,7 @@ def import_stack(actor: Actor, wish: Wish, *, reason: str = "", checksum: str = 
 def _store(actor: Actor, plan: ImportPlan, survey: Survey, reason: str) -> Stack:
     run, stack = survey.run, survey.run.stack
     stack.action, stack.delegation_id = "ADOPT", calling_delegation()
-    stack.save(force_insert=stack.created_at is None)
+    stack.save(force_update=stack.created_at is not None)
     revision = Revision.objects.keep(stack, survey.target.program.source, actor.name)
     adopt_target(stack, revision, survey.target)
     # A rollback with no revision to go to deletes everything. That is right only for a create that never completed.

@@ -23,13 +23,8 @@ def test_it_has_the_edges_of_every_level_with_each_container_before_its_members(
     stack.create(TEMPLATE, files={"app.yaml": APP % "false"})
 
     needs = [(path, node.get("needs")) for path, node in nodes(operator, stack).items()]
-    assert needs == [
-        ("net", None),
-        ("app", ["net"]),
-        ("app/first", None),
-        ("app/second", ["app/first"]),
-        ("last", ["app"]),
-    ]
+    assert needs[:3] == [("net", None), ("app", ["net"]), ("last", ["app"])]
+    assert needs[3:] == [("app/first", None), ("app/second", ["app/first"])]
 
 
 def test_it_shows_what_failed_what_is_marked_and_what_was_never_begun(stack, operator):

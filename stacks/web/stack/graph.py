@@ -1,6 +1,7 @@
 """A stack's dependencies through all its levels. The browser folds them and lays them out."""
 
 import json
+from collections import defaultdict
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse
@@ -8,19 +9,33 @@ from django.http import HttpRequest, HttpResponse
 from resources.values import masked
 from stacks.models import Role, Stack
 from stacks.operations.access import Actor
-from stacks.plan.record import Status
+from stacks.plan.paths import join
+from stacks.plan.record import Record, State, Status
 from stacks.web.guards import on_stack
 from stacks.web.stack.frame import stack_page
-from stacks.web.stack.tree import Row, Tree
+from stacks.web.stack.tree import Row, row_of
 
 LONGEST_NOTE = 300
 
 
 @on_stack(Role.VIEWER)
 def graph(request: HttpRequest, actor: Actor, stack: Stack) -> HttpResponse:
-    tree, paths = Tree(stack), dict(stack.stored_records.values_list("id", "path"))
-    nodes = [_node(row, paths) for row in tree.rows(tree.paths())]
+    records = stack.stored_records.all().records()
+    paths = {record.id: record.path for record in records}
+    nodes = [_node(row, paths) for row in _rows(stack, records)]
     return stack_page(request, actor, stack, "graph/graph.html", nodes=json.dumps(nodes, separators=(",", ":")))
+
+
+def _rows(stack: Stack, records: list[Record]) -> list[Row]:
+    """What is wanted or recorded, level by level, and within a level in the order of its template."""
+    types: dict[str, str] = dict(stack.outline)
+    at = defaultdict(list)
+    for record in records:
+        at[record.path].append(record)
+        if record.state is not State.RETIRED:
+            types |= {join(record.path, name): kind for name, kind in record.outline.items()}
+    paths = sorted(dict.fromkeys([*types, *at]), key=lambda path: path.count("/"))
+    return [row_of(path, types.get(path, ""), at[path]) for path in paths]
 
 
 def _node(row: Row, paths: dict[str, str]) -> dict[str, Any]:

@@ -62,7 +62,7 @@ class Tree:
         records = defaultdict(list)
         for record in self._stack.stored_records.all().filter(path__in=paths).records():
             records[record.path].append(record)
-        return [_row(path, self.types.get(path, ""), records[path]) for path in paths]
+        return [row_of(path, self.types.get(path, ""), records[path]) for path in paths]
 
 
 def _downward(members: dict[str, dict[str, None]], parent: str) -> Iterator[str]:
@@ -71,7 +71,7 @@ def _downward(members: dict[str, dict[str, None]], parent: str) -> Iterator[str]
         yield from _downward(members, path)
 
 
-def _row(path: str, type_name: str, records: list[Record]) -> Row:
+def row_of(path: str, type_name: str, records: list[Record]) -> Row:
     if not records:
         return Row(path, name_of(path), path.count("/"), type_name, NOT_STARTED)
     record = shown_record(records)

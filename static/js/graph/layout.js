@@ -2,7 +2,7 @@
 
 import { Graph, layout } from "../../vendor/dagre/dagre.esm.js";
 
-const CARD = { width: 240, height: 66 };
+const CARD = { width: 256, height: 66 };
 const HEAD = 38;
 const PADDING = 14;
 const GAP = 14;

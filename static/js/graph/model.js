@@ -14,7 +14,7 @@ export function build(rows) {
   const nodes = new Map([["", root]]);
   for (const row of rows) {
     const cut = row.path.lastIndexOf("/");
-    const parent = nodes.get(row.path.slice(0, Math.max(cut, 0)));
+    const parent = nodes.get(row.path.slice(0, Math.max(cut, 0))) ?? root;
     const node = { ...row, key: row.path, name: row.path.slice(cut + 1), parent, members: [], users: [] };
     parent.members.push(node);
     nodes.set(node.key, node);

@@ -59,6 +59,7 @@ class Thing:
 @in_project(Role.VIEWER)
 def sandbox(request: HttpRequest, actor: Actor) -> HttpResponse:
     found, order = meddling.things(actor), {kind: rank for rank, kind in enumerate(meddling.COLLECTIONS)}
+    found.pop("security_group_rule", None)  # they are parts of their groups
     text = asked(request, "q").strip().lower()
     rows = [(kind, facts) for kind in sorted(found, key=lambda kind: order.get(kind, 99)) for facts in found[kind]]
     shown = paged(

@@ -161,5 +161,6 @@ def short_file(name: str) -> str:
 
 @register.filter
 def sentence(problem: Problem) -> str:
-    """A problem without its place."""
-    return capfirst(str(Problem(problem.message, suggestion=problem.suggestion))) or ""
+    """A problem without its place. One that has a path may go on from it, as in "is not a known property"."""
+    text = str(Problem(problem.message, suggestion=problem.suggestion))
+    return text if problem.path else capfirst(text) or ""

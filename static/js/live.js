@@ -2,11 +2,11 @@
 
 import { toast } from "./page.js";
 
-const OWNED_BY_THE_READER = new Set(["open", "checked", "value", "selected"]);
+// What the reader has set, and an update must leave alone.
+const READERS = { open: "details", checked: "input", selected: "option", value: "textarea, input:not([type=hidden], [type=checkbox])" };
 let lost = false;
 
-Idiomorph.defaults.callbacks.beforeAttributeUpdated = (name, element) =>
-  !OWNED_BY_THE_READER.has(name) || element.matches("progress");
+Idiomorph.defaults.callbacks.beforeAttributeUpdated = (name, element) => !(name in READERS && element.matches(READERS[name]));
 Idiomorph.defaults.callbacks.beforeNodeMorphed = (node) => !node.matches?.("[data-settled]");
 
 async function refresh() {

@@ -68,3 +68,15 @@ def test_the_states_that_no_address_leads_to(visit, stack):
     visitor.click("Preview")
     visitor.sees('Did you mean "m1.tiny"?')
     assert found + findings(visitor) == []
+
+
+def test_the_checks_notice_a_faulty_page(visitor):
+    visitor.page.evaluate("""() => {
+      document.querySelector("main").insertAdjacentHTML("beforeend", '<input id="bare" size="400" style="color: red">');
+      Object.assign(document.getElementById("bare").style, { maxWidth: "none", width: "3000px" });
+    }""")
+    found = " ".join(findings(visitor))
+
+    assert "label: #bare" in found and "scrolls sideways" in found
+    assert any("CSP style-src" in error for error in visitor.errors)
+    visitor.errors.clear()

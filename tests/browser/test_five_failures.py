@@ -3,10 +3,9 @@
 import pytest
 
 from stacks.models import Role, Stack
-from tests.fixtures.browser import PASSWORD
+from tests.fixtures.browser import MOST_CLICKS, PASSWORD
 
 pytestmark = pytest.mark.usefixtures("worker")
-MOST_CLICKS = 5
 
 
 @pytest.fixture

@@ -11,8 +11,8 @@ from django.db import connection
 from stacks.models import Kind, Leftover, Role
 from stacks.operations.repairs import diagnosis
 from stacks.web import listing
+from tests.fixtures.browser import MOST_CLICKS
 
-MOST_CLICKS = 5
 NETWORK = """
 resources:
   net: {type: OS::Neutron::Net}

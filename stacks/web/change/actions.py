@@ -6,7 +6,7 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
-from stacks.models import CHANGES, Role, Stack
+from stacks.models import Role, Stack
 from stacks.operations import actions, changes, signals
 from stacks.operations.access import Actor
 from stacks.operations.changes import Options
@@ -33,7 +33,7 @@ def cancel(request: HttpRequest, actor: Actor, stack: Stack) -> HttpResponse:
     title = f"Cancel the {stack.operation.get_kind_display().lower()}"
     what = "No further step is started. Calls that are already on their way to the cloud finish first."
     question = Question(title, what, "Stop here", template="change/cancel.html")
-    return ask(request, actor, stack, question, stop, can_roll_back=stack.operation.kind in CHANGES)
+    return ask(request, actor, stack, question, stop, can_roll_back=changes.has_a_way_back(stack, stack.operation))
 
 
 @on_stack(Role.OPERATOR, BOTH)

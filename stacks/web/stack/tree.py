@@ -46,6 +46,7 @@ class Tree:
             self._ids[path] = f"{self._ids.get(path, '')} {physical_id}"
             if status == Status.FAILED or health in UNSOUND:
                 self.troubled.add(path)
+        self.troubled -= {around for path in self.troubled for around in ancestors(path)}
 
     def paths(self, text: str = "", *, only_troubled: bool = False) -> list[str]:
         """Those that match, each after the containers around it."""

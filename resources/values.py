@@ -1,6 +1,6 @@
 """Values as templates and types see them: plain JSON data, some of it secret, some not known yet."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 Values = Mapping[str, Any]
@@ -79,6 +79,25 @@ def secret(value: Any) -> Any:
 def derived(result: Any, *sources: Any) -> Any:
     """`result`, marked secret if anything that it was computed from is."""
     return secret(result) if has_secret(sources) else result
+
+
+def dig(value: Any, path: Sequence[Any], missing: Any = None) -> Any:
+    """What is at `path` in a value. A path that leads nowhere gives `missing`."""
+    for step in path:
+        if isinstance(value, Unknown) or isinstance(step, Unknown):
+            return UNKNOWN
+        try:
+            if isinstance(value, dict):
+                value = value[str(step) if isinstance(step, int) else step]
+            elif isinstance(value, list | tuple):
+                value = value[int(step) if isinstance(step, str) else step]
+            elif isinstance(value, str) and isinstance(step, int):
+                value = derived(value[step], value)
+            else:
+                return missing
+        except (LookupError, TypeError, ValueError):
+            return missing
+    return value
 
 
 def plain(value: Any) -> Any:

@@ -7,11 +7,10 @@ from typing import Any, TypeVar
 
 from resources.contract import ContainerType, Failure
 from resources.schema import did_you_mean
-from resources.values import UNKNOWN, Unknown
+from resources.values import UNKNOWN, Unknown, dig
 from stacks.engine.kinds import kind_of, type_of
 from stacks.engine.looking import read_again
 from stacks.engine.run import Run
-from stacks.hot import dig
 from stacks.plan.paths import join, name_of
 from stacks.plan.record import TEMPLATE, Record
 

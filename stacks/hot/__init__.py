@@ -10,7 +10,6 @@ from stacks.hot.environment import Environment
 from stacks.hot.environment_files import parse_environment
 from stacks.hot.files import Source
 from stacks.hot.frame import Reader
-from stacks.hot.intrinsics.references import dig
 from stacks.hot.limits import Limits
 from stacks.hot.lookups import Lookup
 from stacks.hot.naming import named_files
@@ -45,7 +44,6 @@ __all__ = [
     "Source",
     "Template",
     "describe",
-    "dig",
     "functions",
     "named_files",
     "parse_document",

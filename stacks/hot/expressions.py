@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from resources.schema import Where
-from resources.values import UNKNOWN, Unknown
+from resources.values import UNKNOWN, Unknown, dig
 from stacks.hot.dialects import Dialect
 from stacks.hot.documents import Findings
 from stacks.hot.frame import OMITTED, Frame, Node
@@ -173,7 +173,7 @@ def _first(arguments: Any) -> Any:
     """An expression for the first item of a list that may itself be computed."""
     if isinstance(arguments, ListNode):
         return arguments.items[0]
-    return _FirstItem(arguments) if isinstance(arguments, Node) else references.dig(arguments, [0])
+    return _FirstItem(arguments) if isinstance(arguments, Node) else dig(arguments, [0])
 
 
 @dataclass(slots=True)
@@ -181,4 +181,4 @@ class _FirstItem(Node):
     items: Node
 
     def evaluate(self, frame: Frame) -> Any:
-        return references.dig(frame.value(self.items), [0])
+        return dig(frame.value(self.items), [0])

@@ -5,12 +5,11 @@ from typing import Any
 from resources import schema
 from resources.contract import Declaration, Failure
 from resources.schema import Flaw, Where
-from resources.values import UNKNOWN, Unknown, Values, scrub, secrets_in
+from resources.values import UNKNOWN, Unknown, Values, dig, scrub, secrets_in
 from stacks.hot.definitions import Definition, Evaluated
 from stacks.hot.dialects import Dialect
 from stacks.hot.documents import kind_of
 from stacks.hot.frame import Frame
-from stacks.hot.intrinsics.references import dig
 from stacks.hot.problems import Mistake
 from stacks.hot.template import Template
 

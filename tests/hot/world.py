@@ -7,8 +7,8 @@ import pytest
 
 from resources.contract import ContainerType, Expansion, Failure, Member, ResourceType, Undecided
 from resources.schema import Attribute, Flaw, Integer, ListOf, Map, Property, Reference, Text
-from resources.values import Unknown
-from stacks.hot import Identity, Invalid, Limits, Program, Source, dig, validate
+from resources.values import Unknown, dig
+from stacks.hot import Identity, Invalid, Limits, Program, Source, validate
 
 IDENTITY = Identity("shop", "stack-1", "project-1", "north")
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from resources.contract import ContainerType, Failure, Members
 from resources.schema import Attribute, quoted
-from resources.values import Unknown, Values
+from resources.values import Values, dig
 
 REFS = Attribute("The members' ids, as a list.", heat_type="list")
 REFS_MAP = Attribute("The members' ids, by name.", heat_type="map")
@@ -28,9 +28,9 @@ def group_attribute(members: Members, path: Sequence[Any]) -> Any:
     """`refs`, `refs_map`, `attributes`, `resource.NAME[.ATTRIBUTE]`, or any attribute of the members, as a list."""
     key, *rest = path
     if key == "refs":
-        return select([members.reference(name) for name in members.names], rest)
+        return dig([members.reference(name) for name in members.names], rest)
     if key == "refs_map":
-        return select({name: members.reference(name) for name in members.names}, rest)
+        return dig({name: members.reference(name) for name in members.names}, rest)
     if key == "attributes":
         return by_name(members, path)
     if str(key).startswith("resource."):
@@ -50,15 +50,3 @@ def of_member(members: Members, name: str, path: Sequence[Any]) -> Any:
     if name not in members.names:
         raise Failure(f"the group has no member {quoted(name)}")
     return members.attribute(name, path) if path else members.reference(name)
-
-
-def select(value: Any, path: Sequence[Any]) -> Any:
-    """What `path` leads to, or None."""
-    for key in path:
-        if isinstance(value, Unknown):
-            break
-        try:
-            value = value[int(key)] if isinstance(value, list) else value[key if key in value else str(key)]
-        except (LookupError, TypeError, ValueError):
-            return None
-    return value

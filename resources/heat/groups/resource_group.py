@@ -4,11 +4,11 @@ from functools import partial
 from typing import Any
 
 from resources.contract import Expansion, Group, Member, Members, Undecided
-from resources.heat.groups.attributes import BY_NAME, REFS, REFS_MAP, GroupType, group_attribute, select
+from resources.heat.groups.attributes import BY_NAME, REFS, REFS_MAP, GroupType, group_attribute
 from resources.heat.groups.batches import BATCH, MOST_MEMBERS, ROLLING, Pace, Roll
 from resources.heat.groups.definitions import DEFINITION, member_of
 from resources.schema import Attribute, Integer, ListOf, Map, Text
-from resources.values import UNKNOWN, Unknown, Values, derived, has_unknown, map_leaves
+from resources.values import UNKNOWN, Unknown, Values, derived, dig, has_unknown, map_leaves
 
 INDEX = "%index%"
 
@@ -65,7 +65,7 @@ class ResourceGroup(GroupType):
 
     def look_up(self, state: Values, members: Members, path: Sequence[Any]) -> Any:
         if path[0] == "removed_rsrc_list":
-            return select(sorted(state.get("removed", ())), path[1:])
+            return dig(sorted(state.get("removed", ())), path[1:])
         return group_attribute(members, path)
 
 

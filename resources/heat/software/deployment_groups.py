@@ -2,13 +2,13 @@ from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
 from resources.contract import Expansion, Group, Member, Members, Undecided
-from resources.heat.groups.attributes import GroupType, select
+from resources.heat.groups.attributes import GroupType
 from resources.heat.groups.batches import BATCH, Pace, Roll
 from resources.heat.software.deployment import DEPLOYING, SoftwareDeployment
 from resources.heat.software.results import STANDARD_OUTPUTS
 from resources.heat.software.structured import SUBSTITUTING, StructuredDeployment
 from resources.schema import Attribute, Map
-from resources.values import UNKNOWN, Values, has_unknown
+from resources.values import UNKNOWN, Values, dig, has_unknown
 
 SINGULAR = {f"{name}s": name for name in STANDARD_OUTPUTS}
 
@@ -38,7 +38,7 @@ class SoftwareDeploymentGroup(GroupType):
         given = group.values["servers"]
         if not isinstance(given, dict) or has_unknown(list(given)):
             raise Undecided
-        servers = {str(name): server for name, server in given.items()}
+        servers = {derived(str(name), name): server for name, server in given.items()}
         pace = Pace.of(group.policy.get("batch_create" if group.old is None else "rolling_update"))
         changed = group.values != group.old
         roll = Roll(list(servers), lambda name: self._member(group.values, servers[name]), pace, changed=changed)
@@ -49,7 +49,7 @@ class SoftwareDeploymentGroup(GroupType):
 
     def look_up(self, state: Values, members: Members, path: Sequence[Any]) -> Any:
         output = SINGULAR.get(path[0], path[0])
-        return select({name: members.attribute(name, [output]) for name in members.names}, path[1:])
+        return dig({name: members.attribute(name, [output]) for name in members.names}, path[1:])
 
     def _member(self, values: Values, server: Any) -> Member:
         return Member(self.member_type, {"server": server, **{k: v for k, v in values.items() if k != "servers"}})

@@ -1,33 +1,13 @@
 """Functions that read parameters, resources, files and mappings."""
 
-from collections.abc import Sequence
 from typing import Any
 
 from resources.contract import Failure, Undecided
 from resources.schema import quoted
-from resources.values import UNKNOWN, Unknown, derived
+from resources.values import Unknown, dig
 from stacks.hot.frame import Frame
 from stacks.hot.intrinsics.arguments import NotKnown, as_map, as_text, known, positional
 from stacks.hot.problems import Misfit, Mistake, suggest
-
-
-def dig(value: Any, path: Sequence[Any], missing: Any = None) -> Any:
-    """What is at `path` in a value. A path that leads nowhere gives `missing`."""
-    for step in path:
-        if isinstance(value, Unknown) or isinstance(step, Unknown):
-            return UNKNOWN
-        try:
-            if isinstance(value, dict):
-                value = value[str(step) if isinstance(step, int) else step]
-            elif isinstance(value, list | tuple):
-                value = value[int(step) if isinstance(step, str) else step]
-            elif isinstance(value, str) and isinstance(step, int):
-                value = derived(value[step], value)
-            else:
-                return missing
-        except (LookupError, TypeError, ValueError):
-            return missing
-    return value
 
 
 def get_param(arguments: Any, frame: Frame) -> Any:

@@ -6,11 +6,10 @@ from collections.abc import Hashable
 from typing import Any
 
 from resources.schema import quoted
-from resources.values import Unknown, derived, has_unknown
+from resources.values import Unknown, derived, dig, has_unknown
 from stacks.hot.documents import kind_of, parse_json
 from stacks.hot.frame import Frame
 from stacks.hot.intrinsics.arguments import NotKnown, as_list, as_map, as_text, as_whole, known, named, positional
-from stacks.hot.intrinsics.references import dig
 from stacks.hot.limits import weigh
 from stacks.hot.problems import Misfit
 

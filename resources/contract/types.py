@@ -1,6 +1,6 @@
 """The base of every resource type."""
 
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from typing import Any, ClassVar
 
 from resources.contract.answers import Blocker, Done, Health, NotYet, Observation, Received
@@ -28,6 +28,10 @@ class Declaration:
 
     def check(self, written: Values) -> Iterable[Flaw]:
         """Rules that span properties. Values are clean, without defaults, and any of them may be `Unknown`."""
+        return ()
+
+    def check_among(self, written: Values, sibling: Callable[[Any], Values]) -> Iterable[Flaw]:
+        """Rules that span resources. Given a `get_resource`, `sibling` has that one's values, if they can be told."""
         return ()
 
     def provides(self, written: Values) -> Iterable[Hashable]:

@@ -6,7 +6,7 @@ from resources.heat.clock import wait
 from resources.schema import Attribute, Boolean, Map, Number, Text
 from resources.values import Values
 
-NOT_POLLED = "Has no effect on the result: no service is polled while waiting."
+NOT_POLLED = "no service is polled while it waits"
 
 
 class TestResource(ResourceType):
@@ -27,8 +27,8 @@ class TestResource(ResourceType):
         ),
         "attr_wait_secs": Number(doc="Further seconds before a new output is ready.", default=0, updatable=True),
         "constraint_prop_secs": Number(doc="Further seconds to check new properties.", default=0, updatable=True),
-        "client_name": Text(doc=NOT_POLLED, default="", updatable=True),
-        "entity_name": Text(doc=NOT_POLLED, default="", updatable=True),
+        "client_name": Text(default="", updatable=True, unsupported=NOT_POLLED),
+        "entity_name": Text(default="", updatable=True, unsupported=NOT_POLLED),
     }
     attributes = {"output": Attribute("The stored string.")}
 

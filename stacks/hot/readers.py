@@ -27,6 +27,10 @@ class Symbols:
     def reference(self, name: str) -> Any:
         return Unknown(f"({name})")
 
+    @staticmethod
+    def name_in(reference: str) -> str:
+        return reference[1:-1]
+
     def attribute(self, name: str, path: Sequence[Any]) -> Any:
         return Unknown(f"({name}: {masked(path)})")
 

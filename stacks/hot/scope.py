@@ -73,7 +73,7 @@ class Scope:
     def needs(self) -> Mapping[str, frozenset[str]]:
         if self.template is None:
             return self._stated
-        return needs.with_implied(self._stated, self.definitions.values(), functools.cache(self._symbolic))
+        return needs.with_implied(self._stated, self.definitions.values(), functools.cache(self.symbolic))
 
     def evaluate(self, definition: Definition, reader: Reader) -> Evaluated:
         frame = Frame(self.setting, reader)
@@ -191,7 +191,7 @@ class Scope:
         self.undecided = frozenset(name for name, truth in truths.items() if isinstance(truth, Unknown))
         return {name: r for name, r in resources.items() if truths.get(name) is not False} if truths else resources
 
-    def _symbolic(self, definition: Definition) -> Values:
+    def symbolic(self, definition: Definition) -> Values:
         """Properties that do not evaluate imply nothing. Their own turn will say why."""
         try:
             return self.evaluate(definition, Symbols()).written

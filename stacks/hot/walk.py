@@ -8,7 +8,7 @@ from enum import Enum, auto
 from resources.contract import ContainerType, Declaration, Failure, Group, ResourceType, Undecided
 from resources.schema import Where
 from resources.values import UNKNOWN, Unknown, Values, has_unknown, secrets_in
-from stacks.hot import lookups, properties
+from stacks.hot import lookups, properties, siblings
 from stacks.hot.definitions import Definition, Evaluated, Identity
 from stacks.hot.frame import Frame
 from stacks.hot.limits import Limits, weigh
@@ -111,6 +111,7 @@ class Walk:
             self.tally.types.add(kind)
         if frame.problems:
             return None
+        siblings.check(scope, definition, kind, frame)
         if made is Made.SURELY:
             self._note_lookups(scope, definition, kind, evaluated)
         if not isinstance(kind, ContainerType) or definition.external_id is not None:

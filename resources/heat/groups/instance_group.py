@@ -7,6 +7,7 @@ from resources.contract import Expansion, Failure, Group, Member, Members, Undec
 from resources.heat.groups.attributes import GroupType
 from resources.heat.groups.batches import MOST_MEMBERS, Pace
 from resources.heat.groups.pool import Pool
+from resources.heat.groups.zones import ANYWHERE, in_zone, spread
 from resources.schema import Attribute, Flaw, Integer, ListOf, Map, Text, Where, quoted
 from resources.values import UNKNOWN, Unknown, Values, derived, has_unknown
 
@@ -49,7 +50,9 @@ ROLLING_UPDATE = Map(
 )
 LAUNCH_CONFIGURATION = Text(doc="The launch configuration of the instances.", required=True, updatable=True)
 COMMON = {
-    "AvailabilityZones": ListOf(doc="The format requires it, but Nova chooses the zone.", required=True),
+    "AvailabilityZones": ListOf(
+        Text(), doc="The zones to spread the instances over. With none, or just nova, Nova chooses.", required=True
+    ),
     "LaunchConfigurationName": LAUNCH_CONFIGURATION,
     "LoadBalancerNames": ListOf(unsupported="use OS::Heat::AutoScalingGroup with an OS::Octavia::PoolMember"),
     "Tags": ListOf(Map({"Key": Text(required=True), "Value": Text(required=True)}), doc="Metadata for the instances."),
@@ -90,7 +93,10 @@ class InstanceGroup(GroupType):
         pace = None
         if policy is not None and not has_unknown(policy):
             pace = Pace(policy["MaxBatchSize"], _seconds(policy["PauseTime"]), policy["MinInstancesInService"])
-        return Pool(self._instance(group), size, pace).expansion(group)
+        instance, zones = self._instance(group), group.values["AvailabilityZones"]
+        if zones in ANYWHERE:
+            return Pool(instance, size, pace).expansion(group)
+        return spread(Pool(in_zone(instance, zones), size, pace).expansion(group), group, zones)
 
     def _instance(self, group: Group) -> Member:
         name = group.values["LaunchConfigurationName"]

@@ -11,7 +11,9 @@ class DeployedServer(ResourceType):
     type_name = "OS::Heat::DeployedServer"
     properties = {
         "name": Text(doc="Its name.", updatable=True),
-        "metadata": Map(doc="Deprecated, and without effect: there is no Nova server to hold it.", updatable=True),
+        "metadata": Map(
+            updatable=True, unsupported="no Nova server would hold it; use the metadata section"
+        ),
         **guest.PROPERTIES,
     }
     attributes = {"name": Attribute("Its name."), "os_collect_config": guest.ATTRIBUTE}

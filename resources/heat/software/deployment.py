@@ -1,5 +1,5 @@
 import uuid
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -23,7 +23,7 @@ from resources.heat.software.inputs import NO_SIGNAL, derived_inputs, watched, w
 from resources.heat.software.results import COMPLETE, FAILED, IN_PROGRESS, STANDARD_OUTPUTS, with_result
 from resources.heat.software.servers import can_answer
 from resources.heat.transports import SIGNAL_TRANSPORTS, Transport
-from resources.schema import Attribute, ListOf, Map, Text, did_you_mean, quoted
+from resources.schema import Attribute, Flaw, ListOf, Map, Text, did_you_mean, quoted
 from resources.values import Unknown, Values
 
 LOOK_AGAIN = 15.0  # a signal wakes the wait; this is for a result put through the API, or a server that disappears
@@ -61,6 +61,12 @@ class SoftwareDeployment(ResourceType):
 
     def body(self, values: Values, source: Config, inputs: list[dict[str, Any]]) -> Any:
         return source.config or ""
+
+    def check_among(self, written: Values, sibling: Callable[[Any], Values]) -> Iterable[Flaw]:
+        form = sibling(written.get("server")).get("user_data_format", "SOFTWARE_CONFIG")
+        if form != "SOFTWARE_CONFIG" and not isinstance(form, Unknown):
+            message = f"is a server whose user_data_format is {quoted(form)}, so it will never ask for a deployment"
+            yield Flaw(("server",), message, "Give the server user_data_format: SOFTWARE_CONFIG.")
 
     def create(self, ctx: Context, values: Values) -> Done | NotYet:
         return replace(self.settle(ctx, Thing(ctx.token, values)), physical_id=ctx.token)

@@ -185,3 +185,32 @@ def test_scaling_and_idle_updates_take_one_batch_whatever_the_size():
     group.scale(CHANGE, 1)
     assert group.expansions == 1
     assert group.converge().expansions == 1
+
+
+def test_instances_are_spread_over_the_zones_and_stay_where_they_are():
+    group = Container("InstanceGroup", LAUNCHES)
+
+    def zones(listed, size):
+        group.apply(LaunchConfigurationName="small", AvailabilityZones=listed, Size=size)
+        return {name: member.properties.get("AvailabilityZone") for name, member in group.members.items()}
+
+    first = zones(["a", "b"], 4)
+    assert sorted(first.values()) == ["a", "a", "b", "b"]
+    grown = zones(["c", "a", "b"], 6)
+    assert first.items() <= grown.items()
+    assert sorted(grown.values()) == ["a", "a", "b", "b", "c", "c"]
+    assert sorted(zones(["a", "b"], 6).values()) == ["a"] * 3 + ["b"] * 3
+    assert set(zones(["nova"], 6).values()) == {None}
+
+
+@pytest.mark.parametrize(
+    ("name", "given"),
+    [
+        ("DeployedServer", {"metadata": {"a": 1}}),
+        ("TestResource", {"client_name": "nova"}),
+        ("TestResource", {"entity_name": "x"}),
+    ],
+)
+def test_a_property_that_would_have_no_effect_is_refused(name, given):
+    [flaw] = flaws_of(name, **given)
+    assert flaw.startswith(f"{next(iter(given))} is not supported")

@@ -3,6 +3,7 @@ import json
 import pytest
 
 from stacks.engine.store import ProjectStore
+from stacks.hot import Invalid
 from stacks.operations import actions, changes
 from tests.resources.heat.guest import Guest
 
@@ -160,3 +161,10 @@ def test_a_value_may_be_null(stack):
     """
     assert stack.create(template) == "CREATE_COMPLETE"
     assert stack.outputs() == {"it": None}
+
+
+@pytest.mark.parametrize("line", ["user_data_format: RAW", ""])
+def test_a_deployment_to_a_server_that_will_never_poll_is_refused_before_anything_is_made(stack, cloud, line):
+    with pytest.raises(Invalid, match=r"deployment\.properties\.server.*will never ask for a deployment"):
+        stack.create(DEPLOYED.replace("user_data_format: SOFTWARE_CONFIG", line))
+    assert cloud.everything() == {}

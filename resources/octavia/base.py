@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from typing import Any, ClassVar
 
 from resources.asynchronous import AsynchronousObject
-from resources.contract import Blocker, Change, CloudError, Context, Done, Failure, InUse, NotYet, Thing
+from resources.contract import Blocker, Change, CloudError, Context, Done, Failure, InUse, NotFound, NotYet, Thing
 from resources.schema import Boolean, Integer, Reference, Text
 from resources.values import Values
 
@@ -82,12 +82,15 @@ class OctaviaObject(AsynchronousObject):
 
     def blockers(self, ctx: Context, thing: Thing) -> list[Blocker]:
         """A part of a load balancer that is in ERROR goes only with the whole."""
-        row = fetch(ctx, self.part_of, thing.values[self.part_of]) if self.part_of else self.get(ctx, thing)
-        if "listener_id" in row:
-            row = fetch(ctx, "listener", row["listener_id"])
-        if "loadbalancers" in row:
-            row = fetch(ctx, "loadbalancer", row["loadbalancers"][0]["id"])
-        return parts("loadbalancer", [row], "is in ERROR") if self.problem(row) else self.users(ctx, thing)
+        try:
+            row = fetch(ctx, self.part_of, thing.values[self.part_of]) if self.part_of else self.get(ctx, thing)
+            if "listener_id" in row:
+                row = fetch(ctx, "listener", row["listener_id"])
+            if "loadbalancers" in row:
+                row = fetch(ctx, "loadbalancer", row["loadbalancers"][0]["id"])
+            return parts("loadbalancer", [row], "is in ERROR") if self.problem(row) else self.users(ctx, thing)
+        except NotFound:
+            return []  # the whole has gone meanwhile
 
     def users(self, ctx: Context, thing: Thing) -> list[Blocker]:
         """What must go before it, on a sound load balancer."""

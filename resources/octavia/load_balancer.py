@@ -51,5 +51,6 @@ class LoadBalancer(OctaviaObject):
 
 
 def _parts(row: Values) -> list[Blocker]:
+    """Pools come first: after its listener, a pool would seem to need only releasing from that."""
     relation = "is on this load balancer"
-    return parts("listener", row["listeners"], relation) + parts("pool", row["pools"], relation)
+    return parts("pool", row["pools"], relation) + parts("listener", row["listeners"], relation)

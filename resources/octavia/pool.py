@@ -85,7 +85,8 @@ class Pool(base.OctaviaObject):
         policies = ctx.cloud.rows(
             self.service, "/lbaas/l7policies", "l7policies", {"redirect_pool_id": thing.physical_id}
         )
-        return base.parts("l7policy", policies, "redirects to this pool")
+        members = self.get(ctx, thing)["members"]  # Octavia would delete these with it, whoever made them
+        return base.parts("l7policy", policies, "redirects to this pool") + base.parts("member", members, "is in it")
 
     def obstacles(self, ctx: Context, values: Values, error: Failure) -> list[Blocker]:
         if not (base.is_duplicate(error) and "listener" in values):

@@ -18,6 +18,7 @@ TYPES = ("A", "AAAA", "CNAME", "MX", "SRV", "TXT", "SPF", "NS", "PTR", "SSHFP", 
 FILTERS = ("name", "type", "email", "status", "description", "ttl")
 SHARED: Fields = {"ttl": optional(integer()), "description": optional(text(160))}
 ZONE: Fields = {**SHARED, "email": text(255, 3), "masters": listed(lambda server: text()(server).removesuffix(":53"))}
+NEW_ZONE: Doc = {"type": "PRIMARY", "email": "", "ttl": 3600, "masters": [], "attributes": {}, "serial": 0}
 RECORDSET: Fields = {**SHARED, "records": listed(text(65535, 1), 20)}
 
 
@@ -109,9 +110,7 @@ def _parents(name: str) -> list[str]:
 @api.route("POST", "/zones", 202)
 def create_zone(call: Call) -> Doc:
     given = _read(call, {**ZONE, "name": text(), "type": one_of("PRIMARY", "SECONDARY"), "attributes": STRINGS}, "name")
-    zone = (
-        _new(call) | {"type": "PRIMARY", "email": "", "ttl": 3600, "masters": [], "attributes": {}, "serial": 0} | given
-    )
+    zone = _new(call) | NEW_ZONE | given
     _check_zone(zone, given)
     zone |= {"_name": zone["name"].lower(), "_parents": _parents(zone["name"].lower())}
     if not zone["_parents"] or "*" in zone["name"]:

@@ -54,6 +54,7 @@ class Service:
     microversions: tuple[Version, Version] | None = None
     documents: dict[str, Callable[[str], Any]] = field(default_factory=dict)
     seeds: list[Callable[[Call], None]] = field(default_factory=list)  # each runs once in a sandbox's life
+    formerly: str = ""  # an older name of the version, which clients still use
     raw: bool = False  # bodies are bytes, not JSON
     tree: Branch = field(default_factory=Branch)
 
@@ -85,7 +86,8 @@ class Service:
 
     def relative(self, rest: str, caller: Caller) -> str:
         """The path after the version and the tenant, given what follows `/name`."""
-        prefix = f"/{self.version}" if self.version else ""
+        version = self.formerly if self.formerly and rest.startswith(f"/{self.formerly}/") else self.version
+        prefix = f"/{version}" if version else ""
         if not f"{rest}/".startswith(f"{prefix}/"):
             raise Refusal(404, "The resource could not be found.")
         path, tenant = rest.removeprefix(prefix), f"/{caller.tenant}"

@@ -51,6 +51,9 @@ sandbox:
 # What a reader should know of the runs against real services.
 notes:
   - >-
+    The Octavia, Designate, Swift and Aodh types have never met the real services. Their requests follow the source of
+    Octavia 19, Designate 23 and Aodh 23, and Swift's API reference. openstacksdk drives the sandbox's versions in a test.
+  - >-
     Trunks, port forwards and QoS ran on a Neutron with no agents and a fake trunk driver.
   - >-
     Snapshots of servers and backups of volumes, and so the deletion policy Snapshot, have run on the sandbox only.

@@ -2,6 +2,7 @@
 
 from stacks.sandbox.neutron import (  # noqa: F401
     about,
+    address_groups,
     floating,
     forwarding,
     interfaces,

@@ -6,6 +6,7 @@ from stacks.sandbox.neutron.bodies import unwrap
 from stacks.sandbox.store import Doc
 
 EXTENSIONS = (
+    "address-group",
     *("address-scope", "allowed-address-pairs", "auto-allocated-topology", "availability_zone", "binding"),
     *("default-subnetpools", "dns-integration", "dvr", "ext-gw-mode", "external-net", "extra_dhcp_opt", "extraroute"),
     *("extraroute-atomic", "filter-validation", "fip-port-details", "floating-ip-port-forwarding", "l3-ha"),

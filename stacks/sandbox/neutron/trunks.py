@@ -33,6 +33,8 @@ class Trunks(Collection):
         _add(call, doc, wanted)
 
     def deleting(self, call: Call, doc: Doc) -> None:
+        if not doc["admin_state_up"]:
+            raise Refusal(409, f"Trunk {doc['id']} is currently disabled.", "TrunkDisabled")
         if _is_bound(call, doc):
             raise Refusal(409, f"Trunk {doc['id']} is currently in use.", "TrunkInUse")
         for subport in doc["sub_ports"]:

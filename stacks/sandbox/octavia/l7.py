@@ -43,11 +43,11 @@ class Policies(Part):
         _number(call, others)
 
     def removed(self, call: Call, doc: Doc) -> None:
-        RULES.remove(call, _policy=doc["id"])
+        RULES.remove(call, l7policy_id=doc["id"])
         _number(call, _in_order(call, doc))
 
     def derive(self, call: Call, doc: Doc) -> Doc:
-        return {"rules": links(call, "l7rule", _policy=doc["id"])}
+        return {"rules": links(call, "l7rule", l7policy_id=doc["id"])}
 
 
 def _in_order(call: Call, doc: Doc) -> list[Doc]:
@@ -63,7 +63,7 @@ def _number(call: Call, policies: list[Doc]) -> None:
 class Rules(Part):
     kind, key = "l7rule", "rule"
     title, plural = "L7Rule", "rules"
-    under = ("l7policy", "_policy")
+    under = ("l7policy", "l7policy_id")
     fixed = {}
     changeable = {
         "type": one_of("HOST_NAME", "PATH", "FILE_TYPE", "HEADER", "COOKIE"),
@@ -76,7 +76,7 @@ class Rules(Part):
     defaults = {"invert": False}
 
     def owner(self, call: Call, doc: Doc) -> Doc:
-        return POLICIES.need(call, doc["_policy"])
+        return POLICIES.need(call, doc["l7policy_id"])
 
     def checking(self, call: Call, doc: Doc, given: Doc) -> None:
         if doc["type"] in ("HEADER", "COOKIE") and not doc["key"]:

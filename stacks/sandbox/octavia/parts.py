@@ -25,7 +25,7 @@ def word_error(refusal: Refusal) -> Any:
     }
 
 
-api = Service("load-balancer", "v2", ("load-balancer",), "/load-balancer", "octavia", word_error)
+api = Service("load-balancer", "v2", ("load-balancer",), "/load-balancer", "octavia", word_error, formerly="v2.0")
 api.documents[""] = lambda root: {"versions": [api.describe("v2.28", root)]}
 
 
@@ -82,7 +82,7 @@ class Part:
     def index(self, call: Call, *ids: str) -> Doc:
         scope = self._scope(call, ids) or ({} if call.caller.admin else {"project_id": call.tenant})
         filters = {name: call.param(name) for name in call.query if name not in NOT_FILTERS}
-        if filters.keys() - {"id", "project_id", "loadbalancer_id", *STANDARD, *self.fixed, *self.changeable}:
+        if filters.keys() - {"id", "project_id", "loadbalancer_id", *scope, *STANDARD, *self.fixed, *self.changeable}:
             raise Refusal(400, "One or more of the supplied filters are not valid.")
         rows = [doc for doc in call.store.find(self.kind, **scope) if all(_has(doc, *each) for each in filters.items())]
         return paging.page(call, self.plural, rows, self.view)

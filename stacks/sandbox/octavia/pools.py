@@ -57,7 +57,7 @@ class Pools(Part):
             raise Refusal(409, f"Pool {doc['id']} is in use by L7 policy {policy['id']}")
 
     def removed(self, call: Call, doc: Doc) -> None:
-        MEMBERS.remove(call, _pool=doc["id"])
+        MEMBERS.remove(call, pool_id=doc["id"])
         MONITORS.remove(call, pool_id=doc["id"])
         for listener in call.store.find("listener", default_pool_id=doc["id"]):
             call.store.put("listener", listener | {"default_pool_id": None})
@@ -71,7 +71,7 @@ class Pools(Part):
         return {
             "loadbalancers": [{"id": doc["_balancer"]}],
             "listeners": [{"id": id} for id in sorted(listeners)],
-            "members": links(call, "member", _pool=doc["id"]),
+            "members": links(call, "member", pool_id=doc["id"]),
             "healthmonitor_id": next(iter(call.store.ids("healthmonitor", pool_id=doc["id"])), None),
         }
 
@@ -79,7 +79,7 @@ class Pools(Part):
 class Members(Part):
     kind = key = "member"
     title, plural = "Member", "members"
-    under = ("pool", "_pool")
+    under = ("pool", "pool_id")
     fixed = {"address": address, "protocol_port": PORT, "subnet_id": identifier}
     changeable = {
         **NAMED,
@@ -92,12 +92,12 @@ class Members(Part):
     defaults = {"weight": 1, "backup": False}
 
     def owner(self, call: Call, doc: Doc) -> Doc:
-        return POOLS.need(call, doc["_pool"])
+        return POOLS.need(call, doc["pool_id"])
 
     def checking(self, call: Call, doc: Doc, given: Doc) -> None:
         if "subnet_id" in given:
             SUBNETS.get(call, given["subnet_id"])
-        place = {name: doc[name] for name in ("_pool", "address", "protocol_port")}
+        place = {name: doc[name] for name in ("pool_id", "address", "protocol_port")}
         if "address" in given and call.store.ids("member", **place):
             taken = f"ip {doc['address']} on protocol_port {doc['protocol_port']}"
             raise Refusal(409, f"Another member on this pool is already using {taken}")

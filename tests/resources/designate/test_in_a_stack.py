@@ -1,0 +1,77 @@
+import pytest
+
+SHOP = """
+parameters:
+  domain: {type: string}
+  name: {type: string, default: www}
+  type: {type: string, default: A}
+  data: {type: string, default: 192.0.2.1}
+resources:
+  below:
+    type: OS::Designate::Zone
+    properties: {name: {list_join: [., [eu, get_param: domain]]}, email: dns@example.org}
+  zone: {type: OS::Designate::Zone, properties: {name: {get_param: domain}, email: dns@example.org}}
+  www:
+    type: OS::Designate::RecordSet
+    properties:
+      zone: {get_resource: zone}
+      name: {get_param: name}
+      type: {get_param: type}
+      records: [get_param: data]
+"""
+
+
+@pytest.fixture
+def domain(stack, cloud):
+    name = f"{cloud.tenant}.example.org."
+    assert stack.create(SHOP, parameters={"domain": name}) == "CREATE_COMPLETE"
+    return name
+
+
+def records(stack, cloud):
+    rows = cloud.call("GET", f"/dns/v2/zones/{stack['zone'].physical_id}/recordsets")["recordsets"]
+    return [(row["name"], row["type"], row["records"]) for row in rows]
+
+
+def test_an_address_gives_way_to_an_alias_of_the_same_name(stack, cloud, domain):
+    alias = {"domain": domain, "name": f"www.{domain}", "type": "CNAME", "data": "cdn.example.org."}
+
+    assert stack.update(SHOP, parameters=alias) == "UPDATE_COMPLETE", stack.reason
+
+    assert records(stack, cloud) == [(f"www.{domain}", "CNAME", ["cdn.example.org."])]
+    assert stack.delete() == "DELETE_COMPLETE"
+    assert cloud.everything() == {}
+
+
+def test_a_zone_is_not_deleted_ahead_of_its_replacement_without_a_confirmation(stack, cloud, domain):
+    zones, hinted = (
+        cloud.ids("zone"),
+        SHOP.replace("{name: {get_param: domain},", "{attributes: {tier: a}, name: {get_param: domain},"),
+    )
+
+    assert stack.update(hinted, parameters={"domain": domain}) == "UPDATE_FAILED"
+
+    assert "holds data" in stack.reason
+    assert (cloud.ids("zone"), len(records(stack, cloud))) == (zones, 1)
+
+
+def test_a_delete_that_ends_in_error_is_a_failure_and_can_be_repeated(stack, cloud, domain):
+    cloud.fault("DELETE", "/zones/*/recordsets/*", "error", count=1)
+
+    assert stack.delete() == "DELETE_FAILED"
+    assert len(cloud.ids("recordset")) == 1
+    assert stack.delete() == "DELETE_COMPLETE"
+    assert cloud.everything() == {}
+
+
+@pytest.mark.parametrize(
+    ("properties", "where"),
+    [
+        ({"name": "example.org", "email": "a@example.org"}, "name"),
+        ({"name": "example.org."}, "email"),
+        ({"name": "example.org.", "type": "SECONDARY"}, "primaries"),
+        ({"name": "example.org.", "type": "SECONDARY", "masters": ["192.0.2.1"], "ttl": 5}, "ttl"),
+    ],
+)
+def test_what_designate_would_refuse_is_found_beforehand(bench, properties, where):
+    assert [flaw.where for flaw in bench.flaws("OS::Designate::Zone", properties)] == [(where,)]

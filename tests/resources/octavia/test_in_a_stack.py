@@ -1,0 +1,184 @@
+import pytest
+
+FRONT = """
+parameters:
+  protocol: {type: string, default: HTTP}
+  cidr: {type: string, default: 10.0.0.0/24}
+  broken: {type: boolean, default: false}
+resources:
+  net: {type: OS::Neutron::Net}
+  subnet: {type: OS::Neutron::Subnet, properties: {network: {get_resource: net}, cidr: {get_param: cidr}}}
+  balancer: {type: OS::Octavia::LoadBalancer, properties: {vip_subnet: {get_resource: subnet}}}
+  listener:
+    type: OS::Octavia::Listener
+    properties: {loadbalancer: {get_resource: balancer}, protocol: HTTP, protocol_port: 80}
+  pool:
+    type: OS::Octavia::Pool
+    properties: {listener: {get_resource: listener}, protocol: {get_param: protocol}, lb_algorithm: ROUND_ROBIN}
+  monitor:
+    type: OS::Octavia::HealthMonitor
+    properties: {pool: {get_resource: pool}, type: TCP, delay: 5, timeout: 3, max_retries: 2}
+  members:
+    type: OS::Heat::ResourceGroup
+    properties:
+      count: 3
+      resource_def:
+        type: OS::Octavia::PoolMember
+        properties: {pool: {get_resource: pool}, address: 10.0.0.1%index%, protocol_port: 80}
+  third: {type: OS::Octavia::L7Policy, properties: {listener: {get_resource: listener}, action: REJECT, position: 30}}
+  second: {type: OS::Octavia::L7Policy, properties: {listener: {get_resource: listener}, action: REJECT, position: 20}}
+  first: {type: OS::Octavia::L7Policy, properties: {listener: {get_resource: listener}, action: REJECT, position: 10}}
+  rule:
+    type: OS::Octavia::L7Rule
+    properties: {l7policy: {get_resource: first}, type: PATH, compare_type: EQUAL_TO, value: /admin}
+  last:
+    type: OS::Heat::TestResource
+    depends_on: [members, monitor]
+    properties: {fail: {get_param: broken}}
+"""
+MEMBER = """
+parameters: {pool: {type: string}}
+resources:
+  member: {type: OS::Octavia::PoolMember, properties: {pool: {get_param: pool}, address: 10.0.0.99, protocol_port: 80}}
+"""
+
+
+def shown(cloud, path):
+    [row] = cloud.call("GET", f"/load-balancer/v2/lbaas/{path}").values()
+    return row
+
+
+def served(cloud):
+    """The pool that the one listener sends traffic to, and its members' addresses."""
+    [listener] = shown(cloud, "listeners")
+    pool = listener["default_pool_id"]
+    return pool, sorted(member["address"] for member in shown(cloud, f"pools/{pool}/members"))
+
+
+@pytest.fixture
+def front(stack):
+    assert stack.create(FRONT) == "CREATE_COMPLETE"
+    return stack
+
+
+def test_siblings_take_turns_at_a_busy_load_balancer(stack, cloud, sandbox_server, monkeypatch):
+    monkeypatch.setattr(sandbox_server.app, "pace", 0.03)
+
+    assert stack.create(FRONT) == "CREATE_COMPLETE"
+
+    assert 409 in {call["status"] for call in cloud.call("GET", "/control/calls")["calls"]}
+    assert served(cloud) == (stack["pool"].physical_id, ["10.0.0.10", "10.0.0.11", "10.0.0.12"])
+    order = [policy["id"] for policy in sorted(shown(cloud, "l7policies"), key=lambda policy: policy["position"])]
+    assert order == [stack[name].physical_id for name in ("first", "second", "third")]
+    assert stack.check() == "CHECK_COMPLETE"
+    assert {record.health for record in stack.records() if "Octavia" in record.type_name} == {"healthy"}
+    assert stack.delete() == "DELETE_COMPLETE"
+    assert cloud.everything() == {}
+
+
+def test_going_back_gives_the_listener_its_old_pool_with_the_same_members(front, cloud):
+    before, members = served(cloud), cloud.ids("member")
+
+    assert front.update(FRONT, parameters={"protocol": "PROXY", "broken": True}) == "UPDATE_FAILED"
+    assert served(cloud)[0] != before[0]
+    assert front.roll_back() == "ROLLBACK_COMPLETE"
+
+    assert (served(cloud), cloud.ids("member"), cloud.ids("pool")) == (before, members, [before[0]])
+
+
+def test_the_subnet_under_a_load_balancer_can_be_replaced(front, cloud):
+    assert front.update(FRONT, parameters={"cidr": "10.0.0.0/23"}) == "UPDATE_COMPLETE", front.reason
+
+    [balancer] = shown(cloud, "loadbalancers")
+    assert [balancer["vip_subnet_id"]] == cloud.ids("subnet")
+    assert len(served(cloud)[1]) == 3
+
+
+def test_a_subnet_is_not_replaced_at_the_cost_of_somebody_elses_member(front, cloud):
+    body = {"member": {"address": "10.0.0.99", "protocol_port": 80}}
+    cloud.call("POST", f"/load-balancer/v2/lbaas/pools/{front['pool'].physical_id}/members", body)
+    before = cloud.everything()
+
+    assert front.update(FRONT, parameters={"cidr": "10.0.0.0/23"}) == "UPDATE_FAILED"
+    assert cloud.everything() == before
+
+
+def test_a_stack_whose_load_balancer_is_in_error_can_be_deleted(front, cloud):
+    cloud.meddle("loadbalancer", front["balancer"].physical_id, status="ERROR")
+
+    assert front.delete() == "DELETE_COMPLETE", front.reason
+    assert cloud.everything() == {}
+
+
+def test_a_load_balancer_in_error_is_replaced_with_all_its_parts(front, cloud):
+    old = front["balancer"].physical_id
+    cloud.meddle("loadbalancer", old, status="ERROR")
+
+    assert front.update(FRONT, converge=True) == "UPDATE_COMPLETE", front.reason
+
+    assert cloud.ids("loadbalancer") == [front["balancer"].physical_id] != [old]
+    assert len(served(cloud)[1]) == len(cloud.ids("member")) == 3
+
+
+def test_a_part_does_not_wait_for_another_stacks_load_balancer_in_error_nor_delete_it(front, cloud):
+    other, balancer = type(front)(front.actor, "other"), front["balancer"].physical_id
+    assert other.create(MEMBER, parameters={"pool": front["pool"].physical_id}) == "CREATE_COMPLETE"
+    cloud.meddle("loadbalancer", balancer, status="ERROR")
+
+    assert other.delete() == "DELETE_FAILED"
+
+    assert f"load balancer {balancer} is in ERROR" in other.reason
+    assert (cloud.ids("loadbalancer"), len(cloud.ids("member"))) == ([balancer], 4)
+
+
+def test_somebody_elses_listener_keeps_the_load_balancer(front, cloud):
+    body = {"loadbalancer_id": front["balancer"].physical_id, "protocol": "TCP", "protocol_port": 22}
+    stray = cloud.call("POST", "/load-balancer/v2/lbaas/listeners", {"listener": body})["listener"]["id"]
+
+    assert front.delete() == "DELETE_FAILED"
+
+    assert stray in front.reason
+    assert cloud.ids("listener") == [stray]
+
+
+def test_a_duplicate_is_a_failure_that_names_the_original_and_not_a_wait(front, cloud):
+    other = type(front)(front.actor, "other")
+    twin = MEMBER.replace("10.0.0.99", "10.0.0.10")
+
+    assert other.create(twin, parameters={"pool": front["pool"].physical_id}) == "CREATE_FAILED"
+
+    assert "already using ip 10.0.0.10" in other.reason
+    assert front["members/0"].physical_id in str(other.causes)
+
+
+@pytest.mark.parametrize(
+    ("name", "properties", "where"),
+    [
+        (
+            "Listener",
+            {"loadbalancer": "b", "protocol": "TERMINATED_HTTPS", "protocol_port": 1},
+            "default_tls_container_ref",
+        ),
+        ("Pool", {"protocol": "TCP", "lb_algorithm": "SOURCE_IP"}, "listener"),
+        (
+            "Pool",
+            {
+                "listener": "l",
+                "protocol": "TCP",
+                "lb_algorithm": "SOURCE_IP",
+                "session_persistence": {"type": "APP_COOKIE"},
+            },
+            "cookie_name",
+        ),
+        (
+            "HealthMonitor",
+            {"pool": "p", "type": "TCP", "delay": 1, "timeout": 1, "max_retries": 1, "url_path": "/"},
+            "url_path",
+        ),
+        ("L7Policy", {"listener": "l", "action": "REDIRECT_TO_URL"}, "redirect_url"),
+        ("L7Policy", {"listener": "l", "action": "REJECT", "redirect_pool": "p"}, "redirect_pool"),
+        ("L7Rule", {"l7policy": "p", "type": "COOKIE", "compare_type": "EQUAL_TO", "value": "v"}, "key"),
+    ],
+)
+def test_what_octavia_would_refuse_is_found_beforehand(bench, name, properties, where):
+    assert [flaw.where[-1] for flaw in bench.flaws(f"OS::Octavia::{name}", properties)] == [where]

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from django.db.models import Count, Q, QuerySet, Sum
@@ -9,8 +10,9 @@ from django.http import HttpRequest, HttpResponse
 
 from resources.contract import Health
 from stacks.models import Leftover, Project, Role, Stack
-from stacks.operations.errors import Forbidden
+from stacks.operations.errors import Absent, Forbidden
 from stacks.operations.repairs.diagnosis import STALLED_AFTER
+from stacks.web import keystone
 from stacks.web.pages import page, unchanged, user_of
 
 BUSY = Q(status="IN_PROGRESS")
@@ -21,6 +23,9 @@ def administered(request: HttpRequest) -> QuerySet[Project]:
     if user.is_superuser:
         return Project.objects.all()
     projects = Project.objects.filter(memberships__user=user, memberships__role=Role.ADMIN)
+    for project in projects.filter(in_keystone=True):
+        with suppress(Absent):
+            keystone.caller_in(request, project)  # the stored role may be one that Keystone has since taken away
     if not projects.exists():
         raise Forbidden("This needs the admin role in some project.")
     return projects

@@ -75,7 +75,7 @@ def _match(kind: Declaration, words: list[str]) -> Match | None:
     if not (missing := [word for word in words if word not in about]):
         return Match(kind.type_name, summary, [])
     names = {(e.name, f"p-{e.name}"): " ".join((e.way[-1], *e.declared.former_names)) for e in reference.entries(kind)}
-    names |= {(name, f"a-{name}"): name for name in kind.attributes}
+    names |= {(name, f"a-{name}"): name for name in kind.attributes if name not in kind.properties}
     hits = [[place for place, text in names.items() if word in text.lower()] for word in missing]
     places = list(dict.fromkeys(place for hit in hits for place in hit))
     return Match(kind.type_name, summary, places) if all(hits) else None

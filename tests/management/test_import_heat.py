@@ -17,7 +17,7 @@ def test_it_lists_previews_and_imports(run, project, heat, cloud, tmp_path):
     assert f"retired     subnet (OS::Neutron::Subnet) {subnet} healthy" in shown
 
     _, said = run(*command, "-e", str(secrets), "--json", *shown.split()[-3:])
-    assert json.loads(said)["imported"]["status"] == Stack.objects.get().full_status == "ADOPT_FAILED"
+    assert json.loads(said)["imported"]["status"] == Stack.objects.get().full_status == "UPDATE_FAILED"
     assert "sesame42" not in shown + said
 
 

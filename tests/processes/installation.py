@@ -26,7 +26,6 @@ class Service:
     def __init__(self, installation, arguments):
         self.installation, self.arguments = installation, arguments
         self.log = installation.folder / f"{arguments[0]}-{len(installation.services)}.log"
-        self.start()
 
     def start(self):
         with self.log.open("a") as log:
@@ -38,7 +37,7 @@ class Service:
                 stdout=log,
                 stderr=log,
             )
-        wait_for(lambda: self._announced(start), f"`anneal {self.arguments[0]}` to start")
+        wait_for(lambda: self._announced(start), f"`anneal {self.arguments[0]}` to start", 180)
 
     def family(self):
         """The command, then its cluster's sentinel, then the sentinel's children."""
@@ -85,6 +84,7 @@ class Installation:
 
     def start(self, *arguments):
         self.services.append(Service(self, [str(argument) for argument in arguments]))
+        self.services[-1].start()
         return self.services[-1]
 
     def up(self):

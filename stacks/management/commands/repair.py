@@ -76,7 +76,8 @@ def _command(stack: Stack, request: Request) -> str:
 
 
 def _repair(actor: Actor, stack: Stack, options: Data) -> Data:
-    given = {field.name: options[field.name] for field in fields(Request)} | {"paths": tuple(options["paths"])}
+    given: Data = {field.name: options[field.name] for field in fields(Request)}
+    given["paths"] = tuple(given["paths"])
     proposal = propose(actor, stack, Request(**given))
     checksum = options["checksum"] or proposal.checksum
     made = options["yes"] and make_repair(actor, stack, proposal.request, options["reason"], checksum=checksum)

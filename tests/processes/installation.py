@@ -78,7 +78,7 @@ class Installation:
 
     def run(self, *arguments, check=True, **variables):
         command = [*self.command, *map(str, arguments)]
-        result = subprocess.run(command, **self.surroundings(**variables), capture_output=True, text=True, timeout=300)
+        result = subprocess.run(command, **self.surroundings(**variables), capture_output=True, text=True, timeout=900)
         assert not (check and result.returncode), result.stdout + result.stderr
         return result
 

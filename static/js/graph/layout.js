@@ -8,6 +8,7 @@ const PADDING = 14;
 const GAP = 14;
 const ARROW = 8;
 const SHAPE = 2.2; // the width for each unit of height that packing aims at
+const MOST_RANKED = 600; // more can overflow dagre's stack, so they go in a grid, where only the chosen one has lines
 const MOST_REMEMBERED = 500;
 const remembered = new Map(); // the members of a group have one shape, and a live update seldom changes any
 
@@ -20,7 +21,8 @@ export function arrange(root, isOpen) {
 }
 
 function measure(level, isOpen) {
-  const parts = components(level.members).map((members) => {
+  const joined = components(level.members).flatMap((members) => (members.length > MOST_RANKED ? members.map((one) => [one]) : [members]));
+  const parts = joined.map((members) => {
     const boxes = members.map((node) => boxOf(node, isOpen));
     return boxes.length > 1 ? ranked(boxes) : { ...boxes[0], boxes, lines: [] };
   });

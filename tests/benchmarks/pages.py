@@ -11,6 +11,7 @@ import django
 
 if __name__ == "__main__":
     os.environ["DJANGO_SETTINGS_MODULE"] = "tests.settings"
+    os.environ["ANNEAL_LOG_LEVEL"] = "WARNING"
     os.environ.pop("DATABASE_URL", None)
     django.setup()
     from tests.benchmarks.timing import main

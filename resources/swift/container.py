@@ -69,11 +69,11 @@ class Container(ResourceType):
             if ctx.cloud.head(SERVICE, _path(name)).get(TOKEN) != ctx.token:
                 raise Failure(f'There is already a container "{name}". Choose another name, or give its external_id.')
         ctx.cloud.call(SERVICE, "PUT", _path(name), headers=headers.to_send(_own(values) | {TOKEN: ctx.token}, {}))
-        return NotYet("finishing", seconds=0, physical_id=name)
+        return NotYet("finishing", seconds=0, physical_id=name, data={"token": ctx.token})
 
     def settle(self, ctx: Context, thing: Thing) -> Done:
         _post(ctx, "", _account(thing.values), {})
-        return Done(attributes=self.read(ctx, thing, frozenset()))
+        return Done(attributes=self.read(ctx, thing, frozenset()), data={"token": ctx.token})
 
     def find(self, ctx: Context, values: Values) -> list[str]:
         name = _name(ctx, values)
@@ -97,7 +97,7 @@ class Container(ResourceType):
         return Observation(Health.HEALTHY, values=seen, attributes=attributes, complete=True)
 
     def read(self, ctx: Context, thing: Thing, names: frozenset[str]) -> Values:
-        held = headers.decoded(ctx.cloud.head(SERVICE, _path(thing.physical_id)))
+        held = _headers(ctx, thing)
         shown = {name: text for name, text in held.items() if name.startswith("x-container-") and name != TOKEN}
         root = ctx.cloud.endpoint(SERVICE)
         return {
@@ -111,6 +111,7 @@ class Container(ResourceType):
         }
 
     def update(self, ctx: Context, thing: Thing, change: Change) -> Done:
+        _headers(ctx, thing)
         if change.names & {OWN, *ACCESS}:
             _post(ctx, _path(thing.physical_id), _own(change.values), _own(thing.values))
         if ACCOUNT in change.names:
@@ -118,6 +119,7 @@ class Container(ResourceType):
         return Done(attributes=self.read(ctx, thing, frozenset()))
 
     def delete(self, ctx: Context, thing: Thing) -> Done | NotYet:
+        _headers(ctx, thing)
         name, purge = thing.physical_id, thing.values.get("PurgeOnDelete")
         if purge and (objects := _objects(ctx, name, PURGED_AT_ONCE)):
             deleted = [_delete_object(ctx, name, each) for each in objects]
@@ -143,6 +145,14 @@ def _path(*names: str) -> str:
     if {".", ".."} & set(names):  # HTTP would read it as the container or the account itself
         raise Failure(f'"{"/".join(names)}" cannot be named in a URL. Delete it by other means.')
     return "".join(f"/{quote(name, safe='')}" for name in names)
+
+
+def _headers(ctx: Context, thing: Thing) -> dict[str, str]:
+    """Its id is only a name, which somebody else may have used again since it was deleted."""
+    held = headers.decoded(ctx.cloud.head(SERVICE, _path(thing.physical_id)))
+    if "token" in thing.data and held.get(TOKEN) != thing.data["token"]:
+        raise NotFound(f'The container "{thing.physical_id}" is not the one that was made.', status=404)
+    return held
 
 
 def _own(values: Values) -> dict[str, str]:

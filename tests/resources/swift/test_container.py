@@ -35,6 +35,18 @@ def test_somebody_elses_container_is_not_taken_over(bench, cloud):
     assert "x-container-read" not in cloud.request("HEAD", path(cloud, "backups")).headers
 
 
+def test_another_container_that_has_taken_its_name_is_not_purged(bench, cloud):
+    made = bench.create(CONTAINER, {"name": "logs", "PurgeOnDelete": True})
+    cloud.call("DELETE", path(cloud, "logs"))
+    cloud.call("PUT", path(cloud, "logs"))
+    cloud.call("PUT", path(cloud, "logs", "theirs"), b"1")
+
+    assert bench.observe(made).health == "missing"
+    bench.delete(made)
+
+    assert cloud.request("HEAD", path(cloud, "logs", "theirs")).status == 200
+
+
 def test_account_metadata_is_set_watched_and_taken_back(bench, cloud):
     made = bench.create(CONTAINER, {"X-Account-Meta": {"Temp-URL-Key": "one", "quota": 5}})
     assert cloud.request("HEAD", path(cloud)).headers["x-account-meta-quota"] == "5"

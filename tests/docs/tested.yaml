@@ -52,7 +52,7 @@ sandbox:
 notes:
   - >-
     The Octavia, Designate, Swift and Aodh types have never met the real services. Their requests follow the source of
-    Octavia 19, Designate 23 and Aodh 23, and Swift's API reference. openstacksdk drives the sandbox's versions in a test.
+    Octavia 19, Designate 23 and Aodh 23, and descriptions of Swift's API. openstacksdk drives the sandbox's versions in a test.
   - >-
     Trunks, port forwards and QoS ran on a Neutron with no agents and a fake trunk driver.
   - >-

@@ -75,3 +75,11 @@ def test_a_delete_that_ends_in_error_is_a_failure_and_can_be_repeated(stack, clo
 )
 def test_what_designate_would_refuse_is_found_beforehand(bench, properties, where):
     assert [flaw.where for flaw in bench.flaws("OS::Designate::Zone", properties)] == [(where,)]
+
+
+def test_a_record_set_with_no_name_is_given_one_within_its_zone(stack, cloud, domain):
+    assert stack.update(SHOP, parameters={"domain": domain, "name": ""}) == "UPDATE_COMPLETE", stack.reason
+
+    [(name, _, _)] = records(stack, cloud)
+    assert name.startswith("web-www-")
+    assert name.endswith(f".{domain}")

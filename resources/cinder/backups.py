@@ -38,6 +38,8 @@ def _is_current(ctx: Context, backup: Values) -> bool:
 def delete(ctx: Context, backup_id: str) -> Done | NotYet:
     with api.refusing(404):
         backup = get(ctx, backup_id)
+        if backup["status"] == "creating":
+            return api.waiting(ctx, "the backup is still being made")
         if backup["status"] != "deleting":
             if ctx.progress.get("asked"):
                 raise Failure(

@@ -129,7 +129,7 @@ class Volume(ResourceType):
         return obstacles.quota(error) + obstacles.gone(ctx, {kind: values.get(name) for name, kind in kinds.items()})
 
     def snapshot(self, ctx: Context, thing: Thing) -> Done | NotYet:
-        return backups.save(ctx, thing.physical_id)
+        return api.with_begun(backups.save(ctx, thing.physical_id), "backup")
 
     def restored(self, written: Values, snapshot: Values) -> Values:
         return {**written, "backup_id": snapshot["backup"]} if "backup" in snapshot else written

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
 
-from resources.contract import CloudError, Context, InUse, NotFound, NotYet
+from resources.contract import CloudError, Context, Done, InUse, NotFound, NotYet
 from resources.neutron.api import path as path
 from resources.values import Values
 
@@ -52,6 +53,13 @@ def task(server: Values) -> str:
 def fault(server: Values) -> str:
     words = (server.get("fault") or {}).get("message")
     return f"Nova has the server in ERROR: {words}" if words else "Nova has the server in ERROR."
+
+
+def with_begun(answer: Done | NotYet, key: str) -> Done | NotYet:
+    """Gives the id of what is still being saved as data, so that it goes with a snapshot that never completes."""
+    if isinstance(answer, NotYet) and (begun := (answer.progress or {}).get(key)):
+        return replace(answer, data={key: begun})
+    return answer
 
 
 def busy(ctx: Context, server: Values) -> NotYet | None:

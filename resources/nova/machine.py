@@ -136,7 +136,7 @@ class Machine(ResourceType):
         devices = block_devices.devices(thing.values)
         if any(block_devices.is_root(device) and "volume_id" in device for device in devices):
             return Done()  # its disk is a volume in its own right, with its own snapshot
-        return images.save(ctx, thing.physical_id)
+        return api.with_begun(images.save(ctx, thing.physical_id), "image")
 
     def delete_snapshot(self, ctx: Context, snapshot: Values) -> Done | NotYet:
         if "image" in snapshot:

@@ -7,7 +7,9 @@ from resources.nova import api, keys, obstacles
 from resources.nova.unmarked import Unmarked
 from resources.rest import SHOW
 from resources.schema import Attribute, Boolean, Text
-from resources.values import Values, has_unknown, secret
+from resources.values import Secret, Values, has_unknown, secret
+
+HIDDEN = "hidden-name-"  # with the token, the id of a key whose name is secret: ids are shown to everybody
 
 
 class KeyPair(Unmarked):
@@ -41,7 +43,8 @@ class KeyPair(Unmarked):
 
     def find(self, ctx: Context, values: Values) -> list[str]:
         public = (values.get("public_key") or _generated(ctx).get("public_key", "")).strip()
-        return [name for name in super().find(ctx, values) if _get(ctx, name, values)["public_key"].strip() == public]
+        ours = [name for name in super().find(ctx, values) if _get(ctx, name, values)["public_key"].strip() == public]
+        return [_id(ctx, values) for _ in ours]
 
     def make(self, ctx: Context, values: Values) -> str:
         if not (values.get("public_key") or _generated(ctx)):  # stored first, so that a lost reply loses no key
@@ -50,12 +53,14 @@ class KeyPair(Unmarked):
             ctx.store.post(ctx.token, {"public_key": public, "private_key": kept})
         body = {"name": values["name"], "public_key": values.get("public_key") or _generated(ctx)["public_key"]}
         body |= _owner(ctx, values) | ({"type": values["type"]} if "type" in values else {})
-        return str(
-            ctx.cloud.call("compute", "POST", "/os-keypairs", {"keypair": body}, microversion="2.10")["keypair"]["name"]
-        )
+        ctx.cloud.call("compute", "POST", "/os-keypairs", {"keypair": body}, microversion="2.10")
+        return _id(ctx, values)
+
+    def reference(self, thing: Thing) -> str:
+        return _name(thing)
 
     def settle(self, ctx: Context, thing: Thing) -> Done | NotYet:
-        row = _get(ctx, thing.physical_id, thing.values)
+        row = _get(ctx, _name(thing), thing.values)
         private = _generated(ctx).get("private_key", "")
         data = {"fingerprint": row["fingerprint"], "owner": row["user_id"]}
         return Done(attributes={**_exposed(row), "private_key": private}, data=data)
@@ -70,12 +75,22 @@ class KeyPair(Unmarked):
     def remove(self, ctx: Context, thing: Thing) -> None:
         """Another user's key stays with that user: it costs the project nothing, and must not hold up a delete."""
         if (row := _seen(ctx, thing)) and not _is_another(row, thing):
-            url, owner = api.path("os-keypairs", thing.physical_id), _owner(ctx, thing.values, thing.data.get("owner"))
+            url, owner = api.path("os-keypairs", _name(thing)), _owner(ctx, thing.values, thing.data.get("owner"))
             ctx.cloud.call("compute", "DELETE", url, params=owner, microversion="2.10")
 
     def obstacles(self, ctx: Context, values: Values, error: Failure) -> list[Blocker]:
         taken = [Blocker("keypair", name, name, relation="has this name") for name in self.namesakes(ctx, values)]
         return taken or obstacles.quota(error)
+
+
+def _id(ctx: Context, values: Values) -> str:
+    name: str = values["name"]
+    return HIDDEN + ctx.token if isinstance(name, Secret) else name
+
+
+def _name(thing: Thing) -> str:
+    name: str = thing.values.get("name", thing.physical_id)
+    return name if thing.physical_id.startswith(HIDDEN) else thing.physical_id
 
 
 def _get(ctx: Context, name: str, values: Values, known_owner: str | None = None) -> Values:
@@ -88,7 +103,7 @@ def _seen(ctx: Context, thing: Thing) -> Values | None:
     """None if it is another user's. Asked without its owner, Nova would call that one missing."""
     owner = thing.data.get("owner")
     with api.refusing(*([403] if owner else [])):
-        return _get(ctx, thing.physical_id, thing.values, owner)
+        return _get(ctx, _name(thing), thing.values, owner)
     return None
 
 

@@ -1,7 +1,7 @@
 """Edits records outside any walk, as one audited operation."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,10 +11,11 @@ from resources.values import Values
 from stacks.engine.clouds import calling_delegation
 from stacks.engine.condition import assess
 from stacks.engine.ledger import Ledger
-from stacks.models import Happening, Kind, Leftover, Operation, Outcome, Stack
+from stacks.models import CHANGES, Happening, Kind, Leftover, Operation, Outcome, Stack
 from stacks.models.record import record_from_data, record_to_data
 from stacks.plan.record import Record
 
+MOST_REPAIRS = 50  # how far back to look for them
 SHOWN = ("path", "state", "physical_id", "health", "marked", "doubt")  # none of them can hold a secret
 
 
@@ -29,6 +30,7 @@ class Amendment:
     notes: Sequence[str] = ()  # for the person who confirms it
     audit: Values = field(default_factory=dict)
     undoable: bool = True
+    unsettles: bool = False  # it parts the records from the revision, until an update that somebody has asked for
 
 
 @dataclass(frozen=True)
@@ -67,6 +69,18 @@ def amend(stack: Stack, amendment: Amendment, actor: str, reason: str) -> Operat
     stack.version += 1
     stack.save()
     return operation
+
+
+def standing_repairs(stack: Stack) -> Iterator[Operation]:
+    """Those made since the stack was last changed and not undone, the latest first."""
+    undone = set()
+    for operation in stack.operations.filter(kind__in=[*CHANGES, Kind.REPAIR]).order_by("-id")[:MOST_REPAIRS]:
+        if operation.kind != Kind.REPAIR:
+            return
+        if "undoes" in operation.audit:
+            undone.add(operation.audit["undoes"])
+        elif operation.id not in undone:
+            yield operation
 
 
 def records_after(ledger: Ledger, amendment: Amendment) -> list[Record]:
@@ -111,6 +125,7 @@ def _audited(stack: Stack, amendment: Amendment, ledger: Ledger, actor: str, rea
     audit: dict[str, Any] = {
         "name": amendment.name,
         "undoable": amendment.undoable,
+        "unsettles": amendment.unsettles,
         "notes": list(amendment.notes),
         "before": [record_to_data(record) for record in _before(ledger, amendment)],
         "after": [record_to_data(record) for record in amendment.put],

@@ -35,14 +35,15 @@ async def ask_once(run: Run, record: Record, function: Callable[[Context, Thing]
 
 async def ask(run: Run, record: Record, function: Callable[[Context, Thing], T]) -> T:
     """For a function that is safe to repeat."""
+    key = f"{function.__qualname__} {record.id}"  # a look that works does not renew the tries of what follows it
     while True:
         try:
             answer = await ask_once(run, record, function)
         except Unreachable:
-            if not await wait_to_retry(run, record.id):
+            if not await wait_to_retry(run, key):
                 raise
         else:
-            run.notes.get("tries", {}).pop(record.id, None)
+            run.notes.get("tries", {}).pop(key, None)
             return answer
 
 
@@ -91,6 +92,7 @@ def absorb(run: Run, record_id: str, answer: Done | NotYet) -> Record:
         news["reason"] = run.scrub(answer.reason, record.values) or record.reason
     elif answer.attributes:
         news["attributes"] = {**record.attributes, **marked(type_of(record), record, answer.attributes)}
+        run.scrub.keep_up(news["attributes"])
     if any(getattr(record, name) != value for name, value in news.items()):
         return run.ledger.change(record_id, **news)
     return record

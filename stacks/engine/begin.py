@@ -1,5 +1,7 @@
 """Starts an operation, superseding whatever runs. The caller holds the stack's row in a transaction."""
 
+import hashlib
+import json
 import time
 from dataclasses import dataclass
 
@@ -23,6 +25,13 @@ class Target:
     program: Program
     scope: Scope
 
+    @property
+    def sources(self) -> str:
+        """While this digest is unchanged, so is every template below the root."""
+        source = self.program.source
+        text = json.dumps([sorted(source.files.items()), source.environment, source.environment_files], default=str)
+        return hashlib.sha256(text.encode()).hexdigest()
+
 
 def identity_of(stack: Stack) -> Identity:
     return Identity(stack.name, stack.id, stack.project.tenant, region_of(stack.project))
@@ -37,10 +46,12 @@ def begin(stack: Stack, operation: Operation, target: Target | None = None) -> O
     superseded = _supersede(stack, operation)
     operation.stack = stack
     if operation.kind in (Kind.ROLLBACK, Kind.CANCEL):
-        operation.after = operation.after or superseded or stack.failure
+        left = operation.after or stack.failure or superseded
+        operation.after = left and left.original
     operation.save()
     if operation.kind != Kind.CANCEL:
         stack.action = ACTIONS.get(operation.kind, operation.kind.upper())
+    stack.suspended |= operation.kind == Kind.SUSPEND  # however far it gets, there is something to resume
     if operation.kind in CHANGES:
         _aim(stack, operation, target)
     stack.operation, stack.status, stack.trouble = operation, "IN_PROGRESS", ""

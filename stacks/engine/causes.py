@@ -54,7 +54,7 @@ async def record_failure(
 
 
 def obstacle(run: Run, blocker: Blocker) -> Obstacle:
-    named = Obstacle(blocker.kind, blocker.id, run.scrub(blocker.name), run.scrub(blocker.relation), blocker.held_by)
+    named = Obstacle(blocker.kind, *map(run.scrub, (blocker.id, blocker.name, blocker.relation, blocker.held_by)))
     ids = [physical_id for physical_id in (blocker.id, blocker.held_by) if physical_id]
     if own := next(filter(None, map(run.ledger.owner, ids)), None):
         return named.owned_by(run.stack.id, run.stack.name, own.path)

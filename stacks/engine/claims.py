@@ -2,11 +2,12 @@
 
 import contextlib
 
-from resources.contract import Change, Claim, CloudError, Failure
+from resources.contract import Change, Claim, CloudError, Failure, Health, InUse
 from stacks.engine import hands
 from stacks.engine.causes import blockers_of
 from stacks.engine.errors import Skipped
 from stacks.engine.eviction import delete_first, delete_what_needs_it_alive
+from stacks.engine.guards import guard_protection, protected
 from stacks.engine.holdings import claims_of, holders_of
 from stacks.engine.looking import find
 from stacks.engine.run import Run
@@ -14,6 +15,8 @@ from stacks.engine.scheduler import until
 from stacks.engine.statuses import acting_at, ended, under_way
 from stacks.plan.diff import Wanted, compare
 from stacks.plan.record import Doubt, Record, State, Status
+
+_AS_IT_WAS = ("operation", "revision", "doubt", "health", "problem", "drift")
 
 
 async def acquire(run: Run, path: str, wanted: Wanted, own: str = "", *, may_move: bool = False) -> Record | None:
@@ -45,11 +48,9 @@ async def _await_fate(run: Run, path: str, holder_id: str) -> None:
 
 def _is_the_same_thing(run: Run, path: str, holder: Record, held: Claim, wanted: Wanted) -> bool:
     free = holder.path != path and (run.fates.unwanted(holder.path) or holder.state is State.RETIRED)
-    if (
-        not (free and holder.made and holder.implementation == wanted.kind.type_name)
-        or holder.marked
-        or holder.external
-    ):
+    alike = holder.made and holder.implementation == wanted.kind.type_name
+    exposed = protected(run, holder.path) and not protected(run, path)
+    if not (free and alike) or holder.marked or holder.external or exposed:
         return False
     difference = compare(holder.but(attempted={}, released=()), wanted)
     return not (difference.forcing or difference.immutable or (held.releasable and difference.names - {"name"}))
@@ -63,8 +64,7 @@ async def _take(run: Run, path: str, holder_id: str, held: Claim) -> None:
         return
     outgoing = True if holder.path == path else run.fates.outgoing(holder)
     if outgoing and held.releasable:
-        await delete_what_needs_it_alive(run, holder)
-        await hands.release(run, holder_id, held)
+        await _release_outgoing(run, path, holder, held)
     elif outgoing:
         await delete_first(run, holder, f"{path} needs its {held}")
     elif outgoing is None:
@@ -72,6 +72,21 @@ async def _take(run: Run, path: str, holder_id: str, held: Claim) -> None:
             await (hands.release(run, holder_id, held) if held.releasable else delete_first(run, holder, str(held)))
     else:
         await _wait_for_update(run, holder, held)
+
+
+async def _release_outgoing(run: Run, path: str, holder: Record, held: Claim) -> None:
+    """One that is no good and will not let go, such as a server on a dead host, is deleted first instead."""
+    if run.fates.unwanted(holder.path):
+        guard_protection(run, holder)
+    await delete_what_needs_it_alive(run, holder)
+    if not under_way(run, holder, "DELETE"):
+        run.notes.setdefault("taken", {}).setdefault(path, {})[holder.id] = True
+        try:
+            return await hands.release(run, holder.id, held)
+        except InUse:
+            if holder.made and not holder.marked and holder.health is not Health.BROKEN:
+                raise
+    return await delete_first(run, holder, f"it does not let go of the {held} that {path} needs")
 
 
 async def _wait_for_update(run: Run, holder: Record, held: Claim) -> None:
@@ -94,7 +109,10 @@ async def make_way(run: Run, path: str, refusal: CloudError) -> bool:
     """For a collision that no claim foretold: if what the cloud objects to is outgoing, deletes that first."""
     if not (acting := acting_at(run, path)) or acting.action == "DELETE":
         return False
-    owners = [run.ledger.owner(blocker.id) for blocker in await blockers_of(run, acting, refusal)]
+    blockers = await blockers_of(run, acting, refusal)
+    owners = [run.ledger.owner(blocker.id) for blocker in blockers]
+    if any(blocker.kind == "quota" for blocker in blockers):  # earlier tries count against it
+        owners += [record for record in run.ledger.at(path) if record.physical_id and not record.made]
     cleared = False
     for owner_id in {owner.id for owner in owners if owner and owner.id != acting.id and not owner.external}:
         await _await_fate(run, path, owner_id)
@@ -108,16 +126,21 @@ async def make_way(run: Run, path: str, refusal: CloudError) -> bool:
 
 async def give_back(run: Run, path: str) -> None:
     """After a failed replacement, returns to the original what was taken from it. If this fails, an update will."""
-    original = run.ledger.current(path)
-    if not original or not original.released or original.attempted:
-        return
+    for record_id in run.notes.get("taken", {}).pop(path, ()):
+        original = run.ledger.get(record_id)
+        if original and original.state is State.CURRENT and original.released and not original.attempted:
+            await _give_back_to(run, path, original)
+
+
+async def _give_back_to(run: Run, path: str, original: Record) -> None:
     with contextlib.suppress(Failure):
         for claim in claims_of(original):
             for holder, held in holders_of(run, claim):
                 if holder.path == path and holder.id != original.id and holder.physical_id and held.releasable:
                     await hands.release(run, holder.id, held)
         await hands.update(run, original.id, Change(original.values, frozenset()), "to take back what it had released")
-        run.ledger.change(original.id, operation=original.operation)  # the failed replacement is what to show
+        # The failed replacement is what to show, and the original is no sounder than it was.
+        run.ledger.change(original.id, **{name: getattr(original, name) for name in _AS_IT_WAS})
         return
     if under_way(run, run.ledger[original.id], "UPDATE"):
         ended(run, original.id, Status.FAILED, "It could not take back what it had released.", doubt=Doubt.FAILED)

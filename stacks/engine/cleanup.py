@@ -26,8 +26,8 @@ async def clean_up(run: Run, top: str = "") -> bool:
     if doomed and not await _CleanUp(run, records, doomed).run_all():
         return False
     for record in records:
-        if record.needed is not None and record.id not in doomed and not top:
-            run.ledger.change(record.id, needed=None)
+        if (record.needed is not None or record.handed_over) and record.id not in doomed and not top:
+            run.ledger.change(record.id, needed=None, handed_over=False)
     return True
 
 

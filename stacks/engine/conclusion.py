@@ -30,8 +30,8 @@ def conclude(run: Run, stack: Stack) -> None:
         stack.outputs = run.outputs
     if operation.kind in CHANGES:
         _conclude_change(stack, operation, failed)
-    elif operation.kind in (Kind.SUSPEND, Kind.RESUME):
-        stack.suspended = operation.kind == Kind.SUSPEND or failed
+    elif operation.kind == Kind.RESUME:
+        stack.suspended = failed
     assess(stack, run.ledger)
     stack.version += 1
     stack.save()

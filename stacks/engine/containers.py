@@ -6,11 +6,12 @@ from dataclasses import replace
 from typing import Any
 
 from resources.contract import ContainerType, Existing, Expansion, Failure, Group, Undecided
-from resources.values import Values, has_unknown
+from resources.values import Secret, Values, has_unknown
 from stacks.engine.asking import pause
 from stacks.engine.begin import identity_of
 from stacks.engine.cleanup import clean_up
 from stacks.engine.drafting import draft_step, removal
+from stacks.engine.guards import guard_protection
 from stacks.engine.hooks import pass_hook, resume_post_hook
 from stacks.engine.place import Level, Place, restate
 from stacks.engine.reader import RecordReader, evaluate_fresh
@@ -62,6 +63,7 @@ def _record_for(run: Run, path: str, implementation: str) -> Record | None:
 
 def _open(run: Run, place: Place, implementation: str, existing: Record | None) -> Record:
     """A container is current from the start: it is nothing but the place where its members are."""
+    guard_protection(run, run.ledger.current(place.path))
     if existing:
         record = existing
     else:
@@ -136,6 +138,8 @@ async def _build_group(
 
 
 async def _build_batch(run: Run, place: Place, record: Record, expansion: Expansion, build: Build) -> bool:
+    if any(isinstance(name, Secret) for name in expansion.members):
+        raise Failure("A member's name is shown to everybody, so it cannot be a hidden value.")
     if slashed := [name for name in expansion.members if "/" in name or not name]:
         raise Failure(f'A member\'s name may be neither empty nor hold a "/": "{slashed[0]}".')
     scope = place.level.scope.group(place.definition, expansion.members, _identity(run, record))

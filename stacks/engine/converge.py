@@ -4,16 +4,17 @@ from dataclasses import replace
 from typing import Any
 
 from resources.contract import CloudError, Health, MustReplace, NotFound, Observation, ResourceType
-from resources.values import Values, has_secret, leaves, marked_like, secrets_in
+from resources.values import Values, leaves
 from stacks.engine import hands
 from stacks.engine.claims import acquire, make_way
+from stacks.engine.definitions import restate_kept, restored_before, text_of, wanted_at
 from stacks.engine.drafting import draft_step
 from stacks.engine.errors import Stopped
-from stacks.engine.guards import guard
+from stacks.engine.guards import guard, guard_protection
 from stacks.engine.hooks import pass_hook, resume_post_hook
 from stacks.engine.looking import find, look
 from stacks.engine.place import Place, restate
-from stacks.engine.references import pins_of, resolve, still_there
+from stacks.engine.references import pins_of, still_there
 from stacks.engine.run import Run
 from stacks.engine.statuses import begun, ended, under_way
 from stacks.plan.decide import Action, Knowledge, Step, decide
@@ -39,6 +40,9 @@ class Convergence:
         await self._resolve(pins_of(records) if records else {})
         if self.place.definition.hooks:
             await self._pre_hook()
+        for record in records:
+            if record.handed_over and not self.wanted.external_id and run.ledger.get(record.id):
+                run.ledger.change(record.id, external=False, handed_over=False)
         while True:
             step = decide(run.ledger.at(self.path), self.wanted, known)
             try:
@@ -67,32 +71,20 @@ class Convergence:
         return False
 
     async def _resolve(self, pins: Values) -> None:
-        written, external_id = self.place.evaluated.written, self.place.definition.external_id
-        if part := self.run.restoring.get(self.path):
-            written = self.kind.restored(written, part["data"])
-        values, references = await resolve(self.run, self.kind, {} if external_id else written, pins)
-        self.pinned = any(text in pins for text in references)
-        self.wanted = Wanted(self.kind, written, values, references, external_id)
+        self.wanted = await wanted_at(self.run, self.place, self.kind, pins)
+        self.pinned = any(text in pins for text in self.wanted.references)
 
     def _facts(self) -> dict[str, Any]:
         return self.place.facts(self.run, self.wanted.references.values())
 
-    def _definition(self) -> dict[str, Any]:
-        """After a restore this is still the template's text, so that the next update does not undo the restore."""
-        return {"written": self.place.evaluated.written, "references": self.wanted.references}
-
     async def _keep(self, step: Step, record: Record) -> bool:
         run = self.run
-        if run.restoring and record.operation != run.number and self.wanted.written != self.place.evaluated.written:
+        if restored_before(run, self.place, self.wanted, record):
             return await self._create(Step(Action.REPLACE, record, "it is restored from the same snapshot again"))
         run.fates.staying[self.path] = record.id
         draft_step(run, self.place, step, record.values)
-        if has_secret(self.wanted.written) and not has_secret(record.written):
-            echoes = marked_like({"values": record.values, "attributes": record.attributes}, self._secrets())
-            run.ledger.change(record.id, written=self.wanted.written, **echoes)
         values = step.difference.values if step.difference else record.values
-        external = {"external": bool(self.wanted.external_id), "values": values}
-        record = restate(run, record.id, self._facts() | self._definition() | external)
+        record = restate_kept(run, self.place, self.wanted, record, values)
         if record.status is not Status.COMPLETE or record.action == "DELETE" or record.doubt or record.attempted:
             reason = "It was looked at, and needs no change." if record.id in self.seen else "It needs no change."
             ended(run, record.id, reason=reason, action="UPDATE", doubt=Doubt.NONE, attempted={})
@@ -100,9 +92,6 @@ class Convergence:
             run.ledger.change(record.id, operation=run.number)
         await resume_post_hook(run, self.path, record.type_name, record.hooks)
         return True
-
-    def _secrets(self) -> set[str]:
-        return secrets_in(self.wanted.written)
 
     async def _update(self, step: Step, record: Record) -> bool:
         run, difference = self.run, step.difference
@@ -119,8 +108,9 @@ class Convergence:
         if not run.ledger.get(record.id):
             return False
         restate(run, record.id, self._facts())
+        text = text_of(run, self.place, self.wanted, record)
         try:
-            await hands.update(run, record.id, difference.change, step.because, **self._definition())
+            await hands.update(run, record.id, difference.change, step.because, **text)
         except MustReplace as reason:
             untried: dict[str, Any] = {"attempted": record.attempted, "doubt": record.doubt}
             untouched = ended(run, record.id, reason="It cannot be changed in place.", **untried)
@@ -136,13 +126,14 @@ class Convergence:
 
     async def _revive(self, step: Step, record: Record) -> None:
         run = self.run
+        guard_protection(run, run.ledger.current(self.path))
         run.fates.staying[self.path] = record.id
         draft_step(run, self.place, step, record.values)
         if record.made:
             run.ledger.promote(record.id)
             ended(run, record.id, reason="It still exists and is sound, so it is used again.", action="UPDATE")
             return
-        await hands.finish_create(run, record)
+        await (self._adopt_external(record) if self.wanted.external_id else hands.finish_create(run, record))
         self.seen.pop(record.id, None)
         await self._hook("post-create")
 
@@ -153,6 +144,8 @@ class Convergence:
         if old:
             self._require_allowed("replace")
             guard(run, old)
+            if (policy := self.place.definition.deletion_policy) == "Retain" and not old.container:
+                step = replace(step, record=restate(run, old.id, {"deletion_policy": policy}))
         run.fates.staying[self.path] = ""
         if not self.wanted.external_id and (twin := await acquire(run, self.path, self.wanted, may_move=True)):
             self._move(twin)
@@ -170,7 +163,7 @@ class Convergence:
     async def _fresh_record(self) -> Record:
         """A create that this operation began keeps its token. What older ones left of themselves goes first."""
         run, wanted = self.run, self.wanted
-        fields = {"values": wanted.values, **self._facts(), **self._definition()}
+        fields = {"values": wanted.values, **self._facts(), **text_of(run, self.place, wanted)}
         for record in run.ledger.at(self.path):
             if record.physical_id:
                 continue

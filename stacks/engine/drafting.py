@@ -39,7 +39,7 @@ def draft_step(run: Run, place: Place, step: Step, values: Values, *, container:
 
 def draft_removal(run: Run, record: Record, action: Action, because: str, *, early: bool = False) -> None:
     if run.draft and not isinstance(record.physical_id, Unknown):
-        run.draft.add(removal(record, action, because, early=early))
+        run.draft.add(removal(record, action, run.scrub(because, record.values), early=early))
 
 
 def removal(record: Record, action: Action, because: str, *, early: bool = False, certain: bool = True) -> PlannedStep:

@@ -33,6 +33,8 @@ async def delete_first(run: Run, holder: Record, because: str) -> None:
         )
     for record in eviction.doomed.values():
         guard_early_delete(run, record)
+    for record in eviction.doomed.values():
+        await delete_what_needs_it_alive(run, record)
     for record, claim in eviction.releases:
         if record.physical_id not in eviction.doomed:
             run.again |= record.path in run.fates.built

@@ -23,12 +23,23 @@ def guard(run: Run, record: Record, *, successor_exists: bool = False) -> None:
     """Raises unless the record's thing may be replaced or deleted."""
     if not _precious(record):
         return
-    if not successor_exists and any(within(record.path, path) for path in run.stack.protected):
-        raise Stopped("It is protected from deletion and replacement. Lift the protection first.", "Protected")
+    if not successor_exists:
+        guard_protection(run, record)
     allowed = run.operation.allowed
     if allowed is not None and record.id not in allowed and record.created < run.operation.created_at.timestamp():
         message = f"Going on would destroy {record.path}, and the confirmed preview did not show that. Preview again."
         raise Stopped(message, "Unconfirmed", about=record.id)
+
+
+def protected(run: Run, path: str) -> bool:
+    return any(within(path, top) for top in run.stack.protected)
+
+
+def guard_protection(run: Run, record: Record | None) -> None:
+    """Raises if the record's thing may not lose its place."""
+    if record and _precious(record) and protected(run, record.path):
+        message = f"{record.path} is protected from deletion and replacement. Lift the protection first."
+        raise Stopped(message, "Protected")
 
 
 def guard_early_delete(run: Run, record: Record) -> None:

@@ -7,7 +7,7 @@ import contextlib
 import time
 from typing import Any
 
-from resources.contract import Change, Claim, Context, Done, Health, NotFound, NotYet, Thing, Unreachable
+from resources.contract import Change, Claim, Context, Done, Failure, Health, NotFound, NotYet, Thing, Unreachable
 from resources.values import Unknown
 from stacks.engine.asking import absorb, ask_once, drive, wait_for, wait_to_retry
 from stacks.engine.kinds import type_of
@@ -106,8 +106,13 @@ async def release(run: Run, record_id: str, claim: Claim) -> None:
         released = tuple(dict.fromkeys((*record.released, claim.property)))
         run.ledger.change(record_id, released=released, started=time.time())
         if not run.draft:
-            with contextlib.suppress(NotFound):
+            try:
                 await drive(run, record_id, lambda ctx, thing: type_of(record).release(ctx, thing, claim))
+            except NotFound:
+                pass
+            except Failure:
+                run.ledger.change(record_id, progress={})  # the next try starts afresh
+                raise
         run.changes += 1
 
 

@@ -6,6 +6,7 @@ from django.db import transaction
 from django.db.models import F
 
 from resources.contract import Adjustment
+from stacks.engine.amend import standing_repairs
 from stacks.engine.begin import begin
 from stacks.engine.queue import ask_for_worker
 from stacks.engine.store import ProjectStore
@@ -39,11 +40,12 @@ def signalled(stack: Stack, adjustment: Adjustment | None) -> None:
 
 
 def scale_if_asked(stack: Stack) -> None:
-    """Requests wait while an operation runs, and while the stack is suspended or between revisions."""
+    """Requests wait while an operation runs, and while the stack is suspended or apart from its revision."""
     waits = stack.busy or stack.suspended or stack.deleted_at or not stack.good_id
     if waits or not Message.objects.filter(box=scaling_box(stack)).exists():
         return
-    if stack.failure is None or stack.failure.kind == Kind.SCALE:
+    unsettled = any(repair.audit.get("unsettles") for repair in standing_repairs(stack))
+    if not unsettled and (stack.failure is None or stack.failure.kind == Kind.SCALE):
         begin(stack, Operation(kind=Kind.SCALE, actor="a scaling policy", revision=stack.good))
 
 

@@ -1,7 +1,8 @@
 """From a record to its implementation. This needs no template and no registry entry."""
 
-from resources.contract import Declaration, Failure, ResourceType
+from resources.contract import Declaration, ResourceType
 from resources.registry import all_types
+from stacks.engine.errors import Stopped
 from stacks.plan.record import Record
 
 
@@ -13,7 +14,8 @@ def kind_of(record: Record) -> Declaration | None:
 def type_of(record: Record) -> ResourceType:
     if isinstance(kind := kind_of(record), ResourceType):
         return kind
-    raise Failure(f"The type {record.implementation} is not installed. Install it, or skip and retain this resource.")
+    advice = "Install it, or skip and retain this resource."
+    raise Stopped(f"The type {record.implementation} is not installed. {advice}", "Uninstalled")
 
 
 def lives_outside(record: Record) -> bool:

@@ -97,10 +97,11 @@ class Lease:
                 del run.uncommitted[record_id]
 
     def _look(self) -> None:
-        if not (row := self._row.values_list("operation_id", "pokes").first()):
+        if not (row := self._row.values_list("operation_id", "pokes", "protected").first()):
             raise LeaseLost
-        self.stopping |= row[0] != self.run.number
-        self.pokes, self._looked = row[1], time.monotonic()
+        operation_id, self.pokes, self.run.stack.protected = row
+        self.stopping |= operation_id != self.run.number
+        self._looked = time.monotonic()
 
     def _carried(self) -> tuple[str, int]:
         return json.dumps(self.run.notes), len(self.run.causes)

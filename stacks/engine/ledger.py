@@ -52,7 +52,7 @@ class Ledger:
         self._changed: dict[str, None] = {}
         self._events: list[Happening] = []
         self._leftovers: list[tuple[Record, str]] = []
-        self._writes: list[Callable[[], object]] = []
+        self._writes: dict[Hashable, Callable[[], object]] = {}
 
     def __iter__(self) -> Iterator[Record]:
         return iter(list(self._records.values()))
@@ -131,8 +131,9 @@ class Ledger:
         """Lists a thing as a leftover."""
         self._leftovers.append((record, why))
 
-    def on_commit(self, write: Callable[[], object]) -> None:
-        self._writes.append(write)
+    def on_commit(self, write: Callable[[], object], key: Hashable = None) -> None:
+        """Of the writes with one key, a commit makes only the last."""
+        self._writes[key or object()] = write
 
     @property
     def dirty(self) -> bool:
@@ -147,9 +148,9 @@ class Ledger:
         Event.objects.store(stack.id, operation_id, self._events)
         for record, why in self._leftovers:
             list_leftover(stack, record, why)
-        for write in self._writes:
+        for write in self._writes.values():
             write()
-        self._changed, self._events, self._leftovers, self._writes = {}, [], [], []
+        self._changed, self._events, self._leftovers, self._writes = {}, [], [], {}
 
 
 def list_leftover(stack: Stack, record: Record, why: str) -> None:

@@ -4,6 +4,7 @@ import time
 from dataclasses import dataclass
 from typing import Any
 
+from resources.values import Secret, leaves
 from stacks.engine.run import Run
 from stacks.hot import Definition, Evaluated, Scope
 from stacks.models.ids import new_id
@@ -70,7 +71,19 @@ def restate(run: Run, record_id: str, facts: dict[str, Any]) -> Record:
     """Records the facts that differ, if any. Edges that change are remembered until the next clean-up."""
     record = run.ledger[record_id]
     known = vars(record)
-    news = {name: value for name, value in facts.items() if known[name] != value}
+    news = {name: value for name, value in facts.items() if known[name] != value or _more_secret(value, known[name])}
     if "needs" in news:
         news["needed"] = tuple(sorted({*record.needs, *(record.needed or ())}))
     return run.ledger.change(record_id, **news) if news else record
+
+
+def _more_secret(new: Any, old: Any) -> bool:
+    """A marked value equals its plain self, so comparing does not show that a parameter has been hidden."""
+    if new is old or not new or not isinstance(new, dict):
+        return False
+    marks = _marks(new)
+    return marks > 0 and marks > _marks(old)
+
+
+def _marks(value: Any) -> int:
+    return sum(isinstance(leaf, Secret) for leaf in leaves(value))

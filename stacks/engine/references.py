@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from resources import schema
 from resources.contract import Declaration, Failure, Match, ResourceType, Unreachable
-from resources.values import UNKNOWN, Values, plain
+from resources.values import UNKNOWN, Values, derived, plain
 from stacks.engine.asking import wait_to_retry
 from stacks.engine.errors import Stopped
 from stacks.engine.kinds import kind_of
@@ -33,7 +33,13 @@ async def resolve(run: Run, kind: Declaration, written: Values, pins: Values) ->
     if not asked:
         return values, {}
     found = {f"{of}:{text}": await _one(run, of, text, pins.get(f"{of}:{text}")) for of, text in asked}
-    return schema.resolve(kind.properties, written, lambda of, text: found[f"{of}:{text}"]), found
+
+    def id_of(of: str, text: str) -> str:
+        """Where the name is the id, a hidden one stays hidden."""
+        known = found[f"{of}:{text}"]
+        return derived(known, text) if known == text else known
+
+    return schema.resolve(kind.properties, written, id_of), found
 
 
 async def still_there(run: Run, references: Values, among: set[object]) -> dict[str, str]:

@@ -36,19 +36,25 @@ class InRequest:
 
 
 def rehearse(
-    stack: Stack, target: Target | None, *, converge: bool = False, records: list[Record] | None = None
+    stack: Stack, target: Target | None, operation: Operation | None = None, *, records: list[Record] | None = None
 ) -> Preview:
-    """`records` stand in for the stack's own, to see what would follow a repair."""
-    preview = preview_of(rehearsed(stack, target, converge=converge, records=records))
-    return replace(preview, warnings=(*preview.warnings, *map(str, target.program.warnings if target else ())))
+    """Of an unsaved operation, by default an update. `records` stand in for the stack's own, as after a repair."""
+    preview = preview_of(rehearsed(stack, target, operation, records=records))
+    return replace(preview, warnings=(*preview.warnings, *_warnings(stack, target)))
+
+
+def _warnings(stack: Stack, target: Target | None) -> list[str]:
+    if target:
+        return [str(warning) for warning in target.program.warnings]
+    return ["The stack's snapshots are deleted too, before anything else."] if stack.snapshots.exists() else []
 
 
 def rehearsed(
-    stack: Stack, target: Target | None, *, converge: bool = False, records: list[Record] | None = None
+    stack: Stack, target: Target | None, operation: Operation | None = None, *, records: list[Record] | None = None
 ) -> Run:
     if records is None:
         records = stack.stored_records.all().records() if stack.revision_id else []
-    run = _dry_run(stack, records, converge)
+    run = _dry_run(stack, records, operation)
 
     async def rehearsal() -> None:
         try:
@@ -80,7 +86,7 @@ def _foresee_what_stopped_the_last_try(run: Run, draft: Draft) -> None:
 
 def looked_at(stack: Stack, record: Record) -> Record:
     """The record with what the cloud shows now. Nothing is stored."""
-    run = _dry_run(stack, [record], converge=False)
+    run = _dry_run(stack, [record])
 
     async def looking() -> None:
         await look(run, record)
@@ -89,6 +95,7 @@ def looked_at(stack: Stack, record: Record) -> Record:
     return run.ledger[record.id]
 
 
-def _dry_run(stack: Stack, records: list[Record], converge: bool) -> Run:
-    operation = Operation(kind=Kind.UPDATE, converge=converge, created_at=timezone.now())
+def _dry_run(stack: Stack, records: list[Record], operation: Operation | None = None) -> Run:
+    operation = operation or Operation(kind=Kind.UPDATE)
+    operation.created_at = timezone.now()
     return Run(stack, operation, Ledger(records), Scheduler(settings.ANNEAL_THREADS), draft=Draft())

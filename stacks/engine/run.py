@@ -1,7 +1,5 @@
 """What the steps of one slice of an operation, or of one preview, share."""
 
-import hashlib
-import json
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
@@ -9,11 +7,12 @@ from functools import cached_property
 from typing import Any
 
 from resources.contract import Cloud
+from resources.values import Values
 from stacks.engine.clouds import cloud_of
 from stacks.engine.ledger import Ledger
 from stacks.engine.scheduler import Scheduler, Task, until
 from stacks.engine.secrets import Scrubber
-from stacks.models import Operation, Stack
+from stacks.models import Kind, Operation, Snapshot, Stack
 from stacks.plan.cause import Cause
 from stacks.plan.fates import Fates
 from stacks.plan.preview import Draft
@@ -32,13 +31,14 @@ class Run:
     skipped: dict[str, None] = field(default_factory=dict)
     outputs: dict[str, Any] | None = None
     known_secrets: Callable[[], Any] = tuple
+    sources: str = ""  # a digest of the target's files and environments
     take: Callable[..., Awaitable[None]] | None = None  # in an import, what is done with each place and its type
 
     changes: int = 0  # rises with every change in the cloud
     read_at: dict[tuple[str, str], int] = field(default_factory=dict)  # `changes` when a volatile attribute was read
     lookups: dict[str, dict[str, Task[Any]]] = field(default_factory=dict)  # by kind, then text
     uncommitted: dict[str, str] = field(default_factory=dict)  # record id -> the id that a create has just returned
-    restoring: dict[str, Any] = field(default_factory=dict)  # a snapshot's parts
+    restored: dict[str, Values] = field(default_factory=dict)  # the template's own text, by each restored path
     again: bool = False  # something that was already built had to be taken apart
     _held: set[str] = field(default_factory=set)
 
@@ -57,13 +57,12 @@ class Run:
         return self.operation.revision.number if self.operation.revision else 0
 
     @cached_property
-    def sources(self) -> str:
-        """Empty in a preview, whose revision is not stored."""
-        if not (revision := self.operation.revision):
-            return ""
-        inputs = revision.inputs
-        text = json.dumps([revision.files, inputs["environment"], inputs["environment_files"]], sort_keys=True)
-        return hashlib.sha256(text.encode()).hexdigest()
+    def restoring(self) -> Values:
+        """The parts of the snapshot that is being restored, if one is."""
+        if self.operation.kind != Kind.RESTORE:
+            return {}
+        parts: Values = Snapshot.objects.get(id=self.operation.snapshot_id).parts
+        return parts
 
     @cached_property
     def tenant(self) -> str:

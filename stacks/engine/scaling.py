@@ -11,12 +11,15 @@ from stacks.models import Happening, Message
 
 
 def take_requests(run: Run) -> bool:
-    """False if there is nothing to do. The requests leave the inbox in the commit that records their effect."""
+    """False if there is nothing to do, not even an earlier scaling to finish.
+
+    The requests leave the inbox in the commit that records their effect.
+    """
     if "scaled" not in run.notes:
         messages = list(Message.objects.filter(box=scaling_box(run.stack)).order_by("id"))
-        run.notes["scaled"] = [path for m in messages if (path := _adjust(run, m.body["group"], m.body["request"]))]
         run.ledger.on_commit(Message.objects.filter(id__in=[message.id for message in messages]).delete)
-    return bool(run.notes["scaled"])
+        run.notes["scaled"] = [path for m in messages if (path := _adjust(run, m.body["group"], m.body["request"]))]
+    return bool(run.notes["scaled"] or run.stack.failure_id)
 
 
 def _adjust(run: Run, group_id: str, request: dict[str, object]) -> str | None:

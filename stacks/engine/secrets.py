@@ -19,6 +19,11 @@ class Scrubber:
     def learn(self, *values: Any) -> None:
         self._known |= secrets_in(values)
 
+    def keep_up(self, values: Any) -> None:
+        """For what is recorded after the gathering. Before it, this costs nothing."""
+        if self._gathered:
+            self.learn(values)
+
     def __call__(self, text: str, *nearby: Any) -> str:
         """`nearby` are values whose secrets may be newer than the gathered ones."""
         if not text:

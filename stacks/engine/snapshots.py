@@ -38,7 +38,7 @@ async def _take_part(run: Run, snapshot: Snapshot, record: Record) -> None:
         if answer.data:
             part = {"implementation": record.implementation, "tenant": record.tenant, "data": answer.data}
             snapshot.parts[record.path] = part
-            run.ledger.on_commit(snapshot.save)
+            _save_parts(run, snapshot)
 
     try:
         await _see_through(run, record, snapshot, type_of(record).snapshot, keep)
@@ -70,7 +70,12 @@ async def _drop_part(run: Run, snapshot: Snapshot, path: str) -> None:
         await record_failure(run, path, problem, record=record)
     else:
         del snapshot.parts[path]
-        run.ledger.on_commit(snapshot.save)
+        _save_parts(run, snapshot)
+
+
+def _save_parts(run: Run, snapshot: Snapshot) -> None:
+    """Not its status, which whoever supersedes this operation sets."""
+    run.ledger.on_commit(lambda: snapshot.save(update_fields=["parts"]), key=snapshot.id)
 
 
 async def _see_through(

@@ -1,6 +1,7 @@
 """Check and force-recover: look at everything, and change nothing in the cloud."""
 
 from resources.contract import Failure, Health
+from stacks.engine.errors import Stopped
 from stacks.engine.kinds import type_of
 from stacks.engine.looking import find, look
 from stacks.engine.run import Run
@@ -53,7 +54,8 @@ async def _check_one(run: Run, record: Record) -> None:
     try:
         await look(run, record, patient=False)
     except Failure as error:
-        problem, kind = f"It could not be looked at: {run.scrub(str(error))}", "Unreachable"
+        problem = f"It could not be looked at: {run.scrub(str(error))}"
+        kind = error.kind if isinstance(error, Stopped) else "Unreachable"
     else:
         record = run.ledger[record.id]
         problem = record.marked or (record.problem or f"It is {record.health}." if record.ailing else "")

@@ -2,6 +2,7 @@
 
 import logging
 import time
+import traceback
 from contextvars import ContextVar
 
 from django.conf import settings
@@ -38,7 +39,13 @@ def look_at(stack_id: str) -> None:
     if stack is None or stack.operation is None:
         return
     token = operation_in_hand.set(stack.operation.id)
-    run = _load(stack, stack.operation)
+    try:
+        _carry_on(_load(stack, stack.operation))
+    finally:
+        operation_in_hand.reset(token)
+
+
+def _carry_on(run: Run) -> None:
     try:
         lease = Lease(run)
         due = run.scheduler.run(_carry_out(run), lease)
@@ -46,10 +53,14 @@ def look_at(stack_id: str) -> None:
             if finished:
                 conclude(run, finished)
     except LeaseLost:
-        logger.warning("Stack %s was taken over while this worker held it.", stack.id)
+        logger.warning("Stack %s was taken over while this worker held it.", run.stack.id)
         _list_possible_twins(run)
-    finally:
-        operation_in_hand.reset(token)
+    except Exception as error:  # the queue would log and store its text as it is; the lease's end brings another try
+        text = run.scrub("".join(traceback.format_exception(error, limit=-8)))
+        raise RuntimeError(f"A slice of operation {run.number} failed.\n{text}") from None
+    else:
+        if finished:
+            logger.info("The %s of stack %s has %s.", run.operation.kind, run.stack.id, run.operation.outcome)
 
 
 def _load(stack: Stack, operation: Operation) -> Run:
@@ -99,8 +110,6 @@ async def _change(run: Run) -> None:
     operation = run.operation
     if operation.kind == Kind.SCALE and not take_requests(run):
         return
-    if operation.kind == Kind.RESTORE:
-        run.restoring = Snapshot.objects.get(id=operation.snapshot_id).parts
     if operation.kind == Kind.DELETE:
         await snapshots.drop(run, list(run.stack.snapshots.all()))
     await walk(run, target_of(run.stack, operation.revision) if operation.revision else None)

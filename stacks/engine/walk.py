@@ -9,6 +9,7 @@ from stacks.engine.claims import give_back
 from stacks.engine.cleanup import clean_up
 from stacks.engine.containers import build_container
 from stacks.engine.converge import Convergence
+from stacks.engine.definitions import settle_restored
 from stacks.engine.errors import Skipped
 from stacks.engine.place import Level, Place
 from stacks.engine.programs import limits
@@ -30,6 +31,7 @@ async def walk(run: Run, target: Target | None) -> None:
         await clean_up(run)
         return
     run.known_secrets = lambda: [secret(text) for text in target.program.secrets()]
+    run.sources = target.sources
     for _ in range(MOST_PASSES):
         run.again, run.fates = False, Fates({"": target.scope.definitions})
         if not await build_level(run, Level("", target.scope, run.stack.name)):
@@ -38,6 +40,7 @@ async def walk(run: Run, target: Target | None) -> None:
             break
     else:
         raise Failure("Some resources keep taking what others hold. Check the template for addresses used twice.")
+    settle_restored(run)
     await clean_up(run)
     outputs = await evaluate_fresh(run, "", target.scope.outputs)
     run.outputs = {

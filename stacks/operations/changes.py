@@ -6,12 +6,14 @@ from dataclasses import dataclass
 
 from django.db import IntegrityError, transaction
 
+from stacks.engine.adoption import ADOPT
 from stacks.engine.begin import Target, begin, target_of
 from stacks.hot import Source
 from stacks.models import CHANGES, Kind, Operation, Outcome, Revision, Role, Stack
 from stacks.operations.access import Actor
 from stacks.operations.errors import Absent, BadRequest, Conflict, NameTaken
 from stacks.operations.locking import locked, require_unchanged
+from stacks.operations.ownership import require_unheld
 from stacks.operations.validation import checked
 from stacks.plan.preview import Preview
 
@@ -44,7 +46,8 @@ def create_stack(actor: Actor, name: str, source: Source, options: Options = DEF
     try:
         with transaction.atomic():
             stack.save(force_insert=True)
-            _start(actor, stack, Kind.CREATE, Revision.objects.keep(stack, source, actor.name), target, options)
+            revision = Revision.objects.keep(stack, source, actor.name)
+            _start(actor, stack, Operation(kind=Kind.CREATE, revision=revision), target, options)
     except IntegrityError:
         raise NameTaken(f"A stack named {name} already exists.") from None
     return stack
@@ -61,22 +64,43 @@ def update_stack(actor: Actor, stack: Stack, source: Source, options: Options = 
     actor.require(Role.OPERATOR, stack)
     target = checked(stack, source)
     with locked(actor, stack) as fresh:
-        return _start(actor, fresh, Kind.UPDATE, Revision.objects.keep(fresh, source, actor.name), target, options)
+        revision = Revision.objects.keep(fresh, source, actor.name)
+        return _start(actor, fresh, Operation(kind=Kind.UPDATE, revision=revision), target, options)
 
 
 def retry(actor: Actor, stack: Stack, number: int | None = None, options: Options = DEFAULTS) -> Operation:
     """Updates toward a stored revision. This also replaces what is marked and puts back what has drifted."""
     with locked(actor, stack) as fresh:
         revision = forward_revision(fresh, number)
-        return _start(actor, fresh, Kind.UPDATE, revision, target_of(fresh, revision), options)
+        operation = operation_toward(fresh, revision)
+        if operation.kind == Kind.ADOPT:
+            require_unheld(fresh, [seed["physical_id"] for seed in operation.audit[ADOPT].values()])
+        return _start(actor, fresh, operation, target_of(fresh, revision), options)
+
+
+def operation_toward(stack: Stack, revision: Revision) -> Operation:
+    """An update, not yet saved; but an update would neither restore nor adopt, so those are taken up again."""
+    failed = stack.failure
+    if failed and failed.revision_id == revision.id and _can_be_taken_up(stack, failed):
+        return Operation(kind=failed.kind, revision=revision, snapshot_id=failed.snapshot_id, audit=failed.audit)
+    return Operation(kind=Kind.UPDATE, revision=revision)
+
+
+def _can_be_taken_up(stack: Stack, failed: Operation) -> bool:
+    if failed.kind == Kind.ADOPT:
+        return {cause.kind for cause in failed.causes} != {"NeverMade"} and ADOPT in (failed.audit or {})
+    return failed.kind == Kind.RESTORE and stack.snapshots.filter(id=failed.snapshot_id).exists()
 
 
 def forward_revision(stack: Stack, number: int | None = None) -> Revision:
     """By default the stack's own revision; while a rollback is unfinished, the one that it was leaving."""
     if number is not None:
         return _numbered(stack, number)
-    left = stack.failure.after if stack.failure and stack.failure.kind == Kind.ROLLBACK else None
-    if revision := (left and left.revision) or stack.revision:
+    left = None
+    if stack.failure and stack.failure.kind == Kind.ROLLBACK:
+        original = stack.failure.original
+        left = stack.good if original.kind == Kind.ROLLBACK else original.revision
+    if revision := left or stack.revision:
         return revision
     raise Conflict(f"Stack {stack.name} has no revision.")
 
@@ -86,7 +110,7 @@ def roll_back(actor: Actor, stack: Stack, number: int | None = None, options: Op
     with locked(actor, stack) as fresh:
         revision = back_revision(fresh, number)
         target = target_of(fresh, revision) if revision else None
-        return _start(actor, fresh, Kind.ROLLBACK, revision, target, options)
+        return _start(actor, fresh, Operation(kind=Kind.ROLLBACK, revision=revision), target, options)
 
 
 def back_revision(stack: Stack, number: int | None = None) -> Revision | None:
@@ -104,7 +128,7 @@ def delete_stack(actor: Actor, stack: Stack, options: Options = DEFAULTS) -> Ope
         if fresh.protected:
             what = "it is" if "" in fresh.protected else f"{', '.join(fresh.protected)} is"
             raise Conflict(f"Stack {fresh.name} cannot be deleted while {what} protected.")
-        return _start(actor, fresh, Kind.DELETE, None, None, options)
+        return _start(actor, fresh, Operation(kind=Kind.DELETE), None, options)
 
 
 def cancel(actor: Actor, stack: Stack, *, rollback: bool, options: Options = DEFAULTS) -> Operation:
@@ -113,25 +137,23 @@ def cancel(actor: Actor, stack: Stack, *, rollback: bool, options: Options = DEF
         running = fresh.operation
         if running is None or running.outcome != Outcome.RUNNING:
             raise Conflict(f"Stack {fresh.name} has nothing to cancel: it is {fresh.full_status}.")
-        if rollback and running.kind in CHANGES:
+        if rollback and has_a_way_back(fresh, running):
             return roll_back(actor, fresh, options=options)
-        return _start(actor, fresh, Kind.CANCEL, None, None, options)
+        return _start(actor, fresh, Operation(kind=Kind.CANCEL), None, options)
 
 
-def _start(
-    actor: Actor, stack: Stack, kind: Kind, revision: Revision | None, target: Target | None, options: Options
-) -> Operation:
+def has_a_way_back(stack: Stack, operation: Operation) -> bool:
+    """Only a create is undone by removing everything: any other change found things there."""
+    return operation.kind == Kind.CREATE or (operation.kind in CHANGES and stack.good_id is not None)
+
+
+def _start(actor: Actor, stack: Stack, operation: Operation, target: Target | None, options: Options) -> Operation:
     require_unchanged(stack, options.seen_operation)
     apply_options(stack, options)
-    operation = Operation(
-        kind=kind,
-        actor=actor.name,
-        reason=options.reason,
-        revision=revision,
-        converge=options.converge,
-        rollback_on_failure=stack.auto_rollback and kind in (Kind.CREATE, Kind.UPDATE),
-        allowed=sorted(options.confirmed.destroys) if options.confirmed else None,
-    )
+    operation.actor, operation.reason, operation.converge = actor.name, options.reason, options.converge
+    operation.allowed = sorted(options.confirmed.destroys) if options.confirmed else None
+    if operation.kind in (Kind.CREATE, Kind.UPDATE):
+        operation.rollback_on_failure = stack.auto_rollback and has_a_way_back(stack, operation)
     return begin(stack, operation, target)
 
 

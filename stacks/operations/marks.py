@@ -31,8 +31,10 @@ def _marked_by(ledger: Ledger, path: str, unhealthy: bool) -> list[Record]:
         raise Absent(f"There is no resource at {path}.")
     if unhealthy and any(record.external for record in here):
         raise BadRequest(f"{path} has an external_id, so it is never replaced.")
-    living = [r for r in (*here, *ledger.under(path)) if r.state is not State.RETIRED and not r.external]
-    return living if unhealthy else [record for record in living if record.ailing or record.status is Status.FAILED]
+    living = [r for r in (*here, *ledger.under(path)) if r.state is not State.RETIRED]
+    if unhealthy:
+        return [record for record in living if not record.external]
+    return [record for record in living if record.ailing or record.status is Status.FAILED]
 
 
 def _unhealthy(record: Record, why: str) -> Record:

@@ -19,6 +19,13 @@ def require_unowned(project: Project, physical_id: str, implementation: str, *, 
             raise Conflict(f"{physical_id} belongs to {owner}.")
 
 
+def require_unheld(stack: Stack, physical_ids: list[str]) -> None:
+    """No other stack owns anything, of whatever type, with one of these ids."""
+    held = StoredRecord.objects.filter(physical_id__in=physical_ids).exclude(stack=stack)
+    for physical_id, implementation in held.values_list("physical_id", "implementation"):
+        require_unowned(stack.project, physical_id, implementation, beside=stack)
+
+
 def _same_thing(one: str, other: str) -> bool:
     """An attachment goes by its volume's id without owning the volume; an EC2 instance is a Nova server."""
     kinds = [getattr(all_types().get(name), "kind", "") for name in (one, other)]

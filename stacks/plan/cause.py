@@ -44,7 +44,7 @@ class Cause:
     physical_id: str = ""
     # The cloud's name for the error, or one of the engine's: Template, Unconfirmed, Protected, Restricted, Immutable,
     # BrokenData, OtherTenant, Unreachable, Timeout, Cancelled, Internal, Drifted, Broken, Missing, Marked, NeverMade,
-    # NoSuchReference, InUse, Snapshot.
+    # NoSuchReference, InUse, Snapshot, Uninstalled.
     kind: str = ""
     status: int = 0
     request_id: str = ""

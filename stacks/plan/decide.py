@@ -131,6 +131,8 @@ def _revive(record: Record, wanted: Wanted, known: Knowledge, otherwise: Step) -
         return None
     if not (seen := known.seen.get(record.id)):
         return Step(Action.LOOK, record)
+    if difference.names and not (record.made or seen.complete):
+        return None  # its create may hang on the very thing that has now been changed
     return Step(Action.REVIVE, record, "it still exists and is sound") if _sound(record, seen) else None
 
 

@@ -54,6 +54,11 @@ def drift(kind: ResourceType, record: Record, seen: Observation) -> dict[str, An
     }
 
 
+def drifted_for_good(kind: ResourceType, record: Record) -> bool:
+    """Whether something has drifted that cannot be put back in place."""
+    return bool(_forcing(kind, record, record.values, frozenset(record.drift)))
+
+
 def _values_for(record: Record, wanted: Wanted) -> Values:
     """Unchanged text keeps its default, and its id unless that now resolves elsewhere."""
     moved = {found for text, found in record.references.items() if wanted.references.get(text, found) != found}

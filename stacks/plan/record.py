@@ -79,6 +79,7 @@ class Record:
     needed: tuple[str, ...] | None = None  # its earlier edges, until the clean-up that follows their change
     deletion_policy: str = "Delete"
     external: bool = False
+    handed_over: bool = False  # the stack made it, and the change that made it external has not completed
     hooks: tuple[str, ...] = ()
 
     template: str = ""  # a nested template's file

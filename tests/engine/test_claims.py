@@ -8,7 +8,9 @@ ROUTED = (
         "{network: {get_resource: net}, fixed_ips: [subnet: {get_resource: subnet}]}}",
     )
     + """  router: {type: OS::Neutron::Router, properties: {external_gateway_info: {network: public}}}
-  link: {type: OS::Neutron::RouterInterface, properties: {router: {get_resource: router}, subnet: {get_resource: subnet}}}
+  link:
+    type: OS::Neutron::RouterInterface
+    properties: {router: {get_resource: router}, subnet: {get_resource: subnet}}
   address: {type: OS::Neutron::FloatingIP, properties: {floating_network: public, port_id: {get_resource: port}}}
 """
 )

@@ -1,10 +1,12 @@
 """Counts, not times: nothing may cost more per resource as a stack grows."""
 
 import json
+from unittest import mock
 
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from resources.heat.groups.resource_group import ResourceGroup
 from tests.engine.templates import LAN
 from tests.fixtures.stack import DrivenStack
 
@@ -39,6 +41,20 @@ def test_queries_and_commits_do_not_grow_with_the_stack(actor, monkeypatch):
 
     life(1)
     assert life(5) == life(300)
+
+
+def test_previewing_an_unchanged_rolling_group_expands_it_once(stack):
+    template = """
+resources:
+  group:
+    type: OS::Heat::ResourceGroup
+    update_policy: {rolling_update: {max_batch_size: 1}}
+    properties: {count: 20, resource_def: {type: OS::Heat::None}}
+"""
+    stack.create(template)
+    with mock.patch.object(ResourceGroup, "expand", autospec=True, side_effect=ResourceGroup.expand) as expand:
+        assert stack.preview(template).changes == []
+    assert expand.call_count <= 2
 
 
 def test_each_further_port_costs_one_call_and_a_name_is_resolved_once(stack, cloud):

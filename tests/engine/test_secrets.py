@@ -1,9 +1,14 @@
 import json
+import traceback
 
+import pytest
 from django.apps import apps
-from django.db import connection
+from django.db import DatabaseError, connection
 
+from resources.contract import CloudError
+from resources.neutron.net import Net
 from resources.values import masked
+from stacks.engine.task import look_at
 from tests.engine.templates import LAN
 
 WORD = "hunter2-ab12"
@@ -65,3 +70,89 @@ def test_a_value_becomes_secret_when_its_parameter_does(stack):
     stack.update(template.replace("string", "string, hidden: true"), parameters={"name": WORD})
     net = stack["net"]
     assert WORD not in json.dumps(masked([net.written, net.values, net.attributes]))
+
+
+HIDDEN = "parameters: {word: {type: string, hidden: true}}\n"
+KEYED = """
+resources:
+  key: {type: OS::Nova::KeyPair, properties: {name: {get_param: word}}}
+  server:
+    type: OS::Nova::Server
+    properties: {flavor: 1, image: cirros, key_name: {get_resource: key}, networks: [allocate_network: none]}
+"""
+
+
+def on_show(stack):
+    fields = ("physical_id", "path", "reason", "written", "values", "attributes", "metadata")
+    return json.dumps([masked([getattr(record, name) for name in fields]) for record in stack.records()])
+
+
+def test_a_hidden_name_of_a_key_pair_does_not_become_its_id(stack, cloud):
+    inputs = {"parameters": {"word": WORD}}
+    assert stack.create(HIDDEN + KEYED, **inputs) == "CREATE_COMPLETE"
+    stack.mark("key")
+    preview = stack.preview(HIDDEN + KEYED, **inputs)
+    assert stack.update(HIDDEN + KEYED, confirmed=preview, **inputs) == "UPDATE_COMPLETE"
+    assert stack.check() == "CHECK_COMPLETE"
+    assert cloud.get("server", stack["server"].physical_id)["key_name"] == WORD
+    assert not [text for text in (repr(preview), on_show(stack), *dump()) if WORD in text]
+    assert (stack.delete(), cloud.everything()) == ("DELETE_COMPLETE", {})
+
+
+def test_a_blocker_that_goes_by_a_hidden_name_is_not_named(stack, cloud):
+    cloud.add("keypair", name=WORD)
+    assert stack.create(HIDDEN + KEYED, parameters={"word": WORD}) == "CREATE_FAILED"
+    assert not [text for text in dump() if WORD in text]
+
+
+def test_a_hidden_value_does_not_become_a_members_name(stack):
+    template = """resources:
+  group:
+    type: OS::Heat::SoftwareDeploymentGroup
+    properties:
+      signal_transport: NO_SIGNAL
+      servers: {map_replace: [{x: some-server}, keys: {x: {get_attr: [name, value]}}]}
+  name: {type: OS::Heat::Value, properties: {value: {get_param: word}}}
+"""
+    stack.create(HIDDEN + template, parameters={"word": WORD})
+    assert not [text for text in dump() if WORD in text]
+
+
+def test_a_value_that_becomes_secret_does_so_in_metadata_and_nested_stacks_too(stack):
+    template = """
+parameters: {word: {type: string}, other: {type: string, hidden: true, default: swordfish}}
+resources:
+  inner: {type: child.yaml, properties: {word: {get_param: word}}, metadata: {note: {get_param: word}}}
+  both: {type: OS::Heat::None, properties: {a: {get_param: word}, b: {get_param: other}}}
+"""
+    inputs = {"files": {"child.yaml": CHILD}, "parameters": {"word": WORD}}
+    stack.create(template, **inputs)
+    stack.update(template.replace("word: {type: string}", "word: {type: string, hidden: true}"), **inputs)
+    assert WORD not in on_show(stack)
+
+
+def test_an_error_that_ends_a_slice_reaches_the_queue_scrubbed(stack, monkeypatch):
+    def refuse(*_):
+        raise DatabaseError(f"Failing row contains {WORD}")
+
+    stack.create(ROOT, wait=False, **INPUTS)
+    monkeypatch.setattr("stacks.engine.ledger.Ledger.flush", refuse)
+    with pytest.raises(RuntimeError, match="Failing row") as raised:
+        look_at(stack.id)
+    assert WORD not in "".join(traceback.format_exception(raised.value))
+
+
+def test_a_secret_that_is_generated_after_the_first_scrub_is_scrubbed_too(stack, cloud, monkeypatch):
+    template = """
+resources:
+  slow: {type: OS::Cinder::Volume, properties: {size: 1}}
+  word: {type: OS::Heat::RandomString, depends_on: slow}
+  net: {type: OS::Neutron::Net, metadata: {word: {get_attr: [word, value]}}}
+"""
+
+    def echo(_, ctx, values):
+        raise CloudError(f"{ctx.metadata['word']} is not allowed", status=400)
+
+    monkeypatch.setattr(Net, "create", echo)
+    assert stack.create(template) == "CREATE_FAILED"
+    assert stack["word"].attributes["value"] not in stack.reason

@@ -222,3 +222,10 @@ def test_a_snapshot_that_will_not_go_does_not_trap_its_stack(stack, cloud):
     assert cloud.ids("backup")[0] in propose(stack.actor, stack.row, skip).notes[0]
     assert stack.do(make_repair, skip, "because") == "DELETE_COMPLETE"
     assert list(cloud.everything()) == ["backup"]
+
+
+def test_an_undo_does_not_lift_a_protection_that_came_later(stack):
+    stack.create(VOLUME)
+    repair(stack, "move", paths=("volume",), to="data")
+    stack.do(protect, "data", on=True)
+    assert can_undo(stack.row) is None

@@ -8,7 +8,7 @@ from resources.heat.software.deployment import DEPLOYING, SoftwareDeployment
 from resources.heat.software.results import STANDARD_OUTPUTS
 from resources.heat.software.structured import SUBSTITUTING, StructuredDeployment
 from resources.schema import Attribute, Map
-from resources.values import UNKNOWN, Values, dig, has_unknown
+from resources.values import UNKNOWN, Values, derived, dig, has_unknown
 
 SINGULAR = {f"{name}s": name for name in STANDARD_OUTPUTS}
 

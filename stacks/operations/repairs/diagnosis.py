@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from stacks.models import Kind, Operation, Outcome, Role, Stack
 from stacks.operations.access import Actor
-from stacks.operations.repairs.offers import Offer, offers_for
+from stacks.operations.repairs.offers import OUT_OF_REACH, Offer, offers_for
 from stacks.plan.cause import Cause
 from stacks.plan.record import Record, State, Status
 
@@ -41,7 +41,7 @@ def diagnose(actor: Actor, stack: Stack, records: list[Record] | None = None) ->
     actor.require(Role.VIEWER, stack)
     records = stack.stored_records.all().records() if records is None else records
     last = stack.operation
-    other = last if last and last.outcome == Outcome.FAILED and _still_matters(stack, last) else None
+    other = last if last and last.outcome == Outcome.FAILED and _still_matters(last, records) else None
     failure = None if stack.busy else stack.failure or other
     causes = tuple(failure.causes) if failure else ()
     ailing = tuple(r for r in records if r.state is State.CURRENT and r.ailing and not stack.busy)
@@ -60,9 +60,12 @@ def diagnose(actor: Actor, stack: Stack, records: list[Record] | None = None) ->
     )
 
 
-def _still_matters(stack: Stack, failed: Operation) -> bool:
+def _still_matters(failed: Operation, records: list[Record]) -> bool:
     """A check's findings are on the records, where a repair can change them. Its failure to look is not."""
-    return failed.kind not in (Kind.CHECK, Kind.RECOVER) or any(c.kind == "Unreachable" for c in failed.causes)
+    if failed.kind not in (Kind.CHECK, Kind.RECOVER):
+        return True
+    unseen = {cause.record_id for cause in failed.causes if cause.kind in ("Unreachable", *OUT_OF_REACH)}
+    return any(record.id in unseen for record in records)
 
 
 def _half_done(records: list[Record]) -> Iterator[HalfDone]:

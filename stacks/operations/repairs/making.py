@@ -65,7 +65,8 @@ def propose(actor: Actor, stack: Stack, request: Request) -> Proposal:
         return Proposal(request, amendment, edits)
     kind, revision = _destination(stack, request)
     records = records_after(ledger, amendment) if amendment else list(ledger)
-    preview = rehearse(stack, target_of(stack, revision) if revision else None, records=records)
+    operation = changes.operation_toward(stack, revision) if revision and kind == Kind.UPDATE else None
+    preview = rehearse(stack, target_of(stack, revision) if revision else None, operation, records=records)
     return Proposal(request, amendment, edits, kind, revision, preview)
 
 

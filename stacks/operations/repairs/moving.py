@@ -27,7 +27,8 @@ def move(stack: Stack, ledger: Ledger, path: str, to: str) -> Amendment:
     records = [record.but(path=moved(record.path)) for record in ledger if within(record.path, path)]
     notes = [f"Update the stack next, with a template that has it at {to}. Otherwise it counts as no longer wanted."]
     protected = {"protected": [moved(old) for old in stack.protected]}
-    return Amendment("move", put=[*_containers(stack, ledger, to), *records], stack=protected, notes=notes)
+    put = [*_containers(stack, ledger, to), *records]
+    return Amendment("move", put=put, stack=protected, notes=notes, unsettles=True)
 
 
 def _containers(stack: Stack, ledger: Ledger, to: str) -> list[Record]:

@@ -4,15 +4,17 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from resources.contract import Health
+from resources.contract import Health, ResourceType
 from stacks.engine.guards import holds_data
-from stacks.engine.kinds import lives_outside
+from stacks.engine.kinds import kind_of, lives_outside
 from stacks.models import Kind, Operation, Role, Stack
 from stacks.operations.repairs.catalogue import REPAIRS, Request
 from stacks.plan.cause import Cause
-from stacks.plan.record import Record, State
+from stacks.plan.diff import drifted_for_good
+from stacks.plan.record import Record, State, Status
 
 PASSING = ("Timeout", "Unreachable", "Unconfirmed", "Protected")  # causes for which going on is the natural way
+OUT_OF_REACH = ("OtherTenant", "Uninstalled")  # causes that no retry gets past
 MOST_OFFERED = 3  # repairs of one sort that each name a single resource
 
 
@@ -34,23 +36,29 @@ def offers_for(
     failure = None if stack.busy else stack.failure
     if failure:
         yield from _ways_out(stack, failure, causes)
-        yield from _ways_around(causes, records)
+        yield from _ways_around(failure, causes, records)
     elif ailing:
         yield _offer("retry", "Makes again what is gone, broken or marked, and undoes drift.", "Put things back")
+    if not failure and (paths := _out_of_reach(causes, records)):
+        yield _offer("skip", f"Lets go of {_named(paths)} without deleting anything.", paths=paths)
     yield from _for_resources(ailing)
     if doubtful or ailing:
         yield _offer("force-recover", "Looks at everything and makes the records true, without changing the cloud.")
     if failure and stack.good:
         why = f"Declares revision {stack.good.number} current as things stand, and lists what differs."
         yield _offer("force-revert", why, revision=stack.good.number)
-    if failure and failure.kind != Kind.DELETE:
+    if failure and failure.kind != Kind.DELETE and not stack.protected:
         yield _offer("delete", "Deletes all that the stack owns, whatever state it is in.")
 
 
 def _ways_out(stack: Stack, failure: Operation, causes: tuple[Cause, ...]) -> list[Offer]:
     blocked = "Once what is in the way is gone, this" if any(cause.obstacles for cause in causes) else "This"
+    if any(cause.kind == "Protected" for cause in causes):
+        blocked = "Once an admin has lifted the protection, this"
     forward = _offer("retry", f"{blocked} carries on from where it stopped. What is done stays.", "Retry")
     good = stack.good
+    if good is None and failure.kind == Kind.ADOPT:
+        return [forward]  # going back would delete what was there before the stack
     if good is None:
         back = _offer("roll-back", "No revision was ever reached, so this removes what was made and keeps the stack.")
     else:
@@ -64,17 +72,18 @@ def _ways_out(stack: Stack, failure: Operation, causes: tuple[Cause, ...]) -> li
         again = _offer("roll-back", f"{blocked} finishes the rollback.", "Roll back again", revision=number)
         return [again, _offer("retry", "Goes toward the revision that the rollback was leaving.")]
     if good and good.id == failure.revision_id:
-        return [forward]
+        return [forward, back] if failure.kind == Kind.RESTORE else [forward]
     interrupted = all(cause.kind in PASSING for cause in causes) and bool(causes)
     return [forward, back] if good is None or interrupted else [back, forward]
 
 
-def _ways_around(causes: tuple[Cause, ...], records: list[Record]) -> Iterator[Offer]:
+def _ways_around(failure: Operation, causes: tuple[Cause, ...], records: list[Record]) -> Iterator[Offer]:
     by_id = {record.id: record for record in records}
     failed = [(cause, by_id[cause.record_id]) for cause in causes if cause.record_id in by_id]
-    stuck = tuple(c.path for c, r in failed if not r.container and (c.action == "DELETE" or c.kind == "OtherTenant"))
-    stuck += tuple(cause.path for cause in causes if cause.kind == "Snapshot")
-    if stuck:
+    held_back = {cause.record_id for cause in causes if cause.kind in ("Protected", "Unconfirmed")}
+    undeleted = [r.path for r in records if _delete_failed(r, failure) and r.id not in held_back]
+    saved = [cause.path for cause in causes if cause.kind == "Snapshot"]
+    if stuck := tuple(dict.fromkeys((*undeleted, *_out_of_reach(causes, records), *saved))):
         why = f"Lets go of {_named(stuck)} without deleting anything, and carries on. It becomes a leftover."
         yield _offer("skip", why, paths=stuck, go_on=True)
     refusing = tuple(c.path for c, r in failed if r.attempted and r.state is State.CURRENT and not r.marked)
@@ -86,9 +95,26 @@ def _ways_around(causes: tuple[Cause, ...], records: list[Record]) -> Iterator[O
             yield _offer("relink", f"If {cause.path} already exists, takes it over by its id.", paths=(cause.path,))
 
 
+def _delete_failed(record: Record, failure: Operation) -> bool:
+    """Also where it was to be deleted first, so that the cause lies with what needed its place."""
+    failed = (record.operation, record.action, record.status) == (failure.id, "DELETE", Status.FAILED)
+    return failed and not record.container
+
+
+def _out_of_reach(causes: tuple[Cause, ...], records: list[Record]) -> tuple[str, ...]:
+    ids = {cause.record_id for cause in causes if cause.kind in OUT_OF_REACH}
+    return tuple(record.path for record in records if record.id in ids and not record.container)
+
+
 def _for_resources(ailing: tuple[Record, ...]) -> Iterator[Offer]:
     if marked := tuple(record.path for record in ailing if record.marked):
         yield _offer("mark-healthy", f"Takes the mark off {_named(marked)}, so it is not replaced.", paths=marked)
+    if external := tuple(record.path for record in ailing if record.external):
+        why = f"The stack does not own {_named(external)}, so it cannot mend it. This sets the finding aside."
+        yield _offer("mark-healthy", why, "Set aside", paths=external)
+    if paths := tuple(record.path for record in ailing if _needs_replacing(record)):
+        why = f"What has drifted on {_named(paths)} cannot be put back in place. This makes it anew."
+        yield _offer("mark-unhealthy", why, "Replace now", paths=paths, go_on=True)
     lost = [r for r in ailing if r.health in (Health.MISSING, Health.BROKEN) and lives_outside(r)]
     for record in lost[:MOST_OFFERED]:
         why = f"If {record.path} has been made again or restored by hand, points the record at that."
@@ -96,6 +122,11 @@ def _for_resources(ailing: tuple[Record, ...]) -> Iterator[Offer]:
     if paths := tuple(r.path for r in lost if holds_data(r) and not r.marked):
         why = f"Replaces {_named(paths)} with an empty one. The data is lost."
         yield _offer("mark-unhealthy", why, "Replace now", paths=paths, go_on=True)
+
+
+def _needs_replacing(record: Record) -> bool:
+    kind = kind_of(record)
+    return isinstance(kind, ResourceType) and not record.marked and drifted_for_good(kind, record)
 
 
 def _named(paths: tuple[str, ...]) -> str:

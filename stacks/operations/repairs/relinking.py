@@ -29,7 +29,7 @@ def relink(stack: Stack, ledger: Ledger, path: str, physical_id: str) -> Amendme
     notes = [linked.problem] if linked.problem else []
     left = [old] if old and old.physical_id and _may_exist(stack, old) else []
     notes += [f"{record.physical_id} is left as it is, and listed as a leftover." for record in left]
-    return Amendment("relink", put=[linked], leave=left, notes=notes)
+    return Amendment("relink", put=[linked], leave=left, notes=notes, unsettles=True)
 
 
 def _pointed_at(record: Record, physical_id: str, tenant: str) -> Record:

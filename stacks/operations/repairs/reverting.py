@@ -38,7 +38,7 @@ def force_revert(stack: Stack, ledger: Ledger, number: int) -> Amendment:
     if run.outputs is not None and not differing and not has_unknown(run.outputs):
         fields["outputs"] = run.outputs
     notes = [f"{step.path} differs: the next update would {step.action} it ({step.because})." for step in differing]
-    return Amendment("force revert", put=put, stack=fields, notes=notes)
+    return Amendment("force revert", put=put, stack=fields, notes=notes, unsettles=bool(differing))
 
 
 def _made_current(ledger: Ledger, record: Record, planned: Record) -> list[Record]:

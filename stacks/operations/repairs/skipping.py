@@ -23,7 +23,9 @@ def skip(stack: Stack, ledger: Ledger, paths: Sequence[str]) -> Amendment:
     notes = [f"{record.path} is retained too, as deleting it would take a retained thing along." for record in also]
     parts = [(path, s.parts[path]) for s in stack.snapshots.all() for path in unsaved if path in s.parts]
     notes += [f"What a snapshot saved of {path} stays in the cloud: {masked(part['data'])}" for path, part in parts]
-    return Amendment("skip and retain", drop=dropped, leave=left, unsaved=unsaved, notes=notes, undoable=not unsaved)
+    return Amendment(
+        "skip and retain", drop=dropped, leave=left, unsaved=unsaved, notes=notes, undoable=not unsaved, unsettles=True
+    )
 
 
 def _stuck_at(ledger: Ledger, path: str) -> list[Record]:

@@ -1,8 +1,8 @@
 """Undo: puts back the records as they were before a repair that edited only records."""
 
-from stacks.engine.amend import Amendment
+from stacks.engine.amend import Amendment, standing_repairs
 from stacks.engine.ledger import Ledger
-from stacks.models import CHANGES, Kind, Operation, Role, Stack
+from stacks.models import Kind, Operation, Role, Stack
 from stacks.models.record import record_from_data
 from stacks.operations.access import Actor
 from stacks.operations.errors import Absent, Conflict
@@ -14,17 +14,8 @@ OPERATORS_MAY_UNDO = ("mark unhealthy", "mark healthy")
 
 def can_undo(stack: Stack) -> Operation | None:
     """The repair that undo would take back: the latest not yet undone, if the cloud has not been changed since."""
-    if stack.busy:
-        return None
-    undone = set()
-    for operation in stack.operations.filter(kind__in=[*CHANGES, Kind.REPAIR]).order_by("-id")[:50]:
-        if operation.kind != Kind.REPAIR:
-            return None
-        if "undoes" in operation.audit:
-            undone.add(operation.audit["undoes"])
-        elif operation.id not in undone and operation.audit.get("undoable"):
-            return operation
-    return None
+    latest = None if stack.busy else next(standing_repairs(stack), None)
+    return latest if latest and latest.audit.get("undoable") else None
 
 
 def undo(actor: Actor, stack: Stack, ledger: Ledger, operation_id: int) -> Amendment:

@@ -68,7 +68,5 @@ def _page(request: HttpRequest, actor: Actor, objection: str = "") -> HttpRespon
     )
     suggested = others.values_list("username", flat=True)[:MOST_SUGGESTED] if user_of(request).is_superuser else ()
     context = {"page": paged(request, members, 100), "roles": ROLES, "suggested": suggested, "objection": objection}
-    if actor.project.in_keystone:
-        context["may_administer"] = False
     managed = actor.may(Role.ADMIN) and not actor.project.in_keystone
     return page(request, actor, "people/project.html", tab="project", managed=managed, **context)

@@ -23,8 +23,8 @@ def troubled(request: HttpRequest) -> HttpResponse:
         if text := asked(request, "q").strip():
             found = found.filter(Q(name__icontains=text) | Q(trouble__icontains=text) | Q(project__name__iexact=text))
         rank = Case(*(When(wanted, then=Value(n)) for n, wanted in enumerate(known.values())))
-        found = found.annotate(stalled=known["stalled"], changed=Coalesce("updated_at", "created_at"))
         found = found.filter(project__in=projects).select_related("project").defer("project__cloud")
-        return {"page": paged(request, found.order_by(rank, "-changed", "id")), "show": show, "shows": SHOWS}
+        rows = found.annotate(stalled=known["stalled"], changed=Coalesce("updated_at", "created_at"))
+        return {"page": paged(request, rows.order_by(rank, "-changed", "id")), "show": show, "shows": SHOWS}
 
     return live_tab(request, "repair/stacks.html", content)

@@ -41,12 +41,17 @@ function toneOf(node) {
   return node.health?.[0] === "warn" ? "warn troubled" : "bad troubled";
 }
 
+function kindOf(node, open) {
+  if (open) return node.path ? shortType(node) : node.type;
+  return node.size && node.path ? `${shortType(node)} · ${counted(node.size, "resource")}` : node.type;
+}
+
 function fill(card, node, open) {
   const name = element(node.path ? "a" : "span", "node-name", node.name);
   if (node.path) Object.assign(name, { href: `${resource}?path=${encodeURIComponent(node.path)}`, ariaLabel: node.path });
   const fold = node.members.length && element("button", "fold", icon("chevron-down"));
   if (fold) Object.assign(fold, { type: "button", ariaExpanded: open, ariaLabel: `Members of ${node.path ?? node.name}` });
-  const kind = element("span", "node-type", node.size && node.path ? `${shortType(node)} · ${counted(node.size, "resource")}` : node.type);
+  const kind = element("span", "node-type", kindOf(node, open));
   const state = badges(node, open).map(([tone, picture, word]) => element("span", `status ${tone}`, icon(picture), word));
   const focused = card.contains(document.activeElement) && document.activeElement.localName;
   card.replaceChildren(fold || icon(node.icon), name, kind, element("span", "node-state", ...state));

@@ -104,7 +104,9 @@ def test_the_log_shows_before_and_after(admin, stack):
     people.rename_project(Actor("ada", stack.actor.project, Role.ADMIN), "shop")
 
     assert "name demo shop" in admin.text(reverse("audit"), show="people")
-    assert "router: marked Marked unhealthy" in admin.text(reverse("audit"), operation=Operation.objects.latest("id").id)
+    assert "router: marked Marked unhealthy" in admin.text(
+        reverse("audit"), operation=Operation.objects.latest("id").id
+    )
 
 
 def test_paging_the_log_gives_every_row_once_and_in_order(admin, stack, monkeypatch):

@@ -49,6 +49,19 @@ def adopt(ctx: Context, thing: Thing) -> None:
             ctx.cloud.call("network", "PUT", api.path("ports", port["id"]), {"port": body})
 
 
+def made_for(thing: Thing) -> list[str]:
+    """The ids of the ports that were made for the server's entries, as its recorded addresses tell. Pure."""
+    held: dict[str, dict[str, Any]] = {}
+    for address in (a for rows in (thing.attributes.get("addresses") or {}).values() for a in rows if a["port"]):
+        port = {"id": address["port"], "network_id": address["network"]["id"], "fixed_ips": []}
+        port["mac_address"] = address["OS-EXT-IPS-MAC:mac_addr"]
+        fixed = [{"ip_address": address["addr"], "subnet_id": subnet["id"]} for subnet in address["subnets"]]
+        held.setdefault(address["port"], port)["fixed_ips"] += fixed
+    entries = networks.entries_of(thing.values.get("networks"))
+    placed = zip(entries, networks.place(entries, list(held.values())), strict=True)
+    return [port["id"] for entry, port in placed if port and networks.needs_own_port(entry)]
+
+
 def make(ctx: Context, entry: Values, number: int, security_groups: Sequence[str]) -> Values:
     extra = entry.get(networks.EXTRA, {})
     body: dict[str, Any] = {"name": f"{ctx.name}-port-{number}", "network_id": _network_of(ctx, entry)}

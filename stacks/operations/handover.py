@@ -6,6 +6,8 @@ from typing import Any
 from django.core import signing
 from django.utils import timezone
 
+from resources.nova import ports
+from resources.nova.server import Server
 from resources.values import has_secret, plain
 from stacks.engine.amend import Amendment, amend
 from stacks.engine.kinds import kind_of
@@ -88,6 +90,8 @@ def _resource(stack: Stack, record: Record) -> dict[str, Any]:
     generated = {
         k: v for k, v in record.attributes.items() if k in declared and declared[k].secret and isinstance(v, str)
     }
+    if isinstance(kind, Server) and (own := ports.made_for(record.thing)):  # or Heat's delete would leave them
+        generated["internal_ports"] = json.dumps([{"id": port} for port in own])
     note = {
         "token": token_signer(stack.project_id).sign(record.id),
         **{name: getattr(record, name) for name in ("name", "implementation", "data", "attributes")},

@@ -20,7 +20,8 @@ from stacks.operations.fetching import allowed_url
 SERVICE = "orchestration"
 AT_ONCE = 4  # Heat loads a whole stack for most answers
 
-T, R = TypeVar("T"), TypeVar("R")
+T = TypeVar("T")
+R = TypeVar("R")
 
 
 @dataclass(frozen=True)

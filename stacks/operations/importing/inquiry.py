@@ -10,14 +10,14 @@ from stacks.engine.kinds import lives_outside
 from stacks.engine.programs import load_program
 from stacks.engine.rehearsal import InRequest
 from stacks.hot import Invalid, Program, Source, validate
-from stacks.models import Stack, StoredRecord
+from stacks.models import Kind, Stack, StoredRecord
 from stacks.operations.access import Actor
 from stacks.operations.changes import Options, apply_options, new_stack
 from stacks.operations.errors import Conflict
 from stacks.operations.importing import findings
 from stacks.operations.importing.heat import heat_for
 from stacks.operations.importing.plan import Gap, ImportPlan, Wish
-from stacks.operations.importing.sightings import Level, Sighting, reached, sightings
+from stacks.operations.importing.sightings import Level, Sighting, sightings, unfinished_change
 from stacks.operations.importing.software import Software
 from stacks.operations.importing.sources import read_source, without_types
 from stacks.operations.importing.survey import Survey
@@ -25,6 +25,7 @@ from stacks.operations.ownership import require_unowned
 from stacks.plan.cause import Cause
 from stacks.plan.record import Record, State
 
+FAILED_AS = {"CREATE": Kind.CREATE, "DELETE": Kind.DELETE}
 NO_WAY_BACK = (
     "Heat does not give out the template that last worked. To go back, update the stack with your copy of it: "
     "what still exists is used again."
@@ -68,7 +69,8 @@ class Inquiry:
     def _survey(self, source: Source) -> tuple[Survey, list[Sighting]]:
         program = load_program(source)
         root = Level(self.listed.name, self.listed.id, program.registry)
-        sound = reached(self.heat, root, self.listed.status)
+        unfinished = unfinished_change(self.heat, root, self.listed.status)
+        self.so_far, sound = replace(self.so_far, failed_as=FAILED_AS.get(unfinished, Kind.UPDATE)), not unfinished
         seen = sightings(self.heat, root, sound=sound, left=self.left)
         # Not against the cloud: an image that a server was booted from need not exist any longer.
         if errors := [p for p in validate(program, identity_of(self.stack)).problems if not p.warning]:
@@ -102,12 +104,12 @@ class Inquiry:
         never_made = tuple(findings.never_made(survey))
         if not causes and (not survey.sound or never_made or any(r.state is not State.CURRENT for r in records)):
             said = f"Heat left it {self.listed.status}, apart from its template: {self.reason}"
-            causes.append(Cause("", "ADOPT", survey.run.scrub(said)))
+            causes.append(Cause("", self.so_far.failed_as.upper(), survey.run.scrub(said)))
         refusals = (*findings.refusals(survey), *conflicts(self.stack, records))
         return replace(self.so_far, refusals=refusals, records=records, never_made=never_made, causes=tuple(causes))
 
     def _stack_gaps(self, plan: ImportPlan, *, sinks: bool) -> Iterator[Gap]:
-        if plan.causes and not self.listed.status.startswith("CREATE"):
+        if plan.causes and plan.failed_as is not Kind.CREATE:
             yield Gap("", NO_WAY_BACK)
         if sinks:
             yield Gap("", "Its event_sinks are dropped. Read events through the API.")

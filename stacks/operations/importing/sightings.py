@@ -74,12 +74,13 @@ class Level:
         return "stacks", self.name, self.id
 
 
-def reached(heat: Heat, root: Level, status: str) -> bool:
-    """Whether the stack's last change completed, so that its template describes what exists. A check hides that."""
+def unfinished_change(heat: Heat, root: Level, status: str) -> str:
+    """The stack's last change, unless it completed and so the template describes what exists. A check hides it."""
     if not status.startswith(CHANGING):
         own = (event["resource_status"] for event in _events(heat, root) if event["physical_resource_id"] == root.id)
         status = [status, *(word for word in own if word.startswith(CHANGING))][-1]
-    return not status.startswith(CHANGING) or status.endswith("_COMPLETE")
+    action, _, outcome = status.partition("_")
+    return action if action in CHANGING and outcome != "COMPLETE" else ""
 
 
 def sightings(heat: Heat, root: Level, *, sound: bool, left: Collection[str]) -> list[Sighting]:

@@ -180,6 +180,7 @@ class Survey:
     def _mark_secrets(self) -> None:
         """What Heat and the cloud told has lost its marks."""
         told = ("written", "values", "attributes", "drift")
+        self.run.scrub.learn(secret(list(self.secrets)))
         for record in self.run.ledger:
             self.run.ledger.change(record.id, **marked_like({n: vars(record)[n] for n in told}, self.secrets))
 

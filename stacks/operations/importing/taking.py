@@ -10,6 +10,7 @@ from stacks.engine.clouds import calling_delegation
 from stacks.engine.conclusion import conclude
 from stacks.engine.kinds import kind_of
 from stacks.engine.ledger import Ledger
+from stacks.engine.run import Run
 from stacks.engine.store import ProjectStore
 from stacks.models import Kind, Operation, Revision, Stack
 from stacks.operations.access import Actor
@@ -43,26 +44,41 @@ def import_stack(actor: Actor, wish: Wish, *, reason: str = "", checksum: str = 
 
 def _store(actor: Actor, plan: ImportPlan, survey: Survey, reason: str) -> Stack:
     run, stack = survey.run, survey.run.stack
-    stack.action, stack.delegation_id = "ADOPT", calling_delegation()
+    stack.delegation_id = calling_delegation()
     stack.save(force_update=stack.created_at is not None)
     revision = Revision.objects.keep(stack, survey.target.program.source, actor.name)
     adopt_target(stack, revision, survey.target)
-    # A rollback with no revision to go to deletes everything. That is right only for a create that never completed.
-    stack.good = None if plan.heat_stack.status.startswith("CREATE") and plan.causes else revision
-    run.operation = stack.operation = Operation.objects.create(
-        stack=stack,
-        kind=Kind.ADOPT,
-        actor=actor.name,
-        reason=reason or f"Imported from Heat, where it was {plan.heat_stack.status}.",
-        revision=revision,
-        started_at=timezone.now(),
-    )
-    run.ledger = _ledger(plan, run.operation.id, revision.number)
+    reason = reason or f"Imported from Heat, where it was {plan.heat_stack.status}."
+    _open(run, Operation(kind=Kind.ADOPT, actor=actor.name, reason=reason, revision=revision))
+    run.ledger, run.causes, run.skipped = _ledger(plan, run.operation.id, revision.number), {}, {}
     run.ledger.flush(stack, run.operation.id)
     _fill_store(survey, plan.records)
+    conclude(run, stack)
+    if plan.causes:
+        _fail_as_in_heat(run, plan)
+    return stack
+
+
+def _fail_as_in_heat(run: Run, plan: ImportPlan) -> None:
+    """The import has succeeded. What failed is Heat's operation, and the repairs on offer follow from its kind."""
+    stack = run.stack
+    if plan.failed_as is not Kind.UPDATE:  # after an update it stays: a rollback to no revision deletes everything
+        stack.good = None
+    revision = None if plan.failed_as is Kind.DELETE else stack.revision
+    _open(run, Operation(kind=plan.failed_as, actor="Heat", reason="Before the import.", revision=revision))
+    for record in run.ledger:
+        if record.status is Status.FAILED:
+            run.ledger.change(record.id, operation=run.operation.id)
+    run.ledger.flush(stack, run.operation.id)
     run.causes, run.skipped = {cause.path: cause for cause in plan.causes}, dict.fromkeys(plan.never_made)
     conclude(run, stack)
-    return stack
+
+
+def _open(run: Run, operation: Operation) -> None:
+    operation.stack, operation.started_at = run.stack, timezone.now()
+    operation.save()
+    run.operation = run.stack.operation = operation
+    run.stack.action = operation.kind.upper()
 
 
 def _ledger(plan: ImportPlan, operation: int, revision: int) -> Ledger:

@@ -38,7 +38,7 @@ class Names:
 
     def as_reached(self, kind: ResourceType, written: Values, applied: Values | None) -> Made:
         """Each name keeps the id that it had for Heat, whatever it names today."""
-        pins = {}
+        pins: dict[str, str] = {}
         for name in written.keys() & (applied or {}).keys():
             ours, heats = _named(kind, written, name), _named(kind, applied or {}, name)
             if [of for of, _ in ours] == [of for of, _ in heats]:

@@ -43,7 +43,7 @@ def test_a_check_in_heat_does_not_hide_the_failure(heat, cloud, move, stack):
     made.ended("UPDATE_FAILED")
     made.ended("CHECK_COMPLETE")
     move()
-    assert (stack.row.full_status, stack["subnet"].values["cidr"]) == ("ADOPT_FAILED", "10.0.0.0/24")
+    assert (stack.row.full_status, stack["subnet"].values["cidr"]) == ("UPDATE_FAILED", "10.0.0.0/24")
 
 
 def test_a_replaced_thing_that_heat_does_not_list_is_taken_too(heat, cloud, move, stack):
@@ -115,10 +115,20 @@ def test_a_nested_stack_that_was_remapped_to_nothing_comes_back(heat, cloud, mov
     assert (stack["inner/subnet"].physical_id, cloud.writes()) == (subnet, [])
 
 
+def test_heats_error_does_not_show_a_generated_secret(heat, move, stack):
+    made = heat.stack("shop", NETWORK + "  word: {type: OS::Heat::RandomString}", status="CREATE_FAILED")
+    made.has("word", "OS::Heat::RandomString", "w", attributes={"value": "sesame42"})
+    made.has("network", "OS::Neutron::Net", status="CREATE_FAILED")
+    made.turns("", "CREATE_FAILED", "The name sesame42 will not do.")
+    move()
+    assert stack.causes[0].message == "Heat said: The name ****** will not do."
+
+
 def test_a_failed_delete_is_finished(heat, cloud, move, stack):
     made, _, port = blocked(heat, cloud, "{}", environment={"parameters": {"gone": "with the template"}})
     made.ended("DELETE_FAILED")
     move()
+    assert diagnose(stack.actor, stack.row).offers[0].label == "Delete again"
     cloud.remove("port", port)
     assert (stack.delete(), cloud.everything()) == ("DELETE_COMPLETE", {})
 

@@ -27,21 +27,23 @@ SHOP = f"""{NETWORK}{SUBNET}
   password: {{type: OS::Heat::RandomString}}
   machine:
     type: machine.yaml
-    depends_on: subnet
-    properties: {{network: {{get_resource: network}}, password: {{get_attr: [password, value]}}}}
+    properties:
+      network: {{get_resource: network}}
+      subnet: {{get_resource: subnet}}
+      password: {{get_attr: [password, value]}}
 outputs:
   password: {{value: {{get_attr: [password, value]}}}}
   address: {{value: {{get_attr: [machine, address]}}}}
 """
 MACHINE = """
-parameters: {network: {type: string}, password: {type: string, hidden: true}}
+parameters: {network: {type: string}, subnet: {type: string}, password: {type: string, hidden: true}}
 resources:
   server:
     type: OS::Nova::Server
     properties:
       image: cirros
       flavor: m1.tiny
-      networks: [network: {get_param: network}]
+      networks: [network: {get_param: network}, subnet: {get_param: subnet}]
       metadata: {stack: {get_param: OS::stack_id}}
       user_data: {str_replace: {template: "#!/bin/sh\\necho WORD", params: {WORD: {get_param: password}}}}
 outputs: {address: {value: {get_attr: [server, first_address]}}}
@@ -155,7 +157,7 @@ def test_a_stack_that_a_stray_port_broke_is_repaired_with_the_same_subnet(heat, 
     assert heat.update(NETWORK) == "UPDATE_FAILED"
 
     stack = moved()
-    assert stack.finish() == "ADOPT_FAILED"
+    assert stack.finish() == "UPDATE_FAILED"
     (cause,) = diagnose(stack.actor, stack.row).causes
     assert (cause.path, [obstacle.id for obstacle in cause.obstacles]) == ("subnet", [port["id"]])
     assert heat.abandon() == "DELETE_COMPLETE"
@@ -175,6 +177,7 @@ def test_heat_adopts_a_stack_back(heat, moved):
     assert heat.abandon() == "DELETE_COMPLETE"
 
     exported = handover.abandon(stack.actor, stack.row)
+    heat.name += "-back"  # an abandoned stack keeps its name for a moment
     assert heat.create(adopt_stack_data=json.dumps(exported), files=FILES) == "ADOPT_COMPLETE"
     assert (heat.ids() | {"machine": ""}, heat.outputs()) == (ids | {"machine": ""}, outputs)
 

@@ -82,7 +82,7 @@ def test_a_running_stack_is_taken_only_if_it_is_said_to_be_stuck(heat, cloud, pr
     with_subnet(heat, cloud, status="UPDATE_IN_PROGRESS")
     assert "UPDATE_IN_PROGRESS in Heat" in preview().refusals[0]
     move(stuck=True)
-    assert (stack.row.full_status, stack.retry(), cloud.writes()) == ("ADOPT_FAILED", "UPDATE_COMPLETE", [])
+    assert (stack.row.full_status, stack.retry(), cloud.writes()) == ("UPDATE_FAILED", "UPDATE_COMPLETE", [])
 
 
 def test_only_what_was_previewed_is_taken(heat, cloud, preview, move):

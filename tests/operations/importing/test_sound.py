@@ -8,26 +8,26 @@ import pytest
 from resources.values import has_secret, masked
 from stacks.engine.store import ProjectStore
 from stacks.models import SoftwareConfig, SoftwareDeployment
+from stacks.operations.handover import export
 from tests.fixtures.heat import NETWORK, SUBNET, with_subnet
 
 SHOP = f"""{NETWORK}{SUBNET}
   password: {{type: OS::Heat::RandomString}}
   machine:
     type: machine.yaml
-    depends_on: subnet
-    properties: {{network: {{get_resource: network}}, word: {{get_attr: [password, value]}}}}
+    properties: {{subnet: {{get_resource: subnet}}, word: {{get_attr: [password, value]}}}}
 outputs: {{password: {{value: {{get_attr: [password, value]}}}}}}
 """
 FILES = {
     "machine.yaml": """
-parameters: {network: {type: string}, word: {type: string}}
+parameters: {subnet: {type: string}, word: {type: string}}
 resources:
   server:
     type: OS::Nova::Server
     properties:
       image: golden
       flavor: m1.tiny
-      networks: [network: {get_param: network}]
+      networks: [subnet: {get_param: subnet}]
       metadata: {stack: {get_param: OS::stack_id}, word: {get_param: word}}
 """
 }
@@ -35,13 +35,13 @@ resources:
 
 @pytest.fixture
 def shop(heat, cloud):
-    made, network, _ = with_subnet(heat, cloud, SHOP, files=FILES, shown={"tags": ["a"], "timeout_mins": 7})
+    made, network, subnet = with_subnet(heat, cloud, SHOP, files=FILES, shown={"tags": ["a"], "timeout_mins": 7})
     made.has("password", "OS::Heat::RandomString", "shop-password-x", attributes={"value": "sesame42"})
     machine, image = made.nests("machine", "machine.yaml"), cloud.add("image", name="golden")
     port = cloud.add("port", network_id=network, name="shop-machine-abc-server-x-port-0")
     metadata = {"stack": machine.id, "word": "sesame42"}
     server = cloud.add("server", imageRef=image, networks=[{"port": port}], metadata=metadata)
-    applied = {"image": image, "flavor": "1", "networks": [{"network": network}], "metadata": metadata}
+    applied = {"image": image, "flavor": "1", "networks": [{"subnet": subnet}], "metadata": metadata}
     machine.has("server", "OS::Nova::Server", server, applied)
     made.machine, made.image, made.server = machine, image, server
     return made
@@ -59,6 +59,12 @@ def test_it_arrives_as_it_was_and_its_delete_leaves_nothing(shop, move, stack, c
 
     assert stack.delete() == "DELETE_COMPLETE", stack.reason
     assert cloud.everything() == {"image": [shop.image]}
+
+
+def test_an_export_tells_heat_which_ports_go_with_the_server(shop, move, stack, cloud):
+    move()
+    data = export(stack.actor, stack.row)["resources"]["machine"]["resources"]["server"]["resource_data"]
+    assert json.loads(data["internal_ports"]) == [{"id": port} for port in cloud.ids("port")]
 
 
 def test_a_generated_secret_is_secret_wherever_it_went(shop, move, stack):

@@ -151,5 +151,28 @@ def _resource(type_name, /, **properties):
     return {"type": type_name, "properties": properties}
 
 
+@dataclass(frozen=True)
+class Turn:
+    """A change that random edits seldom make. Every history opens with one, on top of its own choices."""
+
+    before: dict
+    after: dict
+    refused: bool = False  # its deletes are refused, and it is rolled back
+
+    @staticmethod
+    def edits(choices):
+        return [("a", choice, value) for choice, value in choices.items()]
+
+
+SPELLINGS = CHOICES["deployments"][1:]
+TURNS = {
+    "emptied": Turn({"wrap": "registry", "visitor": True}, {"wrap": "emptied"}, refused=True),
+    "mandatory": Turn({"wrap": "file", "mandatory": False}, {"mandatory": True}),
+    "respelled": Turn({"wrap": "file", "server": "port", "deployments": SPELLINGS[0]}, {"deployments": SPELLINGS[1]}),
+    "widened": Turn({"wrap": "inline", "server": "port", "cidr": "10.0.0.0/24"}, {"cidr": "10.0.0.0/23"}),
+    "renumbered": Turn({"wrap": "file", "cidr": "10.0.0.0/24", "routed": True}, {"cidr": "10.0.4.0/24"}, refused=True),
+    "shrunk": Turn({"wrap": "group of 2", "volume": True}, {"wrap": "group of 1"}, refused=True),
+}
+
 change = st.sampled_from([(name, choice, value) for name in "aab" for choice in CHOICES for value in CHOICES[choice]])
 changes = st.lists(change, max_size=5)

@@ -30,9 +30,9 @@ class Crash(BaseException):
 
 
 class History(RuleBasedStateMachine):
-    def __init__(self, cloud):
+    def __init__(self, cloud, turn):
         super().__init__()
-        self.cloud = cloud
+        self.cloud, self.turn = cloud, turn
         self.actor = Actor("tester", Project.objects.create(id=cloud.tenant, name=cloud.tenant), Role.ADMIN)
         self.stack = DrivenStack(self.actor)
         self.revisions = {}  # number -> design, for those that can be reached
@@ -42,10 +42,37 @@ class History(RuleBasedStateMachine):
 
     @initialize(first=designs.changes, last=designs.changes, crash=crashes)
     def create(self, first, last, crash):
-        self.design, self.last_changes = designs.Design().changed(first), last
+        self.design, self.last_changes = designs.Design().changed(first + self.turn.edits(self.turn.before)), last
         self.stack.id = changes.create_stack(self.actor, "web", self.design.source()).id
         self.revisions[1] = self.design
         self.run(crash)
+        self.check(recover=False, crash=None)
+        if self.turn.refused:
+            self.refused_and_back(self.turn.edits(self.turn.after))
+        else:
+            self.design = self.design.changed(self.turn.edits(self.turn.after))
+            self.previewed_update(self.design, converge=False)
+        assert_cloud_matches(self.design, self.stack.ids(), self.cloud)
+
+    @alive
+    @rule(edits=designs.changes, gone=st.sampled_from(["absent", "emptied", "group of 1", "inline"]))
+    def remove_in_vain(self, edits, gone):
+        self.mend()
+        self.previewed_update(self.design, converge=True)
+        self.refused_and_back([*edits, ("a", "wrap", gone)])
+        assert_cloud_matches(self.design, self.stack.ids(), self.cloud)
+
+    def refused_and_back(self, edits):
+        good = self.stack.row.good.number
+        for collection in ("subnets", "networks", "volumes"):
+            self.cloud.fault("DELETE", f"/{collection}/*", status=403)
+        self.start_update(self.design.changed(edits), False, changes.Options(False))
+        self.run()
+        self.cloud.clear_faults()
+        existed = self.existing()
+        assert self.stack.roll_back(good) == "ROLLBACK_COMPLETE", self.stack.reason
+        self.anchors.assert_kept(self.design, self.stack.ids(), existed)
+        self.anchors.remember(self.design, self.stack.ids())
 
     @alive
     @rule(edits=designs.changes, failing=st.booleans(), rollback=st.booleans(), crash=crashes, leave=st.booleans())
@@ -158,10 +185,17 @@ class History(RuleBasedStateMachine):
             self.cloud.wipe()
             Stack.objects.filter(id=self.stack.id).delete()
 
-    def prove_the_way_out(self):
+    def mend(self):
         self.cloud.clear_faults()
         for port in self.strays:
             self.cloud.request("DELETE", self.cloud.path("port", port))
+
+    def existing(self):
+        things = itertools.chain(*self.cloud.everything().values())
+        return {*things, *SoftwareDeployment.objects.values_list("id", flat=True)}
+
+    def prove_the_way_out(self):
+        self.mend()
         if not self.stack.row.deleted_at:
             design = self.design.changed(self.last_changes)
             self.previewed_update(design, converge=True)
@@ -177,9 +211,7 @@ class History(RuleBasedStateMachine):
         assert not any(rows.exists() for rows in stored)
 
     def previewed_update(self, design, converge):
-        stack = self.stack
-        existed = set(itertools.chain(*self.cloud.everything().values()))
-        existed |= set(SoftwareDeployment.objects.values_list("id", flat=True))
+        stack, existed = self.stack, self.existing()
         preview = previews.preview_update(self.actor, stack.row, design.source(), converge=converge)
         operation = self.start_update(design, False, changes.Options(False, converge=converge, confirmed=preview))
         self.revisions[operation.revision.number] = design

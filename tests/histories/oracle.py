@@ -44,7 +44,9 @@ def _assert_wired(name, site, ids, cloud):
     if site.server == "none":
         return
     server = cloud.get("server", ids[site.server_name])
-    [port] = cloud.find("port", device_id=server["id"])
+    ports = cloud.find("port", device_id=server["id"])
+    assert len(ports) == 1
+    [port] = ports
     assert (server["status"], server["flavor"]["id"]) == ("ACTIVE", "1" if site.flavor == "m1.tiny" else "2")
     assert (port["id"] == ids["port"], port["fixed_ips"][0]["subnet_id"]) == (site.server == "port", subnet["id"])
     if site.volume:

@@ -1,6 +1,4 @@
-"""Puts each of the five original faults back, and expects the search to catch it. Slow: set ANNEAL_HISTORIES."""
-
-import os
+"""Puts each of the five original faults back, and expects the search to catch it."""
 
 import pytest
 
@@ -8,7 +6,7 @@ from stacks.engine import containers, survey
 from stacks.engine.converge import Convergence
 from stacks.hot import Invalid
 from stacks.plan import decide
-from tests.histories.test_histories import HISTORIES, search
+from tests.histories.test_histories import search
 
 
 def a_failed_delete_counts_as_broken(patch):
@@ -69,18 +67,17 @@ def check_blanks_nested_outputs(patch):
     patch.setattr(survey, "_report_what_was_never_made", blanking)
 
 
-@pytest.mark.skipif("ANNEAL_HISTORIES" not in os.environ, reason="slow; set ANNEAL_HISTORIES=300")
 @pytest.mark.parametrize(
-    "put_back",
+    ("put_back", "turn"),
     [
-        a_failed_delete_counts_as_broken,
-        old_properties_meet_the_new_file,
-        identity_is_the_spelling,
-        old_values_already_name_the_new_port,
-        check_blanks_nested_outputs,
+        (a_failed_delete_counts_as_broken, "emptied"),
+        (old_properties_meet_the_new_file, "mandatory"),
+        (identity_is_the_spelling, "respelled"),
+        (old_values_already_name_the_new_port, "widened"),
+        (check_blanks_nested_outputs, "mandatory"),
     ],
 )
-def test_the_search_catches(put_back, project, cloud_for, monkeypatch):
+def test_the_search_catches(put_back, turn, project, cloud_for, monkeypatch):
     put_back(monkeypatch)
     with pytest.raises(AssertionError):
-        search(cloud_for, HISTORIES)
+        search(cloud_for, turn, 1)

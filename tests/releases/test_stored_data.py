@@ -1,0 +1,44 @@
+import tarfile
+from pathlib import Path
+
+import pytest
+
+from tests.processes.installation import Installation
+from tests.processes.templates import NETWORK, SERVER
+
+
+@pytest.mark.parametrize("archive", sorted(Path(__file__).parent.glob("format-*.tar.xz")), ids=lambda path: path.name)
+def test_the_stacks_of_an_earlier_release_open_update_and_delete(archive, tmp_path):
+    with Installation(tmp_path) as anneal:
+        with tarfile.open(archive) as home:
+            home.extractall(anneal.home, filter="data")
+        anneal.up()
+        client = anneal.client()
+        stacks = {
+            s["stack_name"]: f"/stacks/{s['stack_name']}/{s['id']}" for s in client.heat("GET", "/stacks")["stacks"]
+        }
+        outputs = client.heat("GET", stacks["nested"])["stack"]["outputs"]
+        assert "open-sesame" in [output["output_value"] for output in outputs]
+
+        before = ids(client)
+        for name in ("sound", "nested"):
+            client.heat("PATCH", stacks[name], {"converge": True})
+            assert client.outcome(stacks[name]) == "UPDATE_COMPLETE"
+        assert (ids(client), client.heat("GET", stacks["nested"])["stack"]["outputs"]) == (before, outputs)
+
+        client.update(stacks["broken"], SERVER)
+        assert client.outcome(stacks["broken"]) == "UPDATE_COMPLETE"
+        assert ids(client)["server"] == before["server"]
+        client.update(stacks["waiting"], NETWORK)
+        assert client.outcome(stacks["waiting"]) == "UPDATE_COMPLETE"
+
+        [junk] = client.sandbox("GET", "/network/v2.0/ports?name=JUNK")["ports"]
+        client.sandbox("DELETE", f"/network/v2.0/ports/{junk['id']}")
+        for stack in stacks.values():
+            client.delete(stack)
+            assert client.outcome(stack) == "DELETE_COMPLETE"
+        assert client.things() == {}
+
+
+def ids(client):
+    return {kind: sorted(thing["id"] for thing in things) for kind, things in client.things().items()}

@@ -11,9 +11,7 @@ class DeployedServer(ResourceType):
     type_name = "OS::Heat::DeployedServer"
     properties = {
         "name": Text(doc="Its name.", updatable=True),
-        "metadata": Map(
-            updatable=True, unsupported="no Nova server would hold it; use the metadata section"
-        ),
+        "metadata": Map(updatable=True, unsupported="no Nova server would hold it; use the metadata section"),
         **guest.PROPERTIES,
     }
     attributes = {"name": Attribute("Its name."), "os_collect_config": guest.ATTRIBUTE}

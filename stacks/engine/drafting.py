@@ -16,6 +16,7 @@ def draft_step(run: Run, place: Place, step: Step, values: Values, *, container:
     if not run.draft:
         return
     record = step.record
+    new_thing = step.action is Action.CREATE and not container
     replaces = record is not None and step.action is Action.REPLACE
     run.draft.add(
         PlannedStep(
@@ -32,7 +33,7 @@ def draft_step(run: Run, place: Place, step: Step, values: Values, *, container:
             moved_from=moved,
             needs=place.needed_paths,
             properties=masked(dict(values)),
-            fingerprint="" if container else _fingerprint(place.definition.type_name, place.evaluated.written),
+            fingerprint=_fingerprint(place.definition.type_name, place.evaluated.written) if new_thing else "",
         )
     )
 

@@ -1,5 +1,6 @@
 """Settings. Everything that an operator may change comes from the environment."""
 
+import gc
 import os
 import sys
 from pathlib import Path
@@ -9,6 +10,9 @@ from urllib.parse import urlsplit
 from stacks.hot.limits import Limits
 from stacks.site import environment
 from stacks.site.keys import load_keys
+
+# A tree's records all live as long as its operation or page, so collecting every 700 objects only walks them again.
+gc.set_threshold(50_000, 20, 20)
 
 ANNEAL_HOME = environment.home()
 ANNEAL_URL = environment.origin("ANNEAL_URL")

@@ -229,3 +229,9 @@ def test_an_undo_does_not_lift_a_protection_that_came_later(stack):
     repair(stack, "move", paths=("volume",), to="data")
     stack.do(protect, "data", on=True)
     assert can_undo(stack.row) is None
+
+
+def test_a_mark_shows_its_reason_in_the_stack_list(stack):
+    stack.create(VOLUME)
+    stack.do(make_repair, Request("mark-unhealthy", paths=("volume",)), "It is slow")
+    assert stack.row.trouble == "volume: Marked unhealthy: It is slow"

@@ -53,13 +53,13 @@ class Stale(Conflict):
         self.proposal = proposal
 
 
-def propose(actor: Actor, stack: Stack, request: Request) -> Proposal:
+def propose(actor: Actor, stack: Stack, request: Request, reason: str = "") -> Proposal:
     """May look at the cloud, and changes nothing."""
     _check(actor, stack, request)
     if request.name == "force-recover":
         return Proposal(request, kind=Kind.RECOVER)
     ledger = Ledger(stack.stored_records.all().records())
-    amendment = None if request.name in RUNS else _amendment(actor, stack, ledger, request)
+    amendment = None if request.name in RUNS else _amendment(actor, stack, ledger, request, reason)
     edits = edits_of(ledger, amendment) if amendment else ()
     if amendment and not request.go_on:
         return Proposal(request, amendment, edits)
@@ -74,7 +74,7 @@ def make_repair(actor: Actor, stack: Stack, request: Request, reason: str, *, ch
     """Returns the operation that was started, or else the repair's own. Raises `Stale` if `checksum` is outdated."""
     if not reason.strip():
         raise BadRequest("A repair needs a reason.")
-    proposal = propose(actor, stack, request)
+    proposal = propose(actor, stack, request, reason)
     if checksum is not None and checksum != proposal.checksum:
         raise Stale(proposal)
     with locked(actor, stack, idle=proposal.amendment is not None) as fresh:
@@ -105,7 +105,7 @@ def _check(actor: Actor, stack: Stack, request: Request) -> None:
         raise Busy(f"Stack {stack.name} has an action ({stack.action}) in progress. Cancel or force-recover it first.")
 
 
-def _amendment(actor: Actor, stack: Stack, ledger: Ledger, request: Request) -> Amendment:
+def _amendment(actor: Actor, stack: Stack, ledger: Ledger, request: Request, reason: str) -> Amendment:
     match request.name:
         case "skip":
             return skip(stack, ledger, request.paths)
@@ -118,7 +118,7 @@ def _amendment(actor: Actor, stack: Stack, ledger: Ledger, request: Request) -> 
         case "undo":
             return undo(actor, stack, ledger, request.operation or 0)
         case _:
-            return marking(ledger, request.paths, actor.name, unhealthy=request.name == "mark-unhealthy")
+            return marking(ledger, request.paths, actor.name, unhealthy=request.name == "mark-unhealthy", reason=reason)
 
 
 def _destination(stack: Stack, request: Request) -> tuple[Kind, Revision | None]:

@@ -113,6 +113,8 @@ class _CleanUp:
             if self.deleted > deleted_then:
                 return self._start(record_id)
             blockers = await ask_once(run, record, type_of(record).blockers)
+            if self.deleted > deleted_then:  # a sibling had its blocker deleted while this one was looking
+                return self._start(record_id)
             owners = [run.ledger.owner(blocker.id) or run.ledger.owner(blocker.held_by) for blocker in blockers]
             waiting = {owner.id for owner in owners if owner and owner.id in self.doomed} - self.started
             for owner_id in waiting:  # the edges had them the wrong way round

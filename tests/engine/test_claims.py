@@ -1,3 +1,5 @@
+from resources.contract import InUse
+from resources.nova.server import Server
 from stacks.plan.decide import Action
 from tests.engine.templates import FAILING, LAN, PORT, SERVER
 
@@ -81,6 +83,17 @@ def test_a_failed_replacement_gives_the_port_back(stack, cloud):
     stack.mark("server")
     assert stack.update(SERVER) == "UPDATE_FAILED"
     assert cloud.ports_of(before["server"]) == [before["port"]]
+
+
+def test_a_failed_boot_that_will_not_let_go_is_deleted_before_the_next_try(stack, cloud, monkeypatch):
+    def refuse(*_):
+        raise InUse("It keeps what it has until it is deleted.")
+
+    cloud.fault("POST", "/servers", "error", count=1)
+    assert stack.create(SERVER) == "CREATE_FAILED"
+    monkeypatch.setattr(Server, "release", refuse)
+    assert stack.retry() == "UPDATE_COMPLETE", stack.reason
+    assert cloud.ports_of(*cloud.ids("server")) == [stack["port"].physical_id]
 
 
 def test_a_rollback_revives_the_replaced_server_with_its_port(stack, cloud):

@@ -50,7 +50,7 @@ def adopt(ctx: Context, thing: Thing) -> None:
 
 
 def made_for(thing: Thing) -> list[str]:
-    """The ids of the ports that were made for the server's entries, as its recorded addresses tell. Pure."""
+    """The ids of the ports made for the server, Nova's too: its recorded addresses cannot tell them apart. Pure."""
     held: dict[str, dict[str, Any]] = {}
     for address in (a for rows in (thing.attributes.get("addresses") or {}).values() for a in rows if a["port"]):
         port = {"id": address["port"], "network_id": address["network"]["id"], "fixed_ips": []}
@@ -59,7 +59,7 @@ def made_for(thing: Thing) -> list[str]:
         held.setdefault(address["port"], port)["fixed_ips"] += fixed
     entries = networks.entries_of(thing.values.get("networks"))
     placed = zip(entries, networks.place(entries, list(held.values())), strict=True)
-    return [port["id"] for entry, port in placed if port and networks.needs_own_port(entry)]
+    return [port["id"] for entry, port in placed if port and "port" not in entry]
 
 
 def make(ctx: Context, entry: Values, number: int, security_groups: Sequence[str]) -> Values:

@@ -33,7 +33,7 @@ class ClusterProcess:
         with theirs:
             self._process = subprocess.Popen(
                 [sys.executable, "-P", "-c", CLUSTER],
-                stdin=theirs,
+                stdin=theirs.fileno(),
                 env={**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)},
                 start_new_session=True,
             )

@@ -34,7 +34,7 @@ def sealed_fields() -> list[tuple[type[models.Model], SealedField]]:
 
 def _reseal(model: type[models.Model], field: SealedField) -> int:
     table, column, key = map(
-        connection.ops.quote_name, (model._meta.db_table, str(field.column), model._meta.pk.column)
+        connection.ops.quote_name, (model._meta.db_table, str(field.column), str(model._meta.pk.column))
     )
     rows: Any = (
         model._base_manager.filter(**{f"{field.name}__isnull": False}).order_by("pk").values_list("pk", field.name)

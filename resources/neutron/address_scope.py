@@ -26,7 +26,7 @@ class AddressScope(NeutronObject):
     def create_body(self, ctx: Context, values: Values) -> dict[str, Any]:
         return super().create_body(ctx, values) | {"name": marks.marked("", ctx.token)}
 
-    def find(self, ctx: Context, values: Values) -> list[str]:
+    def marked_with_token(self, ctx: Context, values: Values) -> list[str]:
         return [match.id for match in ctx.cloud.lookup(self.kind, marks.marked("", ctx.token))]
 
     def unfinished(self, ctx: Context, values: Values) -> bool:

@@ -4,11 +4,13 @@ from collections.abc import Iterable
 from typing import Any, ClassVar
 
 from resources import marks
-from resources.contract import Blocker, Change, Context, Done, Failure, NotYet, Thing
+from resources.contract import Blocker, Change, Context, Done, Failure, NotFound, NotYet, Thing
 from resources.neutron import blockers
 from resources.rest import RestObject
 from resources.schema import Flaw
 from resources.values import Values
+
+NO_SUCH_ROUTE = "HTTPNotFound"  # a thing that is not found has a kind of its own, such as PortNotFound
 
 
 class NeutronObject(RestObject):
@@ -34,6 +36,24 @@ class NeutronObject(RestObject):
         if specs:
             values["value_specs"] = {key: _spec_seen(row, key, value) for key, value in specs.items()}
         return values
+
+    def post(self, ctx: Context, values: Values, body: Values) -> Values:
+        try:
+            return super().post(ctx, values, body)
+        except NotFound as error:
+            if error.kind != NO_SUCH_ROUTE:
+                raise
+            raise Failure(f"This cloud's Neutron lacks the extension that {self.type_name} needs.") from None
+
+    def find(self, ctx: Context, values: Values) -> list[str]:
+        """Where the collection does not exist, nothing can have been made in it."""
+        try:
+            return self.marked_with_token(ctx, values)
+        except NotFound:
+            return []
+
+    def marked_with_token(self, ctx: Context, values: Values) -> list[str]:
+        return super().find(ctx, values)
 
     def busy(self, row: Values) -> bool:
         return row.get("status") == "BUILD"

@@ -83,3 +83,17 @@ def test_an_association_can_become_a_property_and_back(stack, cloud):
     for site in (DIRECT, SITE):
         assert stack.update(template(site)) == "UPDATE_COMPLETE", stack.reason
         assert_reachable(stack, cloud, floating_ip)
+
+
+@pytest.mark.parametrize(
+    ("path", "written"),
+    [("/qos/policies", "{type: OS::Neutron::QoSPolicy}"), ("/address-scopes", "{type: OS::Neutron::AddressScope}")],
+)
+def test_a_type_whose_extension_is_missing_says_so_and_can_be_deleted(stack, cloud, path, written):
+    for method in ("GET", "POST"):
+        cloud.fault(method, f"{path}*", status=404, type="HTTPNotFound", message="The resource could not be found.")
+    template = f"resources: {{net: {{type: OS::Neutron::Net}}, extra: {written}}}"
+    assert stack.create(template) == "CREATE_FAILED"
+    reason = stack.reason
+    assert (stack.delete(), cloud.everything()) == ("DELETE_COMPLETE", {})
+    assert "lacks the extension" in reason

@@ -10,7 +10,7 @@ from django.conf import settings
 from rest_framework.request import Request
 
 from resources.schema import Schema
-from resources.values import MASK, Secret, Values, map_leaves, masked
+from resources.values import MASK, Secret, Values, map_leaves, masked, secret
 from stacks.api.errors import NotSupported
 from stacks.models import Role, Stack
 from stacks.operations.access import Actor
@@ -20,6 +20,8 @@ from stacks.operations.tree import Level
 
 _SIGNAL_URL = re.compile(r"https?://[^\s@]+/guest/signal/[\w.-]+")
 _PLAIN = re.compile(r"[A-Za-z0-9_.-]*")
+
+SOFTWARE_VALUES = frozenset({"options", "input_values", "output_values", "value"})
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,9 @@ class Call:
 
     def shown(self, value: Any) -> Any:
         """Masked, but for signal addresses, which give an operator nothing that the role does not."""
-        return map_leaves(value, _hidden_unless_signal_url) if self.actor.may(Role.OPERATOR) else masked(value)
+        return (
+            map_leaves(value, _hidden_unless_signal_url) if self.actor.may(Role.OPERATOR) else masked(_unvalued(value))
+        )
 
     def every_project(self) -> bool:
         if self.query.get("global_tenant") and not self.holder.superuser:
@@ -87,6 +91,15 @@ def number(text: str) -> int:
 
 def segment(text: str) -> str:
     return text if _PLAIN.fullmatch(text) else quote(text, safe="", errors="replace")
+
+
+def _unvalued(value: Any) -> Any:
+    """Software's inputs and outputs may be secret without a mark, as when they were sent to the API."""
+    if isinstance(value, list):
+        return [_unvalued(item) for item in value]
+    if not isinstance(value, dict):
+        return value
+    return {key: secret(item) if key in SOFTWARE_VALUES else _unvalued(item) for key, item in value.items()}
 
 
 def _hidden_unless_signal_url(leaf: Any) -> Any:

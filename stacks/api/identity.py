@@ -23,13 +23,13 @@ ROLES = {Role.VIEWER: "reader", Role.OPERATOR: "member", Role.ADMIN: "admin"}
 
 
 def sandbox_caller(token: str) -> sandbox.Caller | None:
-    """Who the holder of an API token is in the sandbox."""
+    """Who the holder of an API token is in the sandbox. A viewer is nobody: a cloud shows secrets as they are."""
     grant = tokens.check(token)
-    if grant is None or not grant.holder.actor.project.on_sandbox:
+    if grant is None or not grant.holder.actor.project.on_sandbox or not grant.holder.actor.may(Role.OPERATOR):
         return None
     actor, project = grant.holder.actor, grant.holder.actor.project
     admin = project.sandbox_admin and actor.may(Role.ADMIN)
-    return sandbox.Caller(project.tenant, actor.name, admin=admin, read_only=not actor.may(Role.OPERATOR))
+    return sandbox.Caller(project.tenant, actor.name, admin=admin)
 
 
 class Versions(OpenDoor):

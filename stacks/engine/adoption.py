@@ -7,6 +7,7 @@ from stacks.engine.asking import ask_once, marked
 from stacks.engine.converge import Convergence
 from stacks.engine.errors import Stopped
 from stacks.engine.looking import look
+from stacks.engine.owners import other_owner
 from stacks.engine.place import Place
 from stacks.engine.references import resolve
 from stacks.engine.run import Run
@@ -39,6 +40,9 @@ async def _take_over(run: Run, place: Place, kind: ResourceType) -> Record:
     given = run.operation.audit[ADOPT].get(place.path)
     if given is None:
         raise Stopped("The data to adopt gives no resource_id for it. An update will create it.", "NeverMade")
+    # Only here is the type known for sure: the export's word for it is the sender's.
+    if owned := other_owner(run.stack.project, given["physical_id"], kind.type_name, beside=run.stack):
+        raise Stopped(owned, "NeverMade")
     written = place.evaluated.written
     values, references = await resolve(run, kind, written, {})
     facts: dict[str, Any] = {"written": written, "values": values, "references": references, "made": True}

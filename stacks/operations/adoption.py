@@ -15,7 +15,7 @@ from stacks.engine.adoption import ADOPT
 from stacks.engine.begin import begin
 from stacks.hot import Source
 from stacks.hot.files import UNNAMED
-from stacks.models import Kind, Operation, Revision, Role, Stack, StoredRecord
+from stacks.models import Kind, Operation, Outcome, Project, Revision, Role, Stack, StoredRecord
 from stacks.models.ids import new_id
 from stacks.operations.access import Actor
 from stacks.operations.changes import Options, apply_options, new_stack
@@ -113,8 +113,18 @@ def _require_free(actor: Actor, things: list[Existing]) -> None:
         held = StoredRecord.objects.filter(physical_id=physical_id).values_list("implementation", flat=True)
         for possible in [implementation] if implementation else held:
             require_unowned(actor.project, physical_id, possible)
+    _require_not_being_adopted(actor, {*tokens, *(physical_id for _, physical_id in named)})
     if owner := StoredRecord.objects.filter(id__in=tokens).select_related("stack").first():
         raise Conflict(f"This is an export of {owner.path} of stack {owner.stack.name}. Abandon that stack first.")
+
+
+def _require_not_being_adopted(actor: Actor, ids: set[str]) -> None:
+    """An adoption has no records until a worker takes it up."""
+    Project.objects.select_for_update().get(id=actor.project.id)
+    running = Operation.objects.filter(stack__project=actor.project, kind=Kind.ADOPT, outcome=Outcome.RUNNING)
+    for other in running.select_related("stack"):
+        if any(ids & {seed["physical_id"], seed.get("id")} for seed in other.audit[ADOPT].values()):
+            raise Conflict(f"Stack {other.stack.name} is adopting some of these resources.")
 
 
 def _seeds(things: list[Existing]) -> Iterator[tuple[str, dict[str, Any]]]:

@@ -1,22 +1,13 @@
-"""A thing has one owner, among all the projects that share its tenant."""
+"""Refuses to take what another stack owns."""
 
-from django.db.models import Q
-
-from resources.registry import all_types
+from stacks.engine.owners import other_owner
 from stacks.models import Project, Stack, StoredRecord
 from stacks.operations.errors import Conflict
 
 
 def require_unowned(project: Project, physical_id: str, implementation: str, *, beside: Stack | None = None) -> None:
-    same_tenant = Q(stack__project=project)
-    if project.cloud_tenant:
-        same_tenant |= Q(stack__project__cloud_tenant=project.cloud_tenant)
-    rows = StoredRecord.objects.filter(same_tenant, physical_id=physical_id).select_related("stack")
-    for row in rows.exclude(stack=beside) if beside else rows:
-        if not row.record.external and _same_thing(row.implementation, implementation):
-            ours = row.stack.project_id == project.id
-            owner = f"{row.path} of stack {row.stack.name}" if ours else "a stack of another project"
-            raise Conflict(f"{physical_id} belongs to {owner}.")
+    if owned := other_owner(project, physical_id, implementation, beside=beside):
+        raise Conflict(owned)
 
 
 def require_unheld(stack: Stack, physical_ids: list[str]) -> None:
@@ -24,9 +15,3 @@ def require_unheld(stack: Stack, physical_ids: list[str]) -> None:
     held = StoredRecord.objects.filter(physical_id__in=physical_ids).exclude(stack=stack)
     for physical_id, implementation in held.values_list("physical_id", "implementation"):
         require_unowned(stack.project, physical_id, implementation, beside=stack)
-
-
-def _same_thing(one: str, other: str) -> bool:
-    """An attachment goes by its volume's id without owning the volume; an EC2 instance is a Nova server."""
-    kinds = [getattr(all_types().get(name), "kind", "") for name in (one, other)]
-    return one == other or (bool(kinds[0]) and kinds[0] == kinds[1])

@@ -137,3 +137,23 @@ def test_abandoning_lists_what_was_still_to_be_cleaned_up(api, cloud):
 
     assert list(api.ok("DELETE", f"{url}/abandon")["resources"]) == ["net"]
     assert [row.physical_id for row in Leftover.objects.all()] == [before["subnet"]]
+
+
+def test_an_export_cannot_take_another_stacks_thing_by_misnaming_its_type(api, cloud):
+    network = ids(api, api.create(LAN))["net"]
+    export = by_heat(net=("OS::Neutron::Net", network, {}))
+    export["resources"]["net"]["type"] = "OS::Heat::None"
+    thief = adopt(api, export)
+    assert api.status(thief) == "ADOPT_FAILED"
+    api.ok("DELETE", thief, status=204)
+    assert cloud.ids("network") == [network]
+
+
+def test_what_a_queued_adoption_names_is_not_adopted_again(project, cloud):
+    hasty = Api(member(project), project)
+    export = by_heat(net=("OS::Neutron::Net", cloud.add_network(), {}))
+    adopt(hasty, export, "first")
+    assert (
+        hasty.send("POST", "/stacks", {"stack_name": "second", "adopt_stack_data": json.dumps(export)}).status_code
+        == 409
+    )

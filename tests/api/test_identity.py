@@ -88,10 +88,11 @@ def test_a_token_dies(api, end, monkeypatch):
 
 
 def test_checking_a_token_is_one_query_and_sees_a_new_role(api, django_assert_num_queries):
-    api.user.memberships.update(role=Role.VIEWER)
     with django_assert_num_queries(1):
         caller = sandbox_caller(api.token)
-    assert (caller.tenant, caller.read_only, caller.admin) == (api.project.id, True, False)
+    assert (caller.tenant, caller.admin) == (api.project.id, False)
+    api.user.memberships.update(role=Role.VIEWER)
+    assert sandbox_caller(api.token) is None
 
 
 @pytest.mark.parametrize("token", ["", "a.b.c", "é", "x" * 5000])

@@ -99,3 +99,10 @@ def test_a_config_outlives_its_deployment_and_is_its_projects_alone(api):
     api.ok("DELETE", deployment, status=204)
     api.ok("DELETE", config, status=204)
     assert api.get("/software_configs") == {"software_configs": []}
+
+
+def test_a_viewer_does_not_get_values_that_were_sent_to_the_api(api, viewer):
+    config = api.ok("POST", "/software_configs", {"name": "c", "options": {"key": "hunter2"}})["software_config"]["id"]
+    api.ok("POST", "/software_deployments", {"config_id": config, "server_id": "s", "input_values": {"p": "hunter2"}})
+    for path in (f"/software_configs/{config}", "/software_deployments"):
+        assert ("hunter2" in str(api.get(path)), "hunter2" in str(viewer.get(path))) == (True, False)

@@ -186,3 +186,18 @@ def test_parameters_are_shown_as_their_types_say(api):
     }
     shown = api.get(api.create(hot(parameters=declared)))["stack"]["parameters"]
     assert [shown[name] for name in declared] == ["a,b", '["a", "b"]', MASK]
+
+
+def test_a_viewer_gets_no_file_in_which_masking_would_miss_a_secret(api, viewer):
+    template = hot(
+        parameters={
+            "key": {"type": "string", "hidden": True},
+            "pin": {"type": "string", "hidden": True, "default": "x7"},
+        }
+    )
+    url = api.create(
+        template, environment_files=["e"], files={"e": "parameters:\n  key: |\n    first-line\n    second-line\n"}
+    )
+    for view in ("/files", "/revisions/1", "/template", "/environment"):
+        text = viewer.send("GET", url + view).content.decode()
+        assert "first-line" not in text and "x7" not in text, view

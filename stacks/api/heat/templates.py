@@ -11,8 +11,9 @@ from stacks.api.heat.sources import SOURCE, source_in
 from stacks.engine.begin import identity_of
 from stacks.engine.programs import load_program
 from stacks.hot import Invalid, Program, describe, functions, versions
-from stacks.models import Role, Stack
-from stacks.operations.errors import Absent
+from stacks.models import Revision, Role, Stack
+from stacks.operations.errors import Absent, Forbidden
+from stacks.operations.reading import Reading
 from stacks.operations.tree import Level, entries
 from stacks.operations.validation import validate_source
 
@@ -21,11 +22,12 @@ from stacks.operations.validation import validate_source
 def template(call: Call, level: Level) -> Any:
     """Shows a stack's template."""
     program, container = _program(level), level.container
-    if container is None:
-        return scrubber(program)(program.template.data)
-    if container.template not in program.files.texts:
+    if container and container.template not in program.files.texts:
         return _as_recorded(level)
-    return scrubber(program)(program.template_in(container.template).data)
+    shown = program.template_in(container.template) if container else program.template
+    if Reading(call.actor, _revision(level)).withholds(shown.file):
+        raise Forbidden("This template may hold a hidden value, so reading it needs the operator role.")
+    return scrubber(program)(shown.data)
 
 
 @endpoint(Role.VIEWER)
@@ -42,7 +44,7 @@ def environment(call: Call, level: Level) -> Any:
 def files(call: Call, level: Level) -> Any:
     """Shows a stack's files."""
     program = _program(level)
-    return scrubber(program)(dict(program.source.files))
+    return scrubber(program)(Reading(call.actor, _revision(level)).masked_files(program.source.files))
 
 
 @endpoint(Role.VIEWER, query={"show_nested": flag("Also describe nested templates.")}, body=SOURCE)
@@ -69,9 +71,13 @@ def list_functions(call: Call, version: str) -> Any:
 
 
 def _program(level: Level) -> Program:
+    return load_program(_revision(level).source())
+
+
+def _revision(level: Level) -> Revision:
     if level.stack.revision is None:
         raise Absent(f"Stack {level.stack.name} has no template.")
-    return load_program(level.stack.revision.source())
+    return level.stack.revision
 
 
 def scrubber(program: Program) -> Callable[[Any], Any]:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from resources.schema import ListOf, Map, Text
-from resources.values import masked
+from resources.values import MASK, masked
 from stacks.api.calls import Call, endpoint, number, root_of
 from stacks.api.heat.templates import scrubber
 from stacks.api.own.answers import EDIT, NEXT, OPERATION, PATHS, REVISION
@@ -13,6 +13,7 @@ from stacks.engine.amend import audited_edits
 from stacks.engine.programs import load_program
 from stacks.models import Kind, Operation, Revision, Role, Stack
 from stacks.operations.errors import Absent
+from stacks.operations.reading import Reading
 from stacks.operations.tree import Level
 
 SOURCE = {"template": Text(doc="Its text."), "files": Map(), "environment": Map(doc="Merged, with the parameters.")}
@@ -34,7 +35,9 @@ def show_revision(call: Call, level: Level, revision: str) -> Any:
     if (row := root_of(level).revisions.filter(number=number(revision)).first()) is None:
         raise Absent(f"Stack {level.name} has no revision {revision}.")
     program = load_program(row.source())
-    texts = {"template": program.source.template, "files": dict(program.source.files)}
+    reading = Reading(call.actor, row)
+    template = MASK if reading.withholds(program.source.name) else program.source.template
+    texts = {"template": template, "files": reading.masked_files(program.source.files)}
     source = scrubber(program)(texts | {"environment": masked(program.environment.as_dict())})
     return {"revision": _revision(level.stack, row) | source}
 

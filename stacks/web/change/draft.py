@@ -16,7 +16,7 @@ from stacks.hot import Invalid, Parameter, Problem, Source, parse_environment
 from stacks.models.sealed import seal, unseal
 from stacks.operations.changes import Options
 from stacks.operations.errors import BadRequest
-from stacks.web.stack.reading import INLINE, texts_of
+from stacks.operations.reading import INLINE, texts_of
 
 PARAMETER = "parameter:"  # begins the name of a parameter's field
 

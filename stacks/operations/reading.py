@@ -1,11 +1,12 @@
 """A revision as one reader may see it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import yaml
 
-from resources.values import leaves, plain, scrub
+from resources.values import MASK, leaves, plain, scrub
 from stacks.engine.programs import load_program
 from stacks.hot import Parameter, Program, Source, Template
 from stacks.models import Revision, Role
@@ -45,9 +46,13 @@ class Reading:
     def text(self, name: str) -> str | None:
         """None if it is withheld. Masking by value misses a short or an escaped secret, so a viewer gets no file that
         may hold one."""
-        if not self._trusted and self._may_hold_secret(name):
-            return None
-        return scrub(self.texts.get(name, ""), self._secrets)
+        return None if self.withholds(name) else scrub(self.texts.get(name, ""), self._secrets)
+
+    def withholds(self, name: str) -> bool:
+        return not self._trusted and self._may_hold_secret(name)
+
+    def masked_files(self, texts: Mapping[str, str]) -> dict[str, str]:
+        return {name: MASK if self.withholds(name) else text for name, text in texts.items()}
 
     def settings(self) -> dict[str, Setting]:
         environment = self._program.environment

@@ -5,6 +5,7 @@ The `visit` fixture adds console errors and breaches of the content policy.
 
 from importlib.resources import files
 
+import pytest
 from django.urls import reverse
 
 from tests.web.routes import World
@@ -17,6 +18,7 @@ FINDINGS = """async (options) => {
 }"""
 # A scheme changes nothing but colours, so only the rules about colour run again in the dark.
 RULES = {"light": {}, "dark": {"runOnly": ["color-contrast", "link-in-text-block"]}}
+PARTS = 4  # so that several workers can share the routes
 NOT_PAGES = {"download", "home", "watch", "cancel"}  # a file, and redirects
 
 
@@ -31,11 +33,12 @@ def findings(visitor):
     return found
 
 
-def test_every_route(visit, actor, cloud):
+@pytest.mark.parametrize("part", range(PARTS))
+def test_every_route(visit, actor, cloud, part):
     world, visitor, found = World(actor, cloud), visit(superuser=True), []
     cloud.set_quota(instances=4)
     cloud.fault("DELETE", "/nothing")
-    for route, address in world.pages():
+    for route, address in list(world.pages())[part::PARTS]:
         if route.name not in NOT_PAGES:
             response = visitor.go(address)
             assert response.ok and not response.request.redirected_from, address

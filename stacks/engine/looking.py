@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterable
 
-from resources.contract import Failure, Health, NotFound, Observation
+from resources.contract import Context, Failure, Health, NotFound, Observation, Thing
 from resources.values import Values, derived
 from stacks.engine.asking import ask, ask_once, marked
 from stacks.engine.kinds import type_of
@@ -65,7 +65,13 @@ def _merged(record: Record, attributes: Values) -> Values:
 
 async def find(run: Run, record: Record) -> Record:
     """Takes over what a create with this record's token made, if anything. Its twins become leftovers."""
-    found = await ask(run, record, lambda ctx, thing: type_of(record).find(ctx, thing.values))
+    kind = type_of(record)
+
+    def search(ctx: Context, thing: Thing) -> list[str]:
+        absent = kind.service and not ctx.cloud.supports(kind.service)  # then nothing can have been made
+        return [] if absent else kind.find(ctx, thing.values)
+
+    found = await ask(run, record, search)
     if not found or not run.ledger.get(record.id):
         return record
     record = run.ledger.change(record.id, physical_id=record.physical_id or found[0])

@@ -16,7 +16,7 @@ from stacks.plan.record import Record, State, Status
 def force_revert(stack: Stack, ledger: Ledger, number: int) -> Amendment:
     revision = forward_revision(stack, number)
     target = target_of(stack, revision)
-    run = rehearsed(stack, target)
+    run = rehearsed(stack, target, records=list(ledger))
     steps = preview_of(run).steps
     usable = {s.record_id for s in steps if s.action in (Action.KEEP, Action.REVIVE, Action.UPDATE)}
     put = [

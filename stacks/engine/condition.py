@@ -19,7 +19,8 @@ def assess(stack: Stack, records: Iterable[Record]) -> None:
         stack.trouble = stack.failure.summary
     elif worst and worst.ailing:
         others = sum(record.ailing for record in things) - 1
-        problem = f"Marked unhealthy: {worst.marked}" if worst.marked else worst.problem or f"It is {worst.health}."
+        mark = worst.marked if worst.marked.startswith("Marked") else f"Marked unhealthy: {worst.marked}"
+        problem = mark if worst.marked else worst.problem or f"It is {worst.health}."
         stack.trouble = f"{worst.path}: {problem}" + (f" (and {others} more)" if others else "")
     else:
         stack.trouble = stack.reason if stack.status == "FAILED" and stack.health != Health.HEALTHY else ""

@@ -1,6 +1,5 @@
 """A revision as one reader may see it."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -37,10 +36,10 @@ class Reading:
     def __init__(self, actor: Actor, revision: Revision) -> None:
         self.source = revision.source()
         self.texts = texts_of(self.source)
-        self._program: Program = load_program(self.source)
-        self._templates = {template.file: template for template in self._program.templates()}
+        self.program: Program = load_program(self.source)
+        self._templates = {template.file: template for template in self.program.templates()}
         self._hidden = {p.name for t in self._templates.values() for p in t.parameters.values() if p.hidden}
-        self._secrets = self._program.secrets()
+        self._secrets = self.program.secrets()
         self._trusted = actor.may(Role.OPERATOR)
 
     def text(self, name: str) -> str | None:
@@ -51,15 +50,15 @@ class Reading:
     def withholds(self, name: str) -> bool:
         return not self._trusted and self._may_hold_secret(name)
 
-    def masked_files(self, texts: Mapping[str, str]) -> dict[str, str]:
-        return {name: MASK if self.withholds(name) else text for name, text in texts.items()}
+    def masked_files(self) -> dict[str, str]:
+        return {name: MASK if self.withholds(name) else text for name, text in self.source.files.items()}
 
     def settings(self) -> dict[str, Setting]:
-        environment = self._program.environment
+        environment = self.program.environment
         given = {**environment.parameter_defaults, **environment.parameters}
         return {
             name: Setting(declared, declared.marked(given.get(name, declared.default)), name in given)
-            for name, declared in self._program.template.parameters.items()
+            for name, declared in self.program.template.parameters.items()
         }
 
     def _may_hold_secret(self, name: str) -> bool:

@@ -12,13 +12,12 @@ from stacks.engine.contexts import context_in_request
 from stacks.engine.guests import record_id_in
 from stacks.engine.kinds import kind_of
 from stacks.engine.secrets import Scrubber
+from stacks.hot import HOOKS
 from stacks.models import Event, Happening, Role, Stack, StoredRecord
 from stacks.operations.access import Actor
 from stacks.operations.errors import Absent, BadRequest
 from stacks.plan.paths import name_of, parent_of
 from stacks.plan.record import Record, shown_record
-
-HOOKS = ("pre-create", "post-create", "pre-update", "post-update", "pre-delete", "post-delete")
 
 
 def signal(actor: Actor, stack: Stack, path: str, message: Any) -> None:

@@ -21,11 +21,12 @@ from stacks.operations.validation import validate_source
 @endpoint(Role.VIEWER)
 def template(call: Call, level: Level) -> Any:
     """Shows a stack's template."""
-    program, container = _program(level), level.container
+    reading = Reading(call.actor, _revision(level))
+    program, container = reading.program, level.container
     if container and container.template not in program.files.texts:
         return _as_recorded(level)
     shown = program.template_in(container.template) if container else program.template
-    if Reading(call.actor, _revision(level)).withholds(shown.file):
+    if reading.withholds(shown.file):
         raise Forbidden("This template may hold a hidden value, so reading it needs the operator role.")
     return scrubber(program)(shown.data)
 
@@ -33,7 +34,7 @@ def template(call: Call, level: Level) -> Any:
 @endpoint(Role.VIEWER)
 def environment(call: Call, level: Level) -> Any:
     """Shows a stack's environments, merged into one."""
-    program = _program(level)
+    program = load_program(_revision(level).source())
     shown = program.environment.as_dict()
     if level.container:
         shown["parameters"] = dict(level.container.values) if level.container.template else {}
@@ -43,8 +44,8 @@ def environment(call: Call, level: Level) -> Any:
 @endpoint(Role.VIEWER)
 def files(call: Call, level: Level) -> Any:
     """Shows a stack's files."""
-    program = _program(level)
-    return scrubber(program)(Reading(call.actor, _revision(level)).masked_files(program.source.files))
+    reading = Reading(call.actor, _revision(level))
+    return scrubber(reading.program)(reading.masked_files())
 
 
 @endpoint(Role.VIEWER, query={"show_nested": flag("Also describe nested templates.")}, body=SOURCE)
@@ -68,10 +69,6 @@ def list_functions(call: Call, version: str) -> Any:
         return {"template_functions": functions(version, call.query["with_condition_func"])}
     except Invalid as error:
         raise Absent(str(error)) from None
-
-
-def _program(level: Level) -> Program:
-    return load_program(_revision(level).source())
 
 
 def _revision(level: Level) -> Revision:

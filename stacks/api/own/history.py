@@ -10,7 +10,6 @@ from stacks.api.own.answers import EDIT, NEXT, OPERATION, PATHS, REVISION
 from stacks.api.paging import PAGING, next_links, ordered
 from stacks.api.times import stamp
 from stacks.engine.amend import audited_edits
-from stacks.engine.programs import load_program
 from stacks.models import Kind, Operation, Revision, Role, Stack
 from stacks.operations.errors import Absent
 from stacks.operations.reading import Reading
@@ -34,10 +33,10 @@ def show_revision(call: Call, level: Level, revision: str) -> Any:
     """Shows a revision's source, with hidden values masked."""
     if (row := root_of(level).revisions.filter(number=number(revision)).first()) is None:
         raise Absent(f"Stack {level.name} has no revision {revision}.")
-    program = load_program(row.source())
     reading = Reading(call.actor, row)
+    program = reading.program
     template = MASK if reading.withholds(program.source.name) else program.source.template
-    texts = {"template": template, "files": reading.masked_files(program.source.files)}
+    texts = {"template": template, "files": reading.masked_files()}
     source = scrubber(program)(texts | {"environment": masked(program.environment.as_dict())})
     return {"revision": _revision(level.stack, row) | source}
 

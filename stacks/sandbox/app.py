@@ -85,8 +85,6 @@ class Sandbox:
             headers["x-compute-request-id"] = headers["x-openstack-request-id"]
         content, relative = _read(environ), api.relative(rest, call.caller)
         call.body = content if api.raw else _parse(content, environ)
-        if call.caller.read_only and method not in ("GET", "HEAD"):
-            raise Refusal(403, "A reader may look, and may change nothing.", "PolicyNotAuthorized")
         if api is control.api or call.header("X-Sandbox-Meddling"):
             environ[control.LOG] = self._log
             return self._answer(api, call, method, relative)

@@ -18,7 +18,6 @@ class Caller:
     tenant: str
     user: str
     admin: bool = False
-    read_only: bool = False
 
 
 class Refusal(Exception):

@@ -83,7 +83,7 @@ class Keystone:
         return (tokens.issue(self.key, caller, expires), (caller, expires)) if caller else ("", None)
 
     def _describe(self, root: str, caller: Caller, expires: int) -> Doc:
-        roles = ["admin"] * caller.admin + ["member"] * (not caller.read_only) + ["reader"]
+        roles = ["admin"] * caller.admin + ["member", "reader"]
         token = {
             "methods": ["password"],
             "user": {"id": caller.user, "name": caller.user, "domain": DOMAIN, "password_expires_at": None},

@@ -22,7 +22,7 @@ def sign_in(key: str, user: str, secret: str) -> Caller | None:
 
 
 def issue(key: str, caller: Caller, expires: int) -> str:
-    claims = json.dumps([expires, caller.tenant, caller.user, caller.admin, caller.read_only])
+    claims = json.dumps([expires, caller.tenant, caller.user, caller.admin])
     payload = base64.urlsafe_b64encode(claims.encode()).decode()
     return f"{payload}.{_signature(key, payload)}"
 
@@ -32,8 +32,8 @@ def verify(key: str, token: str) -> tuple[Caller, int] | None:
     payload, _, signature = token.partition(".")
     if not hmac.compare_digest(_signature(key, payload).encode(), signature.encode()):
         return None
-    expires, *claims = json.loads(base64.urlsafe_b64decode(payload))
-    return (Caller(*claims), expires) if expires > time.time() else None
+    expires, tenant, user, admin, *_ = json.loads(base64.urlsafe_b64decode(payload))  # an earlier release's has more
+    return (Caller(tenant, user, admin), expires) if expires > time.time() else None
 
 
 def _signature(key: str, payload: str) -> str:

@@ -4,7 +4,6 @@ import openstack
 import pytest
 
 from stacks.sandbox import Caller, tokens
-from tests.sandbox.refusals import refusal
 
 
 def test_the_sdk_signs_in_discovers_every_service_and_boots_a_server(cloud):
@@ -48,16 +47,6 @@ def test_expired_and_unknown_tokens_are_refused(cloud):
         tokens.issue("other", caller, int(time.time()) + 99),
     ):
         assert cloud.request("GET", cloud.path("port"), headers={"X-Auth-Token": token}).status == 401
-
-
-def test_a_foreign_readers_token_looks_and_changes_nothing(cloud, monkeypatch):
-    monkeypatch.setattr(cloud.served.app, "foreign_tokens", {"t": Caller(cloud.tenant, "u", read_only=True)}.get)
-    network, reader = cloud.add_network(), {"X-Auth-Token": "t"}
-
-    assert cloud.request("GET", cloud.path("network", network), headers=reader).status == 200
-    assert refusal(cloud, "DELETE", cloud.path("network", network), headers=reader) == (403, "PolicyNotAuthorized")
-    assert cloud.request("DELETE", "/control/things", headers=reader).status == 403
-    assert cloud.ids("network") == [network]
 
 
 def test_tenants_do_not_see_each_other(cloud, cloud_for):

@@ -39,8 +39,6 @@ def show(call: Call, tenant: str) -> Doc:
     if call.param("fields") == "dry-run":
         _external(call)
         return {"auto_allocated_topology": {"dry-run": "pass"}}
-    if call.caller.read_only and not call.store.ids("network", _automatic_for=tenant):
-        raise disallowed("get_auto_allocated_topology")
     return {"auto_allocated_topology": {"id": allocate(call, tenant)["id"], "project_id": tenant, "tenant_id": tenant}}
 
 

@@ -1,11 +1,12 @@
 """A revision as one reader may see it."""
 
+import json
 from dataclasses import dataclass
 from typing import Any
 
 import yaml
 
-from resources.values import MASK, leaves, plain, scrub
+from resources.values import MASK, leaves, map_leaves, masked, plain, scrub
 from stacks.engine.programs import load_program
 from stacks.hot import Parameter, Program, Source, Template
 from stacks.models import Revision, Role
@@ -39,19 +40,27 @@ class Reading:
         self.program: Program = load_program(self.source)
         self._templates = {template.file: template for template in self.program.templates()}
         self._hidden = {p.name for t in self._templates.values() for p in t.parameters.values() if p.hidden}
-        self._secrets = self.program.secrets()
+        found = self.program.secrets()
+        self._secrets = found | {json.dumps(text)[1:-1] for text in found}  # as a file in JSON holds them
         self._trusted = actor.may(Role.OPERATOR)
 
     def text(self, name: str) -> str | None:
         """None if it is withheld. Masking by value misses a short or an escaped secret, so a viewer gets no file that
         may hold one."""
-        return None if self.withholds(name) else scrub(self.texts.get(name, ""), self._secrets)
+        return None if self.withholds(name) else self.scrubbed(self.texts.get(name, ""))
 
     def withholds(self, name: str) -> bool:
         return not self._trusted and self._may_hold_secret(name)
 
     def masked_files(self) -> dict[str, str]:
-        return {name: MASK if self.withholds(name) else text for name, text in self.source.files.items()}
+        return {name: self.masked_text(name) for name in self.source.files}
+
+    def masked_text(self, name: str) -> str:
+        return MASK if (text := self.text(name)) is None else text
+
+    def scrubbed(self, data: Any) -> Any:
+        """With what is marked secret masked, and the revision's secrets too, wherever they are written."""
+        return map_leaves(masked(data), self._scrubbed_leaf)
 
     def settings(self) -> dict[str, Setting]:
         environment = self.program.environment
@@ -60,6 +69,9 @@ class Reading:
             name: Setting(declared, declared.marked(given.get(name, declared.default)), name in given)
             for name, declared in self.program.template.parameters.items()
         }
+
+    def _scrubbed_leaf(self, leaf: Any) -> Any:
+        return scrub(str(leaf), self._secrets) if isinstance(leaf, str) or str(leaf) in self._secrets else leaf
 
     def _may_hold_secret(self, name: str) -> bool:
         text = self.texts.get(name, "")

@@ -1,4 +1,5 @@
 import io
+import json
 import zipfile
 
 import pytest
@@ -60,3 +61,10 @@ def test_a_download_has_the_files_as_given_and_no_hidden_parameter(world, operat
     assert archive.namelist() == ["template", "environment.yaml", "member.yaml", "parameters.yaml"]
     assert DEFAULT_SECRET in archive.read("template").decode()
     assert archive.read("parameters.yaml") == b"parameters:\n  size: 1\n"
+
+
+def test_a_secret_is_masked_as_a_file_in_json_spells_it(stack, operator):
+    hidden = {"word": {"type": "string", "hidden": True, "default": 'pa"ss\\wörd'}}
+    stack.create(json.dumps({"heat_template_version": "2021-04-16", "parameters": hidden}))
+
+    assert '"default": "******"' in operator.text(reverse("template", args=[stack.id]))

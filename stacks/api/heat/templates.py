@@ -1,16 +1,13 @@
 """A stack's template, environment and files; validation; and the versions of the language."""
 
-import json
-from collections.abc import Callable
 from typing import Any
 
-from resources.values import map_leaves, masked, scrub
+from resources.values import masked
 from stacks.api.calls import Call, endpoint
 from stacks.api.fields import flag
 from stacks.api.heat.sources import SOURCE, source_in
 from stacks.engine.begin import identity_of
-from stacks.engine.programs import load_program
-from stacks.hot import Invalid, Program, describe, functions, versions
+from stacks.hot import Invalid, describe, functions, versions
 from stacks.models import Revision, Role, Stack
 from stacks.operations.errors import Absent, Forbidden
 from stacks.operations.reading import Reading
@@ -28,24 +25,23 @@ def template(call: Call, level: Level) -> Any:
     shown = program.template_in(container.template) if container else program.template
     if reading.withholds(shown.file):
         raise Forbidden("This template may hold a hidden value, so reading it needs the operator role.")
-    return scrubber(program)(shown.data)
+    return reading.scrubbed(shown.data)
 
 
 @endpoint(Role.VIEWER)
 def environment(call: Call, level: Level) -> Any:
     """Shows a stack's environments, merged into one."""
-    program = load_program(_revision(level).source())
-    shown = program.environment.as_dict()
+    reading = Reading(call.actor, _revision(level))
+    shown = reading.program.environment.as_dict()
     if level.container:
         shown["parameters"] = dict(level.container.values) if level.container.template else {}
-    return scrubber(program)(masked(shown))
+    return reading.scrubbed(shown)
 
 
 @endpoint(Role.VIEWER)
 def files(call: Call, level: Level) -> Any:
     """Shows a stack's files."""
-    reading = Reading(call.actor, _revision(level))
-    return scrubber(reading.program)(reading.masked_files())
+    return Reading(call.actor, _revision(level)).masked_files()
 
 
 @endpoint(Role.VIEWER, query={"show_nested": flag("Also describe nested templates.")}, body=SOURCE)
@@ -75,16 +71,6 @@ def _revision(level: Level) -> Revision:
     if level.stack.revision is None:
         raise Absent(f"Stack {level.stack.name} has no template.")
     return level.stack.revision
-
-
-def scrubber(program: Program) -> Callable[[Any], Any]:
-    found = program.secrets()
-    found |= {json.dumps(text)[1:-1] for text in found}  # as a file that a client wrote in JSON holds them
-
-    def scrubbed(leaf: Any) -> Any:
-        return scrub(str(leaf), found) if isinstance(leaf, str) or str(leaf) in found else leaf
-
-    return lambda value: map_leaves(value, scrubbed) if found else value
 
 
 def _as_recorded(level: Level) -> dict[str, Any]:

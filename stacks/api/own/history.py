@@ -3,9 +3,7 @@
 from typing import Any
 
 from resources.schema import ListOf, Map, Text
-from resources.values import MASK, masked
 from stacks.api.calls import Call, endpoint, number, root_of
-from stacks.api.heat.templates import scrubber
 from stacks.api.own.answers import EDIT, NEXT, OPERATION, PATHS, REVISION
 from stacks.api.paging import PAGING, next_links, ordered
 from stacks.api.times import stamp
@@ -34,10 +32,11 @@ def show_revision(call: Call, level: Level, revision: str) -> Any:
     if (row := root_of(level).revisions.filter(number=number(revision)).first()) is None:
         raise Absent(f"Stack {level.name} has no revision {revision}.")
     reading = Reading(call.actor, row)
-    program = reading.program
-    template = MASK if reading.withholds(program.source.name) else program.source.template
-    texts = {"template": template, "files": reading.masked_files()}
-    source = scrubber(program)(texts | {"environment": masked(program.environment.as_dict())})
+    source = {
+        "template": reading.masked_text(reading.source.name),
+        "files": reading.masked_files(),
+        "environment": reading.scrubbed(reading.program.environment.as_dict()),
+    }
     return {"revision": _revision(level.stack, row) | source}
 
 

@@ -10,7 +10,7 @@ from django.core.signing import BadSignature
 from django.db import IntegrityError, transaction
 
 from resources.registry import all_types
-from resources.values import Values, secret
+from resources.values import Values, map_leaves, secret
 from stacks.engine.adoption import ADOPT
 from stacks.engine.begin import begin
 from stacks.hot import Source
@@ -92,7 +92,7 @@ def _noted(actor: Actor, thing: Existing, text: Any) -> Existing:
     """With what Anneal's own export adds."""
     try:
         note = json.loads(text)
-        attributes = {k: secret(v) if k in note["secret"] else v for k, v in note["attributes"].items()}
+        attributes = _marked_again(note)
         thing = replace(thing, implementation=str(note["implementation"]), data={**note["data"]}, attributes=attributes)
         name = str(note["name"])
         token = token_signer(actor.project.id).unsign(note["token"])
@@ -101,6 +101,16 @@ def _noted(actor: Actor, thing: Existing, text: Any) -> Existing:
     except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
         raise BadRequest(f"In the data to adopt, the resource_data of {thing.path} is damaged.") from None
     return replace(thing, token=token, name=name if name.isprintable() else "")
+
+
+def _marked_again(note: Values) -> Values:
+    """An export from an earlier release names only the attributes, which are then secret as a whole."""
+    parts = set(note.get("secret_parts", ()))
+
+    def marked(leaf: Any) -> Any:
+        return secret(leaf) if not parts or leaf in parts else leaf
+
+    return {name: map_leaves(v, marked) if name in note["secret"] else v for name, v in note["attributes"].items()}
 
 
 def _require_free(actor: Actor, things: list[Existing]) -> None:

@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from resources.nova import ports
 from resources.nova.server import Server
-from resources.values import has_secret, plain
+from resources.values import Secret, has_secret, leaves, plain
 from stacks.engine.amend import Amendment, amend
 from stacks.engine.kinds import kind_of
 from stacks.engine.programs import load_program
@@ -96,6 +96,7 @@ def _resource(stack: Stack, record: Record) -> dict[str, Any]:
         "token": token_signer(stack.project_id).sign(record.id),
         **{name: getattr(record, name) for name in ("name", "implementation", "data", "attributes")},
         "secret": [name for name, value in record.attributes.items() if has_secret(value)],
+        "secret_parts": [leaf for leaf in leaves(record.attributes) if isinstance(leaf, Secret)],
     }
     return {
         "name": name_of(record.path),

@@ -56,6 +56,16 @@ def by_heat(**resources):
     return {"template": template, "resources": rows}
 
 
+def test_only_the_secret_part_of_an_adopted_attribute_is_secret(api):
+    net = {"type": "OS::Neutron::Net", "properties": {"name": {"get_param": "p"}}}
+    template = hot({"net": net}, parameters={"p": {"type": "string", "hidden": True}})
+    export = api.ok("DELETE", f"{api.create(template, parameters={'p': 'hunter2'})}/abandon")
+
+    shown = api.get(f"{adopt(api, export)}/resources/net?with_attr=show")["resource"]["attributes"]["show"]
+
+    assert (shown["name"], shown["status"]) == ("******", "ACTIVE")
+
+
 def test_an_abandoned_stack_is_adopted_whole_and_the_cloud_is_not_touched(api, cloud):
     url = api.create(**WHOLE)
     before, outputs = ids(api, url), api.outputs(url)

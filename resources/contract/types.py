@@ -52,9 +52,11 @@ class ResourceType(Declaration):
 
     kind: ClassVar[str] = ""  # what a `Reference` calls these
     service: ClassVar[str] = ""  # the catalog type that it needs
+    extension: ClassVar[str] = ""  # the alias of an extension that this service must have
     pure: ClassVar[bool] = False  # uses neither cloud nor store, so it needs no intent and no thread
     holds_data: ClassVar[bool] = False
     can_snapshot: ClassVar[bool] = False  # honours the deletion policy Snapshot
+    hindered: ClassVar[frozenset[str]] = frozenset()  # the properties whose update other things can stand against
     tidies_without_id: ClassVar[bool] = False  # `delete` is also called, with an empty id, if a create made only parts
 
     def create(self, ctx: Context, values: Values) -> Done | NotYet:
@@ -132,6 +134,10 @@ class ResourceType(Declaration):
 
     def blockers(self, ctx: Context, thing: Thing) -> list[Blocker]:
         """What would make the cloud refuse a delete now."""
+        return []
+
+    def hindrances(self, ctx: Context, thing: Thing, change: Change) -> list[Blocker]:
+        """What would make the cloud refuse this update now. Asked only if it changes something in `hindered`."""
         return []
 
     def obstacles(self, ctx: Context, values: Values, error: Failure) -> list[Blocker]:

@@ -13,6 +13,7 @@ class AddressScope(NeutronObject):
     """A space of addresses in which subnet pools never overlap."""
 
     type_name = "OS::Neutron::AddressScope"
+    extension = "address-scope"
     kind = "address_scope"
     path, singular, plural = "/address-scopes", "address_scope", "address_scopes"
     properties = {

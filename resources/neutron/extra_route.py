@@ -12,6 +12,7 @@ class ExtraRoute(Link):
     """One static route on a router."""
 
     type_name = "OS::Neutron::ExtraRoute"
+    extension = "extraroute"
     properties = {"router_id": Reference("router", doc="The router.", required=True), **ROUTE_FIELDS}
     id_form = r"(?P<router_id>[^:]+):(?P<destination>[^/]+/\d+):(?P<nexthop>.+)"
 

@@ -12,6 +12,7 @@ class ExtraRouteSet(Link):
     """Some of a router's static routes. It leaves the router's other routes alone."""
 
     type_name = "OS::Neutron::ExtraRouteSet"
+    extension = "extraroute"
     properties = {
         "router": Reference("router", doc="The router.", required=True),
         "routes": ListOf(ROUTE, doc="The routes.", updatable=True, default=[], ordered=False),

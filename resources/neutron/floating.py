@@ -35,9 +35,10 @@ def stranded(ctx: Context, port: str, kept: list[Values]) -> list[api.Row]:
 
 
 def put_back(ctx: Context, port: Values, noted: Values) -> None:
-    """Points floating IPs at the addresses that the port has again, unless they have found another use."""
+    """Points floating IPs at the port again, at their old address if it can, unless they have found another use."""
     addresses = {ip["ip_address"] for ip in port["fixed_ips"]}
     for floating_ip, address in noted.items():
         with suppress(NotFound):
-            if address in addresses and not api.get(ctx, "floatingip", floating_ip)["port_id"]:
-                api.put(ctx, "floatingip", floating_ip, port_id=port["id"], fixed_ip_address=address)
+            if addresses and not api.get(ctx, "floatingip", floating_ip)["port_id"]:
+                where = {"fixed_ip_address": address} if address in addresses else {}
+                api.put(ctx, "floatingip", floating_ip, port_id=port["id"], **where)

@@ -14,6 +14,7 @@ class FloatingIP(NeutronObject):
     """An address on an external network that leads to a port."""
 
     type_name = "OS::Neutron::FloatingIP"
+    extension = "router"
     kind = "floatingip"
     path, singular, plural = "/floatingips", "floatingip", "floatingips"
     properties = {

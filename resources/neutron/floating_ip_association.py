@@ -13,6 +13,7 @@ class FloatingIPAssociation(Link):
     """Points an existing floating IP at a port."""
 
     type_name = "OS::Neutron::FloatingIPAssociation"
+    extension = "router"
     properties = {
         "floatingip_id": Reference("floatingip", doc="The floating IP.", required=True, updatable=True),
         "port_id": Reference("port", doc="The port that it leads to.", required=True, updatable=True),

@@ -14,6 +14,7 @@ class FloatingIPPortForward(UniqueObject):
     """Forwards one TCP or UDP port of a floating IP to a port's address."""
 
     type_name = "OS::Neutron::FloatingIPPortForward"
+    extension = "floating-ip-port-forwarding"
     path, singular, plural = "/floatingips/{floating_ip}/port_forwardings", "port_forwarding", "port_forwardings"
     properties = {
         "floating_ip": Reference("floatingip", doc="The floating IP.", required=True),

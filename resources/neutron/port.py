@@ -24,6 +24,7 @@ class Port(NeutronObject):
     unsent = frozenset({"replacement_policy", "no_fixed_ips", "fixed_ips"})
     resets = {"dns_name": "", "propagate_uplink_status": True}
     fetched = frozenset({"subnets", "network"})
+    hindered = frozenset({"fixed_ips", "no_fixed_ips"})
 
     def check(self, written: Values) -> Iterable[Flaw]:
         yield from super().check(written)
@@ -120,6 +121,13 @@ class Port(NeutronObject):
         trunks = [blockers.named(ctx, "trunk", trunk, "has this port as its parent")] if trunk else []
         own = row["device_id"] == thing.values.get("device_id")
         return trunks + ([] if own else blockers.device(ctx, row, "uses this port"))
+
+    def hindrances(self, ctx: Context, thing: Thing, change: Change) -> list[Blocker]:
+        if (asked := _addresses_asked(change.values)) is None:
+            return []
+        kept = [ip for ip in self.get(ctx, thing)["fixed_ips"] if any(one.items() <= ip.items() for one in asked)]
+        stranded = floating.stranded(ctx, thing.physical_id, kept)
+        return blockers.floating_ips(stranded, "leads to an address that the port is to give up")
 
     def obstacles(self, ctx: Context, values: Values, error: Failure) -> list[Blocker]:
         if blockers.refused_as(error, "MacAddressInUse") and "mac_address" in values:

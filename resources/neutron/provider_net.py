@@ -13,6 +13,7 @@ class ProviderNet(Network):
     """A network that is mapped onto a physical one. For admins."""
 
     type_name = "OS::Neutron::ProviderNet"
+    extension = "provider"
     properties = {
         **Network.properties,
         "network_type": Text(

@@ -39,6 +39,7 @@ class QoSBandwidthLimitRule(QoSRule):
     """Limits a port's bandwidth."""
 
     type_name = "OS::Neutron::QoSBandwidthLimitRule"
+    extension = "qos"
     singular, plural = "bandwidth_limit_rule", "bandwidth_limit_rules"
     path = "/qos/policies/{policy}/bandwidth_limit_rules"
     properties = {
@@ -55,6 +56,7 @@ class QoSDscpMarkingRule(QoSRule):
     """Marks a port's outgoing packets."""
 
     type_name = "OS::Neutron::QoSDscpMarkingRule"
+    extension = "qos"
     singular, plural = "dscp_marking_rule", "dscp_marking_rules"
     path = "/qos/policies/{policy}/dscp_marking_rules"
     properties = {**_OWNER, "dscp_mark": Integer(doc="The mark.", required=True, updatable=True, allowed=_DSCP_MARKS)}
@@ -65,6 +67,7 @@ class QoSMinimumBandwidthRule(QoSRule):
     """Guarantees a port some bandwidth."""
 
     type_name = "OS::Neutron::QoSMinimumBandwidthRule"
+    extension = "qos"
     singular, plural = "minimum_bandwidth_rule", "minimum_bandwidth_rules"
     path = "/qos/policies/{policy}/minimum_bandwidth_rules"
     properties = {**_OWNER, "min_kbps": _amount("The guarantee, in kilobits a second."), "direction": _direction()}
@@ -74,6 +77,7 @@ class QoSMinimumPacketRateRule(QoSRule):
     """Guarantees a port some packet rate."""
 
     type_name = "OS::Neutron::QoSMinimumPacketRateRule"
+    extension = "qos-pps-minimum"
     singular, plural = "minimum_packet_rate_rule", "minimum_packet_rate_rules"
     path = "/qos/policies/{policy}/minimum_packet_rate_rules"
     properties = {

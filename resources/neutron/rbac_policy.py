@@ -14,6 +14,7 @@ class RBACPolicy(UniqueObject):
     """Lets another project use a network or the like."""
 
     type_name = "OS::Neutron::RBACPolicy"
+    extension = "rbac-policies"
     path, singular, plural = "/rbac-policies", "rbac_policy", "rbac_policies"
     properties = {
         "object_type": Text(doc="The kind of thing to share.", required=True, allowed=_KINDS),

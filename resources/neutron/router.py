@@ -29,6 +29,7 @@ class Router(NeutronObject):
     """Routes between subnets, and to an external network."""
 
     type_name = "OS::Neutron::Router"
+    extension = "router"
     kind = "router"
     path, singular, plural = "/routers", "router", "routers"
     properties = {

@@ -12,6 +12,7 @@ class RouterGateway(Link):
     """Connects a router to an external network. Newer templates use the router's external_gateway_info."""
 
     type_name = "OS::Neutron::RouterGateway"
+    extension = "router"
     properties = {
         "router_id": Reference("router", doc="The router.", required=True),
         "network": Reference("network", doc="The external network.", required=True, formerly="network_id"),

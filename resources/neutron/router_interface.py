@@ -13,6 +13,7 @@ class RouterInterface(Link):
     """Connects a router to a subnet. Given a port, Neutron deletes that port when the interface is removed."""
 
     type_name = "OS::Neutron::RouterInterface"
+    extension = "router"
     properties = {
         "router": Reference("router", doc="The router.", required=True, formerly="router_id"),
         "subnet": Reference("subnet", doc="The subnet, whose gateway address it takes.", formerly="subnet_id"),

@@ -29,6 +29,7 @@ class SecurityGroup(NeutronObject):
     """A set of firewall rules for ports. Unless a rule is for egress, all egress is allowed."""
 
     type_name = "OS::Neutron::SecurityGroup"
+    extension = "security-group"
     kind = "security_group"
     path, singular, plural = "/security-groups", "security_group", "security_groups"
     properties = {

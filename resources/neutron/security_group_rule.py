@@ -13,6 +13,7 @@ class SecurityGroupRule(NeutronObject):
     """One rule of a security group, for when groups refer to each other."""
 
     type_name = "OS::Neutron::SecurityGroupRule"
+    extension = "security-group"
     path, singular, plural = "/security-group-rules", "security_group_rule", "security_group_rules"
     properties = {
         "security_group": Reference("security_group", doc="The group that it belongs to.", required=True),

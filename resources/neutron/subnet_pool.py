@@ -17,6 +17,7 @@ class SubnetPool(NeutronObject):
     """Address ranges that subnets are cut from."""
 
     type_name = "OS::Neutron::SubnetPool"
+    extension = "subnet_allocation"
     kind = "subnetpool"
     path, singular, plural = "/subnetpools", "subnetpool", "subnetpools"
     properties = {

@@ -21,6 +21,7 @@ class Trunk(NeutronObject):
     """Carries several networks over one port. Give a server the attribute port_id, so that it waits for the trunk."""
 
     type_name = "OS::Neutron::Trunk"
+    extension = "trunk"
     kind = "trunk"
     path, singular, plural = "/trunks", "trunk", "trunks"
     properties = {

@@ -2,13 +2,15 @@
 
 import contextlib
 
-from resources.contract import Change, Claim, CloudError, Failure, Health, InUse
+from resources.contract import Change, Claim, CloudError, Failure, Health, InUse, NotFound
 from stacks.engine import hands
+from stacks.engine.asking import ask
 from stacks.engine.causes import blockers_of
-from stacks.engine.errors import Skipped
+from stacks.engine.errors import Skipped, Stopped
 from stacks.engine.eviction import delete_first, delete_what_needs_it_alive
 from stacks.engine.guards import guard_protection, protected
-from stacks.engine.holdings import claims_of, holders_of
+from stacks.engine.holdings import claims_of, hold_on, holders_of
+from stacks.engine.kinds import type_of
 from stacks.engine.looking import find
 from stacks.engine.run import Run
 from stacks.engine.scheduler import until
@@ -102,6 +104,24 @@ async def _wait_for_update(run: Run, holder: Record, held: Claim) -> None:
     if holder.path in run.causes:
         raise Skipped
     if swapping and held.releasable:
+        await hands.release(run, holder.id, held)
+
+
+async def clear_hindrances(run: Run, record: Record, change: Change) -> None:
+    """Has the stack's own things let go of what a change takes away. Their updates follow, and take hold anew."""
+    kind = type_of(record)
+    if not (change.names | set(record.released)) & kind.hindered:
+        return
+    try:
+        hindrances = await ask(run, record, lambda ctx, thing: kind.hindrances(ctx, thing, change))
+    except NotFound:
+        return
+    releases = {blocker: hold_on(run, blocker) for blocker in hindrances}
+    if outside := [blocker for blocker, release in releases.items() if not release]:
+        raise Stopped("It cannot be changed while something else relies on it as it is.", "InUse", outside)
+    for holder, held in filter(None, releases.values()):
+        run.again |= holder.path in run.fates.staying
+        run.notes.setdefault("taken", {}).setdefault(record.path, {})[holder.id] = True
         await hands.release(run, holder.id, held)
 
 

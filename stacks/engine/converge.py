@@ -6,7 +6,7 @@ from typing import Any
 from resources.contract import CloudError, Health, MustReplace, NotFound, Observation, ResourceType
 from resources.values import Values, leaves
 from stacks.engine import hands
-from stacks.engine.claims import acquire, make_way
+from stacks.engine.claims import acquire, clear_hindrances, make_way
 from stacks.engine.definitions import restate_kept, restored_before, text_of, wanted_at
 from stacks.engine.drafting import draft_step
 from stacks.engine.errors import Stopped
@@ -107,6 +107,7 @@ class Convergence:
         await acquire(run, self.path, replace(self.wanted, values=difference.values), record.id)
         if not run.ledger.get(record.id):
             return False
+        await clear_hindrances(run, run.ledger[record.id], difference.change)
         restate(run, record.id, self._facts())
         text = text_of(run, self.place, self.wanted, record)
         try:

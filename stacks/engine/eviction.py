@@ -10,7 +10,7 @@ from stacks.engine.asking import ask
 from stacks.engine.drafting import draft_removal
 from stacks.engine.errors import Stopped
 from stacks.engine.guards import guard_early_delete
-from stacks.engine.holdings import claims_of, users_of
+from stacks.engine.holdings import claims_of, hold_on, users_of
 from stacks.engine.kinds import type_of
 from stacks.engine.run import Run
 from stacks.engine.statuses import ended, under_way
@@ -71,7 +71,7 @@ async def _survey(run: Run, holder: Record) -> _Eviction:
         record = waiting.popleft()
         for user in users_of(run, record.physical_id):
             eviction.releases += _releases_from(user, {record.physical_id})
-        for blocker in await _blockers(run, record):
+        for blocker in await blockers_now(run, record):
             if (owner := _clear(run, eviction, record, blocker)) and owner.physical_id not in eviction.doomed:
                 eviction.doomed[owner.physical_id] = owner
                 waiting.append(owner)
@@ -85,12 +85,9 @@ def _clear(run: Run, eviction: _Eviction, record: Record, blocker: Blocker) -> R
     if releases := [release for other in concerned for release in _releases_from(other, set(eviction.doomed))]:
         eviction.releases += releases
         return None
-    # What the stack owns is not its keeper's to give up: a server would only detach it.
-    for other in (*concerned, *users_of(run, blocker.held_by)):
-        able = other.physical_id and not other.external and not (owner and keeper and other.id == keeper.id)
-        if able and (claim := type_of(other).hold_on(other.thing, blocker)):
-            eviction.releases.append((other, claim))
-            return None
+    if release := hold_on(run, blocker):
+        eviction.releases.append(release)
+        return None
     if owner:
         return owner
     # Such as a router's port on a subnet, which stands for the interface that joins the two.
@@ -107,7 +104,7 @@ def _releases_from(record: Record, physical_ids: set[str]) -> list[tuple[Record,
     return [(record, claim) for claim in claims if claim.releasable and claim.key in physical_ids]
 
 
-async def _blockers(run: Run, record: Record) -> list[Blocker]:
+async def blockers_now(run: Run, record: Record) -> list[Blocker]:
     if record.health is Health.MISSING or isinstance(record.physical_id, Unknown):
         return []
     try:

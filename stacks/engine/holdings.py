@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from resources.contract import Claim, ResourceType
+from resources.contract import Blocker, Claim, ResourceType
 from resources.values import leaves
-from stacks.engine.kinds import kind_of
+from stacks.engine.kinds import kind_of, type_of
 from stacks.engine.run import Run
 from stacks.plan.record import Record
 
@@ -31,6 +31,17 @@ def holders_of(run: Run, claim: Claim) -> list[tuple[Record, Claim]]:
 def users_of(run: Run, physical_id: str) -> list[Record]:
     """The records whose values mention an id."""
     return [record for record in run.ledger.where(_mentions, physical_id) if record.physical_id != physical_id]
+
+
+def hold_on(run: Run, blocker: Blocker) -> tuple[Record, Claim] | None:
+    """The release that would remove a blocker."""
+    owner, keeper = run.ledger.owner(blocker.id), run.ledger.owner(blocker.held_by)
+    for other in (*filter(None, [owner or keeper]), *users_of(run, blocker.id), *users_of(run, blocker.held_by)):
+        # What the stack owns is not its keeper's to give up: a server would only detach it.
+        able = other.physical_id and not other.external and not (owner and keeper and other.id == keeper.id)
+        if able and (claim := type_of(other).hold_on(other.thing, blocker)):
+            return other, claim
+    return None
 
 
 def _claim_keys(record: Record) -> Iterator[tuple[str, str]]:

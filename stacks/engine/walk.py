@@ -12,16 +12,16 @@ from stacks.engine.converge import Convergence
 from stacks.engine.definitions import settle_restored
 from stacks.engine.errors import Skipped
 from stacks.engine.place import Level, Place
-from stacks.engine.programs import limits
 from stacks.engine.reader import evaluate_fresh
 from stacks.engine.run import Run
 from stacks.engine.scheduler import Abandoned, Task
+from stacks.engine.vacating import vacate
 from stacks.hot import Definition, Evaluated
 from stacks.models import Kind
 from stacks.plan.fates import Fates
 from stacks.plan.paths import join, within
 
-MOST_PASSES = 3
+MOST_PASSES = 4
 
 
 async def walk(run: Run, target: Target | None) -> None:
@@ -35,6 +35,8 @@ async def walk(run: Run, target: Target | None) -> None:
     for _ in range(MOST_PASSES):
         run.again, run.fates = False, Fates({"": target.scope.definitions})
         if not await build_level(run, Level("", target.scope, run.stack.name)):
+            return
+        if not (run.again or await vacate(run)):
             return
         if not run.again:
             break
@@ -50,7 +52,7 @@ async def walk(run: Run, target: Target | None) -> None:
 
 
 async def build_level(run: Run, level: Level) -> bool:
-    if len(run.fates.staying) + len(level.scope.definitions) > (most := limits().resources):
+    if len(run.fates.staying) + len(level.scope.definitions) > (most := level.scope.setting.limits.resources):
         raise Failure(f"A stack may have at most {most} resources, nested ones included.")
     tasks: dict[str, Task[bool]] = {}
     for name, definition in level.scope.definitions.items():

@@ -1,0 +1,66 @@
+"""Moves what stays off a range that goes, such as a port that names only its network and sits on a replaced subnet."""
+
+import contextlib
+import ipaddress
+
+from resources.contract import Blocker, Claim, Failure
+from resources.values import leaves
+from stacks.engine.causes import record_failure
+from stacks.engine.eviction import blockers_now, delete_first
+from stacks.engine.guards import retained
+from stacks.engine.holdings import claims_of, holders_of, users_of
+from stacks.engine.kinds import type_of
+from stacks.engine.run import Run
+from stacks.plan.record import Record, State
+
+
+async def vacate(run: Run) -> bool:
+    """After a whole build, and only where another range takes over. False if that failed."""
+    going = [r for r in run.ledger if run.fates.doomed(r) and r.physical_id and not retained(run, r)]
+    for record, claim in [(r, claim) for r in going for claim in claims_of(r) if claim.cidr and not claim.releasable]:
+        try:
+            if run.ledger.get(record.id) and (settlers := await _settlers(run, record, claim)):
+                await delete_first(run, record, f"{settlers[0].path} must leave it")
+        except Failure as error:
+            await record_failure(run, record.path, error, record=run.ledger.get(record.id))
+            return False
+    return True
+
+
+async def _settlers(run: Run, record: Record, claim: Claim) -> list[Record]:
+    anywhere = Claim(claim.kind, claim.key, claim.property)
+    successors = [holder for holder, _ in holders_of(run, anywhere) if _stays(run, holder)]
+    if not successors:
+        return []
+    moved = {user.id for successor in successors for user in users_of(run, successor.physical_id)}
+    settlers = []
+    for blocker in await blockers_now(run, record):
+        if not (settler := _answering_for(run, blocker)) or not _stays(run, settler):
+            continue
+        if _insists(settler, record, claim):
+            return []  # clean-up will be refused, and name it
+        if run.draft and settler.id in moved:  # only a preview still finds it here
+            run.notes.setdefault("gone", []).append(blocker.id)
+        else:
+            settlers.append(settler)
+    return settlers
+
+
+def _stays(run: Run, record: Record) -> bool:
+    return record.state is State.CURRENT and not run.fates.doomed(record)
+
+
+def _answering_for(run: Run, blocker: Blocker) -> Record | None:
+    if owner := run.ledger.owner(blocker.id):
+        return owner
+    keeper = run.ledger.owner(blocker.held_by)
+    return keeper if keeper and type_of(keeper).hold_on(keeper.thing, blocker) else None
+
+
+def _insists(settler: Record, record: Record, claim: Claim) -> bool:
+    """Whether it could not be made again without the range, or may not be."""
+    for leaf in leaves(list(settler.values.values())):
+        with contextlib.suppress(ValueError):
+            if leaf == record.physical_id or ipaddress.ip_address(str(leaf)) in ipaddress.ip_network(claim.cidr):
+                return True
+    return settler.external

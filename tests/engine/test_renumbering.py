@@ -1,0 +1,97 @@
+"""A subnet is replaced by one that does not overlap it."""
+
+import pytest
+
+from stacks.plan.decide import Action
+from tests.engine.templates import FAILING, LAN, PORT, SERVER
+from tests.engine.test_claims import ROUTED
+
+ELSEWHERE = ("10.0.0.0/24", "10.0.4.0/24")
+OWN_PORT = SERVER.replace("port: {get_resource: port}", "network: {get_resource: net}")
+ASSOCIATED = ROUTED.replace(", port_id: {get_resource: port}}}", "}}")
+JOINTS = [
+    "type: OS::Neutron::FloatingIPAssociation, properties: {floatingip_id: {get_resource: address}, port_id: %s}"
+    % "{get_resource: port}",
+    "type: OS::Nova::FloatingIPAssociation, properties: {floating_ip: {get_resource: address}, server_id: %s}"
+    % "{get_resource: server}",
+]
+
+
+def changing(preview):
+    return sorted({step.path for step in preview.steps if step.action is not Action.KEEP})
+
+
+@pytest.mark.parametrize("template", [SERVER, OWN_PORT])
+def test_what_names_only_the_network_moves_to_the_new_subnet(stack, cloud, template):
+    stack.create(template)
+    server, preview = stack["server"].physical_id, stack.preview(template.replace(*ELSEWHERE))
+    assert changing(preview) == ["port", "server", "subnet"]
+
+    assert stack.update(template.replace(*ELSEWHERE), confirmed=preview) == "UPDATE_COMPLETE"
+
+    [port] = cloud.find("port", device_id=server)
+    assert [ip["subnet_id"] for ip in port["fixed_ips"]] == cloud.ids("subnet") == [stack["subnet"].physical_id]
+
+
+def test_nothing_moves_until_the_whole_build_has_succeeded(stack, cloud):
+    stack.create(PORT)
+    before = cloud.everything()
+    assert stack.update(PORT.replace(*ELSEWHERE) + FAILING % "port", rollback=True) == "ROLLBACK_COMPLETE"
+    assert cloud.everything() == before
+
+
+@pytest.mark.parametrize("wanted", [(".0.0.9", ELSEWHERE), ("", (LAN.splitlines()[-1], ""))])
+def test_a_port_that_has_nowhere_to_go_is_left_alone(stack, cloud, wanted):
+    address, edit = wanted
+    template = PORT.removesuffix("}}\n") + (f", fixed_ips: [ip_address: 10{address}]" if address else "") + "}}\n"
+    stack.create(template)
+    port = cloud.get("port", stack["port"].physical_id)
+    assert stack.update(template.replace(*edit)) == "UPDATE_FAILED"
+    assert cloud.get("port", port["id"]) == port
+
+
+@pytest.mark.parametrize("template", [ROUTED, *(f"{ASSOCIATED}  joint: {{{j}, depends_on: link}}\n" for j in JOINTS)])
+def test_a_floating_ip_follows_its_port_to_the_new_subnet(stack, cloud, template):
+    stack.create(template)
+    before, preview = stack.ids(), stack.preview(template.replace(*ELSEWHERE))
+    assert changing(preview) == sorted(["joint" if "joint" in before else "address", "link", "port", "subnet"])
+    assert not any(step.irreversible for step in preview.steps)
+
+    assert stack.update(template.replace(*ELSEWHERE), confirmed=preview) == "UPDATE_COMPLETE"
+
+    address = cloud.get("floatingip", before["address"])
+    assert (address["port_id"], address["fixed_ip_address"][:7]) == (before["port"], "10.0.4.")
+
+
+def test_a_port_that_cannot_move_gives_its_floating_ip_back(stack, cloud):
+    stack.create(ROUTED)
+    cloud.fault("PUT", "/ports/*", status=403)
+    assert stack.update(ROUTED.replace(*ELSEWHERE)) == "UPDATE_FAILED"
+    assert cloud.get("floatingip", stack["address"].physical_id)["port_id"] == stack["port"].physical_id
+
+
+def test_a_floating_ip_that_the_stack_does_not_own_is_named_and_left_alone(stack, cloud):
+    template = ROUTED.partition("  address:")[0]
+    stack.create(template)
+    port = stack["port"].physical_id
+    outsider = cloud.add("floatingip", port_id=port)
+    assert stack.update(template.replace(*ELSEWHERE)) == "UPDATE_FAILED"
+    assert outsider in stack.reason
+    assert cloud.get("floatingip", outsider)["port_id"] == port
+
+
+def test_floating_ips_stay_with_two_ports_that_swap_addresses(stack, cloud):
+    def pair(first, second):
+        return ROUTED + "".join(
+            f"""  {name}:
+    type: OS::Neutron::Port
+    properties: {{network: {{get_resource: net}}, fixed_ips: [ip_address: 10.0.0.{host}]}}
+  {name}_ip: {{type: OS::Neutron::FloatingIP, properties: {{floating_network: public, port_id: {{get_resource: {name}}}}}}}
+"""  # noqa: E501
+            for name, host in (("a", first), ("b", second))
+        )
+
+    stack.create(pair(50, 60))
+    assert stack.update(pair(60, 50)) == "UPDATE_COMPLETE"
+    leads = [cloud.get("floatingip", stack[name].physical_id)["fixed_ip_address"] for name in ("a_ip", "b_ip")]
+    assert leads == ["10.0.0.60", "10.0.0.50"]

@@ -4,6 +4,7 @@ import contextlib
 import itertools
 from unittest import mock
 
+from django.db import connection
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, precondition, rule
 
@@ -14,9 +15,9 @@ from stacks.operations import actions, changes, previews
 from stacks.operations.access import Actor
 from stacks.operations.repairs import diagnose, make_repair
 from stacks.plan.decide import Action
-from tests.fixtures.stack import DrivenStack
 from tests.histories import designs
 from tests.histories.oracle import Anchors, assert_cloud_matches
+from tests.histories.shortcuts import RememberedStack, chance
 
 COLLECTIONS = ["networks", "subnets", "ports", "servers", "volumes", "routers", "floatingips", "security-groups"]
 index = st.integers(0, 30)
@@ -34,14 +35,16 @@ class History(RuleBasedStateMachine):
         super().__init__()
         self.cloud, self.turn = cloud, turn
         self.actor = Actor("tester", Project.objects.create(id=cloud.tenant, name=cloud.tenant), Role.ADMIN)
-        self.stack = DrivenStack(self.actor)
+        self.stack = RememberedStack(self.actor)
+        connection.execute_wrappers.append(self.stack.notice)
         self.revisions = {}  # number -> design, for those that can be reached
         self.anchors = Anchors()
         self.strays = []
         self.unseen = False  # the cloud may differ from the records in a way that no preview could know
 
-    @initialize(first=designs.changes, last=designs.changes, crash=crashes)
-    def create(self, first, last, crash):
+    @initialize(first=designs.changes, last=designs.changes, crash=crashes, luck=st.integers(0, 9999))
+    def create(self, first, last, crash, luck):
+        chance.seed(luck)
         self.design, self.last_changes = designs.Design().changed(first + self.turn.edits(self.turn.before)), last
         self.stack.id = changes.create_stack(self.actor, "web", self.design.source()).id
         self.revisions[1] = self.design
@@ -182,6 +185,7 @@ class History(RuleBasedStateMachine):
             if self.stack.id:
                 self.prove_the_way_out()
         finally:
+            connection.execute_wrappers.remove(self.stack.notice)
             self.cloud.wipe()
             Stack.objects.filter(id=self.stack.id).delete()
 

@@ -1,5 +1,6 @@
 """ANNEAL_HISTORIES and ANNEAL_SEED choose how many histories are tried, and which."""
 
+import math
 import os
 
 import pytest
@@ -8,13 +9,17 @@ from hypothesis.stateful import run_state_machine_as_test
 
 from tests.histories.designs import TURNS
 from tests.histories.machine import History
+from tests.histories.shortcuts import take_shortcuts
 
-HISTORIES = int(os.environ.get("ANNEAL_HISTORIES", "12"))
+HISTORIES = int(os.environ.get("ANNEAL_HISTORIES", "30"))
 SEED = int(os.environ.get("ANNEAL_SEED", "1"))
 SHRINK = [Phase.shrink] if os.environ.get("ANNEAL_SHRINK") else []
+# Each batch is a test with a seed of its own, so that batches run side by side and a failed one can be run alone.
+ROUNDS = math.ceil(HISTORIES / len(TURNS) / 100)
+BATCH = math.ceil(HISTORIES / len(TURNS) / ROUNDS)
 
 
-def search(cloud_for, turn, histories):
+def search(cloud_for, turn, histories, batch=0):
     options = settings(
         max_examples=histories,
         stateful_step_count=10,
@@ -24,9 +29,21 @@ def search(cloud_for, turn, histories):
         report_multiple_bugs=False,
         suppress_health_check=list(HealthCheck),
     )
-    run_state_machine_as_test(seed(f"{SEED} {turn}")(lambda: History(cloud_for(), TURNS[turn])), settings=options)
+    machine = seed(f"{SEED} {turn} {batch}")(lambda: History(cloud_for(), TURNS[turn]))
+    run_state_machine_as_test(machine, settings=options)
+
+
+@pytest.fixture(name="shortcuts")
+def _shortcuts(project, monkeypatch, settings, sandbox_server, caplog):
+    caplog.set_level("WARNING", "stacks.engine.task")
+    take_shortcuts(monkeypatch, settings, sandbox_server)
 
 
 @pytest.mark.parametrize("turn", TURNS)
-def test_every_history_has_a_way_out(project, cloud_for, turn):
-    search(cloud_for, turn, max(1, HISTORIES // len(TURNS)))
+@pytest.mark.parametrize("batch", range(ROUNDS))
+def test_every_history_has_a_way_out(shortcuts, cloud_for, turn, batch):
+    search(cloud_for, turn, BATCH, batch)
+
+
+def test_so_it_has_with_real_threads_and_sockets(project, cloud_for):
+    search(cloud_for, "renumbered", 3)

@@ -1,5 +1,6 @@
 """The reference of resource types, made from their declarations."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import groupby
 
@@ -10,10 +11,14 @@ from resources import reference
 from resources.contract import Declaration
 from resources.registry import all_types
 from resources.schema import did_you_mean
+from stacks.engine.clouds import calling_as
+from stacks.operations.access import Actor
+from stacks.operations.availability import lacks_of
 from stacks.operations.errors import Absent
+from stacks.web import keystone
 from stacks.web.badges import Badge
 from stacks.web.guards import signed_in
-from stacks.web.pages import asked, page
+from stacks.web.pages import asked, last_actor, page
 
 EFFECTS = {
     reference.Effect.IN_PLACE: Badge("ok", "pencil", "In place"),
@@ -41,11 +46,14 @@ class Match:
 @signed_in()
 def types(request: HttpRequest) -> HttpResponse:
     words = asked(request, "q").lower().split()[:10]
-    kinds = [kind for name, kind in all_types().items() if name == kind.type_name]
+    actor = last_actor(request)
+    lacks = _lacks(request, actor)
+    kinds = [kind for name, kind in all_types().items() if name == kind.type_name and name not in lacks]
     found = [match for kind in kinds if (match := _match(kind, words))]
     found.sort(key=lambda match: (not match.name.startswith("OS::"), match.family))
     families = [(family, list(matches)) for family, matches in groupby(found, lambda match: match.family)]
-    return page(request, None, "types/types.html", families=families, count=len(found), total=len(kinds))
+    context = {"families": families, "count": len(found), "total": len(kinds), "lacks": list(lacks.items())}
+    return page(request, actor, "types/types.html", **context)
 
 
 @signed_in()
@@ -66,6 +74,14 @@ def resource_type(request: HttpRequest, type_name: str) -> HttpResponse:
         "snippet": reference.snippet(kind),
     }
     return page(request, None, "types/type.html", **context)
+
+
+def _lacks(request: HttpRequest, actor: Actor | None) -> dict[str, str]:
+    if actor is None:
+        return {}
+    with suppress(Absent), calling_as(keystone.caller_in(request, actor.project)):
+        return {name: lack for name, lack in lacks_of(actor.project).items() if all_types()[name].type_name == name}
+    return {}
 
 
 def _match(kind: Declaration, words: list[str]) -> Match | None:

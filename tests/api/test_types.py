@@ -1,6 +1,7 @@
 import pytest
 
 from resources.registry import all_types
+from tests.processes.services import free_port
 
 
 def test_types_are_filtered_by_name_and_status(api):
@@ -32,3 +33,18 @@ def test_each_version_lists_its_functions(api):
     for row in api.get("/template_versions")["template_versions"]:
         assert api.get(f"/template_versions/{row['version']}/functions")["template_functions"]
     assert api.refused("GET", "/template_versions/none/functions")[0] == 404
+
+
+def test_a_type_that_the_cloud_cannot_make_is_not_listed(api, monkeypatch):
+    monkeypatch.setattr(all_types()["OS::Neutron::Trunk"], "extension", "absent")
+    monkeypatch.setattr(all_types()["OS::Designate::Zone"], "service", "absent")
+
+    hidden = all_types().keys() - api.get("/resource_types")["resource_types"]
+
+    assert hidden == {"OS::Neutron::Trunk", "OS::Designate::Zone"}
+
+
+def test_a_cloud_that_does_not_answer_hides_no_type(api, settings):
+    settings.ANNEAL_SANDBOX_URL = f"http://127.0.0.1:{free_port()}"
+
+    assert api.get("/resource_types")["resource_types"] == list(all_types())

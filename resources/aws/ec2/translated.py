@@ -30,7 +30,7 @@ class Translated(ResourceType):
     meanings: ClassVar[Mapping[str, str]]  # own property: the inner one that it feeds
 
     def __init_subclass__(cls) -> None:
-        for name in ("kind", "service", "holds_data", "can_snapshot", "tidies_without_id"):
+        for name in ("kind", "service", "extension", "holds_data", "can_snapshot", "tidies_without_id"):
             setattr(cls, name, getattr(cls.inner, name))
         cls.attributes = {**cls.attributes, "show": cls.inner.attributes["show"]}
 

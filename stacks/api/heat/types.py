@@ -11,6 +11,7 @@ from stacks.api.calls import Call, endpoint
 from stacks.api.fields import Words, flag
 from stacks.hot import CONSTRAINT_KINDS
 from stacks.models import Role
+from stacks.operations.availability import lacks_of
 from stacks.operations.errors import Absent
 
 _DESCRIBED = {"with_description": flag("Include the description.")}
@@ -27,11 +28,12 @@ QUERY = {
 
 @endpoint(Role.VIEWER, query=QUERY)
 def index(call: Call) -> Any:
-    """Lists resource types."""
+    """Lists the resource types that the project's cloud can make."""
     # Heat takes a regular expression here. The usual ones mean the same as a glob, which cannot run away.
     text = call.query.get("name", "").replace(".*", "*")
     pattern = f"*{text}*".replace("*^", "").replace("$*", "")
-    kinds = {name: kind for name, kind in all_types().items() if fnmatchcase(name, pattern)}
+    lacks = lacks_of(call.actor.project)
+    kinds = {name: kind for name, kind in all_types().items() if fnmatchcase(name, pattern) and name not in lacks}
     if status := call.query.get("support_status"):
         kinds = {name: kind for name, kind in kinds.items() if _support(name, kind)["status"] == status}
     if call.query["with_description"]:

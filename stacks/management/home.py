@@ -18,6 +18,9 @@ def make_folder(home: Path) -> None:
     with writing_to(home):
         home.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=home).close()
+    for path in sorted(home.glob("*.db*")):  # as after one start with sudo
+        if not os.access(path, os.R_OK | os.W_OK):
+            raise CommandError(f"Cannot write to {path}; make this user its owner, or set another ANNEAL_HOME.")
 
 
 def make_home(home: Path) -> None:

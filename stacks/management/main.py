@@ -50,6 +50,8 @@ def _run_command(typed: str, arguments: tuple[str, ...]) -> None:
     name = typed.replace("-", "_")
     if name in MAKE_A_HOME and HELP.isdisjoint(arguments):
         make_home(environment.home())
+    elif name == "validate":  # a CI job's user may not even be allowed to look for a home
+        os.environ["ANNEAL_HOME"] = os.devnull
     django.setup()
     if name not in get_commands():
         hint = did_you_mean(typed, map(_dashed, OWN)) or "`anneal --help` lists the commands."

@@ -8,7 +8,9 @@ from contextlib import closing
 
 import pytest
 import requests
+from django.core.management import CommandError
 
+from stacks.management.home import make_home
 from tests.management.conftest import refusal
 from tests.processes.faults import alive
 from tests.processes.install import signed_in
@@ -90,6 +92,14 @@ def test_a_home_that_cannot_be_written(new):
     new.home.write_text("a file")
 
     assert refusal(new.run("up", check=False)).startswith(f"Cannot write to {new.home} ")
+
+
+def test_a_database_that_is_another_users(prepared_home, monkeypatch):
+    monkeypatch.setattr("os.umask", lambda mask: 0)
+    monkeypatch.setattr("os.access", lambda path, mode: path.name != "anneal.db")  # root may write to anything
+
+    with pytest.raises(CommandError, match=r"Cannot write to .*/anneal\.db; make this user its owner"):
+        make_home(prepared_home)
 
 
 def test_data_from_a_newer_release(anneal):

@@ -9,19 +9,30 @@ from stacks.models import CHANGES, Kind, Outcome, Stack
 from stacks.plan.paths import join, parent_of
 from stacks.plan.record import Record, State, Status
 
+# A repair may leave the records apart from the revision on purpose, until the next of the others.
+SHAPING = (*CHANGES, Kind.REPAIR)
+
 
 def check_invariants(stack: Stack) -> list[str]:
     """What is wrong, in words. While an operation runs, only what holds at every commit is checked."""
-    ledger = Ledger(stack.stored_records.all().records())
-    problems = [*_always(stack, ledger)]
+    operations = list(stack.operations.order_by("-id").values_list("kind", "outcome"))
+    running = sum(outcome == Outcome.RUNNING for _, outcome in operations)
+    last = next((kind for kind, _ in operations if kind in SHAPING), None)
+    return violations(stack, stack.stored_records.all().records(), running, last)
+
+
+def violations(stack: Stack, records: list[Record], running: int, last: str | None) -> list[str]:
+    """Makes no query. `running` counts the stack's running operations, and `last` is its latest of `SHAPING`."""
+    ledger = Ledger(records)
+    problems = [*_always(stack, ledger, running)]
     if not stack.busy:
         problems += _when_idle(stack, ledger)
-    if not stack.busy and stack.failure_id is None and not _repaired_since(stack):
+    if not stack.busy and stack.failure_id is None and last != Kind.REPAIR:
         problems += _when_reached(stack, ledger)
     return problems
 
 
-def _always(stack: Stack, ledger: Ledger) -> Iterator[str]:
+def _always(stack: Stack, ledger: Ledger, running: int) -> Iterator[str]:
     current = [record for record in ledger if record.state is State.CURRENT]
     for path, count in Counter(record.path for record in current).items():
         if count > 1:
@@ -30,7 +41,6 @@ def _always(stack: Stack, ledger: Ledger) -> Iterator[str]:
     yield from (f"{count} current records own {thing[1]}" for thing, count in owned.items() if count > 1)
     for record in ledger:
         yield from (f"{record.path} {problem}" for problem in _of_record(record, ledger))
-    running = stack.operations.filter(outcome=Outcome.RUNNING).count()
     if running != int(stack.busy):
         yield f"the stack is {stack.full_status}, and {running} operations are running"
     if stack.busy != (stack.due_at is not None):
@@ -61,9 +71,3 @@ def _when_reached(stack: Stack, ledger: Ledger) -> Iterator[str]:
             yield f"{record.path} has a {record.state} record that clean-up left behind"
         if any(ledger.get(need) is None for need in record.needs):
             yield f"{record.path} depends on a record that is gone"
-
-
-def _repaired_since(stack: Stack) -> bool:
-    """A repair may leave the records apart from the revision on purpose, until the next update."""
-    last = stack.operations.filter(kind__in=[*CHANGES, Kind.REPAIR]).order_by("-id").first()
-    return last is not None and last.kind == Kind.REPAIR

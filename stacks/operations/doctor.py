@@ -2,19 +2,23 @@
 
 import shutil
 import time
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 from django.db import connection
+from django.db.models import Max
 
-from stacks.engine.invariants import check_invariants
-from stacks.models import Project, Stack
+from stacks.engine.invariants import SHAPING, check_invariants, violations
+from stacks.models import Blob, Operation, Outcome, Project, Revision, Stack, StoredRecord
+from stacks.models.record import record_from_data
 from stacks.site.keys import KEYS_FILE
 
 LEAST_FREE = 100 << 20
 LONGEST_QUEUE_WAIT = 60.0
+BATCH = 50  # stacks that are read together
 ATTEMPTS = 5  # to read a stack between two of its commits
 
 
@@ -33,8 +37,11 @@ def examine() -> Iterator[Finding]:
             Project.objects.get(id=project_id)
         except ImproperlyConfigured:
             yield Finding(name, "no key opens its cloud's credentials")
-    for stack_id, *names in Stack.objects.order_by("project__name", "name").values_list("id", "project__name", "name"):
-        yield from (Finding("/".join(names), problem) for problem in _of_stack(stack_id))
+    stacks = list(Stack.objects.order_by("project__name", "name").values_list("id", "project__name", "name"))
+    for start in range(0, len(stacks), BATCH):
+        names = {stack_id: f"{project}/{name}" for stack_id, project, name in stacks[start : start + BATCH]}
+        for stack_id in _suspects(list(names)):
+            yield from (Finding(names[stack_id], problem) for problem in _of_stack(stack_id))
 
 
 def _of_home() -> Iterator[str]:
@@ -56,6 +63,38 @@ def _of_queue() -> Iterator[str]:
     neglected = Stack.objects.due(now - LONGEST_QUEUE_WAIT).count()
     if neglected and not Stack.objects.filter(due_at__isnull=False, lease_until__gt=now).exists():
         yield f"no worker is working, and stacks wait for one ({neglected}); run `anneal up` or `anneal work`"
+
+
+def _suspects(stack_ids: list[str]) -> list[str]:
+    """Those that need a closer look, found with a fixed number of queries, since each may cross a network."""
+    try:
+        suspects = {*_with_violations(stack_ids), *_with_missing_files(stack_ids)}
+    except ImproperlyConfigured:
+        return stack_ids
+    return [stack_id for stack_id in stack_ids if stack_id in suspects]
+
+
+def _with_violations(stack_ids: list[str]) -> Iterator[str]:
+    operations = Operation.objects.filter(stack_id__in=stack_ids)
+    running = Counter(operations.filter(outcome=Outcome.RUNNING).values_list("stack_id", flat=True))
+    latest = operations.filter(kind__in=SHAPING).values("stack_id").annotate(latest=Max("id")).values("latest")
+    last = dict(Operation.objects.filter(id__in=latest).values_list("stack_id", "kind"))
+    records = defaultdict(list)
+    for stack_id, body in StoredRecord.objects.filter(stack_id__in=stack_ids).values_list("stack_id", "body"):
+        records[stack_id].append(record_from_data(body))
+    for stack in Stack.objects.filter(id__in=stack_ids):
+        if violations(stack, records[stack.id], running[stack.id], last.get(stack.id)):
+            yield stack.id
+
+
+def _with_missing_files(stack_ids: list[str]) -> Iterator[str]:
+    """Whole rows are read, so that one which no key opens raises."""
+    users = defaultdict(set)
+    for revision in Revision.objects.filter(stack_id__in=stack_ids):
+        for digest in (revision.template, *revision.files.values()):
+            users[digest].add(revision.stack_id)
+    for missing in users.keys() - Blob.objects.in_bulk(users).keys():
+        yield from users[missing]
 
 
 def _of_stack(stack_id: str) -> list[str]:

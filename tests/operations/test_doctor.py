@@ -1,9 +1,12 @@
 import time
 
 import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 
 from stacks.models import Blob, Stack, StoredRecord
 from stacks.operations.doctor import examine
+from tests.fixtures.stack import DrivenStack
 
 TEMPLATE = "resources: {one: {type: OS::Heat::None}}"
 
@@ -17,6 +20,17 @@ def test_sound_stacks_give_no_finding(stack):
     stack.update("resources: {}", wait=False)
 
     assert found() == []
+
+
+def test_more_stacks_take_no_more_queries(actor):
+    def queries(names):
+        for name in names:
+            DrivenStack(actor, name).create(TEMPLATE)
+        with CaptureQueriesContext(connection) as captured:
+            assert found() == []
+        return len(captured)
+
+    assert queries("a") == queries("bcdef")
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ from http import HTTPStatus
 from typing import Any
 
 from django.core.exceptions import DisallowedHost
+from django.db import OperationalError
 from rest_framework.exceptions import APIException
 from rest_framework.response import Response
 
@@ -56,6 +57,8 @@ def answer_to(error: Exception) -> Response:
     if isinstance(error, DisallowedHost):
         return _error(400, "HTTPBadRequest", "This server does not answer to that host name.")
     log.error("An API request failed.", exc_info=error)
+    if isinstance(error, OperationalError):
+        return _error(503, "HTTPServiceUnavailable", "The database is away, or its disk is full. Try again later.")
     return _error(500, "InternalError", "The request failed unexpectedly. The server's log says why.")
 
 

@@ -3,6 +3,7 @@
 import re
 
 import pytest
+from django.db import OperationalError, connection
 from django.urls import URLResolver
 
 from stacks.api import urls
@@ -114,3 +115,16 @@ def test_versions_are_negotiated_by_address_and_by_media_type(api, client):
     assert client.get(f"/v1.0/{api.project.id}/stacks", headers=token).json() == {"stacks": []}
     by_type = {**token, "Accept": "application/vnd.openstack.orchestration-v1"}
     assert client.get(f"/{api.project.id}/stacks", headers=by_type).json() == {"stacks": []}
+
+
+def test_a_full_disk_is_a_503_that_says_so(api):
+    def full(execute, sql, *arguments):
+        if "stacks_stack" in sql:
+            raise OperationalError("database or disk is full")
+        return execute(sql, *arguments)
+
+    with connection.execute_wrapper(full):
+        status, _, message = api.refused("GET", "/stacks")
+
+    assert status == 503
+    assert "disk is full" in message

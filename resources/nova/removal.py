@@ -10,6 +10,10 @@ def delete(ctx: Context, thing: Thing) -> Done | NotYet:
     server_id, tries = thing.physical_id, ctx.progress.get("tries", 0)
     if not server_id:
         return _tidy(ctx, thing)
+    if not (tries or ctx.snapshot_first):  # then nothing that a look could show would change the first step
+        with api.refusing(404, 409):
+            _ask(ctx, thing, "")
+        return api.waiting(ctx, "deleting", tries=1)
     if tries and watch.still_deleting(ctx.cloud, server_id):
         return api.waiting(ctx, "deleting")
     try:

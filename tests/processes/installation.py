@@ -61,7 +61,8 @@ class Service:
 
 class Installation:
     def __init__(self, folder, command=(sys.executable, CHECKOUT / "manage.py"), **variables):
-        self.folder, self.home, self.command, self.services = Path(folder), Path(folder, "home"), command, []
+        self.folder, self.command, self.services = Path(folder), command, []
+        self.home = Path(variables.get("ANNEAL_HOME", self.folder / "home"))
         self.folder.mkdir(exist_ok=True)
         self.variables = {"ANNEAL_HOME": str(self.home), "ANNEAL_ADMIN_PASSWORD": PASSWORD, **variables}
 

@@ -70,8 +70,8 @@ class Postgres:
 
 
 @contextmanager
-def postgres():
-    with tempfile.TemporaryDirectory(prefix="anneal-pg-") as folder:
+def postgres(within=None):
+    with tempfile.TemporaryDirectory(prefix="anneal-pg-", dir=within) as folder:
         server = Postgres(folder)
         server.start()
         try:

@@ -1,6 +1,8 @@
 """Runs a command beside a new `anneal up`, with OS_CLOUD pointing at it.
 
 python -m tests.processes.beside COMMAND...
+
+In the command, {url} stands for the address of the site, and {pid} for the process from which all of Anneal's descend.
 """
 
 import os
@@ -15,7 +17,8 @@ def main():
     with tempfile.TemporaryDirectory(prefix="anneal-") as folder, Installation(folder) as anneal:
         up = anneal.up()
         cloud = {"OS_CLOUD": "anneal", "OS_CLIENT_CONFIG_FILE": str(anneal.clouds_yaml)}
-        if code := subprocess.run(sys.argv[1:], env={**os.environ, **cloud}).returncode:
+        command = [word.replace("{url}", anneal.url).replace("{pid}", str(up.process.pid)) for word in sys.argv[1:]]
+        if code := subprocess.run(command, env={**os.environ, **cloud}).returncode:
             print(up.log.read_text()[-20_000:], file=sys.stderr)
         return code
 

@@ -1,6 +1,6 @@
 """A preview, arranged for reading: the gravest steps first."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 
 from stacks.plan.decide import Action
@@ -21,7 +21,8 @@ BADGES = {
     Action.KEEP: Badge("idle", "equal", "Keep"),
 }
 GRAVITY = {action: rank for rank, action in enumerate(BADGES)}
-MOST_HARMLESS = 200  # steps that destroy something are always all shown
+MOST_HARMLESS = 200
+MOST_DETAILED = 100  # of the steps that destroy something; the others are all named, in brief
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,7 @@ class Plan:
     preview: Preview
     counts: list[Badge]
     steps: list[tuple[Badge, PlannedStep]]
+    in_brief: list[tuple[Badge, list[str]]]  # paths
     unlisted: int
     kept: list[PlannedStep]
     losses: list[str]
@@ -39,16 +41,26 @@ class Plan:
         things = [step for step in preview.steps if not step.container or step.action is Action.STOP]
         changes = sorted((step for step in things if step.action is not Action.KEEP), key=_gravity)
         shown = changes[: sum(step.destroys or step.action is Action.STOP for step in changes) + MOST_HARMLESS]
+        brief = [step for step in shown[MOST_DETAILED:] if step.destroys]
+        detailed = shown[:MOST_DETAILED] + [step for step in shown[MOST_DETAILED:] if not step.destroys]
         counts = Counter(step.action for step in things)
         return cls(
             preview,
             [badge._replace(word=f"{badge.word} {counts[a]}") for a, badge in BADGES.items() if counts[a]],
-            [(_badge(step), step) for step in shown],
+            [(_badge(step), step) for step in detailed],
+            _by_badge(brief),
             len(changes) - len(shown),
             [step for step in things if step.action is Action.KEEP],
             [step.path for step in changes if step.loses_data],
             [step.path for step in changes if step.irreversible],
         )
+
+
+def _by_badge(steps: list[PlannedStep]) -> list[tuple[Badge, list[str]]]:
+    paths = defaultdict(list)
+    for step in steps:
+        paths[_badge(step)].append(step.path + " (loses data)" * step.loses_data + " (no way back)" * step.irreversible)
+    return list(paths.items())
 
 
 def _gravity(step: PlannedStep) -> tuple[bool, int]:

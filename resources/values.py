@@ -1,6 +1,6 @@
 """Values as templates and types see them: plain JSON data, some of it secret, some not known yet."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 Values = Mapping[str, Any]
@@ -39,36 +39,36 @@ class Unknown(str):
 UNKNOWN = Unknown("(known after apply)")
 
 _SECRET_KINDS: dict[type, type] = {str: SecretText, int: SecretInteger, float: SecretFloat}
+_MARKED = frozenset(_SECRET_KINDS.values())
+_SEQUENCES = (list, tuple)
 
 
-def leaves(value: Any) -> Iterator[Any]:
+def leaves(value: Any) -> list[Any]:
     """Every scalar in a value, keys included."""
-    if isinstance(value, dict):
-        for key, item in value.items():
-            yield key
-            yield from leaves(item)
-    elif isinstance(value, list | tuple):
-        for item in value:
-            yield from leaves(item)
-    else:
-        yield value
+    found: list[Any] = []
+    _gather((value,), found)
+    return found
 
 
 def map_leaves(value: Any, change: Callable[[Any], Any]) -> Any:
     """A copy with each scalar changed. A key is changed only if it is secret."""
     if isinstance(value, dict):
         return {change(k) if isinstance(k, Secret) else k: map_leaves(v, change) for k, v in value.items()}
-    if isinstance(value, list | tuple):
+    if isinstance(value, _SEQUENCES):
         return [map_leaves(item, change) for item in value]
     return change(value)
 
 
 def has_unknown(value: Any) -> bool:
-    return any(isinstance(leaf, Unknown) for leaf in leaves(value))
+    return Unknown in map(type, leaves(value))
 
 
 def has_secret(value: Any) -> bool:
-    return any(isinstance(leaf, Secret) for leaf in leaves(value))
+    return not _MARKED.isdisjoint(map(type, leaves(value)))
+
+
+def count_secrets(value: Any) -> int:
+    return len([leaf for leaf in leaves(value) if type(leaf) in _MARKED])
 
 
 def secret(value: Any) -> Any:
@@ -112,7 +112,7 @@ def masked(value: Any) -> Any:
 
 def secrets_in(value: Any) -> set[str]:
     """The secrets in a value that are long enough to be recognised elsewhere."""
-    texts = (str(_unmarked(leaf)) for leaf in leaves(value) if isinstance(leaf, Secret))
+    texts = [str(_unmarked(leaf)) for leaf in leaves(value) if type(leaf) in _MARKED]
     return {text for text in texts if len(text) >= SHORTEST_SCRUBBED}
 
 
@@ -128,6 +128,21 @@ def marked_like(value: Any, secrets: set[str]) -> Any:
     if not secrets:
         return value
     return map_leaves(value, lambda x: SecretText(x) if type(x) is str and any(s in x for s in secrets) else x)
+
+
+def _gather(items: Iterable[Any], found: list[Any]) -> None:
+    for item in items:
+        if isinstance(item, dict):
+            for key, inner in item.items():
+                found.append(key)
+                if isinstance(inner, str):  # most are, and this spares them a call
+                    found.append(inner)
+                else:
+                    _gather((inner,), found)
+        elif isinstance(item, _SEQUENCES):
+            _gather(item, found)
+        else:
+            found.append(item)
 
 
 def _unmarked(leaf: Any) -> Any:

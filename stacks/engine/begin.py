@@ -12,7 +12,7 @@ from stacks.engine.clouds import calling_delegation, region_of
 from stacks.engine.programs import load_program
 from stacks.engine.queue import ask_for_worker
 from stacks.hot import Identity, Program, Scope
-from stacks.models import CHANGES, Event, Happening, Kind, Operation, Outcome, Revision, Snapshot, Stack
+from stacks.models import CHANGES, Event, Happening, Kind, Operation, Outcome, Revision, Snapshot, Stack, rows
 
 # Heat's word for each kind, which its clients expect.
 ACTIONS: dict[str, str] = {Kind.SCALE: "UPDATE", Kind.RECOVER: "CHECK", Kind.DROP_SNAPSHOT: "SNAPSHOT"}
@@ -48,7 +48,7 @@ def begin(stack: Stack, operation: Operation, target: Target | None = None) -> O
     if operation.kind in (Kind.ROLLBACK, Kind.CANCEL):
         left = operation.after or stack.failure or superseded
         operation.after = left and left.original
-    operation.save()
+    rows.insert(operation)
     if operation.kind != Kind.CANCEL:
         stack.action = ACTIONS.get(operation.kind, operation.kind.upper())
     stack.suspended |= operation.kind == Kind.SUSPEND  # however far it gets, there is something to resume
@@ -59,7 +59,7 @@ def begin(stack: Stack, operation: Operation, target: Target | None = None) -> O
     stack.delegation_id = calling_delegation(stack.delegation_id)
     stack.version += 1
     stack.due_at = stack.queued_at = time.time()
-    stack.save()
+    rows.update(stack)
     announce(stack)
     ask_for_worker(stack.id, stack.project_id)
     return operation

@@ -6,11 +6,11 @@ from django.utils import timezone
 
 from stacks.engine.begin import announce, begin, target_of
 from stacks.engine.condition import assess
-from stacks.engine.inbox import hooks_box, scale_if_asked, scaling_box
+from stacks.engine.inbox import empty, hooks_box, scale_if_asked, scaling_box
 from stacks.engine.notices import notify
 from stacks.engine.run import Run
 from stacks.hot import Invalid
-from stacks.models import CHANGES, Kind, Message, Operation, Outcome, Stack
+from stacks.models import CHANGES, Kind, Operation, Outcome, Stack, rows
 
 MOST_SKIPPED = 500  # paths kept with an operation
 
@@ -22,7 +22,7 @@ def conclude(run: Run, stack: Stack) -> None:
     operation.cause_data = [asdict(cause) for cause in run.causes.values()]
     operation.skipped = list(run.skipped)[:MOST_SKIPPED]
     had_hooks, operation.notes = "hooks" in run.notes, {}
-    operation.save()
+    rows.update(operation, "outcome", "summary", "started_at", "ended_at", "cause_data", "skipped", "notes")
 
     stack.status = "FAILED" if failed or operation.kind == Kind.CANCEL else "COMPLETE"
     stack.reason = operation.summary
@@ -34,12 +34,12 @@ def conclude(run: Run, stack: Stack) -> None:
         stack.suspended = failed
     assess(stack, run.ledger)
     stack.version += 1
-    stack.save()
+    rows.update(stack)
     announce(stack)
-    if had_hooks or stack.deleted_at:
-        Message.objects.filter(
-            box__in=[hooks_box(operation.id), *[scaling_box(stack)] * bool(stack.deleted_at)]
-        ).delete()
+    if had_hooks:
+        empty(hooks_box(operation.id))
+    if stack.deleted_at:
+        empty(scaling_box(stack))
     notify(stack, operation)
     if failed and operation.rollback_on_failure:
         _roll_back(stack, operation)

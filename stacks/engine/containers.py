@@ -8,7 +8,6 @@ from typing import Any
 from resources.contract import ContainerType, Existing, Expansion, Failure, Group, Undecided
 from resources.values import Secret, Values, has_unknown
 from stacks.engine.asking import pause
-from stacks.engine.begin import identity_of
 from stacks.engine.cleanup import clean_up
 from stacks.engine.drafting import draft_step, removal
 from stacks.engine.guards import guard_protection
@@ -90,7 +89,7 @@ def _close(run: Run, place: Place, record_id: str, results: dict[str, Any], befo
 
 
 def _identity(run: Run, record: Record) -> Identity:
-    return replace(identity_of(run.stack), stack_name=record.name, stack_id=record.physical_id)
+    return Identity(record.name, record.physical_id, run.tenant, run.region)
 
 
 def _outline(run: Run, record_id: str, outline: dict[str, str]) -> None:

@@ -11,6 +11,8 @@ from stacks.plan.decide import Action, Step
 from stacks.plan.preview import PlannedStep, is_certain, property_changes
 from stacks.plan.record import Record
 
+_canonical = json.JSONEncoder(sort_keys=True).encode
+
 
 def draft_step(run: Run, place: Place, step: Step, values: Values, *, container: bool = False, moved: str = "") -> None:
     if not run.draft:
@@ -61,4 +63,4 @@ def removal(record: Record, action: Action, because: str, *, early: bool = False
 
 
 def _fingerprint(type_name: str, written: Values) -> str:
-    return hashlib.sha256(json.dumps([type_name, masked(dict(written))], sort_keys=True).encode()).hexdigest()
+    return hashlib.sha256(_canonical([type_name, masked(dict(written))]).encode()).hexdigest()

@@ -10,7 +10,7 @@ from stacks.engine.amend import standing_repairs
 from stacks.engine.begin import begin
 from stacks.engine.queue import ask_for_worker
 from stacks.engine.store import ProjectStore
-from stacks.models import Kind, Message, Operation, Stack
+from stacks.models import Kind, Message, Operation, Stack, rows
 
 
 def hooks_box(operation_id: int | None) -> str:
@@ -19,6 +19,10 @@ def hooks_box(operation_id: int | None) -> str:
 
 def scaling_box(stack: Stack) -> str:
     return f"scaling:{stack.id}"
+
+
+def empty(box: str) -> None:
+    rows.execute("DELETE FROM stacks_message WHERE box = %s", box)
 
 
 def clear_hook(stack: Stack, path: str, hook: str) -> None:
@@ -42,7 +46,7 @@ def signalled(stack: Stack, adjustment: Adjustment | None) -> None:
 def scale_if_asked(stack: Stack) -> None:
     """Requests wait while an operation runs, and while the stack is suspended or apart from its revision."""
     waits = stack.busy or stack.suspended or stack.deleted_at or not stack.good_id
-    if waits or not Message.objects.filter(box=scaling_box(stack)).exists():
+    if waits or not rows.exists(Message, "box = %s", scaling_box(stack)):
         return
     unsettled = any(repair.audit.get("unsettles") for repair in standing_repairs(stack))
     if not unsettled and (stack.failure is None or stack.failure.kind == Kind.SCALE):

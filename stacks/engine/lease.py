@@ -9,14 +9,18 @@ from dataclasses import asdict
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import F
 
 from stacks.engine.queue import ask_for_worker
 from stacks.engine.run import Run
 from stacks.engine.scheduler import TICK
-from stacks.models import Operation, Stack
+from stacks.models import Operation, Stack, rows
 
 LONGEST_HELD_WAIT = 2.0  # seconds; a longer wait gives the worker back even if nobody wants it
+_TAKE = (
+    "UPDATE stacks_stack SET fence = fence + 1, lease_until = %s WHERE id = %s AND due_at <= %s AND lease_until < %s"
+)
+_HOLD = "UPDATE stacks_stack SET lease_until = %s, version = version + %s WHERE id = %s AND fence = %s"
+_LOOK = "SELECT operation_id, pokes, protected FROM stacks_stack WHERE id = %s AND fence = %s"
 
 draining = threading.Event()  # set in a worker that has been told to stop
 
@@ -28,11 +32,14 @@ class LeaseLost(Exception):
 def take_lease(stack_id: str) -> Stack | None:
     """None if the stack needs no worker, or has one."""
     now = time.time()
-    taken = Stack.objects.due(now).filter(id=stack_id)
     with transaction.atomic():
-        if not taken.update(fence=F("fence") + 1, lease_until=now + settings.ANNEAL_LEASE_SECONDS):
+        if not rows.execute(_TAKE, now + settings.ANNEAL_LEASE_SECONDS, stack_id, now, now):
             return None
-        return Stack.objects.select_related("project", "delegation", "operation__revision").get(id=stack_id)
+        (stack,) = rows.select(Stack, "id = %s", stack_id)
+        rows.load_related(stack, "project", "delegation", "operation")
+        if stack.operation:
+            rows.load_related(stack.operation, "revision")
+        return stack
 
 
 class Lease:
@@ -42,7 +49,6 @@ class Lease:
         self.run = run
         self.stopping = False
         self.pokes = run.stack.pokes
-        self._row = Stack.objects.filter(id=run.stack.id, fence=run.stack.fence)
         self._began = self._renewed = self._looked = time.monotonic()
         self._saved = self._carried()
 
@@ -67,24 +73,25 @@ class Lease:
     def releasing(self, due: float | None) -> Iterator[Stack | None]:
         """The last commit. Yields the stack if the operation has ended and is still the one that it wants."""
         with self._commit(lease_until=0):
-            stack = Stack.objects.select_related("project").get(id=self.run.stack.id)
+            (stack,) = rows.select(Stack, "id = %s", self.run.stack.id)
             ours, now = stack.operation_id == self.run.number, time.time()
             if due is None and ours:
                 stack.due_at = None
                 yield stack
                 return
             if due is None or due <= now or not ours or stack.pokes != self.pokes:
-                self._row.update(due_at=now, queued_at=now)
+                stack.due_at = stack.queued_at = now
                 ask_for_worker(stack.id, stack.project_id)
             else:
-                self._row.update(due_at=due)
+                stack.due_at = due
+            rows.update(stack, "due_at", "queued_at")
             yield None
 
     @contextmanager
     def _commit(self, lease_until: float) -> Iterator[None]:
         run = self.run
         with transaction.atomic():
-            if not self._row.update(lease_until=lease_until, version=F("version") + int(run.ledger.dirty)):
+            if not rows.execute(_HOLD, lease_until, int(run.ledger.dirty), run.stack.id, run.stack.fence):
                 raise LeaseLost
             run.ledger.flush(run.stack, run.number)
             if (carried := self._carried()) != self._saved:
@@ -97,9 +104,11 @@ class Lease:
                 del run.uncommitted[record_id]
 
     def _look(self) -> None:
-        if not (row := self._row.values_list("operation_id", "pokes", "protected").first()):
+        stack = self.run.stack
+        if not (found := rows.fetch(_LOOK, stack.id, stack.fence)):
             raise LeaseLost
-        operation_id, self.pokes, self.run.stack.protected = row
+        operation_id, self.pokes, protected = found[0]
+        stack.protected = json.loads(protected)
         self.stopping |= operation_id != self.run.number
         self._looked = time.monotonic()
 

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from typing import Any
 
-from stacks.models import Event, Happening, Leftover, Stack, StoredRecord
+from stacks.models import Event, Happening, Leftover, Stack, StoredRecord, rows
 from stacks.models.record import record_to_data
 from stacks.plan.paths import parent_of
 from stacks.plan.record import Record, State
@@ -144,7 +144,8 @@ class Ledger:
         StoredRecord.objects.store(stack.id, (self._records[i] for i in self._changed if i in self._records))
         dropped = [record_id for record_id in self._changed if record_id not in self._records]
         for start in range(0, len(dropped), IDS_PER_DELETE):
-            StoredRecord.objects.filter(id__in=dropped[start : start + IDS_PER_DELETE]).delete()
+            ids = dropped[start : start + IDS_PER_DELETE]
+            rows.execute(f"DELETE FROM stacks_storedrecord WHERE id IN ({rows.marks(ids)})", *ids)
         Event.objects.store(stack.id, operation_id, self._events)
         for record, why in self._leftovers:
             list_leftover(stack, record, why)

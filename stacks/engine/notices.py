@@ -6,7 +6,7 @@ from django_q.models import Schedule
 from django_q.tasks import async_task
 
 from stacks.engine.broker import broker
-from stacks.models import CHANGES, Kind, Operation, Outcome, Stack, Watch
+from stacks.models import CHANGES, Kind, Operation, Outcome, Stack, Watch, rows
 
 DELIVER = "stacks.operations.notices.deliver"
 
@@ -16,7 +16,7 @@ def schedule_name(stack_id: str) -> str:
 
 
 def notify(stack: Stack, operation: Operation) -> None:
-    if not (watch := Watch.objects.filter(stack=stack).first()):
+    if not (watch := rows.first(Watch, "stack_id = %s", stack.id)):
         return
     if stack.deleted_at:
         Schedule.objects.filter(name=schedule_name(stack.id)).delete()

@@ -1,10 +1,9 @@
 """A wanted resource at its path, and what a record keeps of its definition whatever the step."""
 
 import time
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
-from resources.values import Secret, leaves
+from resources.values import count_secrets
 from stacks.engine.run import Run
 from stacks.hot import Definition, Evaluated, Scope
 from stacks.models.ids import new_id
@@ -14,8 +13,7 @@ from stacks.plan.record import Record
 LONGEST_NAME = 255
 
 
-@dataclass(frozen=True, slots=True)
-class Level:
+class Level(NamedTuple):
     """One template or group in the tree."""
 
     path: str
@@ -23,8 +21,7 @@ class Level:
     stack_name: str
 
 
-@dataclass(frozen=True, slots=True)
-class Place:
+class Place(NamedTuple):
     level: Level
     path: str
     definition: Definition
@@ -32,21 +29,27 @@ class Place:
 
     @property
     def needed_paths(self) -> tuple[str, ...]:
-        return tuple(join(self.level.path, name) for name in sorted(self.level.scope.needs[self.definition.name]))
+        names = self.level.scope.needs[self.definition.name]
+        return tuple(join(self.level.path, name) for name in sorted(names)) if names else ()
 
     def facts(self, run: Run, referenced: Any = ()) -> dict[str, Any]:
         """`referenced` are the ids that its names resolved to: what the stack owns of them is an edge too."""
-        needs = [*map(run.ledger.current, self.needed_paths), *map(run.ledger.owner, referenced)]
-        definition = self.definition
+        definition, location = self.definition, self.definition.location
         return {
             "type_name": definition.type_name,
-            "file": definition.location.file,
-            "line": definition.location.line,
+            "file": location.file,
+            "line": location.line,
             "deletion_policy": definition.deletion_policy,
             "hooks": tuple(sorted(definition.hooks)),
             "metadata": self.evaluated.metadata or {},
-            "needs": tuple(sorted({record.id for record in needs if record and record.path != self.path})),
+            "needs": self._needed_ids(run, referenced),
         }
+
+    def _needed_ids(self, run: Run, referenced: Any) -> tuple[str, ...]:
+        if not (self.level.scope.needs[self.definition.name] or referenced):
+            return ()
+        needs = [*map(run.ledger.current, self.needed_paths), *map(run.ledger.owner, referenced)]
+        return tuple(sorted({record.id for record in needs if record and record.path != self.path}))
 
     def new_record(self, run: Run, implementation: str, **fields: Any) -> Record:
         record_id = new_id()
@@ -71,7 +74,11 @@ def restate(run: Run, record_id: str, facts: dict[str, Any]) -> Record:
     """Records the facts that differ, if any. Edges that change are remembered until the next clean-up."""
     record = run.ledger[record_id]
     known = vars(record)
-    news = {name: value for name, value in facts.items() if known[name] != value or _more_secret(value, known[name])}
+    news = {
+        name: value
+        for name, value in facts.items()
+        if value != known[name] or (value and isinstance(value, dict) and _more_secret(value, known[name]))
+    }
     if "needs" in news:
         news["needed"] = tuple(sorted({*record.needs, *(record.needed or ())}))
     return run.ledger.change(record_id, **news) if news else record
@@ -79,11 +86,4 @@ def restate(run: Run, record_id: str, facts: dict[str, Any]) -> Record:
 
 def _more_secret(new: Any, old: Any) -> bool:
     """A marked value equals its plain self, so comparing does not show that a parameter has been hidden."""
-    if new is old or not new or not isinstance(new, dict):
-        return False
-    marks = _marks(new)
-    return marks > 0 and marks > _marks(old)
-
-
-def _marks(value: Any) -> int:
-    return sum(isinstance(leaf, Secret) for leaf in leaves(value))
+    return new is not old and (marks := count_secrets(new)) > 0 and marks > count_secrets(old)

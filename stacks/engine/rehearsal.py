@@ -14,7 +14,7 @@ from stacks.engine.looking import look
 from stacks.engine.run import Run
 from stacks.engine.scheduler import Scheduler
 from stacks.engine.walk import walk
-from stacks.models import Kind, Operation, Stack
+from stacks.models import Kind, Operation, Stack, records_of
 from stacks.plan.decide import Action
 from stacks.plan.preview import Draft, PlannedStep, Preview
 from stacks.plan.record import Record, State
@@ -53,7 +53,7 @@ def rehearsed(
     stack: Stack, target: Target | None, operation: Operation | None = None, *, records: list[Record] | None = None
 ) -> Run:
     if records is None:
-        records = stack.stored_records.all().records() if stack.revision_id else []
+        records = records_of(stack) if stack.revision_id else []
     run = _dry_run(stack, records, operation)
 
     async def rehearsal() -> None:

@@ -8,7 +8,7 @@ from typing import Any
 
 from resources.contract import Cloud
 from resources.values import Values
-from stacks.engine.clouds import cloud_of
+from stacks.engine.clouds import cloud_of, region_of
 from stacks.engine.ledger import Ledger
 from stacks.engine.scheduler import Scheduler, Task, until
 from stacks.engine.secrets import Scrubber
@@ -67,6 +67,10 @@ class Run:
     @cached_property
     def tenant(self) -> str:
         return self.stack.project.tenant
+
+    @cached_property
+    def region(self) -> str:
+        return region_of(self.stack.project)
 
     @cached_property
     def cloud(self) -> Cloud:

@@ -22,7 +22,7 @@ from stacks.engine.scheduler import Scheduler
 from stacks.engine.statuses import close_unfinished
 from stacks.engine.survey import check, recover
 from stacks.engine.walk import walk
-from stacks.models import Kind, Operation, Snapshot, Stack, StoredRecord
+from stacks.models import Kind, Operation, Snapshot, Stack, StoredRecord, records_of, rows
 
 __all__ = ["draining", "look_at", "operation_in_hand"]
 
@@ -64,11 +64,11 @@ def _carry_on(run: Run) -> None:
 
 
 def _load(stack: Stack, operation: Operation) -> Run:
-    ledger = Ledger(stack.stored_records.all().records())
+    ledger = Ledger(records_of(stack))
     run = Run(stack, operation, ledger, Scheduler(settings.ANNEAL_THREADS))
     if operation.started_at is None:
         operation.started_at = timezone.now()
-        ledger.on_commit(lambda: Operation.objects.filter(id=operation.id).update(started_at=operation.started_at))
+        ledger.on_commit(lambda: rows.update(operation, "started_at"))
     else:
         run.changes = 1  # an earlier slice may have changed anything
     run.causes = {cause.path: cause for cause in operation.causes}
@@ -111,7 +111,7 @@ async def _change(run: Run) -> None:
     if operation.kind == Kind.SCALE and not take_requests(run):
         return
     if operation.kind == Kind.DELETE:
-        await snapshots.drop(run, list(run.stack.snapshots.all()))
+        await snapshots.drop(run, rows.select(Snapshot, "stack_id = %s", run.stack.id))
     await walk(run, target_of(run.stack, operation.revision) if operation.revision else None)
 
 

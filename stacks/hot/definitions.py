@@ -1,7 +1,7 @@
 """What a scope hands to the engine."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from resources.contract import Declaration
 from resources.values import Values
@@ -52,13 +52,12 @@ class Definition:
         return self.document.location(self.resource.where)
 
 
-@dataclass(frozen=True, slots=True)
-class Evaluated:
+class Evaluated(NamedTuple):
     """Parts of these may be shared with the template: do not change them."""
 
     written: Values
-    metadata: Values = field(default_factory=dict)
-    update_policy: Values = field(default_factory=dict)
+    metadata: Values
+    update_policy: Values
 
 
 @dataclass(frozen=True, slots=True)

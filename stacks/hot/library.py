@@ -6,13 +6,17 @@ from functools import cached_property
 
 from resources.contract import Declaration
 from stacks.hot.bounded import Bounded
+from stacks.hot.definitions import Definition
 from stacks.hot.environment import merge_environments
 from stacks.hot.files import Files, Source, looks_like_template
 from stacks.hot.limits import Limits
+from stacks.hot.needs import Graph
 from stacks.hot.parameters import Parameter
 from stacks.hot.problems import Invalid, Mistake, Problem
 from stacks.hot.registry import Registry
 from stacks.hot.template import Template, read_template
+
+Layout = tuple[Mapping[str, Definition], Graph, bool]  # with the stated needs, and whether types add to those
 
 
 class Library:
@@ -22,6 +26,7 @@ class Library:
         self.files = Files(source, limits)
         self.bounded = Bounded(limits)
         self.template = read_template(source.template, source.name, limits)
+        self.layouts: dict[tuple[Template, Registry], Layout] = {}
         self._read: dict[str, Template | list[Problem]] = {source.name: self.template}
         try:
             self.environment = merge_environments(source, self.files, limits, lambda: self._declarations)

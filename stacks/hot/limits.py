@@ -57,13 +57,15 @@ def too_deep(limits: Limits) -> TooMuch:
 
 def weigh(value: Any, limits: Limits) -> int:
     """About the length of a value as JSON. Gives up at the limits, however often its parts are shared."""
+    if isinstance(value, str) and len(value) <= limits.value_size:
+        return len(value)
     size, level = 0, [value]
     for _ in range(limits.nesting + 1):
         below: list[Any] = []
         for item in level:
             if isinstance(item, str):
                 size += len(item)
-            elif isinstance(item, dict | list):
+            elif isinstance(item, (dict, list)):
                 size += ITEM * len(item)
                 below += item
                 if isinstance(item, dict):

@@ -42,11 +42,15 @@ def cycles(needs: Graph) -> Iterator[tuple[str, str]]:
     """For each cycle, one resource in it and a sentence."""
     rest = {name: sorted(others) for name, others in needs.items() if others}
     for _ in range(_MOST_CYCLES):
-        if not (cycle := _cycle(rest)):
+        if not (rest and (cycle := _cycle(rest))):
             return
         shown = cycle if len(cycle) <= _MOST_SHOWN else [*cycle[: _MOST_SHOWN - 2], "...", cycle[-1]]
         yield cycle[0], f"these resources wait for each other: {' -> '.join(shown)}"
         rest[cycle[0]].remove(cycle[1])
+
+
+def any_awaits(definitions: Collection[Definition]) -> bool:
+    return bool(_overriding("awaits", definitions))
 
 
 def with_implied(needs: Graph, definitions: Collection[Definition], written: Callable[[Definition], Values]) -> Graph:
@@ -64,13 +68,12 @@ def with_implied(needs: Graph, definitions: Collection[Definition], written: Cal
 
 
 def _implied(definitions: Collection[Definition], written: Callable[[Definition], Values]) -> dict[str, set[str]]:
-    waiting = _overriding("awaits", definitions)
     providers: dict[Hashable, list[str]] = defaultdict(list)
-    for definition, kind in _overriding("provides", definitions) if waiting else ():
+    for definition, kind in _overriding("provides", definitions):
         for tag in kind.provides(written(definition)):
             providers[tag].append(definition.name)
     implied = {}
-    for definition, kind in waiting if providers else ():
+    for definition, kind in _overriding("awaits", definitions) if providers else ():
         others = {name for tag in kind.awaits(written(definition)) for name in providers.get(tag, ())}
         if others := others - {definition.name}:
             implied[definition.name] = others

@@ -2,8 +2,8 @@
 
 import functools
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from typing import Self
+from dataclasses import replace
+from typing import NamedTuple, Self
 
 from resources.contract import Member, Undecided
 from resources.schema import quoted
@@ -22,8 +22,7 @@ from stacks.hot.registry import Registry
 from stacks.hot.template import DeclaredOutput, Resource, Template
 
 
-@dataclass(frozen=True)
-class Place:
+class Place(NamedTuple):
     """What a scope inherits from those above it."""
 
     library: Library
@@ -46,6 +45,7 @@ class Scope:
         self.parameter_problems: list[Problem] = []
         self.undecided: frozenset[str] = frozenset()  # the resources whose condition is not known
         self._stated: needs.Graph = {}
+        self._awaiting = False  # some type here adds needs of its own
 
     @classmethod
     def of_template(
@@ -59,7 +59,7 @@ class Scope:
         scope = cls(place, template, template.dialect, setting)
         scope.parameters = parameters
         scope.problems += template.problems
-        scope._define(template.resources)
+        scope._define_once(template)
         return scope
 
     def checked(self) -> Self:
@@ -69,10 +69,12 @@ class Scope:
             raise Undecided(f"the condition of {quoted(min(self.undecided))} is not known yet")
         return self
 
-    @functools.cached_property
+    @property
     def needs(self) -> Mapping[str, frozenset[str]]:
-        if self.template is None:
-            return self._stated
+        return self._with_implied if self._awaiting else self._stated
+
+    @functools.cached_property
+    def _with_implied(self) -> Mapping[str, frozenset[str]]:
         return needs.with_implied(self._stated, self.definitions.values(), functools.cache(self.symbolic))
 
     def evaluate(self, definition: Definition, reader: Reader) -> Evaluated:
@@ -171,6 +173,18 @@ class Scope:
             )
         registry = place.registry.below(definition.entries, definition.entry)
         return Place(place.library, registry, above, place.copies * size)
+
+    def _define_once(self, template: Template) -> None:
+        """Where parameters have no say in the definitions, all the members of a group share them."""
+        layouts, key = self.place.library.layouts, (template, self.place.registry)
+        if key in layouts:
+            self.definitions, self._stated, self._awaiting = layouts[key]
+            self.setting.present = template.resources
+            return
+        self._define(template.resources)
+        self._awaiting = needs.any_awaits(self.definitions.values())
+        if not self.problems and all(resource.fixed for resource in template.resources.values()):
+            layouts[key] = (self.definitions, self._stated, self._awaiting)
 
     def _define(self, resources: Mapping[str, Resource]) -> None:
         frame, words = Frame(self.setting, NothingYet()), self.dialect.words

@@ -9,6 +9,7 @@ from resources.schema import Where, quoted
 from stacks.hot.dialects import Dialect, dialect_of
 from stacks.hot.documents import Document, Findings, kind_of, read_document
 from stacks.hot.expressions import Compiler, Mention
+from stacks.hot.frame import Node
 from stacks.hot.limits import Limits
 from stacks.hot.parameters import Parameter, ParameterGroup, read_groups, read_parameter
 from stacks.hot.problems import Problem
@@ -33,6 +34,13 @@ class Resource:
     condition: Any = None
     depends_on: tuple[str, ...] = ()
     mentions: tuple[Mention, ...] = ()
+
+    @property
+    def fixed(self) -> bool:
+        """Whether it is there, with the same policies and needs, whatever the parameters are."""
+        deciding = (self.deletion_policy, self.external_id, *(mention.name for mention in self.mentions))
+        conditional = self.condition is not None or any(mention.guards for mention in self.mentions)
+        return not (conditional or any(isinstance(expression, Node) for expression in deciding))
 
 
 @dataclass(frozen=True, slots=True)

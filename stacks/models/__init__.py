@@ -7,7 +7,7 @@ from stacks.models.keystone import Delegation, KeystoneAccount
 from stacks.models.leftover import Leftover
 from stacks.models.operation import CHANGES, Kind, Operation, Outcome
 from stacks.models.project import Membership, Project, Role
-from stacks.models.record import StoredRecord
+from stacks.models.record import StoredRecord, records_of
 from stacks.models.revision import Blob, Revision
 from stacks.models.sign_in import SignInAttempt
 from stacks.models.snapshot import Snapshot
@@ -43,4 +43,5 @@ __all__ = [
     "StoredRecord",
     "Tally",
     "Watch",
+    "records_of",
 ]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from django.db import models
 
-from stacks.models import bulk
+from stacks.models import rows
 from stacks.models.stack import Stack
 from stacks.plan.paths import parent_of
 
@@ -25,8 +25,8 @@ class Happening(NamedTuple):
 
 class EventQuerySet(models.QuerySet["Event"]):
     def store(self, stack_id: str, operation_id: int | None, happenings: list[Happening]) -> None:
-        rows = [(stack_id, operation_id, parent_of(event.path), *event) for event in happenings]
-        bulk.insert(Event, ("stack_id", "operation_id", "parent", *Happening._fields), rows, upsert=False)
+        stored = [(stack_id, operation_id, parent_of(event.path), *event) for event in happenings]
+        rows.insert_many(Event, ("stack_id", "operation_id", "parent", *Happening._fields), stored)
 
 
 class Event(models.Model):

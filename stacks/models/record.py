@@ -1,22 +1,27 @@
 """Where records are stored. Everything else works with `plan.record.Record`."""
 
 from collections.abc import Iterable
+from operator import attrgetter
 from typing import Any
 
 from django.db import models
 
 from resources.contract import Health
-from stacks.models import bulk
-from stacks.models.sealed import SealedField, seal
+from stacks.models import rows
+from stacks.models.sealed import SealedField, seal, unseal_all
 from stacks.models.stack import Stack
 from stacks.plan.paths import parent_of
-from stacks.plan.record import Doubt, Record, State, Status
+from stacks.plan.record import Doubt, Record, State, Status, record_with
 
 # Copied out of the body so that they can be searched.
 _COLUMNS = ("id", "path", "state", "implementation", "physical_id", "name", "container", "status", "health", "created")
+_STORED = ("stack_id", "parent", "body", *_COLUMNS)
+_OVERWRITE = "(id) DO UPDATE SET " + ", ".join(f"{name} = excluded.{name}" for name in _STORED if name != "id")
 _BLANK = vars(Record(id="", path="", implementation="", type_name=""))
-_TYPED: dict[str, Any] = {"state": State, "status": Status, "health": Health, "doubt": Doubt}
-_TYPED |= dict.fromkeys(("needs", "needed", "released", "hooks"), tuple)
+_ENUMS = {"state": State, "status": Status, "health": Health, "doubt": Doubt}
+_MEMBERS = [(name, {member: member for member in kind}) for name, kind in _ENUMS.items()]  # quicker than calling them
+_TUPLES = ("needs", "needed", "released", "hooks")
+_columns_of = attrgetter(*_COLUMNS)
 
 
 def record_to_data(record: Record) -> dict[str, Any]:
@@ -24,23 +29,29 @@ def record_to_data(record: Record) -> dict[str, Any]:
 
 
 def record_from_data(data: dict[str, Any]) -> Record:
-    record = object.__new__(Record)
-    vars(record).update(_BLANK, **data)
-    vars(record).update({name: kind(data[name]) for name, kind in _TYPED.items() if name in data})
-    return record
+    fields = _BLANK | data
+    for name, members in _MEMBERS:
+        fields[name] = members[fields[name]]
+    for name in _TUPLES:
+        if name in data:
+            fields[name] = tuple(data[name])
+    return record_with(fields)
+
+
+def records_of(stack: Stack) -> list[Record]:
+    """All of a stack's, oldest first."""
+    return _opened(rows.fetch("SELECT body FROM stacks_storedrecord WHERE stack_id = %s ORDER BY created", stack.id))
 
 
 class RecordQuerySet(models.QuerySet["StoredRecord"]):
     def records(self) -> list[Record]:
         """Oldest first, in one query."""
-        return [record_from_data(body) for body in self.order_by("created").values_list("body", flat=True)]
+        sealed = models.ExpressionWrapper(models.F("body"), models.BinaryField())
+        return _opened(self.order_by("created").values_list(sealed))
 
     def store(self, stack_id: str, records: Iterable[Record]) -> None:
-        rows = [
-            (stack_id, parent_of(r.path), seal(record_to_data(r)), *(_column(vars(r)[name]) for name in _COLUMNS))
-            for r in records
-        ]
-        bulk.insert(StoredRecord, ("stack_id", "parent", "body", *_COLUMNS), rows, upsert=True)
+        stored = [(stack_id, parent_of(r.path), seal(record_to_data(r)), *_columns(r)) for r in records]
+        rows.insert_many(StoredRecord, _STORED, stored, _OVERWRITE)
 
 
 class StoredRecord(models.Model):
@@ -68,5 +79,9 @@ class StoredRecord(models.Model):
         return record_from_data(self.body)
 
 
-def _column(value: Any) -> Any:
-    return str.__str__(value) if isinstance(value, str) else value
+def _opened(bodies: Iterable[tuple[Any, ...]]) -> list[Record]:
+    return [record_from_data(data) for data in unseal_all(body for (body,) in bodies)]
+
+
+def _columns(record: Record) -> list[Any]:
+    return [str.__str__(value) if isinstance(value, str) else value for value in _columns_of(record)]

@@ -7,7 +7,8 @@ from typing import Any
 from django.db import models
 
 from stacks.hot import Source
-from stacks.models.sealed import SealedField
+from stacks.models import rows
+from stacks.models.sealed import SealedField, seal
 from stacks.models.stack import Stack
 
 
@@ -26,7 +27,7 @@ class RevisionQuerySet(models.QuerySet["Revision"]):
             "environment_files": list(source.environment_files),
             "parameters": source.parameters,
         }
-        latest = self.filter(stack=stack).order_by("-number").first()
+        latest = rows.first(Revision, "stack_id = %s ORDER BY number DESC LIMIT 1", stack.id)
         if latest and (latest.template, latest.files, json.dumps(latest.inputs)) == (
             template,
             files,
@@ -34,9 +35,10 @@ class RevisionQuerySet(models.QuerySet["Revision"]):
         ):
             return latest
         texts = {template: source.template} | {files[name]: text for name, text in source.files.items()}
-        Blob.objects.bulk_create([Blob(digest=d, text=text) for d, text in texts.items()], ignore_conflicts=True)
+        rows.insert_many(Blob, ("digest", "text"), [(d, seal(text)) for d, text in texts.items()], "DO NOTHING")
         number = latest.number + 1 if latest else 1
-        return self.create(stack=stack, number=number, author=author, template=template, files=files, inputs=inputs)
+        made = Revision(stack=stack, number=number, author=author, template=template, files=files, inputs=inputs)
+        return rows.insert(made)
 
 
 class Revision(models.Model):
@@ -55,8 +57,8 @@ class Revision(models.Model):
 
     def source(self) -> Source:
         """As it was given, hidden parameters included."""
-        wanted = {self.template, *self.files.values()}
-        texts = dict(Blob.objects.filter(digest__in=wanted).values_list("digest", "text"))
+        wanted = list({self.template, *self.files.values()})
+        texts = {blob.digest: blob.text for blob in rows.select(Blob, f"digest IN ({rows.marks(wanted)})", *wanted)}
         inputs: dict[str, Any] = {**self.inputs, "environment_files": tuple(self.inputs["environment_files"])}
         files = {name: texts[digest] for name, digest in self.files.items()}
         return Source(template=texts[self.template], files=files, **inputs)

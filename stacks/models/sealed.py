@@ -3,7 +3,7 @@
 import functools
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from cryptography.exceptions import InvalidTag
@@ -17,26 +17,25 @@ from resources.values import Secret, secret
 NONCE_BYTES = 12
 _encode = json.JSONEncoder(separators=(",", ":")).encode
 _SCALARS = frozenset({str, int, float, bool, type(None)})
+_HOLDERS = (dict, list, tuple)
 
 
 def seal(value: Any) -> bytes:
     nonce = os.urandom(NONCE_BYTES)
-    text = _encode([value, list(_secret_places([value], ()))])
-    return nonce + _cipher(settings.ANNEAL_DATA_KEYS[0]).encrypt(nonce, text.encode(), None)
+    places: list[tuple[int, ...]] = []
+    _find_secrets([value], (), places)
+    return nonce + _cipher(settings.ANNEAL_DATA_KEYS[0]).encrypt(nonce, _encode([value, places]).encode(), None)
 
 
 def unseal(sealed: bytes | memoryview) -> Any:
-    value, places = json.loads(_decrypt(bytes(sealed)))
-    root = [value]
-    for *way, last in places:
-        holder: Any = functools.reduce(lambda item, position: item[_key(item, position)], way, root)
-        if last < 0:  # a secret key, counted from -1
-            items = [(secret(k) if n == -last - 1 else k, v) for n, (k, v) in enumerate(holder.items())]
-            holder.clear()
-            holder.update(items)
-        else:
-            holder[_key(holder, last)] = secret(holder[_key(holder, last)])
-    return root[0]
+    return unseal_all([sealed])[0]
+
+
+def unseal_all(sealed: Iterable[bytes | memoryview]) -> list[Any]:
+    """Parsed as one text, which is quicker and lets the values share their keys."""
+    ciphers = [_cipher(key) for key in settings.ANNEAL_DATA_KEYS]
+    pairs = json.loads(b"[%b]" % b",".join([_decrypt(bytes(each), ciphers) for each in sealed]))
+    return [_marked(value, places) if places else value for value, places in pairs]
 
 
 class SealedField(models.Field):
@@ -52,28 +51,44 @@ class SealedField(models.Field):
         return None if value is None else seal(value)
 
 
+def _marked(value: Any, places: list[list[int]]) -> Any:
+    root = [value]
+    for *way, last in places:
+        holder: Any = root
+        for position in way:
+            holder = holder[_key(holder, position)]
+        if last < 0:  # a secret key, counted from -1
+            items = [(secret(k) if n == -last - 1 else k, v) for n, (k, v) in enumerate(holder.items())]
+            holder.clear()
+            holder.update(items)
+        else:
+            key = _key(holder, last)
+            holder[key] = secret(holder[key])
+    return root[0]
+
+
 def _key(holder: Any, position: int) -> Any:
     return list(holder)[position] if isinstance(holder, dict) else position
 
 
-def _secret_places(value: Any, way: tuple[int, ...]) -> Iterator[tuple[int, ...]]:
+def _find_secrets(value: Any, way: tuple[int, ...], places: list[tuple[int, ...]]) -> None:
     """Places are positions, not keys, so that a key needs no escaping."""
     is_map = isinstance(value, dict)
     for position, item in enumerate(value.values() if is_map else value):
         if type(item) in _SCALARS:
             continue
         if isinstance(item, Secret):
-            yield (*way, position)
-        elif item and isinstance(item, dict | list | tuple):
-            yield from _secret_places(item, (*way, position))
-    if is_map:
-        yield from ((*way, -n - 1) for n, key in enumerate(value) if type(key) is not str and isinstance(key, Secret))
+            places.append((*way, position))
+        elif isinstance(item, _HOLDERS):
+            _find_secrets(item, (*way, position), places)
+    if is_map and not _SCALARS.issuperset(map(type, value)):
+        places += [(*way, -n - 1) for n, key in enumerate(value) if isinstance(key, Secret)]
 
 
-def _decrypt(sealed: bytes) -> bytes:
-    for key in settings.ANNEAL_DATA_KEYS:
+def _decrypt(sealed: bytes, ciphers: Sequence[AESGCM]) -> bytes:
+    for cipher in ciphers:
         try:
-            return _cipher(key).decrypt(sealed[:NONCE_BYTES], sealed[NONCE_BYTES:], None)
+            return cipher.decrypt(sealed[:NONCE_BYTES], sealed[NONCE_BYTES:], None)
         except InvalidTag:
             continue
     raise ImproperlyConfigured("The database holds data that none of the keys in ANNEAL_HOME can open.")

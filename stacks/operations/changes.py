@@ -9,7 +9,7 @@ from django.db import IntegrityError, transaction
 from stacks.engine.adoption import ADOPT
 from stacks.engine.begin import Target, begin, target_of
 from stacks.hot import Source
-from stacks.models import CHANGES, Kind, Operation, Outcome, Revision, Role, Stack
+from stacks.models import CHANGES, Kind, Operation, Outcome, Revision, Role, Stack, rows
 from stacks.operations.access import Actor
 from stacks.operations.errors import Absent, BadRequest, Conflict, NameTaken
 from stacks.operations.locking import locked, require_unchanged
@@ -45,7 +45,7 @@ def create_stack(actor: Actor, name: str, source: Source, options: Options = DEF
     target = checked(stack, source)
     try:
         with transaction.atomic():
-            stack.save(force_insert=True)
+            rows.insert(stack)
             revision = Revision.objects.keep(stack, source, actor.name)
             _start(actor, stack, Operation(kind=Kind.CREATE, revision=revision), target, options)
     except IntegrityError:

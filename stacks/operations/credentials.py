@@ -12,17 +12,15 @@ from django.utils import timezone
 
 from stacks.engine.clouds import region_of
 from stacks.engine.guests import public_url
-from stacks.models import ApiSecret, Membership, Project, Role
+from stacks.models import ApiSecret, Membership, Project, Role, rows
 from stacks.operations.access import Actor, actor_for
 from stacks.operations.errors import Absent, Conflict
 
 DEFAULT_REGION = "RegionOne"
 
-# Runs for every API request, where building the query through the ORM would cost more than all the rest.
 _HOLDER = """
-    SELECT p.*, u.id AS user_id, u.username, u.is_superuser, m.role
+    SELECT s.project_id, u.id, u.username, u.is_superuser, m.role
     FROM stacks_apisecret s
-    JOIN stacks_project p ON p.id = s.project_id
     JOIN auth_user u ON u.id = s.user_id
     LEFT JOIN stacks_membership m ON m.id = s.membership_id
     WHERE s.id = %s AND u.is_active AND (u.is_superuser OR m.role IS NOT NULL)
@@ -52,8 +50,8 @@ def make_secret(user: User, project: Project, label: str = "") -> tuple[ApiSecre
 
 def secrets_of(actor: Actor) -> QuerySet[ApiSecret]:
     """A member's own secrets for the project; for an admin, everybody's."""
-    rows = ApiSecret.objects.filter(project=actor.project).select_related("user").order_by("created_at")
-    return rows if actor.may(Role.ADMIN) else rows.filter(user__username=actor.name)
+    listed = ApiSecret.objects.filter(project=actor.project).select_related("user").order_by("created_at")
+    return listed if actor.may(Role.ADMIN) else listed.filter(user__username=actor.name)
 
 
 def revoke_secret(actor: Actor, secret_id: str) -> None:
@@ -71,12 +69,12 @@ def sign_in(text: str) -> Holder | None:
 
 
 def holder_of(secret_id: str) -> Holder | None:
-    """As things stand now, in one query."""
-    row: Any = next(iter(Project.objects.raw(_HOLDER, [secret_id])), None)
-    if row is None:
-        return None
-    role = Role.ADMIN if row.is_superuser else Role(row.role)
-    return Holder(Actor(row.username, row, role), str(row.user_id), secret_id, bool(row.is_superuser))
+    """As things stand now."""
+    for project_id, user_id, name, superuser, role in rows.fetch(_HOLDER, secret_id):
+        if project := rows.first(Project, "id = %s", project_id):
+            actor = Actor(name, project, Role.ADMIN if superuser else Role(role))
+            return Holder(actor, str(user_id), secret_id, bool(superuser))
+    return None
 
 
 def api_operator(name: str, project: Project) -> User:

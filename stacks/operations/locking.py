@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from django.db import transaction
 
-from stacks.models import Role, Stack
+from stacks.models import Role, Stack, rows
 from stacks.operations.access import Actor
 from stacks.operations.errors import Absent, Busy, Conflict
 
@@ -15,7 +15,7 @@ def locked(actor: Actor, stack: Stack, role: Role = Role.OPERATOR, *, idle: bool
     """The stack as it is now, in a transaction. With `idle`, a running operation is refused, not superseded."""
     actor.require(role, stack)
     with transaction.atomic():
-        fresh = Stack.objects.live().select_for_update().filter(id=stack.id).first()
+        fresh = rows.first(Stack, "id = %s AND deleted_at IS NULL", stack.id, lock=True)
         if fresh is None:
             raise Absent(f"Stack {stack.name} has been deleted.")
         if idle and fresh.busy:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from stacks.models import Role, Stack, StoredRecord
+from stacks.models import Role, Stack, StoredRecord, records_of, rows
 from stacks.operations.access import Actor
 from stacks.operations.errors import Absent
 from stacks.plan.paths import join, parent_of
@@ -63,9 +63,7 @@ class Entry(NamedTuple):
 def level_by_id(actor: Actor, identifier: str) -> Level | None:
     """Finds a deleted root stack too."""
     actor.require(Role.VIEWER)
-    # Every poll comes through here, and raw SQL spares it the building of a query.
-    sql = "SELECT * FROM stacks_stack WHERE id = %s AND project_id = %s"
-    for stack in Stack.objects.raw(sql, [identifier, actor.project.id]):
+    if stack := rows.first(Stack, "id = %s AND project_id = %s", identifier, actor.project.id):
         stack.project = actor.project
         return Level(stack)
     return _nested(actor, physical_id=identifier)
@@ -82,8 +80,8 @@ def find_level(actor: Actor, name_or_id: str) -> Level:
 
 
 def _nested(actor: Actor, **match: str) -> Level | None:
-    rows = StoredRecord.objects.filter(container=True, stack__project=actor.project, **match)
-    row = rows.select_related("stack__project").order_by("-created").first()
+    containers = StoredRecord.objects.filter(container=True, stack__project=actor.project, **match)
+    row = containers.select_related("stack__project").order_by("-created").first()
     return Level(row.stack, row.record) if row else None
 
 
@@ -91,23 +89,25 @@ def parent_level(level: Level) -> Level | None:
     if not level.container:
         return None
     path = parent_of(level.path)
-    rows = level.stack.stored_records.all().filter(parent=parent_of(path), path=path, container=True)
-    around = rows.records() if path else []
+    containers = level.stack.stored_records.all().filter(parent=parent_of(path), path=path, container=True)
+    around = containers.records() if path else []
     return Level(level.stack, shown_record(around) if around else None)
 
 
 def entries(level: Level, depth: int = 0) -> list[Entry]:
     """The level's resources, each container followed by its own down to `depth`. One query."""
-    rows = level.stack.stored_records.all()
-    if not depth:
-        rows = rows.filter(parent=level.path)
-    elif level.path:
-        rows = rows.filter(path__startswith=f"{level.path}/")
     by_parent: dict[str, dict[str, list[Record]]] = defaultdict(dict)
-    for record in rows.records():
+    for record in _records_in(level, depth):
         parent, _, name = record.path.rpartition("/")
         by_parent[parent].setdefault(name, []).append(record)
     return list(_entries(level, by_parent, depth))
+
+
+def _records_in(level: Level, depth: int) -> list[Record]:
+    if depth and not level.path:
+        return records_of(level.stack)
+    match = {"path__startswith": f"{level.path}/"} if depth else {"parent": level.path}
+    return level.stack.stored_records.all().filter(**match).records()
 
 
 def _entries(level: Level, by_parent: dict[str, dict[str, list[Record]]], depth: int) -> Iterator[Entry]:

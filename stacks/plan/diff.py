@@ -1,7 +1,7 @@
 """Compares a record with what is wanted, and with what was seen."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from resources.contract import Change, Observation, ResourceType
 from resources.values import Values, has_unknown, leaves
@@ -19,8 +19,7 @@ class Wanted:
     external_id: str | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class Difference:
+class Difference(NamedTuple):
     values: Values  # what the record's values are to become
     names: frozenset[str] = frozenset()
     forcing: frozenset[str] = frozenset()
@@ -34,6 +33,8 @@ class Difference:
 def compare(record: Record, wanted: Wanted, seen: Observation | None = None) -> Difference:
     """What an update would have to touch. Only a change of definition can force a replacement, never drift."""
     kind, values = wanted.kind, _values_for(record, wanted)
+    if values is record.values and not (seen or record.attempted or record.released):
+        return Difference(values)
     changed = frozenset(
         () if values is record.values else (n for n in {*values, *record.values} if _differs(kind, n, record, values))
     )
@@ -104,4 +105,4 @@ def _identical(one: Any, other: Any) -> bool:
 
 
 def _booleans(value: Any) -> int:
-    return sum(leaf is True or leaf is False for leaf in leaves(value))
+    return list(map(type, leaves(value))).count(bool)

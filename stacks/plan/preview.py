@@ -19,8 +19,10 @@ class PropertyChange:
     forces: bool = False
 
 
-@dataclass(frozen=True)
+@dataclass
 class PlannedStep:
+    """Never changed. It is not frozen only because that makes it five times as costly, and each resource has one."""
+
     path: str
     action: Action
     type_name: str
@@ -76,7 +78,7 @@ class Preview:
 
 
 def property_changes(step: Step) -> tuple[PropertyChange, ...]:
-    if not (step.record and step.difference):
+    if not (step.record and step.difference and step.difference.names):
         return ()
     old, new = {**step.record.values, **step.record.drift}, step.difference.values
     return tuple(
@@ -101,7 +103,10 @@ class Draft:
 
     def add(self, step: PlannedStep) -> None:
         steps = self._steps[step.path]
-        if step.action is Action.KEEP and steps:
+        if not steps:
+            steps[step.action, step.record_id] = step
+            return
+        if step.action is Action.KEEP:
             return
         if step.action is Action.DELETE and (replaced := steps.get((Action.REPLACE, step.record_id))):
             step = replace(replaced, irreversible=replaced.irreversible or step.irreversible)

@@ -100,12 +100,18 @@ class Record:
 
     def but(self, **changes: Any) -> "Record":
         """`dataclasses.replace` at a tenth of the cost, as this runs several times per resource."""
-        copy = object.__new__(Record)
-        copy.__dict__.update(self.__dict__, **changes)
-        return copy
+        return record_with(self.__dict__ | changes)
+
+
+def record_with(fields: dict[str, Any]) -> Record:
+    """Takes over a map of all the fields, which is much quicker than setting them one by one."""
+    record = object.__new__(Record)
+    object.__setattr__(record, "__dict__", fields)
+    return record
 
 
 def shown_record(records: list[Record]) -> Record:
     """Of one path's records, the one that stands for it: a replacement being tried, else the current one."""
-    rank = {State.RETIRED: 0, State.CURRENT: 1, State.PENDING: 1}
-    return max(records, key=lambda r: (rank[r.state], r.operation, r.state is State.PENDING, r.created))
+    if len(records) == 1:
+        return records[0]
+    return max(records, key=lambda r: (r.state is not State.RETIRED, r.operation, r.state is State.PENDING, r.created))

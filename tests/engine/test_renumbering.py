@@ -10,10 +10,10 @@ ELSEWHERE = ("10.0.0.0/24", "10.0.4.0/24")
 OWN_PORT = SERVER.replace("port: {get_resource: port}", "network: {get_resource: net}")
 ASSOCIATED = ROUTED.replace(", port_id: {get_resource: port}}}", "}}")
 JOINTS = [
-    "type: OS::Neutron::FloatingIPAssociation, properties: {floatingip_id: {get_resource: address}, port_id: %s}"
-    % "{get_resource: port}",
-    "type: OS::Nova::FloatingIPAssociation, properties: {floating_ip: {get_resource: address}, server_id: %s}"
-    % "{get_resource: server}",
+    "type: OS::Neutron::FloatingIPAssociation, properties: {floatingip_id: {get_resource: address}, "
+    "port_id: {get_resource: port}}",
+    "type: OS::Nova::FloatingIPAssociation, properties: {floating_ip: {get_resource: address}, "
+    "server_id: {get_resource: server}}",
 ]
 
 

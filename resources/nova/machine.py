@@ -52,13 +52,13 @@ class Machine(ResourceType):
         return boot.find(ctx)
 
     def settle(self, ctx: Context, thing: Thing) -> Done | NotYet:
-        if watch.still_building(ctx.cloud, thing.physical_id):
-            return api.waiting(ctx, "building")
+        if wait := watch.still_building(ctx, thing.physical_id):
+            return wait
         server, values = api.get_server(ctx, thing.physical_id), thing.values
         if server["status"] == "ERROR":
             raise Failure(api.fault(server))
         if wait := api.busy(ctx, server):
-            return wait
+            return watch.looked(ctx, wait)
         watch.of(ctx.cloud).forget("building", thing.physical_id)
         held = ports.attached(ctx, thing.physical_id)
         if networks.floating_ips(values.get("networks")):

@@ -14,8 +14,8 @@ def delete(ctx: Context, thing: Thing) -> Done | NotYet:
         with api.refusing(404, 409):
             _ask(ctx, thing, "")
         return api.waiting(ctx, "deleting", tries=1)
-    if tries and watch.still_deleting(ctx.cloud, server_id):
-        return api.waiting(ctx, "deleting")
+    if tries and (wait := watch.still_deleting(ctx, server_id)):
+        return wait
     try:
         server = api.server_row(ctx, server_id)
     except NotFound:
@@ -23,7 +23,7 @@ def delete(ctx: Context, thing: Thing) -> Done | NotYet:
     if server["status"] == "DELETED":
         return _tidy(ctx, thing)
     if api.task(server) in ("deleting", "soft-deleting"):
-        return api.waiting(ctx, "deleting", tries=tries or 1)
+        return watch.looked(ctx, api.waiting(ctx, "deleting", tries=tries or 1))
     if tries >= TRIES:
         raise Failure(f"The server would not be deleted. {api.fault(server) if server.get('fault') else ''}".strip())
     with api.refusing(404):  # only the next look may conclude that the server is gone

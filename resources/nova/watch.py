@@ -3,15 +3,19 @@
 import threading
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 from weakref import WeakKeyDictionary
 
-from resources.contract import Cloud
-from resources.nova import api
+from resources.contract import Cloud, Context, NotYet
+from resources.values import Values
 
-FRESH = 0.75  # seconds for which an answer is shared
+FRESH = 0.75  # seconds for which an answer is shared, at the least
 REMEMBERED = 15.0  # seconds for which a server that asked counts as still waiting
+TRUSTED = 60.0  # seconds after which a server looks for itself, as Nova ignores a filter that it does not allow
 CROWD = 3  # fewer servers than this are cheaper to poll one by one
+# A shared poll costs so little that it backs off more gently than the engine would.
+POLL_SHARE, SHORTEST_POLL, LONGEST_POLL = 0.05, 0.1, 10.0
 
 
 class Watch:
@@ -22,11 +26,11 @@ class Watch:
         self._answers: dict[str, tuple[float, Any]] = {}
         self._waiting: dict[tuple[str, str], float] = {}
 
-    def shared(self, key: str, fetch: Callable[[], Any]) -> Any:
+    def shared(self, key: str, fetch: Callable[[], Any], seconds: float = 0.0) -> Any:
         with self._lock:
             now = time.monotonic()
-            self._answers = {known: kept for known, kept in self._answers.items() if now - kept[0] < FRESH}
-            if key not in self._answers:
+            self._answers = {known: kept for known, kept in self._answers.items() if now - kept[0] < LONGEST_POLL}
+            if key not in self._answers or now - self._answers[key][0] >= max(FRESH, seconds):
                 answer = fetch()
                 self._answers[key] = (time.monotonic(), answer)
             return self._answers[key][1]
@@ -54,24 +58,34 @@ def of(cloud: Cloud) -> Watch:
         return _watches.setdefault(cloud, Watch())
 
 
-def still_building(cloud: Cloud, server_id: str) -> bool:
-    def building() -> set[str]:
-        rows = cloud.rows("compute", "/servers/detail", "servers", {"status": "BUILD"})
-        return {row["id"] for row in rows if row["status"] == "BUILD"}
-
-    return _listed(cloud, "building", server_id, building)
+def still_building(ctx: Context, server_id: str) -> NotYet | None:
+    return _while_listed(ctx, "building", server_id, {"status": "BUILD"})
 
 
-def still_deleting(cloud: Cloud, server_id: str) -> bool:
-    def deleting() -> set[str]:
-        if not cloud.supports("compute", microversion="2.83"):  # before it, only admins may filter by task
-            return set()
-        rows = cloud.rows("compute", "/servers/detail", "servers", {"task_state": "deleting"}, microversion="2.83")
-        return {row["id"] for row in rows if api.task(row) == "deleting"}
-
-    return _listed(cloud, "deleting", server_id, deleting)
+def still_deleting(ctx: Context, server_id: str) -> NotYet | None:
+    if not ctx.cloud.supports("compute", microversion="2.83"):  # before it, only admins may filter by task
+        return None
+    return _while_listed(ctx, "deleting", server_id, {"task_state": "deleting"}, "2.83")
 
 
-def _listed(cloud: Cloud, topic: str, server_id: str, fetch: Callable[[], set[str]]) -> bool:
-    watch = of(cloud)
-    return watch.crowded(topic, server_id) and server_id in watch.shared(topic, fetch)
+def looked(ctx: Context, wait: NotYet) -> NotYet:
+    """Notes, after a server's own look, that the shared list may be trusted for another while."""
+    return replace(wait, progress={**(wait.progress or {}), "looks": _looks_due(ctx)})
+
+
+def _looks_due(ctx: Context) -> int:
+    return int((ctx.now - ctx.started) / TRUSTED)
+
+
+def _while_listed(
+    ctx: Context, topic: str, server_id: str, filters: Values, microversion: str | None = None
+) -> NotYet | None:
+    def listed() -> set[str]:
+        """Without details, for which Nova would ask Neutron."""
+        return {
+            row["id"] for row in ctx.cloud.rows("compute", "/servers", "servers", filters, microversion=microversion)
+        }
+
+    watch, seconds = of(ctx.cloud), min(max((ctx.now - ctx.started) * POLL_SHARE, SHORTEST_POLL), LONGEST_POLL)
+    trusted = watch.crowded(topic, server_id) and ctx.progress.get("looks", 0) >= _looks_due(ctx)
+    return NotYet(topic, seconds) if trusted and server_id in watch.shared(topic, listed, seconds) else None

@@ -1,41 +1,59 @@
 import json
 from collections import Counter
 
+from resources.contract import Context, NotYet
 from resources.nova import watch
 from tests.benchmarks.fleet import Fleet
 from tests.fixtures.stack import DrivenStack
 
 
 class Listing:
-    """A cloud that ignores the filter, as Nova does with some."""
+    """A cloud in which these servers are building."""
 
-    def __init__(self, statuses):
-        self.statuses = statuses
+    def __init__(self, building):
+        self.building = building
         self.asked = 0
 
-    def rows(self, service, path, key, params):
+    def rows(self, service, path, key, params, microversion):
+        assert params == {"status": "BUILD"}
         self.asked += 1
-        return [{"id": name, "status": status} for name, status in self.statuses.items()]
+        return [{"id": name} for name in self.building]
+
+
+def after(seconds, cloud, progress=None):
+    return Context(cloud, None, None, "token", "name", now=seconds, progress=progress or {})
 
 
 def test_many_building_servers_share_one_listing(monkeypatch):
     monkeypatch.setattr(watch, "FRESH", 3600)
-    cloud = Listing({**dict.fromkeys("abcdefgh", "BUILD"), "z": "ACTIVE"})
+    ctx = after(0, Listing("abcdefgh"))
     for name in "ab":
-        assert not watch.still_building(cloud, name), "a few servers look for themselves"
+        assert not watch.still_building(ctx, name), "a few servers look for themselves"
 
-    assert [name for name in "abcdefghz"[::-1] if watch.still_building(cloud, name)] == list("hgfedcba")
-    assert cloud.asked == 1
+    assert [name for name in "abcdefghz"[::-1] if watch.still_building(ctx, name)] == list("hgfedcba")
+    assert ctx.cloud.asked == 1
 
 
 def test_an_old_listing_is_not_used(monkeypatch):
     monkeypatch.setattr(watch, "FRESH", 0)
-    cloud = Listing(dict.fromkeys("abc", "BUILD"))
-    assert [watch.still_building(cloud, name) for name in "abc"][-1]
+    monkeypatch.setattr(watch, "SHORTEST_POLL", 0)
+    ctx = after(0, Listing("abc"))
+    assert [watch.still_building(ctx, name) for name in "abc"][-1]
 
-    cloud.statuses["c"] = "ACTIVE"
+    ctx.cloud.building = "ab"
 
-    assert not watch.still_building(cloud, "c")
+    assert not watch.still_building(ctx, "c")
+
+
+def test_shared_polls_back_off_and_a_server_looks_for_itself_once_a_minute(monkeypatch):
+    monkeypatch.setattr(watch, "CROWD", 1)
+    cloud = Listing("a")
+    assert [watch.still_building(after(seconds, cloud), "a").seconds for seconds in (0, 20, 40)] == [0.1, 1, 2]
+
+    assert not watch.still_building(after(61, cloud), "a")
+
+    progress = watch.looked(after(61, cloud), NotYet()).progress
+    assert watch.still_building(after(65, cloud, progress), "a")
 
 
 def test_a_fleet_resolves_each_name_once_and_an_update_of_nothing_asks_nothing(stack, cloud):

@@ -4,7 +4,7 @@ import re
 
 LONGEST_DESCRIPTION = 255
 
-_MARK = re.compile(r" ?\[anneal:[^\]\s]*\]\Z")
+_MARK = re.compile(r" ?\[anneal:([^\]\s]*)\]\Z")
 
 
 def marked(text: str, token: str) -> str:
@@ -19,6 +19,10 @@ def fits(text: str, token: str) -> bool:
 
 def unmarked(description: str | None) -> str:
     return _MARK.sub("", description or "")
+
+
+def token_in(description: str | None) -> str:
+    return found[1] if (found := _MARK.search(description or "")) else ""
 
 
 def carries(description: str | None, token: str) -> bool:

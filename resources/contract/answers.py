@@ -59,6 +59,7 @@ class Blocker:
     name: str = ""
     held_by: str = ""  # the id of the server or router that it belongs to
     relation: str = "is in the way"  # ends the sentence: "is on this subnet"
+    token: str = field(default="", compare=False)  # the one that it carries: whose it is while nothing holds it
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from resources import marks
 from resources.contract import Blocker, CloudError, Context, Failure
 from resources.neutron import api
 from resources.values import Values
@@ -22,7 +23,7 @@ def _port(row: Values, relation: str) -> Blocker:
     """A load balancer's port goes only with the load balancer."""
     if row["device_owner"] == "Octavia":
         return Blocker("loadbalancer", row["device_id"].removeprefix("lb-"), relation=relation)
-    return Blocker("port", row["id"], row["name"], row["device_id"], relation)
+    return Blocker("port", row["id"], row["name"], row["device_id"], relation, marks.token_in(row.get("description")))
 
 
 def lasting(rows: Iterable[Values]) -> list[Values]:

@@ -56,7 +56,7 @@ async def record_failure(
 def obstacle(run: Run, blocker: Blocker) -> Obstacle:
     named = Obstacle(blocker.kind, *map(run.scrub, (blocker.id, blocker.name, blocker.relation, blocker.held_by)))
     ids = [physical_id for physical_id in (blocker.id, blocker.held_by) if physical_id]
-    if own := next(filter(None, map(run.ledger.owner, ids)), None):
+    if own := next(filter(None, map(run.ledger.owner, ids)), run.ledger.get(blocker.token)):
         return named.owned_by(run.stack.id, run.stack.name, own.path)
     owners = StoredRecord.objects.filter(stack__project_id=run.stack.project_id, physical_id__in=ids)
     other = owners.exclude(stack_id=run.stack.id).values_list("stack_id", "stack__name", "path").first()

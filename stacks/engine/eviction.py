@@ -1,7 +1,7 @@
 """Deletes a holder before its successor exists. Everything is checked before the first destructive call."""
 
 from collections import deque
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from resources.contract import Blocker, Claim, Health, NotFound
 from resources.values import Unknown
@@ -12,6 +12,7 @@ from stacks.engine.errors import Stopped
 from stacks.engine.guards import guard_early_delete
 from stacks.engine.holdings import claims_of, hold_on, users_of
 from stacks.engine.kinds import type_of
+from stacks.engine.looking import find
 from stacks.engine.run import Run
 from stacks.engine.statuses import ended, under_way
 from stacks.plan.decide import Action
@@ -72,8 +73,9 @@ async def _survey(run: Run, holder: Record) -> _Eviction:
         for user in users_of(run, record.physical_id):
             eviction.releases += _releases_from(user, {record.physical_id})
         for blocker in await blockers_now(run, record):
-            if (owner := _clear(run, eviction, record, blocker)) and owner.physical_id not in eviction.doomed:
-                eviction.doomed[owner.physical_id] = owner
+            owner = _clear(run, eviction, record, blocker)
+            if owner and (key := owner.physical_id or owner.id) not in eviction.doomed:
+                eviction.doomed[key] = owner
                 waiting.append(owner)
     return eviction
 
@@ -90,6 +92,8 @@ def _clear(run: Run, eviction: _Eviction, record: Record, blocker: Blocker) -> R
         return None
     if owner:
         return owner
+    if (maker := run.ledger.get(blocker.token)) and not (maker.physical_id or under_way(run, maker, "CREATE")):
+        return maker  # its create made only this part
     # Such as a router's port on a subnet, which stands for the interface that joins the two.
     joining = {user.id for user in users_of(run, record.physical_id)}
     for link in (user for other in (blocker.held_by, blocker.id) if other for user in users_of(run, other)):
@@ -105,10 +109,21 @@ def _releases_from(record: Record, physical_ids: set[str]) -> list[tuple[Record,
 
 
 async def blockers_now(run: Run, record: Record) -> list[Blocker]:
-    if record.health is Health.MISSING or isinstance(record.physical_id, Unknown):
+    if not record.physical_id or record.health is Health.MISSING or isinstance(record.physical_id, Unknown):
         return []
     try:
         blockers = await ask(run, record, type_of(record).blockers)
     except NotFound:
         return []
-    return [blocker for blocker in blockers if blocker.id not in run.notes.get("gone", ())]
+    blockers = [blocker for blocker in blockers if blocker.id not in run.notes.get("gone", ())]
+    if not all(run.ledger.owner(blocker.id) or run.ledger.owner(blocker.held_by) for blocker in blockers):
+        for unsure in [r for r in run.ledger if not (r.physical_id or r.container or under_way(run, r, "CREATE"))]:
+            await find(run, unsure)
+    return [_with_keeper(run, blocker) for blocker in blockers]
+
+
+def _with_keeper(run: Run, blocker: Blocker) -> Blocker:
+    """A server's own port is still its own between being detached and being deleted."""
+    maker = run.ledger.get(blocker.token)
+    spare = maker and not blocker.held_by and type_of(maker).kind != blocker.kind
+    return replace(blocker, held_by=maker.physical_id) if maker and spare else blocker

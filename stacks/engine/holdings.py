@@ -30,7 +30,8 @@ def holders_of(run: Run, claim: Claim) -> list[tuple[Record, Claim]]:
 
 def users_of(run: Run, physical_id: str) -> list[Record]:
     """The records whose values mention an id."""
-    return [record for record in run.ledger.where(_mentions, physical_id) if record.physical_id != physical_id]
+    users = run.ledger.where(_mentions, physical_id) if physical_id else []
+    return [record for record in users if record.physical_id != physical_id]
 
 
 def hold_on(run: Run, blocker: Blocker) -> tuple[Record, Claim] | None:

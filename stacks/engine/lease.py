@@ -21,6 +21,7 @@ _TAKE = (
 )
 _HOLD = "UPDATE stacks_stack SET lease_until = %s, version = version + %s WHERE id = %s AND fence = %s"
 _LOOK = "SELECT operation_id, pokes, protected FROM stacks_stack WHERE id = %s AND fence = %s"
+MOST_TURNS = 4  # of a slice that nobody waits behind; well within the queue's own timeout
 
 draining = threading.Event()  # set in a worker that has been told to stop
 
@@ -64,7 +65,12 @@ class Lease:
             self._renewed = now
         elif now - self._looked > TICK / 2:
             self._look()
-        self.stopping |= draining.is_set() or now - self._began > settings.ANNEAL_SLICE_SECONDS
+        self.stopping |= draining.is_set() or self._has_had_its_turn(now - self._began)
+
+    def _has_had_its_turn(self, seconds: float) -> bool:
+        """Ending a slice costs cloud calls, so it is put off while no other stack wants a worker."""
+        turns = seconds / settings.ANNEAL_SLICE_SECONDS
+        return turns > MOST_TURNS or (turns > 1 and Stack.objects.due(time.time()).exists())
 
     def gives_back(self, seconds: float) -> bool:
         return seconds > LONGEST_HELD_WAIT or (seconds > TICK / 2 and Stack.objects.due(time.time()).exists())

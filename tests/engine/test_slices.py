@@ -4,10 +4,13 @@ import pytest
 
 from resources.cinder.volume import Volume
 from resources.nova.server import Server
+from stacks.engine import task
+from stacks.engine.lease import Lease, take_lease
 from stacks.engine.store import ProjectStore
 from stacks.models import SoftwareDeployment
 from stacks.operations import actions, changes
 from tests.engine.templates import DEPLOYED, SERVER, VOLUME
+from tests.fixtures.stack import DrivenStack
 
 AGENT = SERVER.replace("flavor:", "user_data_format: SOFTWARE_CONFIG, user_data: one, flavor:")
 FROM_VOLUME = (
@@ -114,3 +117,19 @@ def test_a_suspend_that_is_cancelled_can_be_resumed(stack, cloud):
     stack.work()
     stack.do(changes.cancel, rollback=False)
     assert stack.row.suspended
+
+
+@pytest.mark.parametrize(
+    ("seconds", "wanted", "ends"), [(1, True, False), (31, True, True), (31, False, False), (121, False, True)]
+)
+def test_a_slice_runs_on_while_nobody_wants_its_worker(stack, seconds, wanted, ends):
+    stack.create(VOLUME, wait=False)
+    row = take_lease(stack.id)
+    lease = Lease(task._load(row, row.operation))
+    if wanted:
+        DrivenStack(stack.actor, "other").create(VOLUME, wait=False)
+
+    lease._began -= seconds
+    lease.sync()
+
+    assert lease.stopping == ends

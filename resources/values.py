@@ -1,6 +1,7 @@
 """Values as templates and types see them: plain JSON data, some of it secret, some not known yet."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import chain
 from typing import Any
 
 Values = Mapping[str, Any]
@@ -41,12 +42,15 @@ UNKNOWN = Unknown("(known after apply)")
 _SECRET_KINDS: dict[type, type] = {str: SecretText, int: SecretInteger, float: SecretFloat}
 _MARKED = frozenset(_SECRET_KINDS.values())
 _SEQUENCES = (list, tuple)
+_HOLDERS = (dict, *_SEQUENCES)
 
 
 def leaves(value: Any) -> list[Any]:
     """Every scalar in a value, keys included."""
+    if not isinstance(value, _HOLDERS):
+        return [value]
     found: list[Any] = []
-    _gather((value,), found)
+    _gather(value, found)
     return found
 
 
@@ -68,12 +72,14 @@ def has_secret(value: Any) -> bool:
 
 
 def count_secrets(value: Any) -> int:
-    return len([leaf for leaf in leaves(value) if type(leaf) in _MARKED])
+    return sum(map(_MARKED.__contains__, map(type, leaves(value))))
 
 
 def secret(value: Any) -> Any:
     """The same value with every text and number in it marked secret."""
-    return map_leaves(value, lambda leaf: _SECRET_KINDS[type(leaf)](leaf) if type(leaf) in _SECRET_KINDS else leaf)
+    if kind := _SECRET_KINDS.get(type(value)):
+        return kind(value)
+    return map_leaves(value, secret) if isinstance(value, _HOLDERS) else value
 
 
 def derived(result: Any, *sources: Any) -> Any:
@@ -130,16 +136,9 @@ def marked_like(value: Any, secrets: set[str]) -> Any:
     return map_leaves(value, lambda x: SecretText(x) if type(x) is str and any(s in x for s in secrets) else x)
 
 
-def _gather(items: Iterable[Any], found: list[Any]) -> None:
-    for item in items:
-        if isinstance(item, dict):
-            for key, inner in item.items():
-                found.append(key)
-                if isinstance(inner, str):  # most are, and this spares them a call
-                    found.append(inner)
-                else:
-                    _gather((inner,), found)
-        elif isinstance(item, _SEQUENCES):
+def _gather(holder: Any, found: list[Any]) -> None:
+    for item in chain.from_iterable(holder.items()) if isinstance(holder, dict) else holder:
+        if isinstance(item, _HOLDERS):
             _gather(item, found)
         else:
             found.append(item)

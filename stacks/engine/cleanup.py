@@ -13,7 +13,7 @@ from stacks.engine.run import Run
 from stacks.engine.scheduler import Abandoned, until
 from stacks.engine.statuses import ended
 from stacks.plan.decide import Action
-from stacks.plan.order import Order
+from stacks.plan.order import Order, bearing_on
 from stacks.plan.record import Record, State, Status
 
 TRIES_WHILE_IN_USE = 3  # when no blocker shows: the cloud may still be letting go
@@ -33,7 +33,7 @@ async def clean_up(run: Run, top: str = "") -> bool:
 
 class _CleanUp:
     def __init__(self, run: Run, records: list[Record], doomed: set[str]) -> None:
-        self.run, self.doomed, self.order = run, doomed, Order(records)
+        self.run, self.doomed, self.order = run, doomed, Order(bearing_on(records, doomed))
         self.started: set[str] = set()
         self.running = 0
         self.deleted = 0

@@ -32,7 +32,7 @@ async def build_container(run: Run, place: Place, build: Build) -> bool:
     implementation = kind.type_name if isinstance(kind, ContainerType) else TEMPLATE
     existing = _record_for(run, place.path, implementation)
     creating = not existing or not existing.made
-    if not (existing and existing.operation == run.number):
+    if definition.hooks and not (existing and existing.operation == run.number):
         await pass_hook(run, place.path, definition.type_name, definition.hooks, f"pre-{_verb(creating)}")
     record = _open(run, place, implementation, existing)
     try:
@@ -48,7 +48,8 @@ async def build_container(run: Run, place: Place, build: Build) -> bool:
         return False
     if _close(run, place, record.id, results, existing):
         await pass_hook(run, place.path, definition.type_name, definition.hooks, f"post-{_verb(creating)}")
-    await resume_post_hook(run, place.path, definition.type_name, definition.hooks)
+    if definition.hooks:
+        await resume_post_hook(run, place.path, definition.type_name, definition.hooks)
     return True
 
 
@@ -106,7 +107,7 @@ async def _build_template(
     run.fates.members[place.path] = scope.definitions
     if not await build(run, Level(place.path, scope, record.name)):
         return None
-    outputs = await evaluate_fresh(run, place.path, scope.outputs)
+    outputs = await evaluate_fresh(run, place.path, scope.outputs) if template.outputs else {}
     return {
         "attributes": {name: output.value for name, output in outputs.items()},
         "output_errors": {name: run.scrub(output.error) for name, output in outputs.items() if output.error},

@@ -25,7 +25,7 @@ def draft_step(run: Run, place: Place, step: Step, values: Values, *, container:
             place.path,
             step.action,
             place.definition.type_name,
-            run.scrub(step.because),
+            step.because and run.scrub(step.because),
             property_changes(step),
             certain=is_certain(step),
             container=container,
@@ -42,7 +42,8 @@ def draft_step(run: Run, place: Place, step: Step, values: Values, *, container:
 
 def draft_removal(run: Run, record: Record, action: Action, because: str, *, early: bool = False) -> None:
     if run.draft and not isinstance(record.physical_id, Unknown):
-        run.draft.add(removal(record, action, run.scrub(because, record.values), early=early))
+        # Only an early delete's reason can quote a value.
+        run.draft.add(removal(record, action, run.scrub(because, record.values) if early else because, early=early))
 
 
 def removal(record: Record, action: Action, because: str, *, early: bool = False, certain: bool = True) -> PlannedStep:

@@ -10,8 +10,8 @@ from stacks.plan.record import Record, State
 
 def retained(run: Run, record: Record) -> bool:
     """Retain on a container covers all below it."""
-    around = (container for path in ancestors(record.path) for container in run.ledger.at(path))
-    return record.deletion_policy == "Retain" or any(c.deletion_policy == "Retain" for c in around)
+    around = [container.deletion_policy for path in ancestors(record.path) for container in run.ledger.at(path)]
+    return record.deletion_policy == "Retain" or "Retain" in around
 
 
 def holds_data(record: Record) -> bool:

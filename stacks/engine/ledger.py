@@ -23,8 +23,9 @@ class Index:
 
     def add(self, record: Record) -> None:
         keys = tuple(self._keys_of(record))
-        if keys != self._keys.get(record.id, ()):
-            self.remove(record.id)
+        if keys != (old := self._keys.get(record.id, ())):
+            if old:
+                self.remove(record.id)
             self._keys[record.id] = keys
             for key in keys:
                 self.ids[key][record.id] = None
@@ -75,9 +76,9 @@ class Ledger:
     def where(self, keys: Callable[[Record], Iterable[Hashable]], key: Hashable) -> list[Record]:
         """The records for which `keys` yields `key`. Each index is built on first use, and then kept up."""
         if keys not in self._indexes:
-            self._indexes[keys] = Index(keys)
+            index = self._indexes[keys] = Index(keys)
             for record in self._records.values():
-                self._indexes[keys].add(record)
+                index.add(record)
         return [self._records[record_id] for record_id in self._indexes[keys].ids.get(key, ())]
 
     def members(self, path: str) -> list[Record]:

@@ -1,6 +1,5 @@
 """Answers `get_resource` and `get_attr` from the records."""
 
-from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any, TypeVar
@@ -23,7 +22,7 @@ class RecordReader:
 
     def __init__(self, run: Run, path: str, reads: Reads | None = None) -> None:
         self._run, self._path = run, path
-        self.reads: Reads = defaultdict(set) if reads is None else reads
+        self.reads: Reads = {} if reads is None else reads
 
     @cached_property
     def names(self) -> Sequence[str]:
@@ -62,7 +61,7 @@ class RecordReader:
             if name not in record.attributes:
                 return UNKNOWN
         elif name in kind.attributes and kind.attributes[name].volatile:
-            self.reads[record.id].add(name)
+            self.reads.setdefault(record.id, set()).add(name)
         return kind.attribute(record.thing, name)
 
     def _output(self, record: Record, path: Sequence[Any]) -> Any:

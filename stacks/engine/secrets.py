@@ -28,7 +28,8 @@ class Scrubber:
         """`nearby` are values whose secrets may be newer than the gathered ones."""
         if not text:
             return ""
-        self.learn(*nearby)
+        if nearby:
+            self.learn(*nearby)
         if not self._gathered:
             self._gathered = True
             self.learn(self._gather())

@@ -29,14 +29,18 @@ def begun(run: Run, record: Record, action: str, reason: str = "", **fields: Any
     now = time.time()
     fields = {"progress": {}, "started": now, "updated": now, "reason": reason or ROUTINE, **fields}
     record = run.ledger.put(record.but(operation=run.number, action=action, status=Status.IN_PROGRESS, **fields))
-    run.ledger.announce(record)
-    return record
+    return _announced(run, record)
 
 
 def ended(run: Run, record_id: str, status: Status = Status.COMPLETE, reason: str = ROUTINE, **fields: Any) -> Record:
     fields = {"operation": run.number, "progress": {}, **fields}
     record = run.ledger.change(record_id, status=status, reason=reason, updated=time.time(), **fields)
-    run.ledger.announce(record)
+    return _announced(run, record)
+
+
+def _announced(run: Run, record: Record) -> Record:
+    if not run.draft:
+        run.ledger.announce(record)
     return record
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from resources.contract import Failure
 from resources.schema import Where, did_you_mean
@@ -10,8 +11,7 @@ from resources.values import Secret, masked
 MOST_COMPARED = 2000  # likeness is slow to work out, so a longer list gets no suggestion
 
 
-@dataclass(frozen=True, slots=True)
-class Location:
+class Location(NamedTuple):
     file: str
     line: int
 

@@ -20,8 +20,8 @@ def evaluate(definition: Definition, dialect: Dialect, frame: Frame) -> Evaluate
     """Problems are noted in the frame."""
     resource, kind = definition.resource, definition.implementation
     given = _map(resource.properties, "properties", definition, dialect, frame)
-    metadata = _map(resource.metadata, "metadata", definition, dialect, frame)
-    policy = _map(resource.update_policy, "update_policy", definition, dialect, frame)
+    metadata = _map(resource.metadata, "metadata", definition, dialect, frame) if resource.metadata else {}
+    policy = _map(resource.update_policy, "update_policy", definition, dialect, frame) if resource.update_policy else {}
     if isinstance(kind, Template):
         return Evaluated(dict.fromkeys(kind.parameters, UNKNOWN) if given is _ANYTHING else given, metadata, policy)
     flaws: list[Flaw] = []

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import NamedTuple
 
 from resources.contract import Health, Observation
 from stacks.plan.diff import Difference, Wanted, compare
@@ -32,8 +33,7 @@ class Step:
     kind: str = ""  # of a stop, as in `Cause.kind`
 
 
-@dataclass(frozen=True, slots=True)
-class Knowledge:
+class Knowledge(NamedTuple):
     """What this operation has found out about a path."""
 
     operation: int

@@ -6,12 +6,20 @@ passed through, which keeps the order of what lies on either side of them.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
-from stacks.plan.paths import parent_of
+from stacks.plan.paths import ancestors, parent_of
 from stacks.plan.record import Record
 
 Node = tuple[str, bool]  # a record's id, and whether this is its end
+
+
+def bearing_on(records: list[Record], chosen: Collection[str]) -> list[Record]:
+    """The chosen records, those at either end of an edge, and the containers around them. No other holds any back."""
+    ends = {need for record in records for need in (*record.needs, *(record.needed or ()))}
+    bearing = {r.id: r.path for r in records if r.id in chosen or r.needs or r.needed or r.id in ends}
+    around = {above for path in bearing.values() for above in ancestors(path)}
+    return [record for record in records if record.id in bearing or record.path in around]
 
 
 class Order:

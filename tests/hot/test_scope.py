@@ -4,7 +4,7 @@ import pytest
 
 from resources.contract import Member, Undecided
 from resources.values import MASK, UNKNOWN, masked, secret
-from stacks.hot import Invalid, Location
+from stacks.hot import Evaluated, Invalid, Location
 from tests.hot.world import IDENTITY, Made, computing, hot, inside, problem, root, written
 
 
@@ -172,3 +172,24 @@ def test_threads_share_a_scope():
     with ThreadPoolExecutor(8) as pool:
         results = pool.map(lambda n: written(scope, "it", Made(other={"n": n}))["x"], range(64))
     assert list(results) == list(range(0, 128, 2))
+
+
+@pytest.mark.parametrize(
+    ("resource", "shared"),
+    [
+        ("depends_on: a, properties: {x: {get_param: flag}}", True),
+        ("condition: {get_param: flag}", False),
+        ("deletion_policy: {if: [{get_param: flag}, Retain, Delete]}", False),
+        ("external_id: {if: [{get_param: flag}, one, other]}", False),
+        ("properties: {x: {if: [{get_param: flag}, {get_resource: a}, none]}}", False),
+        ("properties: {x: {get_resource: {if: [{get_param: flag}, a, b]}}}", False),
+    ],
+)
+def test_copies_of_a_template_share_definitions_unless_a_parameter_has_a_say_in_them(resource, shared):
+    resources = f"{{a: {{type: T::None}}, b: {{type: T::None}}, it: {{type: T::None, {resource}}}}}"
+    parent = nesting(f"parameters: {{flag: {{type: boolean}}}}\nresources: {resources}")
+    one, other = (
+        parent.nested(parent.definitions["c"], Evaluated({"flag": on}, {}, {}), IDENTITY) for on in (True, False)
+    )
+    assert (one.definitions is other.definitions) is shared
+    assert (one.parameters, other.parameters) == ({"flag": True}, {"flag": False})

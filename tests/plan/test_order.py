@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from stacks.plan.order import Order
+from stacks.plan.order import Order, bearing_on
 from stacks.plan.record import Record
 
 
@@ -54,3 +54,8 @@ def test_any_tangle_of_edges_ends_with_members_before_their_containers(seed):
     taken = sequence(records)
     assert sorted(taken) == sorted(paths)
     assert all(taken.index(path) < taken.index(path[:-2]) for path in paths if "/" in path)
+
+
+def test_only_what_can_hold_a_chosen_record_back_bears_on_it():
+    idle = [record("spare", container=True), record("spare/value"), record("app/value")]
+    assert bearing_on(TREE + idle, {"app/port", "lan/net"}) == TREE

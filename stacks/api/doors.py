@@ -12,6 +12,7 @@ from rest_framework.permissions import BasePermission
 from rest_framework.renderers import JSONRenderer
 from rest_framework.request import Request
 from rest_framework.response import Response
+from rest_framework.utils.encoders import JSONEncoder
 from rest_framework.views import APIView
 
 from resources.schema import ListOf
@@ -29,7 +30,11 @@ MIB = 1024 * 1024
 
 
 class Json(JSONRenderer):
-    ensure_ascii = True  # half a surrogate pair, which JSON allows, has no UTF-8
+    # It writes ASCII: half a surrogate pair, which JSON allows, has no UTF-8.
+    _encode = JSONEncoder(separators=(",", ":"), allow_nan=False, check_circular=False).encode
+
+    def render(self, data: Any, *_: Any, **__: Any) -> bytes:
+        return b"" if data is None else self._encode(data).encode()
 
 
 class OpenDoor(APIView):
@@ -105,7 +110,9 @@ class ProjectDoor(OpenDoor):
         changing = request.method != "GET" and endpoint.role > Role.VIEWER
         with calling_as(keystone.caller_of(holder.actor, foreign, changing=changing) if foreign else None):
             answer = endpoint.run(call, **parts)
-        return answer if isinstance(answer, Response) else Response(answer, endpoint.status)
+        response = answer if isinstance(answer, Response) else Response(answer, endpoint.status)
+        response.add_post_render_callback(_state_length)
+        return response
 
     get = post = put = patch = delete = serve
 
@@ -121,6 +128,11 @@ def read_json(request: Request, most_bytes: int) -> Any:
         raise BadRequest(f"The request's body is not JSON: {error}.") from None
     except RecursionError:
         raise BadRequest("The request's body is nested too deeply.") from None
+
+
+def _state_length(response: Any) -> None:
+    """Without it the server closes the connection, and a client that polls has to open one each time."""
+    response["Content-Length"] = str(len(response.content))
 
 
 def _finite(text: str) -> float:

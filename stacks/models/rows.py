@@ -37,15 +37,21 @@ def fetch(sql: str, *parameters: Any) -> list[tuple[Any, ...]]:
 
 def select(model: type[Row], where: str, *parameters: Any, lock: bool = False) -> list[Row]:
     """`lock` holds the rows until the transaction ends. In SQLite the transaction holds everything anyway."""
-    table, database = _table(model), connections[DEFAULT_DB_ALIAS]
-    ending = " FOR UPDATE" if lock and database.features.has_select_for_update else ""
-    found = []
-    for row in fetch(f"SELECT {table.columns} FROM {table.name} WHERE {where}{ending}", *parameters):
-        values = list(row)
-        for position, column, convert in table.converters:
-            values[position] = convert(values[position], column, database)
-        found.append(model.from_db(DEFAULT_DB_ALIAS, (), values))
-    return found
+    ending = " FOR UPDATE" if lock and connections[DEFAULT_DB_ALIAS].features.has_select_for_update else ""
+    found = fetch(f"SELECT {columns_of(model)} FROM {_table(model).name} WHERE {where}{ending}", *parameters)
+    return [built(model, values) for values in found]
+
+
+def columns_of(model: type[models.Model]) -> str:
+    return _table(model).columns
+
+
+def built(model: type[Row], fetched: Sequence[Any]) -> Row:
+    """From the values of `columns_of`."""
+    values, database = list(fetched), connections[DEFAULT_DB_ALIAS]
+    for position, column, convert in _table(model).converters:
+        values[position] = convert(values[position], column, database)
+    return model.from_db(DEFAULT_DB_ALIAS, (), values)
 
 
 def first(model: type[Row], where: str, *parameters: Any, lock: bool = False) -> Row | None:
@@ -96,11 +102,8 @@ def marks(values: Sequence[Any]) -> str:
 
 
 def _insertion(table: str, columns: Sequence[str]) -> str:
-    return f"INSERT INTO {table} ({_listed(columns)}) VALUES ({marks(columns)})"
-
-
-def _listed(columns: Sequence[str]) -> str:
-    return ", ".join([f'"{column}"' for column in columns])
+    names = ", ".join([f'"{column}"' for column in columns])
+    return f"INSERT INTO {table} ({names}) VALUES ({marks(columns)})"
 
 
 def _stored(row: models.Model, fields: Sequence[Any], *, adding: bool) -> list[Any]:
@@ -117,4 +120,5 @@ def _table(model: type[models.Model]) -> _Table:
         for position, column in enumerate(field.cached_col for field in fields)
         for convert in (*database.ops.get_db_converters(column), *column.get_db_converters(database))
     ]
-    return _Table(model._meta.db_table, fields, _listed([field.column for field in fields]), converters)
+    name = model._meta.db_table
+    return _Table(name, fields, ", ".join([f'{name}."{field.column}"' for field in fields]), converters)

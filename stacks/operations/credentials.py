@@ -19,8 +19,9 @@ from stacks.operations.errors import Absent, Conflict
 DEFAULT_REGION = "RegionOne"
 
 _HOLDER = """
-    SELECT s.project_id, u.id, u.username, u.is_superuser, m.role
+    SELECT u.id, u.username, u.is_superuser, m.role, {}
     FROM stacks_apisecret s
+    JOIN stacks_project ON stacks_project.id = s.project_id
     JOIN auth_user u ON u.id = s.user_id
     LEFT JOIN stacks_membership m ON m.id = s.membership_id
     WHERE s.id = %s AND u.is_active AND (u.is_superuser OR m.role IS NOT NULL)
@@ -69,11 +70,10 @@ def sign_in(text: str) -> Holder | None:
 
 
 def holder_of(secret_id: str) -> Holder | None:
-    """As things stand now."""
-    for project_id, user_id, name, superuser, role in rows.fetch(_HOLDER, secret_id):
-        if project := rows.first(Project, "id = %s", project_id):
-            actor = Actor(name, project, Role.ADMIN if superuser else Role(role))
-            return Holder(actor, str(user_id), secret_id, bool(superuser))
+    """As things stand now, in one query."""
+    for user_id, name, superuser, role, *project in rows.fetch(_HOLDER.format(rows.columns_of(Project)), secret_id):
+        actor = Actor(name, rows.built(Project, project), Role.ADMIN if superuser else Role(role))
+        return Holder(actor, str(user_id), secret_id, bool(superuser))
     return None
 
 

@@ -83,3 +83,8 @@ def test_a_larger_stack_takes_no_more_queries(api, view):
             api.get(url + view)
         counts.append(len(queries))
     assert counts[0] == counts[1] <= 5
+
+
+def test_an_answer_states_its_length_so_that_the_connection_stays_open(api):
+    answer = api.send("GET", "/stacks")
+    assert answer["Content-Length"] == str(len(answer.content))

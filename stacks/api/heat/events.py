@@ -12,6 +12,7 @@ from stacks.api.heat.shapes import nested_reason
 from stacks.api.paging import PAGING, SORT_DIR, ordered
 from stacks.api.times import stamp
 from stacks.models import Event, Role
+from stacks.models.rows import fetch
 from stacks.operations.errors import Absent
 from stacks.operations.tree import Level
 from stacks.plan.paths import join, name_of
@@ -28,6 +29,8 @@ QUERY = {
     **PAGING,
 }
 _COLUMNS = ("id", "at", "path", "action", "status", "reason", "physical_id", "container")
+_PAST = "SELECT DISTINCT path, physical_id FROM stacks_event WHERE stack_id = %s AND container AND physical_id <> ''"
+_LIVING = "SELECT path, name, physical_id FROM stacks_storedrecord WHERE stack_id = %s AND container ORDER BY created"
 
 
 @endpoint(Role.VIEWER, query=QUERY)
@@ -91,56 +94,65 @@ class _Shown:
     def __init__(
         self, call: Call, level: Level, depth: int = 0, *, twice: bool = False, backward: bool = False
     ) -> None:
-        self.level, self.backward = level, backward
+        self.top, self.backward = level.path, backward
         self.deepest = level.path.count("/") + bool(level.path) + depth if twice else 0
         named = (_nested(level) if depth else {}) | {level.path: (level.name, level.id)}
         self.stacks = {
             path: (name, identifier, call.url(name, identifier)) for path, (name, identifier) in named.items()
         }
         self.root = [{"href": call.url(level.stack.name, level.stack.id), "rel": "root_stack"}] if depth else []
+        self.prefix = level.stack.id[:24]  # makes an event's id look like the UUID that clients expect
         self.places: dict[tuple[str, str], tuple[str, list[dict[str, str]]]] = {}
 
     def rows(self, events: QuerySet[Event]) -> list[dict[str, Any]]:
         rows = []
         for number, at, path, action, status, reason, physical_id, container in events.values_list(*_COLUMNS):
-            facts, shown = {"event_time": stamp(at), "resource_status": f"{action}_{status}"}, []
-            if path != self.level.path:
+            when, state = stamp(at), f"{action}_{status}"
+            if path != self.top:
                 parent, _, name = path.rpartition("/")
                 # Heat has only the nested stack's name at this point, and its client builds paths on that.
-                opening = container and (action, status) == ("CREATE", "IN_PROGRESS") and path in self.stacks
+                opening = container and state == "CREATE_IN_PROGRESS" and path in self.stacks
                 known_as = self.stacks[path][0] if opening else physical_id
-                shown.append(self._row(2 * number, parent, name, known_as, reason) | facts)
-            if not shown or (container and path.count("/") < self.deepest and path in self.stacks):
-                name, identifier, _ = self.stacks[path]
-                own = self._row(2 * number + 1, path, name, identifier, nested_reason(action, status, reason)) | facts
-                shown.insert((status == "IN_PROGRESS") != self.backward, own)
-            rows += shown
+                rows.append(self._row(2 * number, (parent, name), known_as, reason, when, state))
+                if not (container and path.count("/") < self.deepest and path in self.stacks):
+                    continue
+            name, identifier, _ = self.stacks[path]
+            own = self._row(
+                2 * number + 1, (path, name), identifier, nested_reason(action, status, reason), when, state
+            )
+            leads = path != self.top and (status == "IN_PROGRESS") == self.backward
+            rows.insert(len(rows) - leads, own)
         return rows
 
-    def _row(self, number: int, stack_path: str, name: str, physical_id: str, reason: str) -> dict[str, Any]:
-        if (stack_path, name) not in self.places:
-            stack_url = (self.stacks.get(stack_path) or self.stacks[self.level.path])[2]
-            url = f"{stack_url}/resources/{segment(name)}"
-            links = [{"href": url, "rel": "resource"}, {"href": stack_url, "rel": "stack"}, *self.root]
-            self.places[stack_path, name] = (url, links)
-        url, links = self.places[stack_path, name]
-        identifier = f"{self.level.stack.id[:24]}{number:012x}"  # shaped like the UUID that clients expect
+    def _row(
+        self, number: int, place: tuple[str, str], physical_id: str, reason: str, when: str | None, state: str
+    ) -> dict[str, Any]:
+        """`place` is a stack's path and a name in it."""
+        url, links = self.places.get(place) or self._locate(*place)
+        identifier = f"{self.prefix}{number:012x}"
         return {
             "id": identifier,
-            "resource_name": name,
-            "logical_resource_id": name,
+            "resource_name": place[1],
+            "logical_resource_id": place[1],
             "physical_resource_id": physical_id or None,
             "resource_status_reason": reason,
             "links": [{"href": f"{url}/events/{identifier}", "rel": "self"}, *links],
+            "event_time": when,
+            "resource_status": state,
         }
+
+    def _locate(self, stack_path: str, name: str) -> tuple[str, list[dict[str, str]]]:
+        stack_url = (self.stacks.get(stack_path) or self.stacks[self.top])[2]
+        url = f"{stack_url}/resources/{segment(name)}"
+        links = [{"href": url, "rel": "resource"}, {"href": stack_url, "rel": "stack"}, *self.root]
+        return self.places.setdefault((stack_path, name), (url, links))
 
 
 def _nested(level: Level) -> dict[str, tuple[str, str]]:
     """Each nested stack's name and id, by path. Of one that is gone only the id is left."""
-    past = level.stack.events.filter(container=True).exclude(physical_id="").values_list("path", "physical_id")
-    living = level.stack.stored_records.filter(container=True).order_by("created")
-    gone = {path: (f"{level.stack.name}-{name_of(path)}", identifier) for path, identifier in past.distinct()}
-    return gone and gone | {path: (name, id_) for path, name, id_ in living.values_list("path", "name", "physical_id")}
+    stack = level.stack
+    gone = {path: (f"{stack.name}-{name_of(path)}", identifier) for path, identifier in fetch(_PAST, stack.id)}
+    return gone and gone | {path: (name, identifier) for path, name, identifier in fetch(_LIVING, stack.id)}
 
 
 def _number(identifier: str) -> int:

@@ -3,6 +3,7 @@
 import json
 from unittest import mock
 
+import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
@@ -10,10 +11,21 @@ from resources.heat.groups.resource_group import ResourceGroup
 from tests.engine.templates import LAN
 from tests.fixtures.stack import DrivenStack
 
+MEMBER = """
+parameters: {word: {type: string}}
+resources: {value: {type: OS::Heat::Value, properties: {value: {get_param: word}}}}
+"""
+
 
 def values(count, word):
     resources = {f"r{n}": {"type": "OS::Heat::Value", "properties": {"value": word}} for n in range(count)}
     return json.dumps({"heat_template_version": "2021-04-16", "resources": resources})
+
+
+def members(count, word):
+    definition = {"type": "member.yaml", "properties": {"word": f"{word}-%index%"}}
+    group = {"type": "OS::Heat::ResourceGroup", "properties": {"count": count, "resource_def": definition}}
+    return json.dumps({"heat_template_version": "2021-04-16", "resources": {"group": group}})
 
 
 def statements(action):
@@ -24,23 +36,27 @@ def statements(action):
     return {"queries": len(sql), "commits": sql.count("COMMIT")}
 
 
-def test_queries_and_commits_do_not_grow_with_the_stack(actor, monkeypatch):
+@pytest.mark.parametrize("shape", [values, members])
+def test_queries_and_commits_do_not_grow_with_the_stack(actor, monkeypatch, shape):
     for module in ("scheduler", "lease"):
         monkeypatch.setattr(f"stacks.engine.{module}.TICK", 60)  # on a slow machine, time alone causes commits
 
     def life(count):
-        stack = DrivenStack(actor, f"of{count}")
-        return [
-            statements(lambda: stack.create(values(count, "a"))),
-            statements(lambda: stack.update(values(count, "a"))),
-            statements(lambda: stack.update(values(count, "b"))),
-            statements(lambda: stack.preview(values(count, "c"))),
-            statements(stack.check),
-            statements(stack.delete),
-        ]
+        stack, files = DrivenStack(actor, f"of{count}"), {"member.yaml": MEMBER}
+        return {
+            "create": statements(lambda: stack.create(shape(count, "a"), files=files)),
+            "update of nothing": statements(lambda: stack.update(shape(count, "a"), files=files)),
+            "update of all": statements(lambda: stack.update(shape(count, "b"), files=files)),
+            "preview": statements(lambda: stack.preview(shape(count, "c"), files=files)),
+            "check": statements(stack.check),
+            "delete": statements(stack.delete),
+        }
 
     life(1)
-    assert life(5) == life(300)
+    small = life(5)
+    assert small == life(200)
+    assert max(counts["queries"] for counts in small.values()) <= 40
+    assert max(counts["commits"] for counts in small.values()) <= 3  # the request, the lease and the end
 
 
 def test_previewing_an_unchanged_rolling_group_expands_it_once(stack):
@@ -69,3 +85,29 @@ def test_each_further_port_costs_one_call_and_a_name_is_resolved_once(stack, clo
 
     stack.create(LAN)
     assert calls(12) - calls(2) == 10
+
+
+def test_each_operation_makes_a_fixed_number_of_calls_for_each_network(actor, cloud):
+    def networks(count, word):
+        lines = (f"  n{n}: {{type: OS::Neutron::Net, properties: {{name: {word}{n}}}}}\n" for n in range(count))
+        return "resources:\n" + "".join(lines)
+
+    def calls(action, *arguments):
+        cloud.clear_calls()
+        assert action(*arguments).endswith("_COMPLETE")
+        return len(cloud.calls())
+
+    def life(count):
+        stack = DrivenStack(actor, f"of{count}")
+        return {
+            "create": calls(stack.create, networks(count, "a")),
+            "update of nothing": calls(stack.update, networks(count, "a")),
+            "update of all": calls(stack.update, networks(count, "b")),
+            "check": calls(stack.check),
+            "delete": calls(stack.delete),
+        }
+
+    life(1)  # signs in
+    each = {"create": 1, "update of nothing": 0, "update of all": 1, "check": 1, "delete": 1}
+    for count in (2, 10):
+        assert life(count) == {name: count * number for name, number in each.items()}

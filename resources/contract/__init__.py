@@ -4,7 +4,16 @@ from resources.contract.answers import Adjustment, Blocker, Done, Health, NotYet
 from resources.contract.claims import Claim
 from resources.contract.containers import ContainerType, Existing, Expansion, Group, Member, Members
 from resources.contract.context import Change, Cloud, Context, Match, Thing, Urls
-from resources.contract.errors import CloudError, Failure, InUse, MustReplace, NotFound, Undecided, Unreachable
+from resources.contract.errors import (
+    CloudError,
+    Failure,
+    InUse,
+    LeftBehind,
+    MustReplace,
+    NotFound,
+    Undecided,
+    Unreachable,
+)
 from resources.contract.orchestration import Orchestration
 from resources.contract.store import Config, Deployment, Store
 from resources.contract.types import Declaration, ResourceType
@@ -28,6 +37,7 @@ __all__ = [
     "Group",
     "Health",
     "InUse",
+    "LeftBehind",
     "Match",
     "Member",
     "Members",

@@ -27,6 +27,10 @@ class Unreachable(CloudError):
     """No usable answer came (a timeout, a 5xx, a refused sign-in), so the cloud may or may not have acted."""
 
 
+class LeftBehind(Failure):
+    """Raised by `delete` for a thing that is not this caller's to remove. The operation goes on, and lists it."""
+
+
 class MustReplace(Failure):
     """Raised by `update`, before it has changed anything, for what `forces_replacement` could not know."""
 

@@ -24,7 +24,8 @@ PROPERTIES: dict[str, Property] = {
         unsupported="deployments are served by Anneal, not stored in Swift",
     ),
 }
-ATTRIBUTE = Attribute("The configuration of the guest's os-collect-config.", heat_type="map", secret=True)
+# Only its URL is secret. Marked as a whole, words such as "request" would be scrubbed from every error.
+ATTRIBUTE = Attribute("The configuration of the guest's os-collect-config. Its URL is secret.", heat_type="map")
 
 
 def collect_config(ctx: Context, first: Sequence[str] = ()) -> dict[str, Any]:

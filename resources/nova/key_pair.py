@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from resources.contract import Blocker, Claim, Context, Done, Failure, Health, NotYet, Observation, Thing
+from resources.contract import Blocker, Claim, Context, Done, Failure, Health, LeftBehind, NotYet, Observation, Thing
 from resources.nova import api, keys, obstacles
 from resources.nova.unmarked import Unmarked
 from resources.rest import SHOW
@@ -10,6 +10,7 @@ from resources.schema import Attribute, Boolean, Text
 from resources.values import Secret, Values, has_unknown, secret
 
 HIDDEN = "hidden-name-"  # with the token, the id of a key whose name is secret: ids are shown to everybody
+ANOTHER_USERS = "It belongs to another user, whose keys only an admin can see or delete."
 
 
 class KeyPair(Unmarked):
@@ -67,14 +68,16 @@ class KeyPair(Unmarked):
 
     def observe(self, ctx: Context, thing: Thing) -> Observation:
         if (row := _seen(ctx, thing)) is None:
-            return Observation(Health.UNKNOWN, "It belongs to another user, whose keys only an admin can see.")
+            return Observation(Health.UNKNOWN, ANOTHER_USERS)
         if _is_another(row, thing):
             return Observation(Health.MISSING, "Another key has taken its name.")
         return Observation(Health.HEALTHY, attributes=_exposed(row), complete=True)
 
     def remove(self, ctx: Context, thing: Thing) -> None:
-        """Another user's key stays with that user: it costs the project nothing, and must not hold up a delete."""
-        if (row := _seen(ctx, thing)) and not _is_another(row, thing):
+        if (row := _seen(ctx, thing)) is None:  # it costs the project nothing, so it must not hold up a delete
+            ctx.store.empty(ctx.token)
+            raise LeftBehind(ANOTHER_USERS)
+        if not _is_another(row, thing):
             url, owner = api.path("os-keypairs", _name(thing)), _owner(ctx, thing.values, thing.data.get("owner"))
             ctx.cloud.call("compute", "DELETE", url, params=owner, microversion="2.10")
 

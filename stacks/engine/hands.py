@@ -7,7 +7,19 @@ import contextlib
 import time
 from typing import Any
 
-from resources.contract import Change, Claim, Context, Done, Failure, Health, NotFound, NotYet, Thing, Unreachable
+from resources.contract import (
+    Change,
+    Claim,
+    Context,
+    Done,
+    Failure,
+    Health,
+    LeftBehind,
+    NotFound,
+    NotYet,
+    Thing,
+    Unreachable,
+)
 from resources.values import Unknown
 from stacks.engine.asking import absorb, ask_once, drive, wait_for, wait_to_retry
 from stacks.engine.kinds import type_of
@@ -137,8 +149,11 @@ async def _delete_thing(run: Run, record: Record) -> None:
     # An id such as a key's name may since have been taken by somebody else's thing.
     there = record.physical_id and not (record.health is Health.MISSING and await _still_missing(run, record))
     if there or kind.tidies_without_id:
-        with contextlib.suppress(NotFound):
-            await drive(run, record.id, kind.delete)
+        try:
+            with contextlib.suppress(NotFound):
+                await drive(run, record.id, kind.delete)
+        except LeftBehind as why:
+            run.ledger.leave(record, run.scrub(str(why)))
 
 
 async def _still_missing(run: Run, record: Record) -> bool:

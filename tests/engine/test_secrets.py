@@ -156,3 +156,12 @@ resources:
     monkeypatch.setattr(Net, "create", echo)
     assert stack.create(template) == "CREATE_FAILED"
     assert stack["word"].attributes["value"] not in stack.reason
+
+
+def test_the_ordinary_words_of_a_guests_configuration_are_not_scrubbed(stack, cloud):
+    template = "resources: {guest: {type: OS::Heat::DeployedServer}, net: {type: OS::Neutron::Net, depends_on: guest}}"
+    cloud.fault("POST", "/networks", status=400, message="Bad local request")
+
+    assert stack.create(template) == "CREATE_FAILED"
+    assert "Bad local request" in stack.reason
+    assert masked(stack["guest"].attributes["os_collect_config"])["request"] == {"metadata_url": "******"}

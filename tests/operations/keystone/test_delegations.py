@@ -171,7 +171,7 @@ def test_a_key_pair_that_another_member_cannot_see_is_not_taken_for_missing(visi
     key = {"type": "OS::Nova::KeyPair", "properties": {"name": "key", "save_private_key": True}}
     template = hot({"key": key}, outputs={"private": {"value": {"get_attr": ["key", "private_key"]}}})
     url = ann.create(template)
-    private = ann.outputs(url)["private"]
+    private, anns = ann.outputs(url)["private"], Stack.objects.get().delegation_id
 
     bob.ok("POST", f"{url}/actions", {"check": None})
     assert Stack.objects.get().stored_records.all().records()[0].problem.startswith("It belongs to another user")
@@ -180,3 +180,10 @@ def test_a_key_pair_that_another_member_cannot_see_is_not_taken_for_missing(visi
 
     bob.ok("DELETE", url, status=204)
     assert Stack.objects.get().full_status == "DELETE_COMPLETE"
+    leftover = Leftover.objects.get()
+    assert (leftover.physical_id, len(cloud.ids("keypair"))) == ("key", 1)
+
+    leftovers.remove(leftover.id, Stack.objects.get().delegation_id)
+    assert "It belongs to another user" in Leftover.objects.get().status
+    leftovers.remove(leftover.id, anns)
+    assert (Leftover.objects.count(), cloud.everything()) == (0, {})

@@ -26,12 +26,13 @@ def local_actor(project_name: str, *, create: bool = False) -> Actor:
     database.require_ready()
     project = Project.objects.filter(name=project_name).first()
     if project := project or (Project(name=project_name) if create else None):
-        return Actor(f"{_account()} (command line)", project, Role.ADMIN)
+        return Actor(account(), project, Role.ADMIN)
     raise CommandError(f"There is no project {project_name}.")
 
 
-def _account() -> str:
+def account() -> str:
+    """Who runs the command, for the audit log."""
     try:
-        return getpass.getuser()
+        return f"{getpass.getuser()} (command line)"
     except (KeyError, OSError):  # a container's user may have no name
-        return "somebody"
+        return "somebody (command line)"

@@ -11,9 +11,10 @@ from stacks.engine.clouds import calling_delegation
 from stacks.engine.contexts import context_in_request
 from stacks.engine.kinds import type_of
 from stacks.engine.secrets import Scrubber
-from stacks.models import AuditEntry, Leftover, Role, Stack, StoredRecord
+from stacks.models import Leftover, Role, Stack, StoredRecord
 from stacks.models.ids import new_id
 from stacks.operations.access import Actor
+from stacks.operations.audit import audit
 from stacks.operations.errors import Absent, BadRequest, Conflict, Refusal
 from stacks.operations.ownership import require_unowned
 from stacks.plan.record import Record
@@ -105,6 +106,4 @@ def _audit(actor: Actor, leftover: Leftover, action: str, reason: str) -> None:
         raise BadRequest("A repair needs a reason.")
     before = {"type": leftover.implementation, "physical_id": leftover.physical_id, "why": leftover.why}
     subject = f"{leftover.stack_name}/{leftover.path}"
-    AuditEntry.objects.create(
-        project=actor.project, actor=actor.name, action=action, subject=subject, reason=reason, before=before
-    )
+    audit(actor.name, actor.project, action, subject, reason=reason, before=before)

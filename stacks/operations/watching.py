@@ -11,9 +11,10 @@ from django.utils import timezone
 from django_q.models import Schedule
 
 from stacks.engine.notices import schedule_name
-from stacks.models import AuditEntry, Role, Stack, Watch
+from stacks.models import Role, Stack, Watch
 from stacks.operations.access import Actor
 from stacks.operations.actions import check
+from stacks.operations.audit import audit
 from stacks.operations.errors import BadRequest, Refusal
 from stacks.operations.fetching import allowed_url
 from stacks.operations.locking import locked
@@ -38,14 +39,7 @@ def set_watch(
         watch.check_minutes, watch.webhook_url, watch.emails = check_minutes, webhook_url, list(emails)
         watch.save()
         _schedule(fresh, check_minutes)
-        AuditEntry.objects.create(
-            project=actor.project,
-            actor=actor.name,
-            action="watch",
-            subject=fresh.name,
-            before=before,
-            after=_summary(watch),
-        )
+        audit(actor.name, actor.project, "watch", fresh.name, before=before, after=_summary(watch))
         return watch
 
 

@@ -7,7 +7,7 @@ from django.core.management import CommandError, call_command
 
 from stacks.api import tokens
 from stacks.api.identity import sandbox_caller
-from stacks.models import ApiSecret, Membership, Project, Role
+from stacks.models import ApiSecret, AuditEntry, Membership, Project, Role
 from stacks.operations.access import actor_for
 from stacks.operations.bootstrap import bootstrap
 from stacks.operations.credentials import make_secret, revoke_secret, secrets_of
@@ -128,6 +128,8 @@ def test_clouds_yaml_prints_two_working_clouds_that_can_be_revoked(db):
 
     command("--revoke", next(line for line in command("--list").splitlines() if "operator" in line).split()[0])
     assert [name for name, token in held.items() if tokens.check(token)] == ["anneal-admin"]
+    audited = AuditEntry.objects.filter(actor__endswith="(command line)").values_list("action", flat=True)
+    assert sorted(audited) == ["make API secret", "make API secret", "revoke API secret"]
 
 
 def test_clouds_yaml_makes_nobody_a_member_of_another_project(db):

@@ -1,9 +1,10 @@
 import pytest
 from django.contrib.auth.models import User
 
-from stacks.models import Project
-from stacks.operations.bootstrap import bootstrap, reset_password
-from stacks.operations.errors import Absent
+from stacks.models import AuditEntry, Project
+from stacks.operations.bootstrap import bootstrap
+from stacks.operations.errors import BadRequest
+from stacks.operations.users import let_in
 
 pytestmark = pytest.mark.django_db
 
@@ -28,8 +29,9 @@ def test_a_later_start_changes_nothing():
 def test_a_forgotten_password_is_replaced():
     bootstrap("first")
 
-    password = reset_password("admin")
+    password = let_in("root", "admin")
 
     assert User.objects.get().check_password(password)
-    with pytest.raises(Absent, match="no user nobody"):
-        reset_password("nobody")
+    assert list(AuditEntry.objects.values_list("actor", "action", "subject")) == [("root", "reset password", "admin")]
+    with pytest.raises(BadRequest, match="no user nobody"):
+        let_in("root", "nobody")

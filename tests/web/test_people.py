@@ -4,7 +4,7 @@ from django.contrib.auth.models import User
 from django.urls import reverse
 
 from stacks.models import Project, Role
-from stacks.operations import credentials, people
+from stacks.operations import api_secrets, credentials, projects
 from tests.web.conftest import Person, words
 from tests.web.test_queries import queries
 
@@ -98,8 +98,8 @@ def test_more_people_take_no_more_queries(root, project, person):
 
     def costs_with(*names):
         for name in names:
-            person(Role.VIEWER), people.create_project(User.objects.get(username="root"), name)
-            people.make_clouds_yaml(User.objects.latest("id"), project, name)
+            person(Role.VIEWER), projects.create_project(User.objects.get(username="root"), name)
+            api_secrets.make_clouds_yaml(User.objects.latest("id"), project, name)
         root.get(addresses[-1])
         return [queries(root, address) for address in addresses]
 

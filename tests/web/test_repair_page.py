@@ -6,7 +6,7 @@ import pytest
 from django.urls import reverse
 
 from stacks.models import AuditEntry, Operation, Project, Role, Stack
-from stacks.operations import leftovers, people
+from stacks.operations import audit, leftovers, projects
 from stacks.operations.access import Actor
 from tests.fixtures.stack import DrivenStack
 from tests.web.conftest import words
@@ -54,10 +54,10 @@ def test_stacks_are_told_apart_as_stalled_broken_and_drifted(actor, cloud, admin
 def test_it_covers_only_the_projects_that_one_administers(actor, stack, leftover, person, operator):
     stack.update(FAILING)
     waiting(actor, "web-too", due_at=time.time())
-    people.audit("root", None, "create user", "web-master")
+    audit.audit("root", None, "create user", "web-master")
     other = Project.objects.create(name="other")
     stranger = person(Role.ADMIN, other)
-    people.set_member(actor, other.memberships.get().user.username, Role.OPERATOR)
+    projects.set_member(actor, other.memberships.get().user.username, Role.OPERATOR)
 
     assert {operator.get(reverse(tab)).status_code for tab in TABS} == {403}
     for tab in TABS:
@@ -101,7 +101,7 @@ def test_a_leftover_that_a_stack_owns_again_can_only_be_forgotten(admin, stack, 
 def test_the_log_shows_before_and_after(admin, stack):
     stack.create(ROUTER)
     stack.mark("router")
-    people.rename_project(Actor("ada", stack.actor.project, Role.ADMIN), "shop")
+    projects.rename_project(Actor("ada", stack.actor.project, Role.ADMIN), "shop")
 
     assert "name demo shop" in admin.text(reverse("audit"), show="people")
     assert "router: marked Marked unhealthy" in admin.text(

@@ -3,20 +3,22 @@
 from argparse import ArgumentParser
 from typing import Any
 
-import yaml
 from django.contrib.auth.models import User
 from django.core.management import BaseCommand, CommandError
 
+from stacks.management import database
+from stacks.management.acting import account
 from stacks.models import ApiSecret, Project, Role
 from stacks.operations.access import Actor
-from stacks.operations.credentials import api_operator, cloud_entry, make_secret, revoke_secret
+from stacks.operations.api_secrets import as_clouds_yaml, new_cloud_entry, revoke_secret
+from stacks.operations.credentials import api_operator
 from stacks.operations.errors import Absent
 
 OPERATOR, DEMO, ADMIN = "operator", "demo", "admin"
 
 
 class Command(BaseCommand):
-    help = "Prints a clouds.yaml with new API secrets: for the clouds anneal and anneal-admin, or for one member."
+    help = "Print a clouds.yaml with new API secrets: for the clouds anneal and anneal-admin, or for one member."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--project", help=f"print one cloud, for this project (default {DEMO})")
@@ -26,6 +28,7 @@ class Command(BaseCommand):
         parser.add_argument("--revoke", metavar="ID", help="revoke an API secret instead, and its tokens")
 
     def handle(self, *args: Any, **options: Any) -> None:
+        database.require_ready()
         if options["list"]:
             self._list()
         elif options["revoke"]:
@@ -35,7 +38,7 @@ class Command(BaseCommand):
             if not (options["user"] or options["project"]):
                 members[f"{options['cloud']}-admin"] = (ADMIN, ADMIN)
             clouds = {name: _entry(*member) for name, member in members.items()}
-            self.stdout.write(yaml.safe_dump({"clouds": clouds}, sort_keys=False))
+            self.stdout.write(as_clouds_yaml(clouds))
 
     def _list(self) -> None:
         for row in ApiSecret.objects.select_related("user", "project").order_by("created_at"):
@@ -51,8 +54,7 @@ def _entry(username: str, project_name: str) -> dict[str, Any]:
     if (username, project_name) == (OPERATOR, DEMO):
         api_operator(username, project)
     try:
-        user = User.objects.get(username=username)
-        return cloud_entry(user, project, make_secret(user, project, "clouds.yaml")[1])
+        return new_cloud_entry(account(), User.objects.get(username=username), project, "clouds.yaml")
     except (User.DoesNotExist, Absent):
         raise CommandError(f"{username} is not a member of project {project_name}. Name one with --user.") from None
 
@@ -61,4 +63,4 @@ def _revoke(secret_id: str) -> None:
     row = ApiSecret.objects.filter(id=secret_id).first()
     if row is None:
         raise CommandError(f"There is no API secret {secret_id}. --list shows them.")
-    revoke_secret(Actor("command line", row.project, Role.ADMIN), row.id)
+    revoke_secret(Actor(account(), row.project, Role.ADMIN), row.id)

@@ -5,7 +5,9 @@ from typing import Any
 from django.core.management import BaseCommand
 
 from stacks.management import database
-from stacks.operations.bootstrap import ADMIN, reset_password
+from stacks.management.acting import account
+from stacks.operations.bootstrap import ADMIN
+from stacks.operations.users import let_in
 
 
 class Command(BaseCommand):
@@ -17,5 +19,5 @@ class Command(BaseCommand):
     def handle(self, *args: Any, user: str, **options: Any) -> None:
         database.require_ready()
         given = os.environ.get("ANNEAL_ADMIN_PASSWORD", "") if user == ADMIN else ""
-        password = reset_password(user, given)
+        password = let_in(account(), user, given)
         self.stdout.write(f"The password of {user} is now {'the one in ANNEAL_ADMIN_PASSWORD' if given else password}")

@@ -11,9 +11,10 @@ from resources.values import Values, scrub
 from stacks.engine.clouds import region_of
 from stacks.models import Project
 from stacks.operations.access import Actor
+from stacks.operations.audit import audit
 from stacks.operations.clouds.entries import OVERRIDE, SECRETS
 from stacks.operations.errors import BadRequest, Conflict, Forbidden
-from stacks.operations.people import audit, require_local_admin, require_project_name
+from stacks.operations.projects import require_local_admin, require_project_name
 
 PATIENCE = 10.0  # seconds: a person is waiting
 MOST_NAMED = 5

@@ -11,8 +11,8 @@ from resources.values import Values
 from stacks.engine.clouds import Caller
 from stacks.models import Delegation, Role
 from stacks.operations.access import Actor
+from stacks.operations.audit import audit
 from stacks.operations.keystone.client import Token, send
-from stacks.operations.people import audit
 
 TRUSTS = "/OS-TRUST/trusts"
 # A token from one of these must not be traded for something that would outlive the grant behind it.

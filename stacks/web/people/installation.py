@@ -10,16 +10,17 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
 from stacks.models import Membership, Project, Stack
-from stacks.operations import people
 from stacks.operations.errors import BadRequest, Conflict
+from stacks.operations.projects import create_project
+from stacks.operations.users import create_user, require_superuser, reset_password, set_active, set_superuser
 from stacks.web.guards import BOTH, POST, signed_in
 from stacks.web.pages import asked, page, paged, user_of
 
 CHANGES: dict[str, tuple[Callable[..., None], dict[str, bool], str]] = {
-    "deactivate": (people.set_active, {"active": False}, "can no longer sign in or use their API secrets"),
-    "activate": (people.set_active, {"active": True}, "can sign in again"),
-    "promote": (people.set_superuser, {"superuser": True}, "is now a superuser"),
-    "demote": (people.set_superuser, {"superuser": False}, "is no longer a superuser"),
+    "deactivate": (set_active, {"active": False}, "can no longer sign in or use their API secrets"),
+    "activate": (set_active, {"active": True}, "can sign in again"),
+    "promote": (set_superuser, {"superuser": True}, "is now a superuser"),
+    "demote": (set_superuser, {"superuser": False}, "is no longer a superuser"),
 }
 
 
@@ -29,7 +30,7 @@ def users(request: HttpRequest) -> HttpResponse:
         return _users_page(request)
     username = asked(request, "username").strip()
     try:
-        password = people.create_user(user_of(request), username, superuser="superuser" in request.POST)
+        password = create_user(user_of(request), username, superuser="superuser" in request.POST)
     except (BadRequest, Conflict) as refusal:
         return _users_page(request, objection=str(refusal), typed=username)
     return _users_page(request, holder=username, password=password)
@@ -40,7 +41,7 @@ def change_user(request: HttpRequest) -> HttpResponse:
     by, username, wish = user_of(request), asked(request, "username"), asked(request, "change")
     try:
         if wish == "reset":
-            return _users_page(request, holder=username, password=people.reset_password(by, username))
+            return _users_page(request, holder=username, password=reset_password(by, username))
         if wish not in CHANGES:
             raise BadRequest("Choose what to do with this user.")
         change, arguments, result = CHANGES[wish]
@@ -53,11 +54,11 @@ def change_user(request: HttpRequest) -> HttpResponse:
 
 @signed_in(BOTH)
 def projects(request: HttpRequest) -> HttpResponse:
-    people.require_superuser(user_of(request))
+    require_superuser(user_of(request))
     objection = ""
     if request.method == "POST":
         try:
-            return redirect("project", people.create_project(user_of(request), asked(request, "name").strip()).id)
+            return redirect("project", create_project(user_of(request), asked(request, "name").strip()).id)
         except (BadRequest, Conflict) as refusal:
             objection = str(refusal)
     found = Project.objects.filter(name__icontains=asked(request, "q").strip())
@@ -70,7 +71,7 @@ def projects(request: HttpRequest) -> HttpResponse:
 
 def _users_page(request: HttpRequest, **context: Any) -> HttpResponse:
     """It may show a new password, once."""
-    people.require_superuser(user_of(request))
+    require_superuser(user_of(request))
     memberships = Membership.objects.select_related("project").defer("project__cloud").order_by("project__name")
     found = User.objects.filter(username__icontains=asked(request, "q").strip()).order_by("-is_active", "username")
     shown = paged(request, found.select_related("keystone").prefetch_related(Prefetch("memberships", memberships)))

@@ -6,7 +6,7 @@ from django.contrib.auth import update_session_auth_hash
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
-from stacks.operations import people
+from stacks.operations import users
 from stacks.operations.errors import BadRequest
 from stacks.web.guards import BOTH, signed_in
 from stacks.web.pages import page, user_of
@@ -19,7 +19,7 @@ def _field(label: str, autocomplete: str, help_text: str = "") -> forms.CharFiel
 
 class PasswordForm(forms.Form):
     current = _field("Current password", "current-password")
-    new = _field("New password", "new-password", f"At least {people.SHORTEST_PASSWORD} characters.")
+    new = _field("New password", "new-password", f"At least {users.SHORTEST_PASSWORD} characters.")
     again = _field("New password again", "new-password")
 
     def clean_again(self) -> str:
@@ -33,7 +33,7 @@ def password(request: HttpRequest) -> HttpResponse:
     form = PasswordForm(request.POST if request.method == "POST" else None)
     if form.is_valid():
         try:
-            people.change_password(user_of(request), form.cleaned_data["current"], form.cleaned_data["new"])
+            users.change_password(user_of(request), form.cleaned_data["current"], form.cleaned_data["new"])
             update_session_auth_hash(request, user_of(request))
             messages.success(request, "Your password is changed, and your other sessions have ended.")
             return redirect("home")

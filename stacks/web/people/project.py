@@ -6,7 +6,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
 from stacks.models import Role
-from stacks.operations import people
+from stacks.operations import projects
 from stacks.operations.access import Actor
 from stacks.operations.errors import BadRequest, Conflict
 from stacks.web.change.confirming import Question
@@ -28,7 +28,7 @@ def set_member(request: HttpRequest, actor: Actor) -> HttpResponse:
     try:
         if role is None and "remove" not in request.POST:
             raise BadRequest(f"A role is one of: {', '.join(ROLES)}.")
-        people.set_member(actor, username, role)
+        projects.set_member(actor, username, role)
     except (BadRequest, Conflict) as refusal:
         return _page(request, actor, str(refusal))
     now = f"now has the {role.label.lower()} role" if role else "is no longer a member"
@@ -40,7 +40,7 @@ def set_member(request: HttpRequest, actor: Actor) -> HttpResponse:
 @in_project(Role.ADMIN, POST)
 def rename(request: HttpRequest, actor: Actor) -> HttpResponse:
     try:
-        people.rename_project(actor, asked(request, "name").strip())
+        projects.rename_project(actor, asked(request, "name").strip())
     except (BadRequest, Conflict) as refusal:
         return _page(request, actor, str(refusal))
     messages.success(request, "Renamed.")
@@ -50,12 +50,12 @@ def rename(request: HttpRequest, actor: Actor) -> HttpResponse:
 @in_project(Role.ADMIN, BOTH)
 def delete(request: HttpRequest, actor: Actor) -> HttpResponse:
     if request.method == "POST":
-        people.delete_project(actor)
+        projects.delete_project(actor)
         messages.success(request, f"Deleted the project {actor.project.name}.")
         return redirect("home")
     goes = "Its memberships, API secrets, cloud credentials and the history of its deleted stacks go with it."
     question = Question(f"Delete the project {actor.project.name}", f"{goes} Nothing changes in the cloud.", "Delete")
-    return page(request, actor, "people/delete.html", question=question, held=people.keeps_project(actor.project))
+    return page(request, actor, "people/delete.html", question=question, held=projects.keeps_project(actor.project))
 
 
 def _page(request: HttpRequest, actor: Actor, objection: str = "") -> HttpResponse:

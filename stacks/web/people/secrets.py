@@ -5,7 +5,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
 from stacks.models import Role
-from stacks.operations import credentials, people
+from stacks.operations import api_secrets, credentials
 from stacks.operations.access import Actor
 from stacks.web.guards import BOTH, POST, in_project
 from stacks.web.pages import asked, page, paged, user_of
@@ -16,7 +16,7 @@ def secrets(request: HttpRequest, actor: Actor) -> HttpResponse:
     """A new secret is in the answer to the POST and nowhere else."""
     made = ""
     if request.method == "POST":
-        made = people.make_clouds_yaml(user_of(request), actor.project, asked(request, "label").strip())
+        made = api_secrets.make_clouds_yaml(user_of(request), actor.project, asked(request, "label").strip())
     shown = paged(request, credentials.secrets_of(actor).reverse())
     response = page(request, actor, "people/secrets.html", page=shown, made=made)
     response["Cache-Control"] = "no-store"
@@ -25,6 +25,6 @@ def secrets(request: HttpRequest, actor: Actor) -> HttpResponse:
 
 @in_project(Role.VIEWER, POST)
 def revoke(request: HttpRequest, actor: Actor) -> HttpResponse:
-    people.revoke_secret(actor, asked(request, "secret"))
+    api_secrets.revoke_secret(actor, asked(request, "secret"))
     messages.success(request, "Revoked. Its tokens no longer work.")
     return redirect("api-secrets", actor.project.id)

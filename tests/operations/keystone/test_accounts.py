@@ -4,8 +4,7 @@ from django.contrib.sessions.models import Session
 from django.urls import reverse
 
 from stacks.models import ApiSecret, Membership, Project, Role, Stack
-from stacks.operations import people
-from stacks.operations.bootstrap import reset_password
+from stacks.operations import users
 from stacks.operations.errors import BadRequest
 from tests.operations.keystone.conftest import nets, settle
 from tests.web.conftest import Person, words
@@ -104,8 +103,10 @@ def test_no_way_in_is_made_that_keystone_could_not_close(keystone, cloud, superu
     assert root.get(reverse("cloud", args=where)).status_code == 409
     assert (len(roles()), ApiSecret.objects.count()) == (1, 0)
     with pytest.raises(BadRequest):
-        people.set_superuser(superuser, "root (Default)", superuser=True)
-    impostor = signed_in("root (Default)", reset_password("root (Default)"), domain="")
+        users.set_superuser(superuser, "root (Default)", superuser=True)
+    with pytest.raises(BadRequest):
+        users.let_in("somebody", "root (Default)")
+    impostor = signed_in("root (Default)", users.give_password(User.objects.get(username="root (Default)")), domain="")
     assert impostor.get(reverse("stacks", args=where)).status_code == 404
 
 

@@ -1,0 +1,124 @@
+"""Local accounts. Every change is audited, and none leaves anything without an admin."""
+
+import secrets
+
+from django.contrib.auth import password_validation
+from django.contrib.auth.models import User
+from django.core.exceptions import ValidationError
+from django.db import IntegrityError, transaction
+
+from stacks.models import Project, Role
+from stacks.operations.audit import audit
+from stacks.operations.errors import BadRequest, Conflict, Forbidden, NameTaken
+
+SHORTEST_PASSWORD = 10
+
+
+def require_superuser(user: User) -> None:
+    if not (user.is_active and user.is_superuser):
+        raise Forbidden("Only a superuser manages the users and the projects.")
+
+
+@transaction.atomic
+def create_user(by: User, username: str, *, superuser: bool = False) -> str:
+    """Returns their generated password."""
+    require_superuser(by)
+    user = User(username=username, is_superuser=superuser)
+    try:
+        user.clean_fields(exclude={"password"})
+        if User.normalize_username(username) != username:  # the sign-in form would never find it
+            raise ValidationError("")
+    except ValidationError:
+        raise BadRequest("A username has 1 to 150 plain letters, digits and characters of @.+-_") from None
+    try:
+        user.save()
+    except IntegrityError:
+        raise NameTaken(f"There is already a user {username}.") from None
+    audit(by.username, None, "create user", username, after={"superuser": superuser})
+    return give_password(user)
+
+
+@transaction.atomic
+def reset_password(by: User, username: str) -> str:
+    """Returns a generated password, and ends their sessions."""
+    user = _other_user(by, username)
+    if not user.has_usable_password():
+        raise Conflict(f"{username} does not sign in with a password that Anneal keeps.")
+    audit(by.username, None, "reset password", username)
+    return give_password(user)
+
+
+@transaction.atomic
+def let_in(by: str, username: str, password: str = "") -> str:
+    """For whoever holds the home: resets a password, and makes the account active again."""
+    user = local_user(username)
+    User.objects.filter(id=user.id).update(is_active=True)
+    audit(by, None, "reset password", username)
+    return give_password(user, password)
+
+
+def give_password(user: User, password: str = "") -> str:
+    """This one, or else a generated one."""
+    user.set_password(password := password or secrets.token_urlsafe(15))
+    user.save(update_fields=["password"])
+    return password
+
+
+@transaction.atomic
+def set_active(by: User, username: str, *, active: bool) -> None:
+    """Somebody who is not active can neither sign in nor use their API secrets."""
+    user = _other_user(by, username)
+    if user.is_active == active:
+        return
+    if not active:
+        theirs = user.memberships.filter(role=Role.ADMIN).values("project_id")
+        for project in Project.objects.select_for_update().filter(id__in=theirs).order_by("id"):
+            require_another_admin(project, user)
+    User.objects.filter(id=user.id).update(is_active=active)
+    action = "activate user" if active else "deactivate user"
+    audit(by.username, None, action, username, before={"active": not active}, after={"active": active})
+
+
+@transaction.atomic
+def set_superuser(by: User, username: str, *, superuser: bool) -> None:
+    user = _other_user(by, username)
+    if user.is_superuser != superuser:
+        User.objects.filter(id=user.id).update(is_superuser=superuser)
+        before, after = {"superuser": not superuser}, {"superuser": superuser}
+        audit(by.username, None, "change superuser", username, before=before, after=after)
+
+
+def change_password(user: User, current: str, new: str) -> None:
+    """Ends their other sessions."""
+    if not user.check_password(current):
+        raise BadRequest("The current password is wrong.")
+    rules = password_validation.MinimumLengthValidator(SHORTEST_PASSWORD), password_validation.CommonPasswordValidator()
+    try:
+        password_validation.validate_password(new, user, rules)
+    except ValidationError as error:
+        raise BadRequest(" ".join(error.messages)) from None
+    user.set_password(new)
+    with transaction.atomic():
+        user.save(update_fields=["password"])
+        audit(user.username, None, "change password", user.username)
+
+
+def local_user(username: str) -> User:
+    if user := User.objects.filter(username=username, keystone=None).first():
+        return user
+    raise BadRequest(f"There is no user {username[:150]} among the local accounts.")
+
+
+def require_another_admin(project: Project, user: User) -> None:
+    others = project.memberships.filter(role=Role.ADMIN, user__is_active=True).exclude(user=user)
+    if not others.exists():
+        raise Conflict(f"{user.username} is the last admin of {project.name}. Make somebody else an admin first.")
+
+
+def _other_user(by: User, username: str) -> User:
+    """Nobody does these to themselves, and the one who does is still a superuser: so one always remains."""
+    superusers = User.objects.select_for_update().filter(is_superuser=True).order_by("id")
+    require_superuser(next((user for user in superusers if user.id == by.id), User()))
+    if username == by.username:
+        raise Conflict("You cannot do this to your own account. Another superuser can.")
+    return local_user(username)

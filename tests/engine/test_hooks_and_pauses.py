@@ -1,8 +1,9 @@
 import pytest
 
 from stacks.engine.inbox import poke
-from stacks.operations import actions, previews
+from stacks.operations import actions
 from stacks.operations.errors import BadRequest
+from stacks.operations.repairs import Request, propose
 from stacks.operations.signals import waiting_hooks
 from tests.engine.templates import LAN, SERVER, VOLUME
 
@@ -59,6 +60,6 @@ def test_a_restored_volume_survives_the_next_update_and_a_snapshot_goes_with_its
         assert any("restore" in call or call == "POST /volumes" for call in cloud.writes())
     cloud.clear_calls()
     assert (stack.update(VOLUME), cloud.writes()) == ("UPDATE_COMPLETE", [])
-    assert "snapshots are deleted" in previews.preview_revision(stack.actor, stack.row, None).warnings[0]
+    assert "snapshots are deleted" in propose(stack.actor, stack.row, Request("delete")).preview.warnings[0]
     assert stack.delete() == "DELETE_COMPLETE"
     assert cloud.everything() == {}

@@ -194,7 +194,9 @@ def _syntax_problem(error: Any, text: str, file: str, limits: Limits) -> Problem
     if error.context and error.context_mark and error.context_mark.line + 1 != line:
         message += f" {error.context} that starts on line {error.context_mark.line + 1}"
     # The parser often notices only on the line after the cause.
-    written = "".join(f"  {part}" for part in text.splitlines()[max(line - 2, 0) : line])
+    lines = text.splitlines()
+    heading = lines[:1] if text.startswith("// ") else []  # it is noticed only after the brace that follows
+    written = "".join(f"  {part}" for part in (*heading, *lines[max(line - 2, 0) : line]))
     return Problem(message, file, line, suggestion=next((v for k, v in _ODD_CHARACTERS.items() if k in written), ""))
 
 

@@ -1,9 +1,12 @@
 """Small inputs that ask for far too much. Run as a program, it validates each under a cap on memory and time."""
 
+import io
 import json
 import resource
+import zipfile
 
 from stacks.hot import Limits
+from tests.hot.test_bundle import refusal, zipped
 from tests.hot.world import computing, hot, problems
 
 TEN = list("abcdefghij")
@@ -35,6 +38,14 @@ def yaql(expression):
 
 def group(member, count):
     return f"{{type: T::Group, properties: {{count: {count}, member: {member}}}}}"
+
+
+def zeros(mebibytes):
+    """An archive whose one entry is larger than the cap on memory."""
+    archive = zipfile.ZipFile(packed := io.BytesIO(), "w", zipfile.ZIP_DEFLATED, compresslevel=1)
+    with archive, archive.open("zeros", "w") as entry:
+        entry.writelines([bytes(2**20)] * mebibytes)
+    return packed.getvalue()
 
 
 BOMBS = {
@@ -84,8 +95,15 @@ BOMBS = {
     },
 }
 
+ZIP_BOMBS = {
+    "a large entry": lambda: {"a.zip": zeros(513)},
+    "archives that add up": lambda: {f"{n}.zip": zipped({f"zeros-{n}": bytes(5 * 2**20)}) for n in range(8)},
+    "many entries": lambda: {"a.zip": zipped(dict.fromkeys(map(str, range(20_000)), b""))},
+}
+
 if __name__ == "__main__":
     resource.setrlimit(resource.RLIMIT_DATA, (2**29, 2**29))
     resource.setrlimit(resource.RLIMIT_CPU, (30, 30))
     limits = Limits(expression_seconds=0.2)
-    print(json.dumps({name: problems(**source, limits=limits) for name, source in BOMBS.items()}))
+    refusals = {name: problems(**source, limits=limits) for name, source in BOMBS.items()}
+    print(json.dumps(refusals | {name: [refusal(uploads())] for name, uploads in ZIP_BOMBS.items()}))

@@ -121,6 +121,7 @@ def test_an_error_in_merged_keys_points_at_the_anchor():
         ("a:\n  - b:\u00a01", "a.yaml:2:", "no-break space"),
         ("```yaml\na: 1\n```", "a.yaml:1:", "Markdown fence"),
         ('// note\n{"a": 1}', "a.yaml:2:", "starts with #"),
+        ('// note\n{\n"a": 1}', "a.yaml:3:", "starts with #"),
         ('{"a": 1,\n"b": NaN}', "a.yaml:2:", "not a finite number"),
         ("a: 1\nb: [1, 2\nc: 3", "a.yaml:3:", "starts on line 2"),
         ('{"a": 1\n "b": 2}', "a.yaml:2:", "expected ','"),

@@ -7,7 +7,7 @@ import pytest
 
 from resources.contract import Member
 from stacks.hot import Invalid, Limits
-from tests.hot.bombs import BOMBS
+from tests.hot.bombs import BOMBS, ZIP_BOMBS
 from tests.hot.world import IDENTITY, computing, hot, problem, problems, refusal, root, value
 
 
@@ -17,7 +17,7 @@ def refusals():
     return json.loads(subprocess.run(command, cwd=Path(__file__).parents[2], stdout=subprocess.PIPE, check=True).stdout)
 
 
-@pytest.mark.parametrize("name", BOMBS)
+@pytest.mark.parametrize("name", [*BOMBS, *ZIP_BOMBS])
 def test_a_bomb_is_refused_within_the_caps(refusals, name):
     assert "than the limit" in refusals[name][-1]
 

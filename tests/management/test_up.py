@@ -5,6 +5,7 @@ import signal
 import socket
 import sqlite3
 from contextlib import closing
+from http.client import HTTPConnection
 
 import pytest
 import requests
@@ -78,6 +79,16 @@ def test_the_scheduler_reaches_the_workers(anneal):
     anneal.run("shell", "--command", ROUND)
 
     wait_for(lambda: not client.heat("GET", "/stacks?show_deleted=true")["stacks"], "the hourly pruning", 20)
+
+
+def test_an_oversized_body_or_signal_is_refused_before_it_is_sent(anneal):
+    """No byte of the body is sent, so the answer costs neither memory nor time."""
+    anneal.start("serve", "--port", 0)
+
+    for path in ("/v1/any/stacks", "/guest/signal/any", "/sign-in"):
+        with closing(HTTPConnection(anneal.url.removeprefix("http://"), timeout=20)) as connection:
+            connection.request("POST", path, headers={"Content-Length": str(10**10)})
+            assert connection.getresponse().status == 413
 
 
 def test_a_busy_port(anneal):

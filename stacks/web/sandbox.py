@@ -8,11 +8,12 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
 from resources.contract import Failure
-from resources.values import Values, scrub, secrets_in
+from resources.values import Values
 from stacks.models import Role, StoredRecord
 from stacks.operations import meddling
 from stacks.operations.access import Actor
 from stacks.operations.errors import BadRequest
+from stacks.operations.listed import Listed
 from stacks.web.guards import POST, in_project
 from stacks.web.pages import asked, asked_number, page, paged
 
@@ -62,9 +63,7 @@ def sandbox(request: HttpRequest, actor: Actor) -> HttpResponse:
     found.pop("security_group_rule", None)  # they are parts of their groups
     text = asked(request, "q").strip().lower()
     rows = [(kind, facts) for kind in sorted(found, key=lambda kind: order.get(kind, 99)) for facts in found[kind]]
-    shown = paged(
-        request, [row for row in rows if text in f"{row[0]} {row[1]['id']}".lower() or _named(actor, row[1], text)]
-    )
+    shown = paged(request, [row for row in rows if text in _searched(actor, *row)])
     quotas = meddling.quotas(actor)
     context = {
         "page": shown,
@@ -77,22 +76,20 @@ def sandbox(request: HttpRequest, actor: Actor) -> HttpResponse:
     return page(request, actor, "sandbox/sandbox.html", **context)
 
 
-def _named(actor: Actor, facts: Values, text: str) -> bool:
-    return actor.may(Role.OPERATOR) and text in facts["name"].lower()
+def _searched(actor: Actor, kind: str, facts: Values) -> str:
+    """A viewer does not search names, which would let them guess a hidden one. A key pair's id is its name."""
+    known = [kind] if kind == "keypair" else [kind, facts["id"]]
+    return " ".join([*known, facts["name"]] if actor.may(Role.OPERATOR) else known).lower()
 
 
 def _things(actor: Actor, rows: list[tuple[str, Values]]) -> list[Thing]:
-    """A name in the cloud may have been made from a hidden parameter."""
-    ids = [facts.get(key, "") for _, facts in rows for key in ("id", "device_id")]
-    records = StoredRecord.objects.filter(stack__project=actor.project, physical_id__in=filter(None, ids))
-    owners = {record.physical_id: record for record in records.select_related("stack").order_by("-created")}
-    secrets = secrets_in([[owner.record.values, owner.stack.parameters] for owner in owners.values()])
+    listed = Listed(actor.project, [facts.get(key, "") for _, facts in rows for key in ("id", "device_id")])
     return [
         Thing(
             kind,
             facts,
-            owners.get(facts["id"]) or owners.get(facts.get("device_id", "")),
-            scrub(facts["name"], secrets),
+            listed.owners.get(facts["id"]) or listed.owners.get(facts.get("device_id", "")),
+            listed.shown_name(facts["id"], facts["name"]),
         )
         for kind, facts in rows
     ]

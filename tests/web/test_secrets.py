@@ -1,5 +1,6 @@
 import io
 import json
+import re
 import zipfile
 
 import pytest
@@ -68,3 +69,23 @@ def test_a_secret_is_masked_as_a_file_in_json_spells_it(stack, operator):
     stack.create(json.dumps({"heat_template_version": "2021-04-16", "parameters": hidden}))
 
     assert '"default": "******"' in operator.text(reverse("template", args=[stack.id]))
+
+
+def test_a_hidden_name_is_not_shown_where_the_cloud_lists_it(stack, operator, person, project):
+    named = "properties: {name: {get_param: word}}"
+    stack.create(
+        f"""
+        parameters:
+          word: {{type: string, hidden: true}}
+          network: {{type: string, default: public, constraints: [custom_constraint: neutron.network]}}
+          key: {{type: string, default: "", constraints: [custom_constraint: nova.keypair]}}
+        resources: {{key: {{type: OS::Nova::KeyPair, {named}}}, net: {{type: OS::Neutron::Net, {named}}}}}
+        """,
+        parameters={"word": "q7z"},
+    )
+    form = operator.get(reverse("update", args=[stack.id])).text
+    sandbox, viewer = reverse("sandbox", args=[project.id]), person(Role.VIEWER)
+
+    assert f'<option value="{stack["net"].physical_id}">' in form and '"q7z"' not in form
+    assert "web/key" in viewer.text(sandbox) and not re.search(r"\bq7z\b", viewer.get(sandbox).text)
+    assert "web/key" not in viewer.text(sandbox, q="q7")

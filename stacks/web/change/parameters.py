@@ -1,6 +1,7 @@
 """The form that a template's parameters make."""
 
 import hashlib
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -10,6 +11,7 @@ from resources.contract import Failure
 from stacks.engine.clouds import cloud_for, viewpoint
 from stacks.hot import CONSTRAINT_KINDS, Constraint, Parameter, ParameterGroup, Problem, Program, Source
 from stacks.models import Project
+from stacks.operations.listed import Listed
 from stacks.web.change.draft import PARAMETER, Draft, as_text
 
 CHOICES_KEPT = 20  # seconds; the form is made again after each pause in typing
@@ -105,14 +107,15 @@ def _rule(constraint: Constraint, declared: Parameter) -> str:
 
 
 def _in_cloud(project: Project, kind: str) -> list[str]:
-    """Names, or ids where a name would not tell two apart. A cloud that does not answer offers nothing."""
+    """Names, or ids where a name would not tell two apart or is secret. A cloud that does not answer offers nothing."""
 
     def ask() -> list[str]:
         try:
             found = cloud_for(project).lookup(kind)[:MOST_CHOICES]
         except Failure:
             return []
-        names = [match.name for match in found]
-        return [match.name if match.name and names.count(match.name) == 1 else match.id for match in found]
+        listed = Listed(project, [match.id for match in found])
+        names = Counter(match.name for match in found if listed.shown_name(match.id, match.name) == match.name)
+        return [m.name if m.name and names[m.name] == 1 else m.id for m in found if not listed.id_is_secret(m.id)]
 
     return cache.get_or_set(f"choices:{viewpoint(project)}:{kind}", ask, CHOICES_KEPT) or []

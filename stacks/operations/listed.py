@@ -1,0 +1,32 @@
+"""Things as a cloud lists them. Their names have lost their marks, and may have been made from a secret."""
+
+from collections.abc import Iterable
+
+from django.db.models import Q
+
+from resources.nova.key_pair import HIDDEN
+from resources.values import MASK, Secret, scrub, secrets_in
+from stacks.models import Project, StoredRecord
+
+
+class Listed:
+    """What the records tell a project of the things with these ids."""
+
+    def __init__(self, project: Project, ids: Iterable[str]) -> None:
+        wanted = Q(physical_id__in=filter(None, ids)) | Q(physical_id__startswith=HIDDEN, stack__project=project)
+        rows = StoredRecord.objects.filter(wanted).select_related("stack").order_by("-created")
+        self.owners = {_id_in_cloud(row): row for row in rows if row.stack.project_id == project.id}
+        # Other projects' secrets count too: a cloud lists shared things, and to an admin everybody's.
+        self._secrets = secrets_in([[row.record.values, row.stack.parameters] for row in rows])
+
+    def shown_name(self, thing_id: str, name: str) -> str:
+        written = self.owners[thing_id].record.values.get("name") if thing_id in self.owners else None
+        return MASK if isinstance(written, Secret) and written == name else scrub(name, self._secrets)
+
+    def id_is_secret(self, thing_id: str) -> bool:
+        """A key pair's id is its name."""
+        return thing_id in self.owners and self.owners[thing_id].physical_id != thing_id
+
+
+def _id_in_cloud(row: StoredRecord) -> str:
+    return str(row.record.values.get("name", "")) if row.physical_id.startswith(HIDDEN) else row.physical_id

@@ -20,7 +20,7 @@ from stacks.engine.statuses import begun, ended
 from stacks.hot import Identity, Template
 from stacks.models import Kind
 from stacks.plan.decide import Action, Step
-from stacks.plan.paths import join, name_of
+from stacks.plan.paths import join, name_of, parent_of
 from stacks.plan.record import TEMPLATE, Record, State, Status
 
 Build = Callable[[Run, Level], Awaitable[bool]]
@@ -151,18 +151,27 @@ async def _build_batch(run: Run, place: Place, record: Record, expansion: Expans
 
 
 def group_of(run: Run, kind: ContainerType, record: Record, values: Values, policy: Values | None = None) -> Group:
-    reader, existing = RecordReader(run, record.path), {}
+    existing = {}
     if run.operation.kind == Kind.ADOPT:  # a scaling group's members have the names that they come with
         existing = {name: Existing("") for name in run.operation.audit["members"].get(record.path, ())}
     for member in sorted(run.ledger.members(record.path), key=lambda r: r.created):
         if member.state is not State.RETIRED:
-            name = name_of(member.path)
-            existing[name] = Existing(reader.reference(name), member.status is Status.FAILED or member.ailing)
+            existing[name_of(member.path)] = _as_member(run, member)
     owners = filter(None, map(run.ledger.owner, kind.related(values)))
     related = {r.physical_id: {**r.data, **r.values, "Metadata": r.metadata} for r in owners}
     old = record.values if record.made else None
     known: dict[str, Any] = {"related": related, "sources": run.sources, "token": record.id, "now": time.time()}
     return Group(values, old, policy or {}, record.data, existing, **known)
+
+
+def _as_member(run: Run, member: Record) -> Existing:
+    """Each batch asks this of every member, and changes only a few."""
+    known = run.as_members.get(member.id)
+    if not (known and known[0] is member and member.state is State.CURRENT):
+        reference = RecordReader(run, parent_of(member.path)).reference(name_of(member.path))
+        existing = Existing(reference, member.status is Status.FAILED or member.ailing)
+        known = run.as_members[member.id] = (member, existing)
+    return known[1]
 
 
 def _touched(run: Run, path: str) -> bool:

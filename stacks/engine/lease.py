@@ -57,9 +57,10 @@ class Lease:
     def failed(self) -> bool:
         return bool(self.run.causes)
 
-    def sync(self) -> None:
+    def sync(self, *, computing: bool = False) -> None:
+        """Steps that only compute are committed with the renewals, so a record that they soon drop is never written."""
         now = time.monotonic()
-        if self.run.ledger.dirty or now - self._renewed > settings.ANNEAL_LEASE_SECONDS / 4:
+        if (self.run.ledger.dirty and not computing) or now - self._renewed > settings.ANNEAL_LEASE_SECONDS / 4:
             with self._commit(lease_until=time.time() + settings.ANNEAL_LEASE_SECONDS):
                 self._look()
             self._renewed = now
@@ -96,6 +97,7 @@ class Lease:
     @contextmanager
     def _commit(self, lease_until: float) -> Iterator[None]:
         run = self.run
+        run.ledger.seal(run.stack)
         with transaction.atomic():
             if not rows.execute(_HOLD, lease_until, int(run.ledger.dirty), run.stack.id, run.stack.fence):
                 raise LeaseLost

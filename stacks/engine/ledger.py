@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from typing import Any
 
-from stacks.models import Event, Happening, Leftover, Stack, StoredRecord, rows
-from stacks.models.record import record_to_data
+from stacks.models import Event, Happening, Leftover, Stack, rows
+from stacks.models.record import record_to_data, row_for, store_rows
 from stacks.plan.paths import parent_of
 from stacks.plan.record import Record, State
 
@@ -51,6 +51,7 @@ class Ledger:
         for record in records:
             self._records[record.id] = self._paths[record.path][record.id] = record
         self._changed: dict[str, None] = {}
+        self._sealed: dict[str, tuple[Any, ...] | None] = {}  # rows to be written; None for one to be deleted
         self._events: list[Happening] = []
         self._leftovers: list[tuple[Record, str]] = []
         self._writes: dict[Hashable, Callable[[], object]] = {}
@@ -138,12 +139,19 @@ class Ledger:
 
     @property
     def dirty(self) -> bool:
-        return bool(self._changed or self._events or self._leftovers or self._writes)
+        return bool(self._changed or self._sealed or self._events or self._leftovers or self._writes)
+
+    def seal(self, stack: Stack) -> None:
+        """Does the slow part of a flush ahead of it, so that the database is not held meanwhile."""
+        self._sealed |= {i: row_for(stack.id, self._records[i]) for i in self._changed if i in self._records}
+        self._sealed |= {i: None for i in self._changed if i not in self._records}
+        self._changed = {}
 
     def flush(self, stack: Stack, operation_id: int | None) -> None:
         """Writes what has changed. The caller holds the stack's row in a transaction."""
-        StoredRecord.objects.store(stack.id, (self._records[i] for i in self._changed if i in self._records))
-        dropped = [record_id for record_id in self._changed if record_id not in self._records]
+        self.seal(stack)
+        store_rows([row for row in self._sealed.values() if row])
+        dropped = [record_id for record_id, row in self._sealed.items() if not row]
         for start in range(0, len(dropped), IDS_PER_DELETE):
             ids = dropped[start : start + IDS_PER_DELETE]
             rows.execute(f"DELETE FROM stacks_storedrecord WHERE id IN ({rows.marks(ids)})", *ids)
@@ -152,7 +160,7 @@ class Ledger:
             list_leftover(stack, record, why)
         for write in self._writes.values():
             write()
-        self._changed, self._events, self._leftovers, self._writes = {}, [], [], {}
+        self._sealed, self._events, self._leftovers, self._writes = {}, [], [], {}
 
 
 def list_leftover(stack: Stack, record: Record, why: str) -> None:

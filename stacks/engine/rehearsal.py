@@ -28,7 +28,7 @@ class InRequest:
     pokes: int = 0
     failed: bool = False
 
-    def sync(self) -> None:
+    def sync(self, *, computing: bool = False) -> None:
         pass
 
     def gives_back(self, seconds: float) -> bool:

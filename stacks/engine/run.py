@@ -1,12 +1,13 @@
 """What the steps of one slice of an operation, or of one preview, share."""
 
+import weakref
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from resources.contract import Cloud
+from resources.contract import Cloud, Existing
 from resources.values import Values
 from stacks.engine.clouds import cloud_of, region_of
 from stacks.engine.ledger import Ledger
@@ -16,6 +17,7 @@ from stacks.models import Kind, Operation, Snapshot, Stack
 from stacks.plan.cause import Cause
 from stacks.plan.fates import Fates
 from stacks.plan.preview import Draft
+from stacks.plan.record import Record
 
 
 @dataclass
@@ -39,6 +41,7 @@ class Run:
     lookups: dict[str, dict[str, Task[Any]]] = field(default_factory=dict)  # by kind, then text
     uncommitted: dict[str, str] = field(default_factory=dict)  # record id -> the id that a create has just returned
     restored: dict[str, Values] = field(default_factory=dict)  # the template's own text, by each restored path
+    as_members: dict[str, tuple[Record, Existing]] = field(default_factory=dict)  # how a group last saw each, by id
     again: bool = False  # something that was already built had to be taken apart
     _held: set[str] = field(default_factory=set)
 
@@ -78,9 +81,11 @@ class Run:
 
     @cached_property
     def scrub(self) -> Scrubber:
+        run = weakref.proxy(self)  # a cycle would keep the whole tree in memory until a full collection
+
         def gather() -> Any:
-            recorded = [(r.values, r.attributes, r.attempted) for r in self.ledger]
-            return self.stack.parameters, self.known_secrets(), recorded
+            recorded = [(r.values, r.attributes, r.attempted) for r in run.ledger]
+            return run.stack.parameters, run.known_secrets(), recorded
 
         return Scrubber(gather)
 

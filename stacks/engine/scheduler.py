@@ -32,8 +32,8 @@ class Host(Protocol):
     @property
     def failed(self) -> bool: ...
 
-    def sync(self) -> None:
-        """Commits what has changed, and updates `stopping` and `pokes`."""
+    def sync(self, *, computing: bool = False) -> None:
+        """Commits what has changed, and updates `stopping` and `pokes`. While steps only compute, that can wait."""
 
     def gives_back(self, seconds: float) -> bool:
         """Whether to give up the worker rather than hold it through a wait."""
@@ -127,7 +127,7 @@ class Scheduler:
                 if main.error:
                     raise main.error
                 return None
-            host.sync()
+            host.sync(computing=bool(self._ready) and not (self._calls or self._in_flight))
             self._wake_sleepers(host.pokes)
             if not host.stopping:
                 self._dispatch()

@@ -43,6 +43,15 @@ def records_of(stack: Stack) -> list[Record]:
     return _opened(rows.fetch("SELECT body FROM stacks_storedrecord WHERE stack_id = %s ORDER BY created", stack.id))
 
 
+def row_for(stack_id: str, record: Record) -> tuple[Any, ...]:
+    searchable = [str.__str__(value) if isinstance(value, str) else value for value in _columns_of(record)]
+    return (stack_id, parent_of(record.path), seal(record_to_data(record)), *searchable)
+
+
+def store_rows(stored: list[tuple[Any, ...]]) -> None:
+    rows.insert_many(StoredRecord, _STORED, stored, _OVERWRITE)
+
+
 class RecordQuerySet(models.QuerySet["StoredRecord"]):
     def records(self) -> list[Record]:
         """Oldest first, in one query."""
@@ -50,8 +59,7 @@ class RecordQuerySet(models.QuerySet["StoredRecord"]):
         return _opened(self.order_by("created").values_list(sealed))
 
     def store(self, stack_id: str, records: Iterable[Record]) -> None:
-        stored = [(stack_id, parent_of(r.path), seal(record_to_data(r)), *_columns(r)) for r in records]
-        rows.insert_many(StoredRecord, _STORED, stored, _OVERWRITE)
+        store_rows([row_for(stack_id, record) for record in records])
 
 
 class StoredRecord(models.Model):
@@ -81,7 +89,3 @@ class StoredRecord(models.Model):
 
 def _opened(bodies: Iterable[tuple[Any, ...]]) -> list[Record]:
     return [record_from_data(data) for data in unseal_all(body for (body,) in bodies)]
-
-
-def _columns(record: Record) -> list[Any]:
-    return [str.__str__(value) if isinstance(value, str) else value for value in _columns_of(record)]

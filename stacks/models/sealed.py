@@ -15,7 +15,7 @@ from django.db import models
 from resources.values import Secret, secret
 
 NONCE_BYTES = 12
-_encode = json.JSONEncoder(separators=(",", ":")).encode
+_encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 _SCALARS = frozenset({str, int, float, bool, type(None)})
 _HOLDERS = (dict, list, tuple)
 

@@ -22,7 +22,7 @@ from tests.histories.shortcuts import RememberedStack, chance
 COLLECTIONS = ["networks", "subnets", "ports", "servers", "volumes", "routers", "floatingips", "security-groups"]
 index = st.integers(0, 30)
 # The worker dies just before, or just after, its nth commit. Calls leave only after a commit, so this covers those too.
-crashes = st.none() | st.tuples(st.integers(1, 14), st.booleans())
+crashes = st.none() | st.tuples(st.integers(1, 18), st.booleans())
 alive = precondition(lambda self: not self.stack.row.deleted_at)
 
 

@@ -9,7 +9,6 @@ from hypothesis.stateful import run_state_machine_as_test
 
 from tests.histories.designs import TURNS
 from tests.histories.machine import History
-from tests.histories.shortcuts import take_shortcuts
 
 HISTORIES = int(os.environ.get("ANNEAL_HISTORIES", "30"))
 SEED = int(os.environ.get("ANNEAL_SEED", "1"))
@@ -31,12 +30,6 @@ def search(cloud_for, turn, histories, batch=0):
     )
     machine = seed(f"{SEED} {turn} {batch}")(lambda: History(cloud_for(), TURNS[turn]))
     run_state_machine_as_test(machine, settings=options)
-
-
-@pytest.fixture(name="shortcuts")
-def _shortcuts(project, monkeypatch, settings, sandbox_server, caplog):
-    caplog.set_level("WARNING", "stacks.engine.task")
-    take_shortcuts(monkeypatch, settings, sandbox_server)
 
 
 @pytest.mark.parametrize("turn", TURNS)

@@ -77,7 +77,7 @@ def check_blanks_nested_outputs(patch):
         (check_blanks_nested_outputs, "mandatory"),
     ],
 )
-def test_the_search_catches(put_back, turn, project, cloud_for, monkeypatch):
+def test_the_search_catches(put_back, turn, shortcuts, cloud_for, monkeypatch):
     put_back(monkeypatch)
     with pytest.raises(AssertionError):
         search(cloud_for, turn, 1)

@@ -1,7 +1,6 @@
 """A project's stacks, those that need attention first."""
 
 import json
-import time
 
 from django.contrib import messages
 from django.db.models import Case, Count, Q, QuerySet, Sum, When
@@ -15,20 +14,18 @@ from stacks.models import Role, Stack, StoredRecord
 from stacks.operations import actions
 from stacks.operations.access import Actor
 from stacks.operations.errors import Absent, Conflict
-from stacks.operations.repairs.diagnosis import STALLED_AFTER
+from stacks.web import searching
 from stacks.web.guards import POST, in_project
 from stacks.web.pages import asked, page, paged, unchanged
 
 LIVE = Q(deleted_at=None)
-BUSY = Q(status="IN_PROGRESS")
 PAGE_SIZE = 50
 
 
 @in_project(Role.VIEWER)
 def stacks(request: HttpRequest, actor: Actor) -> HttpResponse:
     own = Stack.objects.filter(project=actor.project)
-    since = time.time() - STALLED_AFTER
-    stalled = BUSY & Q(due_at__lt=since, lease_until__lt=since)
+    stalled = searching.stalled()
     totals = own.aggregate(count=Count("*"), changes=Sum("version"), stalled=Count("id", filter=stalled))
     version = ".".join(map(str, totals.values()))
     if same := unchanged(request, version):
@@ -57,7 +54,7 @@ def _filters(troubled: Q) -> dict[str, tuple[str, Q]]:
     return {
         "all": ("All", LIVE),
         "attention": ("Need attention", LIVE & troubled),
-        "running": ("Running", LIVE & BUSY),
+        "running": ("Running", LIVE & searching.BUSY),
         "deleted": ("Deleted", ~LIVE),
     }
 
@@ -73,7 +70,7 @@ def _matching(stacks: QuerySet[Stack], text: str, tag: str) -> QuerySet[Stack]:
 
 
 def _attention_first(stacks: QuerySet[Stack], troubled: Q) -> QuerySet[Stack]:
-    rank = Case(When(troubled, then=0), When(BUSY, then=1), default=2)
+    rank = Case(When(troubled, then=0), When(searching.BUSY, then=1), default=2)
     changed = Coalesce("deleted_at", "updated_at", "created_at")
     return stacks.defer("parameters", "outputs", "outline").annotate(changed=changed).order_by(rank, "-changed", "id")
 

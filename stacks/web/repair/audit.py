@@ -13,6 +13,7 @@ from stacks.models import CHANGES, AuditEntry, Kind, Operation, Project
 from stacks.web.guards import signed_in
 from stacks.web.pages import asked, asked_number, page, user_of
 from stacks.web.repair.frame import administered, figures_of
+from stacks.web.searching import saying
 
 PAGE_SIZE = 50
 MOST_EDITS = 20
@@ -68,7 +69,8 @@ def _operations(request: HttpRequest, projects: QuerySet[Project]) -> QuerySet[O
         found = found.filter(id=only)
     shown = "kind", "actor", "reason", "outcome", "summary", "created_at", "revision__number"
     found = found.only(*shown, "stack__name", "stack__project__name")
-    return found.filter(_saying(request, "kind", "actor", "reason", "summary", "stack__name", "stack__project__name"))
+    columns = "kind", "actor", "reason", "summary", "stack__name", "stack__project__name"
+    return found.filter(saying(asked(request, "q"), *columns))
 
 
 def _entries(request: HttpRequest, projects: QuerySet[Project]) -> QuerySet[AuditEntry]:
@@ -77,12 +79,7 @@ def _entries(request: HttpRequest, projects: QuerySet[Project]) -> QuerySet[Audi
         return AuditEntry.objects.none()
     found = AuditEntry.objects.select_related("project").defer("project__cloud")
     found = found if user_of(request).is_superuser else found.filter(project__in=projects)
-    return found.filter(_saying(request, "action", "actor", "reason", "subject", "project__name"))
-
-
-def _saying(request: HttpRequest, *columns: str) -> Q:
-    text = asked(request, "q").strip()
-    return Q(*((f"{column}__icontains", text) for column in columns), _connector=Q.OR) if text else Q()
+    return found.filter(saying(asked(request, "q"), "action", "actor", "reason", "subject", "project__name"))
 
 
 def _differences(row: Operation | AuditEntry, *, opened: bool) -> list[Difference] | None:

@@ -11,11 +11,8 @@ from django.http import HttpRequest, HttpResponse
 from resources.contract import Health
 from stacks.models import Leftover, Project, Role, Stack
 from stacks.operations.errors import Absent, Forbidden
-from stacks.operations.repairs.diagnosis import STALLED_AFTER
-from stacks.web import keystone
+from stacks.web import keystone, searching
 from stacks.web.pages import page, unchanged, user_of
-
-BUSY = Q(status="IN_PROGRESS")
 
 
 def administered(request: HttpRequest) -> QuerySet[Project]:
@@ -33,8 +30,7 @@ def administered(request: HttpRequest) -> QuerySet[Project]:
 
 def conditions() -> dict[str, Q]:
     """A stack that needs attention is in exactly one of these."""
-    since = time.time() - STALLED_AFTER
-    stalled = BUSY & Q(due_at__isnull=False, due_at__lt=since, lease_until__lt=since)
+    stalled = searching.stalled()
     troubled, only_drifted = ~Q(trouble="") & ~stalled, Q(health=Health.DRIFTED, failure=None)
     return {"stalled": stalled, "broken": troubled & ~only_drifted, "drifted": troubled & only_drifted}
 
@@ -52,6 +48,6 @@ def live_tab(
 
 
 def figures_of(projects: QuerySet[Project]) -> dict[str, int]:
-    counts = {name: Count("id", filter=wanted) for name, wanted in (conditions() | {"running": BUSY}).items()}
+    counts = {name: Count("id", filter=wanted) for name, wanted in (conditions() | {"running": searching.BUSY}).items()}
     figures = Stack.objects.live().filter(project__in=projects).aggregate(**counts, changes=Sum("version"))
     return figures | {"leftovers": Leftover.objects.filter(project__in=projects).count()}

@@ -3,7 +3,7 @@
 from typing import Any
 
 from django.contrib import messages
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
@@ -15,6 +15,7 @@ from stacks.web.change.confirming import reason_in
 from stacks.web.guards import BOTH, in_project, signed_in
 from stacks.web.pages import asked, page, paged
 from stacks.web.repair.frame import live_tab
+from stacks.web.searching import saying
 
 FATES = {
     "delete": (delete_leftover, "It is being deleted, and leaves this list once it is gone."),
@@ -26,10 +27,8 @@ FATES = {
 def leftovers(request: HttpRequest) -> HttpResponse:
     def content(projects: QuerySet[Project]) -> dict[str, Any]:
         found = Leftover.objects.filter(project__in=projects).select_related("project").defer("body", "project__cloud")
-        if text := asked(request, "q").strip():
-            columns = "stack_name", "path", "implementation", "physical_id", "project__name"
-            found = found.filter(Q(*((f"{column}__icontains", text) for column in columns), _connector=Q.OR))
-        return {"page": paged(request, found.order_by("-id"))}
+        wanted = saying(asked(request, "q"), "stack_name", "path", "implementation", "physical_id", "project__name")
+        return {"page": paged(request, found.filter(wanted).order_by("-id"))}
 
     return live_tab(request, "repair/leftovers.html", content, tick=5)
 

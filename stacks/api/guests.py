@@ -4,25 +4,16 @@ import hashlib
 import json
 from typing import Any
 
+from django.conf import settings
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from stacks.api.doors import MIB, OpenDoor, read_json
-from stacks.hot.limits import DEFAULT_LIMITS, weigh
-from stacks.hot.problems import Mistake
+from stacks.api.doors import OpenDoor, read_json
 from stacks.operations import signals
-from stacks.operations.errors import BadRequest
-
-LARGEST_SIGNAL = MIB
 
 
 def read_signal(request: Request) -> Any:
-    message = read_json(request, LARGEST_SIGNAL)
-    try:
-        weigh(message, DEFAULT_LIMITS)
-    except Mistake as error:
-        raise BadRequest(f"The signal is refused: {error}.") from None
-    return message
+    return read_json(request, settings.ANNEAL_MAX_SIGNAL_SIZE)
 
 
 class Signal(OpenDoor):

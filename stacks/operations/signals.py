@@ -11,8 +11,11 @@ from stacks.engine import inbox
 from stacks.engine.contexts import context_in_request
 from stacks.engine.guests import record_id_in
 from stacks.engine.kinds import kind_of
+from stacks.engine.programs import limits
 from stacks.engine.secrets import Scrubber
 from stacks.hot import HOOKS
+from stacks.hot.limits import weigh
+from stacks.hot.problems import Mistake
 from stacks.models import Event, Happening, Role, Stack, StoredRecord
 from stacks.operations.access import Actor
 from stacks.operations.errors import Absent, BadRequest
@@ -23,6 +26,7 @@ from stacks.plan.record import Record, shown_record
 def signal(actor: Actor, stack: Stack, path: str, message: Any) -> None:
     """`{"unset_hook": NAME}` clears a hook, as in Heat. Anything else goes to the resource."""
     actor.require(Role.OPERATOR, stack)
+    _require_within_limits(message)
     if isinstance(message, dict) and "unset_hook" in message:
         clear_hook(actor, stack, path, message["unset_hook"])
     else:
@@ -44,6 +48,7 @@ def waiting_hooks(stack: Stack) -> dict[str, str]:
 
 
 def guest_signal(credential: str, message: Any) -> None:
+    _require_within_limits(message)
     _deliver(*_guest(credential, "signal"), message)
 
 
@@ -61,6 +66,13 @@ def record_at(stack: Stack, path: str) -> Record:
     if records := stack.stored_records.all().filter(parent=parent_of(path), path=path).records():
         return shown_record(records)
     raise Absent(f"There is no resource at {path}.")
+
+
+def _require_within_limits(message: Any) -> None:
+    try:
+        weigh(message, limits())
+    except Mistake as error:
+        raise BadRequest(f"The signal is refused: {error}.") from None
 
 
 def _guest(credential: str, purpose: str) -> tuple[Stack, Record]:

@@ -26,6 +26,7 @@ ANNEAL_RETRY_SECONDS = (1.0, 2.0, 4.0, 8.0, 15.0)  # the pauses before a call th
 ANNEAL_LIMITS = environment.limits()  # fields of `hot.Limits`
 # By default there is room for the largest source, once JSON has escaped it.
 ANNEAL_MAX_BODY_SIZE = environment.number("ANNEAL_MAX_BODY_SIZE", 2 * Limits(**ANNEAL_LIMITS).total_size)
+ANNEAL_MAX_SIGNAL_SIZE = environment.number("ANNEAL_MAX_SIGNAL_SIZE", 2**20)
 ANNEAL_KEEP_EVENTS_DAYS = environment.number("ANNEAL_KEEP_EVENTS_DAYS", 90.0, least=0)
 ANNEAL_KEEP_DELETED_DAYS = environment.number("ANNEAL_KEEP_DELETED_DAYS", 30.0, least=0)
 ANNEAL_ALLOWED_URL_HOSTS = environment.words("ANNEAL_ALLOWED_URL_HOSTS")
@@ -90,6 +91,7 @@ MIDDLEWARE = [
     "stacks.web.policy.content_security",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "stacks.api.versions.negotiate",
+    "stacks.web.pacing.pace_refreshes",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",

@@ -3,7 +3,6 @@ from urllib.parse import urlsplit
 import pytest
 
 from resources.values import MASK
-from stacks.api.guests import LARGEST_SIGNAL
 from stacks.models import Project
 from tests.api.client import Api, hot, member
 
@@ -47,14 +46,16 @@ def test_a_guest_signals_without_a_token(api, client, waiting, signal, method, c
     assert (answer.status_code, api.status(waiting), api.outputs(waiting)["said"]) == (200, "CREATE_COMPLETE", "hi")
 
 
-def test_a_bad_signal_changes_nothing(api, client, waiting, signal):
+def test_a_bad_signal_changes_nothing(api, client, waiting, signal, settings):
     def status(path, body):
         return client.generic("POST", path, body).status_code
 
     assert status(signal[:-1], "{}") == 404
     assert client.get(signal.replace("/signal/", "/metadata/")).status_code == 404
     assert status(signal, "{") == status(signal, "[" * 500 + "]" * 500) == 400
-    assert status(signal, " " * (LARGEST_SIGNAL + 1)) == 413
+    assert status(signal, " " * (2**20 + 1)) == 413
+    settings.ANNEAL_MAX_SIGNAL_SIZE = 10
+    assert status(signal, '{"status": "SUCCESS"}') == 413
     api.settle()
     assert api.status(waiting) == "CREATE_IN_PROGRESS"
 

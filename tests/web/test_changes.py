@@ -164,3 +164,20 @@ def test_watching_is_saved_and_a_bad_address_is_kept_in_its_field(stack, operato
     operator.post(reverse("watch", args=[stack.id]), fields | {"emails": "a@example.org, b@example.org"})
     watch = Watch.objects.get()
     assert (watch.check_minutes, watch.emails) == (30, ["a@example.org", "b@example.org"])
+
+
+@pytest.mark.parametrize(
+    ("message", "said"),
+    [
+        ('{"data": NaN}', "is not JSON"),
+        ("[" * 200 + "]" * 200, "than the limit"),
+        (f'"{"x" * 2**20}"', "than the limit"),
+    ],
+    ids=["NaN", "deep", "large"],
+)
+def test_a_signal_from_the_dashboard_has_the_limits_of_any_other(operator, stack, message, said):
+    stack.create("resources: {handle: {type: OS::Heat::WaitConditionHandle}}")
+    page = operator.get(reverse("signal", args=[stack.id]), {"path": "handle"})
+
+    assert said in words(operator.confirm(page, message=message))
+    assert ("handle", "SIGNAL_COMPLETE") not in stack.events()

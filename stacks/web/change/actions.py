@@ -1,11 +1,11 @@
 """The actions that need no preview."""
 
-import json
-
+from django.conf import settings
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
+from stacks.hot.documents import parse_json
 from stacks.models import Role, Stack
 from stacks.operations import actions, changes, signals
 from stacks.operations.access import Actor
@@ -69,7 +69,9 @@ def signal(request: HttpRequest, actor: Actor, stack: Stack) -> HttpResponse:
 
 
 def _message(text: str) -> object:
+    if len(text.encode()) > settings.ANNEAL_MAX_SIGNAL_SIZE:
+        raise BadRequest(f"The message is larger than the limit of {settings.ANNEAL_MAX_SIGNAL_SIZE:,} bytes.")
     try:
-        return json.loads(text) if text else None
-    except (ValueError, RecursionError) as error:
+        return parse_json(text) if text else None
+    except ValueError as error:
         raise BadRequest(f"The message is not JSON: {error}.") from None

@@ -1,5 +1,6 @@
 """Sources that a request does not spell out in full: those at a URL, and changes to a stack's own."""
 
+import json
 from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
@@ -25,6 +26,11 @@ WEB = ("http://", "https://")
 
 def read_environment(given: str | Values) -> Values:
     return parse_environment(given, "environment", limits()) if isinstance(given, str) else given
+
+
+def document_text(content: Any) -> str:
+    """Clients send a file as its text, or as the data that it holds."""
+    return content if isinstance(content, str) else json.dumps(content, ensure_ascii=False)
 
 
 def fetched_template(url: str) -> str:

@@ -1,6 +1,5 @@
 """From the body of a create, update or validate request to a source and options."""
 
-import json
 from dataclasses import replace
 from typing import Any
 
@@ -12,7 +11,7 @@ from stacks.hot import Source, parse_document
 from stacks.hot.files import UNNAMED
 from stacks.operations.changes import Options
 from stacks.operations.errors import BadRequest
-from stacks.operations.sources import fetched_template, read_environment, with_fetched_files
+from stacks.operations.sources import document_text, fetched_template, read_environment, with_fetched_files
 
 SOURCE = {
     "template": Document(doc="The template."),
@@ -46,18 +45,18 @@ def source_in(body: Values) -> Source:
 def parts_in(body: Values) -> Source:
     """Its template is empty if the request has none."""
     fields: dict[str, Any] = {
-        "files": {name: _text(content) for name, content in body.get("files", {}).items()},
+        "files": {name: document_text(content) for name, content in body.get("files", {}).items()},
         "environment_files": tuple(body.get("environment_files", ())),
         "parameters": body.get("parameters", {}),
         "environment": read_environment(body.get("environment", {})),
     }
     if url := "template" not in body and body.get("template_url"):
         return Source(fetched_template(url), name=url, **fields)
-    return Source(_text(body.get("template", "")), name=body.get("template_name") or UNNAMED, **fields)
+    return Source(document_text(body.get("template", "")), name=body.get("template_name") or UNNAMED, **fields)
 
 
 def export_in(body: Values) -> Values:
-    text = _text(body["adopt_stack_data"])
+    text = document_text(body["adopt_stack_data"])
     export = parse_document(text, "adopt_stack_data", replace(limits(), file_size=limits().total_size))
     if not isinstance(export, dict):
         raise BadRequest("adopt_stack_data is not a map.")
@@ -71,7 +70,3 @@ def options_in(body: Values, *, keep_tags: bool = False) -> Options:
         tags=body.get("tags", None if keep_tags else ()),
         converge=body.get("converge", False),
     )
-
-
-def _text(content: Any) -> str:
-    return content if isinstance(content, str) else json.dumps(content, ensure_ascii=False)

@@ -1,6 +1,5 @@
 """The template, files and environment of a stack in Heat."""
 
-import json
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -13,12 +12,13 @@ from resources.heat.none import Nothing
 from resources.values import MASK, Values, plain
 from stacks.hot import Source
 from stacks.operations.importing.heat import Heat
+from stacks.operations.sources import document_text
 
 VALUE_SECTIONS = ("parameters", "parameter_defaults")
 
 
 @dataclass(frozen=True)
-class Reading:
+class HeatSource:
     source: Source
     hidden: tuple[str, ...]  # the parameters whose values Heat does not show
     had_event_sinks: bool
@@ -33,10 +33,10 @@ _Dumper.add_representer(
 )
 
 
-def read_source(heat: Heat, address: tuple[str, ...], given: Values) -> Reading:
+def read_source(heat: Heat, address: tuple[str, ...], given: Values) -> HeatSource:
     """`given` has values for the hidden parameters."""
     template, environment = heat.get(*address, "template"), heat.get(*address, "environment")
-    files = {n: text if isinstance(text, str) else json.dumps(text) for n, text in heat.get(*address, "files").items()}
+    files = {n: document_text(text) for n, text in heat.get(*address, "files").items()}
     declared = template.get("parameters") or template.get("Parameters") or {}
     if _masked(environment, declared):
         environment = _exported_environment(heat, address) or environment
@@ -46,7 +46,7 @@ def read_source(heat: Heat, address: tuple[str, ...], given: Values) -> Reading:
         values.update({name: plain(given[name]) for name in hidden if name in given and values.get(name) == MASK})
     sections["resource_registry"] = environment.get("resource_registry") or {}
     text = yaml.dump(template, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=120)
-    return Reading(Source(text, files, sections), hidden, bool(environment.get("event_sinks")))
+    return HeatSource(Source(text, files, sections), hidden, bool(environment.get("event_sinks")))
 
 
 def without_types(source: Source, type_names: Iterable[str]) -> Source:

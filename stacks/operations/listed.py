@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from django.db.models import Q
 
 from resources.nova.key_pair import HIDDEN
-from resources.values import MASK, Secret, scrub, secrets_in
+from resources.values import MASK, has_secret, scrub, secrets_in
 from stacks.models import Project, StoredRecord
 
 
@@ -21,7 +21,7 @@ class Listed:
 
     def shown_name(self, thing_id: str, name: str) -> str:
         written = self.owners[thing_id].record.values.get("name") if thing_id in self.owners else None
-        return MASK if isinstance(written, Secret) and written == name else scrub(name, self._secrets)
+        return MASK if written == name and has_secret(written) else scrub(name, self._secrets)
 
     def id_is_secret(self, thing_id: str) -> bool:
         """A key pair's id is its name."""

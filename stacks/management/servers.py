@@ -74,6 +74,7 @@ def site(listener: socket.socket, host: str) -> Iterator[str]:
     import_module(settings.ROOT_URLCONF)
     all_types()
     gc.freeze()  # or every full collection would walk all that was imported, in the middle of a request
+    gc.set_threshold(20_000)  # a collection stops every request, so here they are more frequent and shorter
     with _serving(import_module("stacks.site.wsgi").application, listener, settings.ANNEAL_WEB_THREADS, **options):
         yield settings.ANNEAL_URL or own
 

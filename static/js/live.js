@@ -5,9 +5,15 @@ import { toast } from "./page.js";
 // What the reader has set, and an update must leave alone.
 const READERS = { open: "details", checked: "input", selected: "option", value: "textarea, input:not([type=hidden], [type=checkbox])" };
 let lost = false;
+// Seconds. The server asks for more when many pages are open.
+let pause = Number(document.getElementById("live")?.dataset.pause ?? 0);
 
 Idiomorph.defaults.callbacks.beforeAttributeUpdated = (name, element) => !(name in READERS && element.matches(READERS[name]));
 Idiomorph.defaults.callbacks.beforeNodeMorphed = (node) => !node.matches?.("[data-settled]");
+
+document.addEventListener("htmx:afterRequest", ({ detail }) => {
+  pause = Number(detail.xhr.getResponseHeader("X-Pause") ?? pause);
+});
 
 async function refresh() {
   const live = document.getElementById("live");
@@ -22,7 +28,8 @@ async function refresh() {
 }
 
 function schedule() {
-  setTimeout(refresh, document.querySelector("#live .status.busy") && !lost ? 500 : 2000);
+  const usual = document.querySelector("#live .status.busy") && !lost ? 500 : 2000;
+  setTimeout(refresh, Math.max(usual, 1000 * pause));
 }
 
 schedule();

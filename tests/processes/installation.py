@@ -122,6 +122,11 @@ class Client:
         answer = self.session.request(url, method, json=body, timeout=90)
         return answer.json() if answer.content else None
 
+    def slow_the_cloud(self, seconds):
+        for method in ("POST", "PUT", "DELETE"):
+            fault = {"effect": "delay", "method": method, "path": "*", "seconds": seconds}
+            self.sandbox("POST", "/control/faults", {"fault": fault})
+
     def things(self):
         """What the cloud holds, by kind."""
         return self.sandbox("GET", "/control/things")["things"]

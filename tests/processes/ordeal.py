@@ -33,19 +33,17 @@ def endure(rig, options):
     from tests.processes import faults, trials, waves  # they need the settings of the rig
 
     chosen = [getattr(faults, name) for name in options.fault] if options.fault else faults.FAULTS
-    names = [f"stack{n}" for n in range(options.stacks)]
-    with waves.slow_cloud(rig):
-        for action in ("create", "update", "delete") if names else ():
-            for turn, fault in enumerate(chosen):
-                waves.wave(rig, action, names[turn :: len(chosen)], fault)
-            waves.audit(rig, live=0 if action == "delete" else len(names))
+    if options.stacks:
+        waves.waves(rig, options.stacks, chosen)
     trials.twin(rig)
     trials.shouting_cloud(rig)
     if options.sleepers:
         trials.sleepers(rig, options.sleepers)
     if options.flood:
         trials.flood(rig, options.flood)
+    began = time.monotonic()
     rig.anneal.run("doctor")
+    print(f"The doctor found nothing wrong with {rig.stacks().count()} stacks, in {time.monotonic() - began:.1f} s.")
 
 
 def main():

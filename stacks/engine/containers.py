@@ -5,22 +5,23 @@ from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from typing import Any
 
-from resources.contract import ContainerType, Existing, Expansion, Failure, Group, Undecided
-from resources.values import Secret, Values, has_unknown
+from resources.contract import ContainerType, Expansion, Failure, Undecided
+from resources.values import Secret, has_unknown
 from stacks.engine.asking import pause
 from stacks.engine.cleanup import clean_up
 from stacks.engine.drafting import draft_step, removal
+from stacks.engine.groups import expands_alike, group_of
 from stacks.engine.guards import guard_protection
 from stacks.engine.hooks import pass_hook, resume_post_hook
 from stacks.engine.place import Level, Place, restate
-from stacks.engine.reader import RecordReader, evaluate_fresh
+from stacks.engine.reader import evaluate_fresh
 from stacks.engine.references import resolve
 from stacks.engine.run import Run
+from stacks.engine.settled import note_settled, pass_over
 from stacks.engine.statuses import begun, ended
 from stacks.hot import Identity, Template
-from stacks.models import Kind
 from stacks.plan.decide import Action, Step
-from stacks.plan.paths import join, name_of, parent_of
+from stacks.plan.paths import join, name_of
 from stacks.plan.record import TEMPLATE, Record, State, Status
 
 Build = Callable[[Run, Level], Awaitable[bool]]
@@ -35,6 +36,9 @@ async def build_container(run: Run, place: Place, build: Build) -> bool:
     if definition.hooks and not (existing and existing.operation == run.number):
         await pass_hook(run, place.path, definition.type_name, definition.hooks, f"pre-{_verb(creating)}")
     record = _open(run, place, implementation, existing)
+    if pass_over(run, place, record):
+        _close(run, place, record.id, {}, existing)
+        return True
     try:
         if isinstance(kind, ContainerType):
             results = await _build_group(run, place, kind, record, build)
@@ -46,7 +50,9 @@ async def build_container(run: Run, place: Place, build: Build) -> bool:
         return True
     if results is None:
         return False
-    if _close(run, place, record.id, results, existing):
+    changed = _close(run, place, record.id, results, existing)
+    note_settled(run, place, record.id)
+    if changed:
         await pass_hook(run, place.path, definition.type_name, definition.hooks, f"post-{_verb(creating)}")
     if definition.hooks:
         await resume_post_hook(run, place.path, definition.type_name, definition.hooks)
@@ -107,6 +113,8 @@ async def _build_template(
     run.fates.members[place.path] = scope.definitions
     if not await build(run, Level(place.path, scope, record.name)):
         return None
+    if "yaql" in scope.setting.files.texts[template.file]:  # an expression can read the clock
+        run.unrepeatable(place.path)
     outputs = await evaluate_fresh(run, place.path, scope.outputs) if template.outputs else {}
     return {
         "attributes": {name: output.value for name, output in outputs.items()},
@@ -128,6 +136,8 @@ async def _build_group(
         if not await _build_batch(run, place, record, expansion, build):
             return None
         if not expansion.more:
+            if not run.draft and (references or not expands_alike(run, place, kind, values, expansion)):
+                run.unrepeatable(place.path)
             return {"values": values, "written": place.evaluated.written, "references": references}
         if not await clean_up(run, place.path):
             return None
@@ -148,30 +158,6 @@ async def _build_batch(run: Run, place: Place, record: Record, expansion: Expans
     restate(run, record.id, {"data": expansion.state})
     run.fates.members[place.path] = {*expansion.members, *expansion.held}
     return await build(run, Level(place.path, scope, record.name))
-
-
-def group_of(run: Run, kind: ContainerType, record: Record, values: Values, policy: Values | None = None) -> Group:
-    existing = {}
-    if run.operation.kind == Kind.ADOPT:  # a scaling group's members have the names that they come with
-        existing = {name: Existing("") for name in run.operation.audit["members"].get(record.path, ())}
-    for member in sorted(run.ledger.members(record.path), key=lambda r: r.created):
-        if member.state is not State.RETIRED:
-            existing[name_of(member.path)] = _as_member(run, member)
-    owners = filter(None, map(run.ledger.owner, kind.related(values)))
-    related = {r.physical_id: {**r.data, **r.values, "Metadata": r.metadata} for r in owners}
-    old = record.values if record.made else None
-    known: dict[str, Any] = {"related": related, "sources": run.sources, "token": record.id, "now": time.time()}
-    return Group(values, old, policy or {}, record.data, existing, **known)
-
-
-def _as_member(run: Run, member: Record) -> Existing:
-    """Each batch asks this of every member, and changes only a few."""
-    known = run.as_members.get(member.id)
-    if not (known and known[0] is member and member.state is State.CURRENT):
-        reference = RecordReader(run, parent_of(member.path)).reference(name_of(member.path))
-        existing = Existing(reference, member.status is Status.FAILED or member.ailing)
-        known = run.as_members[member.id] = (member, existing)
-    return known[1]
 
 
 def _touched(run: Run, path: str) -> bool:

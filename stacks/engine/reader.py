@@ -95,6 +95,7 @@ async def evaluate_fresh(
     result = evaluate(reader)
     if not reader.reads:
         return result
+    run.unrepeatable(path)
     eager = run.changes > 0 or run.operation.converge or matters(result)
 
     def stale(record: Record, name: str) -> bool:

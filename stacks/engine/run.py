@@ -1,7 +1,7 @@
 """What the steps of one slice of an operation, or of one preview, share."""
 
 import weakref
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -16,6 +16,7 @@ from stacks.engine.secrets import Scrubber
 from stacks.models import Kind, Operation, Snapshot, Stack
 from stacks.plan.cause import Cause
 from stacks.plan.fates import Fates
+from stacks.plan.paths import ancestors
 from stacks.plan.preview import Draft
 from stacks.plan.record import Record
 
@@ -42,6 +43,8 @@ class Run:
     uncommitted: dict[str, str] = field(default_factory=dict)  # record id -> the id that a create has just returned
     restored: dict[str, Values] = field(default_factory=dict)  # the template's own text, by each restored path
     as_members: dict[str, tuple[Record, Existing]] = field(default_factory=dict)  # how a group last saw each, by id
+    # The needs in each container under way that a later walk would build alike, given the same inputs and records.
+    repeatable: dict[str, Mapping[str, frozenset[str]]] = field(default_factory=dict)
     again: bool = False  # something that was already built had to be taken apart
     _held: set[str] = field(default_factory=set)
 
@@ -88,6 +91,11 @@ class Run:
             return run.stack.parameters, run.known_secrets(), recorded
 
         return Scrubber(gather)
+
+    def unrepeatable(self, path: str) -> None:
+        """What is built in this container hangs on more than its inputs and its records."""
+        for around in (path, *ancestors(path)):
+            self.repeatable.pop(around, None)
 
     @asynccontextmanager
     async def holding(self, record_id: str) -> AsyncIterator[None]:

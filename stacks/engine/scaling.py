@@ -3,7 +3,7 @@
 import time
 
 from resources.contract import ContainerType, Failure
-from stacks.engine.containers import group_of
+from stacks.engine.groups import group_of
 from stacks.engine.inbox import scaling_box
 from stacks.engine.kinds import kind_of
 from stacks.engine.run import Run

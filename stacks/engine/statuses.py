@@ -25,7 +25,7 @@ def acting_at(run: Run, path: str) -> Record | None:
 def begun(run: Run, record: Record, action: str, reason: str = "", **fields: Any) -> Record:
     if under_way(run, record, action):
         return run.ledger.put(record.but(**fields)) if fields else record
-    _open_containers(run, record.path, action)
+    open_containers(run, record.path, action)
     now = time.time()
     fields = {"progress": {}, "started": now, "updated": now, "reason": reason or ROUTINE, **fields}
     record = run.ledger.put(record.but(operation=run.number, action=action, status=Status.IN_PROGRESS, **fields))
@@ -44,7 +44,7 @@ def _announced(run: Run, record: Record) -> Record:
     return record
 
 
-def _open_containers(run: Run, path: str, action: str) -> None:
+def open_containers(run: Run, path: str, action: str) -> None:
     """A container is written only once something in it changes."""
     for above in ancestors(path):
         if not (records := run.ledger.at(above)):

@@ -54,6 +54,7 @@ async def walk(run: Run, target: Target | None) -> None:
 async def build_level(run: Run, level: Level) -> bool:
     if len(run.fates.staying) + len(level.scope.definitions) > (most := level.scope.setting.limits.resources):
         raise Failure(f"A stack may have at most {most} resources, nested ones included.")
+    run.repeatable[level.path] = level.scope.needs
     tasks: dict[str, Task[bool]] = {}
     for name, definition in level.scope.definitions.items():
         tasks[name] = run.scheduler.spawn(_build_when_ready(run, level, definition, tasks))

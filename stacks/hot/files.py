@@ -45,6 +45,8 @@ class Files:
         self.texts = {source.name: source.template, **source.files}
         # A root that has a name came from a folder, where a file means its neighbour before a namesake at the top.
         self._neighbours_first = source.name != UNNAMED
+        self._root = source.name
+        self.root_was_named = False  # so its text may matter below the root too
         check_sizes({name: len(text) for name, text in self.texts.items()}, limits)
 
     def find(self, name: str, naming_file: str) -> str | None:
@@ -59,4 +61,5 @@ class Files:
         if (key := self.find(name, naming_file)) is None:
             hint = suggest(name, self.texts) or "Send it along with the template."
             raise Mistake(f"the file {quoted(name)} is not among the files that were sent", hint)
+        self.root_was_named |= key == self._root
         return key

@@ -85,6 +85,7 @@ class Record:
     template: str = ""  # a nested template's file
     outline: Values = field(default_factory=dict)  # a container's wanted members: name -> type, in order
     output_errors: Values = field(default_factory=dict)
+    settled: Values = field(default_factory=dict)  # how an update left a container; see `engine.settled`
 
     @property
     def thing(self) -> Thing:

@@ -37,7 +37,7 @@ def protected(run: Run, path: str) -> bool:
 
 def guard_protection(run: Run, record: Record | None) -> None:
     """Raises if the record's thing may not lose its place."""
-    if record and _precious(record) and protected(run, record.path):
+    if record and run.stack.protected and _precious(record) and protected(run, record.path):
         message = f"{record.path} is protected from deletion and replacement. Lift the protection first."
         raise Stopped(message, "Protected")
 

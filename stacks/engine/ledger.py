@@ -94,6 +94,8 @@ class Ledger:
 
     def owner(self, physical_id: str) -> Record | None:
         owners = self.where(_by_physical_id, physical_id)
+        if len(owners) == 1:
+            return owners[0]
         return next((r for r in owners if r.state is State.CURRENT), owners[0] if owners else None)
 
     def put(self, record: Record) -> Record:

@@ -18,6 +18,8 @@ def bearing_on(records: list[Record], chosen: Collection[str]) -> list[Record]:
     """The chosen records, those at either end of an edge, and the containers around them. No other holds any back."""
     ends = {need for record in records for need in (*record.needs, *(record.needed or ()))}
     bearing = {r.id: r.path for r in records if r.id in chosen or r.needs or r.needed or r.id in ends}
+    if len(bearing) == len(records):
+        return records
     around = {above for path in bearing.values() for above in ancestors(path)}
     return [record for record in records if record.id in bearing or record.path in around]
 
@@ -27,7 +29,7 @@ class Order:
 
     def __init__(self, records: Iterable[Record], *, forward: bool = False) -> None:
         self._records = {record.id: record for record in records}
-        self._after: dict[Node, set[Node]] = defaultdict(set)
+        self._after: dict[Node, list[Node]] = defaultdict(list)
         self._waits: dict[Node, set[Node]] = {(id_, end): set() for id_ in self._records for end in (False, True)}
         self._recent: list[tuple[Node, Node]] = []
         self._link_all(forward)
@@ -89,11 +91,11 @@ class Order:
                         self._recent.append(edge)
 
     def _link(self, first: Node, then: Node) -> None:
-        self._after[first].add(then)
+        self._after[first].append(then)
         self._waits[then].add(first)
 
     def _unlink(self, first: Node, then: Node) -> None:
-        if first in (waits := self._waits.get(then, set())):
+        if (waits := self._waits.get(then)) and first in waits:
             waits.remove(first)
             if not waits:
                 self._free.append(then)

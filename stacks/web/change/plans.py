@@ -22,7 +22,7 @@ BADGES = {
 }
 GRAVITY = {action: rank for rank, action in enumerate(BADGES)}
 MOST_HARMLESS = 200
-MOST_DETAILED = 100  # of the steps that destroy something; the others are all named, in brief
+MOST_DETAILED = 50  # of the steps that destroy something; the others are all named, in brief
 
 
 @dataclass(frozen=True)

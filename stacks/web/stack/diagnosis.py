@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from stacks.models import Kind, Operation, Outcome, Stack, StoredRecord
+from stacks.models import Kind, Operation, Outcome, Stack, StoredRecord, records_of
 from stacks.operations.access import Actor
 from stacks.operations.repairs import Diagnosis, Offer, diagnose
 from stacks.plan.cause import Cause
@@ -34,15 +34,19 @@ class Panel:
     further_offers: list[tuple[Offer, str]]
 
 
-def panel_for(actor: Actor, stack: Stack) -> Panel | None:
-    """Nothing for a stack that gives no cause for worry, whose records are then not even loaded."""
+def records_to_diagnose(stack: Stack) -> list[Record] | None:
+    """None for a stack that gives no cause for worry. Those of a busy one say nothing yet."""
     last = stack.operation
     worrying = (
         stack.trouble or stack.failure or (last and (last.outcome == Outcome.FAILED or last.kind == Kind.ROLLBACK))
     )
     if stack.deleted_at or not (worrying or stack.busy):
         return None
-    found = diagnose(actor, stack, [] if stack.busy else None)
+    return [] if stack.busy else records_of(stack)
+
+
+def panel_for(actor: Actor, stack: Stack, records: list[Record]) -> Panel | None:
+    found = diagnose(actor, stack, records)
     if found.sound and not found.original:
         return None
     offers = [(offer, address_of(stack, offer.request)) for offer in found.offers]

@@ -8,7 +8,7 @@ from stacks.models import Role, Stack
 from stacks.operations.access import Actor
 from stacks.web.guards import on_stack
 from stacks.web.pages import asked, paged
-from stacks.web.stack.diagnosis import panel_for
+from stacks.web.stack.diagnosis import panel_for, records_to_diagnose
 from stacks.web.stack.frame import stack_page
 from stacks.web.stack.tree import Tree
 
@@ -17,7 +17,8 @@ PAGE_SIZE = 150
 
 @on_stack(Role.VIEWER)
 def resources(request: HttpRequest, actor: Actor, stack: Stack) -> HttpResponse:
-    tree, only_troubled = Tree(stack), asked(request, "show") == "attention"
+    records = records_to_diagnose(stack)
+    tree, only_troubled = Tree(stack, records), asked(request, "show") == "attention"
     shown = paged(request, tree.paths(asked(request, "q").strip(), only_troubled=only_troubled), PAGE_SIZE)
     return stack_page(
         request,
@@ -27,7 +28,7 @@ def resources(request: HttpRequest, actor: Actor, stack: Stack) -> HttpResponse:
         page=shown,
         rows=tree.rows(list(shown)),
         tree=tree,
-        panel=panel_for(actor, stack),
+        panel=None if records is None else panel_for(actor, stack, records),
         only_troubled=only_troubled,
         example=None if stack.deleted_at else example_of(stack.tags),
     )

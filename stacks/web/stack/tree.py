@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from stacks.models import Stack
 from stacks.plan.paths import ancestors, join, name_of, parent_of
@@ -31,11 +32,13 @@ class Row:
 
 
 class Tree:
-    def __init__(self, stack: Stack) -> None:
-        self._stack = stack
+    def __init__(self, stack: Stack, records: list[Record] | None = None) -> None:
+        """A caller that has loaded all of the stack's records may pass them."""
+        self._stack, self._records = stack, records
         self.types: dict[str, str] = dict(stack.outline)
-        for container in stack.stored_records.all().filter(container=True).exclude(state=State.RETIRED).records():
-            self.types |= {join(container.path, name): kind for name, kind in container.outline.items()}
+        for container in self._at_least(container=True):
+            if container.outline and container.state is not State.RETIRED:
+                self.types |= {join(container.path, name): kind for name, kind in container.outline.items()}
         self.troubled: set[str] = set()
         self._ids: dict[str, str] = {}
         columns = "path", "implementation", "physical_id", "status", "health"
@@ -61,9 +64,12 @@ class Tree:
 
     def rows(self, paths: Sequence[str]) -> list[Row]:
         records = defaultdict(list)
-        for record in self._stack.stored_records.all().filter(path__in=paths).records():
+        for record in self._at_least(path__in=paths):
             records[record.path].append(record)
         return [row_of(path, self.types.get(path, ""), records[path]) for path in paths]
+
+    def _at_least(self, **match: Any) -> list[Record]:
+        return self._records or self._stack.stored_records.all().filter(**match).records()
 
 
 def _downward(members: dict[str, dict[str, None]], parent: str) -> Iterator[str]:

@@ -54,13 +54,18 @@ async def record_failure(
 
 
 def obstacle(run: Run, blocker: Blocker) -> Obstacle:
-    named = Obstacle(blocker.kind, *map(run.scrub, (blocker.id, blocker.name, blocker.relation, blocker.held_by)))
     ids = [physical_id for physical_id in (blocker.id, blocker.held_by) if physical_id]
     if own := next(filter(None, map(run.ledger.owner, ids)), run.ledger.get(blocker.token)):
-        return named.owned_by(run.stack.id, run.stack.name, own.path)
-    owners = StoredRecord.objects.filter(stack__project_id=run.stack.project_id, physical_id__in=ids)
-    other = owners.exclude(stack_id=run.stack.id).values_list("stack_id", "stack__name", "path").first()
-    return named.owned_by(*other) if other else named
+        return _named(run, blocker).owned_by(run.stack.id, run.stack.name, own.path)
+    others = StoredRecord.objects.filter(physical_id__in=ids).exclude(stack_id=run.stack.id).select_related("stack")
+    run.scrub.learn([other.record.values for other in others])  # its name may be another stack's secret
+    other = next((other for other in others if other.stack.project_id == run.stack.project_id), None)
+    named = _named(run, blocker)
+    return named.owned_by(other.stack_id, other.stack.name, other.path) if other else named
+
+
+def _named(run: Run, blocker: Blocker) -> Obstacle:
+    return Obstacle(blocker.kind, *map(run.scrub, (blocker.id, blocker.name, blocker.relation, blocker.held_by)))
 
 
 async def blockers_of(run: Run, record: Record | None, error: Exception) -> Sequence[Blocker]:

@@ -10,6 +10,7 @@ from resources.neutron.net import Net
 from resources.values import masked
 from stacks.engine.task import look_at
 from tests.engine.templates import LAN
+from tests.fixtures.stack import DrivenStack
 
 WORD = "hunter2-ab12"
 CHILD = """
@@ -165,3 +166,14 @@ def test_the_ordinary_words_of_a_guests_configuration_are_not_scrubbed(stack, cl
     assert stack.create(template) == "CREATE_FAILED"
     assert "Bad local request" in stack.reason
     assert masked(stack["guest"].attributes["os_collect_config"])["request"] == {"metadata_url": "******"}
+
+
+def test_a_blocker_is_not_named_by_another_stacks_hidden_value(stack, actor):
+    stack.create(LAN)
+    properties = {"network": stack["net"].physical_id, "name": {"get_param": "word"}}
+    port = json.dumps({"type": "OS::Neutron::Port", "properties": properties})
+    DrivenStack(actor, "other").create(f"{HIDDEN}resources: {{port: {port}}}", parameters={"word": WORD})
+
+    assert stack.delete() == "DELETE_FAILED"
+    assert "other" in stack.reason
+    assert not [text for text in dump() if WORD in text]

@@ -28,6 +28,9 @@ def test_a_backup_of_a_running_anneal_goes_through_postgresql_and_still_updates_
         client.update(stack, NETWORK, label="second")
         assert client.outcome(stack) == "UPDATE_COMPLETE"
         moved.run("backup", tmp_path / "postgres.tar.gz")
+        client.delete(stack)
+        assert client.outcome(stack) == "DELETE_COMPLETE"
+        assert client.things() == {}
 
     with Installation(tmp_path / "back", ANNEAL_WORKERS="1") as back:
         back.run("restore", tmp_path / "postgres.tar.gz")
@@ -36,6 +39,9 @@ def test_a_backup_of_a_running_anneal_goes_through_postgresql_and_still_updates_
         client = back.client()
         assert client.things()["network"] == [{**network, "name": "second"}]
         assert json.loads(back.run("doctor", "--json").stdout) == {"findings": []}
+        client.update(stack, NETWORK, label="third")
+        assert client.outcome(stack) == "UPDATE_COMPLETE"
+        assert [(row["id"], row["name"]) for row in client.things()["network"]] == [(network["id"], "third")]
         client.delete(stack)
         assert client.outcome(stack) == "DELETE_COMPLETE"
         assert client.things() == {}

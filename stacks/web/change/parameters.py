@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from django.core.cache import cache
 
-from resources.contract import Failure
+from resources.contract import Failure, Match
 from stacks.engine.clouds import cloud_for, viewpoint
 from stacks.hot import CONSTRAINT_KINDS, Constraint, Parameter, ParameterGroup, Problem, Program, Source
 from stacks.models import Project
@@ -109,13 +109,13 @@ def _rule(constraint: Constraint, declared: Parameter) -> str:
 def _in_cloud(project: Project, kind: str) -> list[str]:
     """Names, or ids where a name would not tell two apart or is secret. A cloud that does not answer offers nothing."""
 
-    def ask() -> list[str]:
+    def ask() -> list[Match]:
         try:
-            found = cloud_for(project).lookup(kind)[:MOST_CHOICES]
+            return list(cloud_for(project).lookup(kind)[:MOST_CHOICES])
         except Failure:
             return []
-        listed = Listed(project, [match.id for match in found])
-        names = Counter(match.name for match in found if listed.shown_name(match.id, match.name) == match.name)
-        return [m.name if m.name and names[m.name] == 1 else m.id for m in found if not listed.id_is_secret(m.id)]
 
-    return cache.get_or_set(f"choices:{viewpoint(project)}:{kind}", ask, CHOICES_KEPT) or []
+    found = cache.get_or_set(f"choices:{viewpoint(project)}:{kind}", ask, CHOICES_KEPT) or []
+    listed = Listed(project, [match.id for match in found])
+    names = Counter(match.name for match in found if listed.shown_name(match.id, match.name) == match.name)
+    return [m.name if m.name and names[m.name] == 1 else m.id for m in found if not listed.id_is_secret(m.id)]

@@ -10,8 +10,11 @@ from stacks.plan.record import Record, State
 
 def retained(run: Run, record: Record) -> bool:
     """Retain on a container covers all below it."""
-    around = [container.deletion_policy for path in ancestors(record.path) for container in run.ledger.at(path)]
-    return record.deletion_policy == "Retain" or "Retain" in around
+    for path in ancestors(record.path):
+        for container in run.ledger.at(path):
+            if container.deletion_policy == "Retain":
+                return True
+    return record.deletion_policy == "Retain"
 
 
 def holds_data(record: Record) -> bool:

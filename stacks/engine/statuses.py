@@ -52,10 +52,11 @@ def open_containers(run: Run, path: str, action: str) -> None:
         container = shown_record(records)
         if container.operation == run.number and container.status is Status.IN_PROGRESS:
             return
-        if container.state is State.RETIRED:
+        if container.state is not State.RETIRED:
+            if above not in run.fates.built:
+                begun(run, container, "UPDATE" if action in ("CREATE", "DELETE") else action)
+        elif not run.draft:  # a preview lists its delete when its turn comes
             begun(run, container, "DELETE")
-        elif above not in run.fates.built:
-            begun(run, container, "UPDATE" if action in ("CREATE", "DELETE") else action)
 
 
 def abandon(run: Run, record: Record) -> None:

@@ -17,7 +17,7 @@ def name_of(path: str) -> str:
 
 def ancestors(path: str) -> Iterator[str]:
     """The containers around a path, innermost first, without the root."""
-    while path := parent_of(path):
+    while path := path.rpartition("/")[0]:
         yield path
 
 

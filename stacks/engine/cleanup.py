@@ -11,7 +11,7 @@ from stacks.engine.kinds import lives_outside, type_of
 from stacks.engine.looking import find
 from stacks.engine.run import Run
 from stacks.engine.scheduler import Abandoned, until
-from stacks.engine.statuses import ended
+from stacks.engine.statuses import ended, open_containers
 from stacks.plan.decide import Action
 from stacks.plan.order import Order, bearing_on
 from stacks.plan.record import Record, State, Status
@@ -144,7 +144,10 @@ async def _remove(run: Run, record: Record) -> None:
             ended(run, record.id, reason=reason, action="DELETE")
         else:
             draft_removal(run, record, Action.DELETE, _why(run, record))
-            await hands.delete(run, record.id, keep_record=True)
+            if run.draft:  # the record is about to be dropped, so only its containers have anything to note
+                open_containers(run, record.path, "DELETE")
+            else:
+                await hands.delete(run, record.id, keep_record=True)
     await pass_hook(run, record.path, record.type_name, record.hooks, "post-delete")
     if run.ledger.get(record.id):
         run.ledger.drop(record.id)

@@ -34,7 +34,7 @@ class Json(JSONRenderer):
     _encode = JSONEncoder(separators=(",", ":"), allow_nan=False, check_circular=False).encode
 
     def render(self, data: Any, *_: Any, **__: Any) -> bytes:
-        return b"" if data is None else self._encode(data).encode()
+        return b"" if data is None else data if isinstance(data, bytes) else self._encode(data).encode()
 
 
 class OpenDoor(APIView):

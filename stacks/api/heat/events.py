@@ -3,6 +3,7 @@
 import re
 from typing import Any
 
+import orjson
 from django.db.models import Q, QuerySet, Value
 from django.db.models.functions import Concat, Length, Replace
 
@@ -49,7 +50,7 @@ def index(call: Call, level: Level, name: str = "") -> Any:
         events = (pair[1:] if pair and pair[0]["id"] == marker else []) + events
     if name and not events:
         raise Absent(f"Resource {name} has no events.")
-    return {"events": events[:limit]}
+    return orjson.dumps({"events": events[:limit]})  # a kilobyte an event, and all of it from text columns
 
 
 @endpoint(Role.VIEWER)

@@ -101,6 +101,7 @@ def _serving(application: WSGIApplication, listener: socket.socket, threads: int
         ident="",
         connection_limit=900,
         asyncore_use_poll=True,
+        outbuf_overflow=8 << 20,  # a longer answer goes through a temporary file
         **options,
     )
     threading.Thread(target=server.run, daemon=True).start()

@@ -7,7 +7,7 @@ from resources.neutron import api, blockers, floating, port_schema
 from resources.neutron.base import NeutronObject
 from resources.neutron.properties import fixed_ips_seen, fixed_ips_sent, known, maps_in, not_both
 from resources.schema import Flaw
-from resources.values import Values
+from resources.values import Unknown, Values
 
 _DEVICE = ("device_id", "device_owner")
 
@@ -123,7 +123,9 @@ class Port(NeutronObject):
         return trunks + ([] if own else blockers.device(ctx, row, "uses this port"))
 
     def hindrances(self, ctx: Context, thing: Thing, change: Change) -> list[Blocker]:
-        if (asked := _addresses_asked(change.values)) is None:
+        wanted = change.values.get("fixed_ips", [])
+        unforeseen = any(isinstance(part, Unknown) for part in (wanted, *wanted))  # in a preview: any address may go
+        if (asked := [] if unforeseen else _addresses_asked(change.values)) is None:
             return []
         kept = [ip for ip in self.get(ctx, thing)["fixed_ips"] if any(one.items() <= ip.items() for one in asked)]
         stranded = floating.stranded(ctx, thing.physical_id, kept)

@@ -3,6 +3,7 @@
 import contextlib
 
 from resources.contract import Change, Claim, CloudError, Failure, Health, InUse, NotFound
+from resources.values import has_unknown
 from stacks.engine import hands
 from stacks.engine.asking import ask
 from stacks.engine.causes import blockers_of
@@ -117,7 +118,8 @@ async def clear_hindrances(run: Run, record: Record, change: Change) -> None:
     except NotFound:
         return
     releases = {blocker: hold_on(run, blocker) for blocker in hindrances}
-    if outside := [blocker for blocker, release in releases.items() if not release]:
+    outside = [blocker for blocker, release in releases.items() if not release]
+    if outside and not has_unknown([change.values.get(name) for name in kind.hindered]):  # it may turn out the same
         raise Stopped("It cannot be changed while something else relies on it as it is.", "InUse", outside)
     for holder, held in filter(None, releases.values()):
         run.again |= holder.path in run.fates.staying

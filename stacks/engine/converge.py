@@ -37,6 +37,8 @@ class Convergence:
         run = self.run
         known = Knowledge(run.number, self.seen, self.searched, run.operation.converge)
         records = run.ledger.at(self.path)
+        if "replace" in self.place.definition.restricted_actions:
+            run.irreplaceable.add(self.path)
         await self._resolve(pins_of(records) if records else {})
         if self.place.definition.hooks:
             await self._pre_hook()

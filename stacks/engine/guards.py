@@ -49,6 +49,8 @@ def guard_early_delete(run: Run, record: Record) -> None:
     """Deleting before the successor exists cannot be rolled back, so more is asked."""
     if record.external:
         raise Stopped(f"{record.path} is in the way, and has an external_id, so it is never deleted.", "Restricted")
+    if record.path in run.irreplaceable and record.state is State.CURRENT and _precious(record):
+        raise Stopped(f"{record.path} is in the way, and the environment restricts replacing it.", "Restricted")
     guard(run, record)
     confirmed = run.draft is not None or record.id in (run.operation.allowed or ())
     if not confirmed and _precious(record) and (holds_data(record) or retained(run, record)):

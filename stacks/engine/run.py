@@ -45,6 +45,9 @@ class Run:
     as_members: dict[str, tuple[Record, Existing]] = field(default_factory=dict)  # how a group last saw each, by id
     # The needs in each container under way that a later walk would build alike, given the same inputs and records.
     repeatable: dict[str, Mapping[str, frozenset[str]]] = field(default_factory=dict)
+    irreplaceable: set[str] = field(
+        default_factory=set
+    )  # the paths, of those walked, that the environment so restricts
     again: bool = False  # something that was already built had to be taken apart
     _held: set[str] = field(default_factory=set)
 

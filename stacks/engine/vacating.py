@@ -20,15 +20,32 @@ async def vacate(run: Run) -> bool:
     for record, claim in [(r, claim) for r in going for claim in claims_of(r) if claim.cidr and not claim.releasable]:
         try:
             if run.ledger.get(record.id) and (settlers := await _settlers(run, record, claim)):
-                await delete_first(run, record, f"{settlers[0].path} must leave it")
+                run.notes["vacating"] = [record.id, f"{settlers[0].path} must leave it"]
         except Failure as error:
             await record_failure(run, record.path, error, record=run.ledger.get(record.id))
+            return False
+        if not await finish_vacating(run):
             return False
     return True
 
 
+async def finish_vacating(run: Run) -> bool:
+    """A slice does this before it builds, or the build would put back what the last slice took off the range."""
+    record_id, because = run.notes.get("vacating", ("", ""))
+    if record := run.ledger.get(record_id):
+        try:
+            await delete_first(run, record, because)
+        except Failure as error:
+            await record_failure(run, record.path, error, record=run.ledger.get(record.id))
+            del run.notes["vacating"]
+            return False
+    run.notes.pop("vacating", None)
+    return True
+
+
 async def _settlers(run: Run, record: Record, claim: Claim) -> list[Record]:
-    anywhere = Claim(claim.kind, claim.key, claim.property)
+    family = "::/0" if ":" in claim.cidr else "0.0.0.0/0"
+    anywhere = Claim(claim.kind, claim.key, claim.property, cidr=family)
     successors = [holder for holder, _ in holders_of(run, anywhere) if _stays(run, holder)]
     if not successors:
         return []

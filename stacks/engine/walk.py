@@ -15,7 +15,7 @@ from stacks.engine.place import Level, Place
 from stacks.engine.reader import evaluate_fresh
 from stacks.engine.run import Run
 from stacks.engine.scheduler import Abandoned, Task
-from stacks.engine.vacating import vacate
+from stacks.engine.vacating import finish_vacating, vacate
 from stacks.hot import Definition, Evaluated
 from stacks.models import Kind
 from stacks.plan.fates import Fates
@@ -32,6 +32,8 @@ async def walk(run: Run, target: Target | None) -> None:
         return
     run.known_secrets = lambda: [secret(text) for text in target.program.secrets()]
     run.sources = target.sources
+    if not await finish_vacating(run):
+        return
     for _ in range(MOST_PASSES):
         run.again, run.fates = False, Fates({"": target.scope.definitions})
         if not await build_level(run, Level("", target.scope, run.stack.name)):

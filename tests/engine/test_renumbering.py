@@ -1,7 +1,10 @@
 """A subnet is replaced by one that does not overlap it."""
 
+import time
+
 import pytest
 
+from stacks.engine.task import look_at
 from stacks.plan.decide import Action
 from tests.engine.templates import FAILING, LAN, PORT, SERVER
 from tests.engine.test_claims import ROUTED
@@ -95,3 +98,57 @@ def test_floating_ips_stay_with_two_ports_that_swap_addresses(stack, cloud):
     assert stack.update(pair(60, 50)) == "UPDATE_COMPLETE"
     leads = [cloud.get("floatingip", stack[name].physical_id)["fixed_ip_address"] for name in ("a_ip", "b_ip")]
     assert leads == ["10.0.0.60", "10.0.0.50"]
+
+
+@pytest.mark.parametrize("template", [SERVER, OWN_PORT], ids=["lent", "own"])
+def test_a_move_goes_on_in_the_next_slice(stack, sandbox_server, monkeypatch, template):
+    stack.create(template)
+    monkeypatch.setattr(sandbox_server.app, "pace", 0.2)
+    monkeypatch.setattr("stacks.engine.lease.LONGEST_HELD_WAIT", 0)
+    stack.update(template.replace(*ELSEWHERE), wait=False)
+    for _ in range(25):
+        time.sleep(0.25 if stack.row.busy else 0)
+        look_at(stack.id)
+    assert (stack.row.full_status, stack.events().count(("server", "UPDATE_COMPLETE"))) == ("UPDATE_COMPLETE", 1)
+
+
+def test_a_range_of_the_other_family_is_nowhere_to_go(stack, cloud):
+    four = LAN.splitlines()[-1]
+    template = SERVER + four.replace("subnet:", "six:").replace("10.0.0.0/24", "'fd00::/64', ip_version: 6")
+    stack.create(template)
+    port = cloud.get("port", stack["port"].physical_id)
+    assert stack.update(template.replace(four, "")) == "UPDATE_FAILED"
+    assert cloud.get("port", port["id"]) == port
+
+
+def test_addresses_that_are_known_after_apply_do_not_stop_a_preview(stack):
+    template = PORT.removesuffix("}}\n") + ", fixed_ips: {get_attr: [wanted, value]}}}\n"
+    template += """  word: {type: OS::Heat::RandomString, properties: {length: 8}}
+  wanted:
+    type: OS::Heat::Value
+    properties: {value: {yaql: {expression: $.data.a, data: {a: [ip_address: 10.0.0.9], b: {get_attr: [word, value]}}}}}
+"""
+    assert stack.create(template) == "CREATE_COMPLETE"
+    steps = stack.preview(template.replace("length: 8", "length: 9")).steps
+    assert [step.action for step in steps if step.path == "port"] == [Action.UPDATE]
+
+
+def test_a_port_that_may_not_be_replaced_is_left_alone(stack, cloud):
+    registry = {"resources": {"port": {"restricted_actions": "replace"}}}
+    stack.create(PORT, registry=registry)
+    port = cloud.get("port", stack["port"].physical_id)
+    assert stack.update(PORT.replace(*ELSEWHERE), registry=registry) == "UPDATE_FAILED"
+    assert cloud.get("port", port["id"]) == port
+
+
+def test_an_address_that_only_applying_reveals_does_not_stop_a_preview(stack, cloud):
+    def addressed(salt):
+        fixed = "ip_address: {str_replace: {template: 10.0.0.9, params: {x: {get_attr: [salt, value]}}}}"
+        template = ROUTED.partition("  address:")[0].replace("[subnet: {get_resource: subnet}]", f"[{fixed}]")
+        return template + f"  salt: {{type: OS::Heat::RandomString, properties: {{salt: {salt}}}}}\n"
+
+    stack.create(addressed("a"))
+    outsider = cloud.add("floatingip", port_id=stack["port"].physical_id)
+    assert Action.STOP not in {step.action for step in stack.preview(addressed("b")).steps}
+    assert stack.update(addressed("b")) == "UPDATE_COMPLETE"
+    assert cloud.get("floatingip", outsider)["port_id"] == stack["port"].physical_id

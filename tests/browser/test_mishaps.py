@@ -10,7 +10,7 @@ from django.db import connection
 
 from stacks.models import Kind, Leftover, Role
 from stacks.operations.repairs import diagnosis
-from stacks.web import listing
+from stacks.web import searching
 from tests.fixtures.browser import MOST_CLICKS
 
 NETWORK = """
@@ -68,7 +68,7 @@ def killed(stack, cloud, settings, monkeypatch):
             time.sleep(0.05)
         process.kill()
     assert process.returncode == -9 and stack.row.busy
-    for module in (diagnosis, listing):
+    for module in (diagnosis, searching):
         monkeypatch.setattr(module, "STALLED_AFTER", 0)
     return cloud.ids("server")
 

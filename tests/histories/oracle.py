@@ -63,6 +63,10 @@ class Anchors:
     def remember(self, design, ids):
         for key in _keys(design, ids):
             self.known[key].add(ids[key[0]])
+        # What has moved to another path is no longer owed to its old one: a rename with other changes is a new thing.
+        paths = {physical_id: path for path, physical_id in ids.items()}
+        for (path, _), had in self.known.items():
+            had -= {physical_id for physical_id in had if paths.get(physical_id, path) != path}
 
     def assert_kept(self, design, ids, existed):
         for key in _keys(design, ids):

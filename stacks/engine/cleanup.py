@@ -6,12 +6,13 @@ from stacks.engine.asking import ask_once, wait_to_retry
 from stacks.engine.causes import record_failure
 from stacks.engine.drafting import draft_removal
 from stacks.engine.guards import guard, has_successor, retained
+from stacks.engine.holdings import behind
 from stacks.engine.hooks import pass_hook
 from stacks.engine.kinds import lives_outside, type_of
 from stacks.engine.looking import find
 from stacks.engine.run import Run
 from stacks.engine.scheduler import Abandoned, until
-from stacks.engine.statuses import ended, open_containers
+from stacks.engine.statuses import ended
 from stacks.plan.decide import Action
 from stacks.plan.order import Order, bearing_on
 from stacks.plan.record import Record, State, Status
@@ -115,7 +116,7 @@ class _CleanUp:
             blockers = await ask_once(run, record, type_of(record).blockers)
             if self.deleted > deleted_then:  # a sibling had its blocker deleted while this one was looking
                 return self._start(record_id)
-            owners = [run.ledger.owner(blocker.id) or run.ledger.owner(blocker.held_by) for blocker in blockers]
+            owners = [behind(run, blocker) for blocker in blockers]
             waiting = {owner.id for owner in owners if owner and owner.id in self.doomed} - self.started
             for owner_id in waiting:  # the edges had them the wrong way round
                 self._start(owner_id)
@@ -144,10 +145,7 @@ async def _remove(run: Run, record: Record) -> None:
             ended(run, record.id, reason=reason, action="DELETE")
         else:
             draft_removal(run, record, Action.DELETE, _why(run, record))
-            if run.draft:  # the record is about to be dropped, so only its containers have anything to note
-                open_containers(run, record.path, "DELETE")
-            else:
-                await hands.delete(run, record.id, keep_record=True)
+            await hands.delete(run, record.id, keep_record=True)
     await pass_hook(run, record.path, record.type_name, record.hooks, "post-delete")
     if run.ledger.get(record.id):
         run.ledger.drop(record.id)

@@ -24,8 +24,9 @@ from resources.values import Unknown
 from stacks.engine.asking import absorb, ask_once, drive, wait_for, wait_to_retry
 from stacks.engine.kinds import type_of
 from stacks.engine.looking import find, look
+from stacks.engine.references import forget_lookups
 from stacks.engine.run import Run
-from stacks.engine.statuses import begun, ended
+from stacks.engine.statuses import begun, ended, open_containers
 from stacks.plan.record import Doubt, Record
 
 SOUND: dict[str, Any] = {"doubt": Doubt.NONE, "health": Health.HEALTHY, "problem": "", "drift": {}}
@@ -133,11 +134,14 @@ async def delete(run: Run, record_id: str, *, keep_record: bool = False) -> None
     async with run.holding(record_id):
         if not (record := run.ledger.get(record_id)):
             return
-        record = begun(run, record, "DELETE", doubt=record.doubt or Doubt.CUT_OFF)
-        if not (run.draft or record.container):
-            await _delete_thing(run, record)
-            _changed(run, record)
-        ended(run, record_id)
+        if run.draft:  # the record is about to be dropped, so only its containers have anything to note
+            open_containers(run, record.path, "DELETE")
+        else:
+            record = begun(run, record, "DELETE", doubt=record.doubt or Doubt.CUT_OFF)
+            if not record.container:
+                await _delete_thing(run, record)
+                _changed(run, record)
+            ended(run, record_id)
         if not keep_record:
             run.ledger.drop(record_id)
 
@@ -164,6 +168,6 @@ def _changed(run: Run, record: Record) -> Record:
     kind = type_of(record)
     if not kind.pure:
         run.changes += 1
-        run.lookups.pop(kind.kind, None)
+        forget_lookups(run, kind.kind)
         run.read_at.update(((record.id, name), run.changes) for name in record.attributes)
     return record

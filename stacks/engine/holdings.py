@@ -34,10 +34,15 @@ def users_of(run: Run, physical_id: str) -> list[Record]:
     return [record for record in users if record.physical_id != physical_id]
 
 
+def behind(run: Run, blocker: Blocker) -> Record | None:
+    """The record of a blocker itself, or else of the thing that keeps it."""
+    return run.ledger.owner(blocker.id) or run.ledger.owner(blocker.held_by)
+
+
 def hold_on(run: Run, blocker: Blocker) -> tuple[Record, Claim] | None:
     """The release that would remove a blocker."""
     owner, keeper = run.ledger.owner(blocker.id), run.ledger.owner(blocker.held_by)
-    for other in (*filter(None, [owner or keeper]), *users_of(run, blocker.id), *users_of(run, blocker.held_by)):
+    for other in (*filter(None, [behind(run, blocker)]), *users_of(run, blocker.id), *users_of(run, blocker.held_by)):
         # What the stack owns is not its keeper's to give up: a server would only detach it.
         able = other.physical_id and not other.external and not (owner and keeper and other.id == keeper.id)
         if able and (claim := type_of(other).hold_on(other.thing, blocker)):

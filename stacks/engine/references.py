@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from resources import schema
 from resources.contract import Declaration, Failure, Match, ResourceType, Unreachable
-from resources.values import UNKNOWN, Values, derived, plain
+from resources.values import UNKNOWN, Values, derived, has_secret, plain
 from stacks.engine.asking import wait_to_retry
 from stacks.engine.errors import Stopped
 from stacks.engine.kinds import kind_of
@@ -51,6 +51,12 @@ async def still_there(run: Run, references: Values, among: set[object]) -> dict[
     }
 
 
+def forget_lookups(run: Run, of: str) -> None:
+    """The stack has changed something of this kind, so a name may now mean something else."""
+    run.lookups.pop(of, None)
+    run.notes.get("found", {}).pop(of, None)
+
+
 async def _one(run: Run, of: str, text: str, pin: str | None) -> str:
     if owner := run.ledger.owner(text):
         return owner.physical_id
@@ -58,13 +64,13 @@ async def _one(run: Run, of: str, text: str, pin: str | None) -> str:
         return pin
     if run.draft and (planned := _planned(run, of, text)):
         return planned
-    matches = await _lookup(run, of, text)
-    matches = [match for match in matches if not _on_its_way_out(run, match.id)] or matches
+    matches = await _ids_named(run, of, text)
+    matches = [match for match in matches if not _on_its_way_out(run, match)] or matches
     what = of.replace("_", " ")
     if len(matches) > 1:
-        raise Failure(f"{schema.quoted(text)} names more than one {what}: {', '.join(m.id for m in matches)}.")
+        raise Failure(f"{schema.quoted(text)} names more than one {what}: {', '.join(matches)}.")
     if matches:
-        return matches[0].id
+        return matches[0]
     if run.draft and any(_kind_name(run.ledger.get(record_id)) == of for record_id in run.draft.predicted):
         return UNKNOWN
     raise Stopped(f"The cloud has no {what} {schema.quoted(text)}.", "NoSuchReference")
@@ -91,6 +97,14 @@ def _planned(run: Run, of: str, text: str) -> str | None:
 def _kind_name(record: Record | None) -> str:
     kind = kind_of(record) if record else None
     return kind.kind if isinstance(kind, ResourceType) else ""
+
+
+async def _ids_named(run: Run, of: str, text: str) -> list[str]:
+    """Noted for the later slices, unless the name is hidden."""
+    noted = {} if has_secret(text) else run.notes.setdefault("found", {}).setdefault(of, {})
+    if not noted.get(text):
+        noted[text] = [match.id for match in await _lookup(run, of, text)]
+    return noted[text]
 
 
 async def _lookup(run: Run, of: str, text: str) -> list[Match]:

@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, TypedDict
 
 from resources.contract import Cloud, Existing
 from resources.values import Values
@@ -19,6 +19,20 @@ from stacks.plan.fates import Fates
 from stacks.plan.paths import ancestors
 from stacks.plan.preview import Draft
 from stacks.plan.record import Record
+
+
+class Notes(TypedDict, total=False):
+    """What must outlast a slice. It is stored as plain JSON, so it holds nothing hidden."""
+
+    batches: dict[str, dict[str, Any]]  # by a group's record id: the members built, and the end of the pause
+    found: dict[str, dict[str, list[str]]]  # the ids that a name stands for, by kind, then name
+    gone: list[str]  # the physical ids of what was deleted early
+    hooks: dict[str, str]  # the hook at which each path waits
+    recovered: bool
+    scaled: list[str]  # the paths of the groups that were asked to scale
+    taken: dict[str, dict[str, bool]]  # by a claimant's path, the ids of the records that let go for it
+    tries: dict[str, Any]
+    vacating: list[str]  # the id of the record whose range is being cleared, and why
 
 
 @dataclass
@@ -45,16 +59,14 @@ class Run:
     as_members: dict[str, tuple[Record, Existing]] = field(default_factory=dict)  # how a group last saw each, by id
     # The needs in each container under way that a later walk would build alike, given the same inputs and records.
     repeatable: dict[str, Mapping[str, frozenset[str]]] = field(default_factory=dict)
-    irreplaceable: set[str] = field(
-        default_factory=set
-    )  # the paths, of those walked, that the environment so restricts
+    irreplaceable: set[str] = field(default_factory=set)  # the walked paths that the environment so restricts
     again: bool = False  # something that was already built had to be taken apart
     _held: set[str] = field(default_factory=set)
 
     @property
-    def notes(self) -> dict[str, Any]:
-        """What must outlast the slice. Saved with every commit."""
-        notes: dict[str, Any] = self.operation.notes
+    def notes(self) -> Notes:
+        """Saved with every commit."""
+        notes: Notes = self.operation.notes
         return notes
 
     @cached_property

@@ -1,6 +1,8 @@
 import json
 from collections import Counter
 
+import pytest
+
 from resources.contract import Context, NotYet
 from resources.nova import watch
 from tests.benchmarks.fleet import Fleet
@@ -82,3 +84,27 @@ def test_each_further_server_with_its_port_and_address_costs_a_fixed_number_of_c
 
     calls(1)
     assert [(many - few) / 5 for few, many in zip(calls(2), calls(7), strict=True)] == [6, 5]
+
+
+IN_TURN = """
+parameters:
+  image: {type: string, hidden: %s}
+resources:
+  first: {type: OS::Nova::Server, properties: &server {image: {get_param: image}, flavor: m1.tiny, networks: []}}
+  second: {type: OS::Nova::Server, depends_on: first, properties: *server}
+"""
+
+
+@pytest.mark.parametrize(("hidden", "images"), [(False, 0), (True, 1)])
+def test_a_later_slice_asks_again_only_for_a_hidden_name(stack, cloud, hidden, images):
+    hook = {"resources": {"second": {"hooks": "pre-create"}}}
+    stack.create(IN_TURN % hidden, registry=hook, parameters={"image": "cirros"}, wait=False)
+    assert stack.work() == "CREATE_IN_PROGRESS"
+    assert ("cirros" in json.dumps(stack.row.operation.notes)) != hidden
+    cloud.clear_calls()
+
+    stack.signal("second", {"unset_hook": "pre-create"})
+
+    assert stack.finish() == "CREATE_COMPLETE"
+    lookups = Counter(call.rpartition("/")[2] for call in cloud.calls("GET"))
+    assert (lookups["flavors"], lookups["images"], len(cloud.ids("server"))) == (0, images, 2)

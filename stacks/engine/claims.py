@@ -2,20 +2,16 @@
 
 import contextlib
 
-from resources.contract import Change, Claim, CloudError, Failure, Health, InUse, NotFound
-from resources.values import has_unknown
+from resources.contract import Change, Claim, Failure, Health, InUse
 from stacks.engine import hands
-from stacks.engine.asking import ask
-from stacks.engine.causes import blockers_of
-from stacks.engine.errors import Skipped, Stopped
+from stacks.engine.errors import Skipped
 from stacks.engine.eviction import delete_first, delete_what_needs_it_alive
 from stacks.engine.guards import guard_protection, protected
-from stacks.engine.holdings import claims_of, hold_on, holders_of
-from stacks.engine.kinds import type_of
+from stacks.engine.holdings import claims_of, holders_of
 from stacks.engine.looking import find
 from stacks.engine.run import Run
 from stacks.engine.scheduler import until
-from stacks.engine.statuses import acting_at, ended, under_way
+from stacks.engine.statuses import ended, under_way
 from stacks.plan.diff import Wanted, compare
 from stacks.plan.record import Doubt, Record, State, Status
 
@@ -31,7 +27,7 @@ async def acquire(run: Run, path: str, wanted: Wanted, own: str = "", *, may_mov
         if holder.id != own
     ]
     for holder_id, held in conflicts:
-        await _await_fate(run, path, holder_id)
+        await await_fate(run, path, holder_id)
         if may_move and (holder := run.ledger.get(holder_id)) and _is_the_same_thing(run, path, holder, held, wanted):
             return holder
     for holder_id, held in sorted(conflicts, key=lambda conflict: not conflict[1].releasable):
@@ -39,7 +35,7 @@ async def acquire(run: Run, path: str, wanted: Wanted, own: str = "", *, may_mov
     return None
 
 
-async def _await_fate(run: Run, path: str, holder_id: str) -> None:
+async def await_fate(run: Run, path: str, holder_id: str) -> None:
     def known() -> bool:
         holder = run.ledger.get(holder_id)
         return not holder or holder.path == path or run.fates.outgoing(holder) is not None
@@ -106,44 +102,6 @@ async def _wait_for_update(run: Run, holder: Record, held: Claim) -> None:
         raise Skipped
     if swapping and held.releasable:
         await hands.release(run, holder.id, held)
-
-
-async def clear_hindrances(run: Run, record: Record, change: Change) -> None:
-    """Has the stack's own things let go of what a change takes away. Their updates follow, and take hold anew."""
-    kind = type_of(record)
-    if not (change.names | set(record.released)) & kind.hindered:
-        return
-    try:
-        hindrances = await ask(run, record, lambda ctx, thing: kind.hindrances(ctx, thing, change))
-    except NotFound:
-        return
-    releases = {blocker: hold_on(run, blocker) for blocker in hindrances}
-    outside = [blocker for blocker, release in releases.items() if not release]
-    if outside and not has_unknown([change.values.get(name) for name in kind.hindered]):  # it may turn out the same
-        raise Stopped("It cannot be changed while something else relies on it as it is.", "InUse", outside)
-    for holder, held in filter(None, releases.values()):
-        run.again |= holder.path in run.fates.staying
-        run.notes.setdefault("taken", {}).setdefault(record.path, {})[holder.id] = True
-        await hands.release(run, holder.id, held)
-
-
-async def make_way(run: Run, path: str, refusal: CloudError) -> bool:
-    """For a collision that no claim foretold: if what the cloud objects to is outgoing, deletes that first."""
-    if not (acting := acting_at(run, path)) or acting.action == "DELETE":
-        return False
-    blockers = await blockers_of(run, acting, refusal)
-    owners = [run.ledger.owner(blocker.id) for blocker in blockers]
-    if any(blocker.kind == "quota" for blocker in blockers):  # earlier tries count against it
-        owners += [record for record in run.ledger.at(path) if record.physical_id and not record.made]
-    cleared = False
-    for owner_id in {owner.id for owner in owners if owner and owner.id != acting.id and not owner.external}:
-        await _await_fate(run, path, owner_id)
-        if (owner := run.ledger.get(owner_id)) and run.fates.outgoing(owner):
-            await delete_first(run, owner, f"it is in the way of {path}")
-        cleared |= run.ledger.get(owner_id) is None
-    if cleared:
-        ended(run, acting.id, Status.FAILED, "What was in the way is gone, so it is tried again.", doubt=Doubt.FAILED)
-    return cleared
 
 
 async def give_back(run: Run, path: str) -> None:

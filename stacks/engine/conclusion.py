@@ -6,9 +6,10 @@ from django.utils import timezone
 
 from stacks.engine.begin import announce, begin, target_of
 from stacks.engine.condition import assess
-from stacks.engine.inbox import empty, hooks_box, scale_if_asked, scaling_box
+from stacks.engine.inbox import hooks_box, scale_if_asked, scaling_box
 from stacks.engine.notices import notify
 from stacks.engine.run import Run
+from stacks.engine.store import ProjectStore
 from stacks.hot import Invalid
 from stacks.models import CHANGES, Kind, Operation, Outcome, Stack, rows
 
@@ -37,9 +38,9 @@ def conclude(run: Run, stack: Stack) -> None:
     rows.update(stack)
     announce(stack)
     if had_hooks:
-        empty(hooks_box(operation.id))
+        ProjectStore(stack.project_id).empty(hooks_box(operation.id))
     if stack.deleted_at:
-        empty(scaling_box(stack))
+        ProjectStore(stack.project_id).empty(scaling_box(stack))
     notify(stack, operation)
     if failed and operation.rollback_on_failure:
         _roll_back(stack, operation)

@@ -6,11 +6,12 @@ from typing import Any
 from resources.contract import CloudError, Health, MustReplace, NotFound, Observation, ResourceType
 from resources.values import Values, leaves
 from stacks.engine import hands
-from stacks.engine.claims import acquire, clear_hindrances, make_way
+from stacks.engine.claims import acquire
 from stacks.engine.definitions import restate_kept, restored_before, text_of, wanted_at
 from stacks.engine.drafting import draft_step
 from stacks.engine.errors import Stopped
 from stacks.engine.guards import guard, guard_protection
+from stacks.engine.hindrances import clear_hindrances, make_way
 from stacks.engine.hooks import pass_hook, resume_post_hook
 from stacks.engine.looking import find, look
 from stacks.engine.place import Place, restate

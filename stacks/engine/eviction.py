@@ -10,7 +10,7 @@ from stacks.engine.asking import ask
 from stacks.engine.drafting import draft_removal
 from stacks.engine.errors import Stopped
 from stacks.engine.guards import guard_early_delete
-from stacks.engine.holdings import claims_of, hold_on, users_of
+from stacks.engine.holdings import behind, claims_of, hold_on, users_of
 from stacks.engine.kinds import type_of
 from stacks.engine.looking import find
 from stacks.engine.run import Run
@@ -82,15 +82,14 @@ async def _survey(run: Run, holder: Record) -> _Eviction:
 
 def _clear(run: Run, eviction: _Eviction, record: Record, blocker: Blocker) -> Record | None:
     """Arranges for a blocker to be released, or returns the record that must be deleted to be rid of it."""
-    owner, keeper = run.ledger.owner(blocker.id), run.ledger.owner(blocker.held_by)
-    concerned = [*filter(None, [owner or keeper]), *users_of(run, blocker.id)]
+    concerned = [*filter(None, [behind(run, blocker)]), *users_of(run, blocker.id)]
     if releases := [release for other in concerned for release in _releases_from(other, set(eviction.doomed))]:
         eviction.releases += releases
         return None
     if release := hold_on(run, blocker):
         eviction.releases.append(release)
         return None
-    if owner:
+    if owner := run.ledger.owner(blocker.id):
         return owner
     if (maker := run.ledger.get(blocker.token)) and not (maker.physical_id or under_way(run, maker, "CREATE")):
         return maker  # its create made only this part
@@ -116,7 +115,7 @@ async def blockers_now(run: Run, record: Record) -> list[Blocker]:
     except NotFound:
         return []
     blockers = [blocker for blocker in blockers if blocker.id not in run.notes.get("gone", ())]
-    if not all(run.ledger.owner(blocker.id) or run.ledger.owner(blocker.held_by) for blocker in blockers):
+    if not all(behind(run, blocker) for blocker in blockers):
         for unsure in [r for r in run.ledger if not (r.physical_id or r.container or under_way(run, r, "CREATE"))]:
             await find(run, unsure)
     return [_with_keeper(run, blocker) for blocker in blockers]

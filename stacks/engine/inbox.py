@@ -21,10 +21,6 @@ def scaling_box(stack: Stack) -> str:
     return f"scaling:{stack.id}"
 
 
-def empty(box: str) -> None:
-    rows.execute("DELETE FROM stacks_message WHERE box = %s", box)
-
-
 def clear_hook(stack: Stack, path: str, hook: str) -> None:
     with transaction.atomic():
         ProjectStore(stack.project_id).post(hooks_box(stack.operation_id), {"path": path, "hook": hook})

@@ -97,7 +97,7 @@ class Lease:
     @contextmanager
     def _commit(self, lease_until: float) -> Iterator[None]:
         run = self.run
-        run.ledger.seal(run.stack)
+        run.ledger.prepare_flush(run.stack)
         with transaction.atomic():
             if not rows.execute(_HOLD, lease_until, int(run.ledger.dirty), run.stack.id, run.stack.fence):
                 raise LeaseLost

@@ -143,7 +143,7 @@ class Ledger:
     def dirty(self) -> bool:
         return bool(self._changed or self._sealed or self._events or self._leftovers or self._writes)
 
-    def seal(self, stack: Stack) -> None:
+    def prepare_flush(self, stack: Stack) -> None:
         """Does the slow part of a flush ahead of it, so that the database is not held meanwhile."""
         self._sealed |= {i: row_for(stack.id, self._records[i]) for i in self._changed if i in self._records}
         self._sealed |= {i: None for i in self._changed if i not in self._records}
@@ -151,7 +151,7 @@ class Ledger:
 
     def flush(self, stack: Stack, operation_id: int | None) -> None:
         """Writes what has changed. The caller holds the stack's row in a transaction."""
-        self.seal(stack)
+        self.prepare_flush(stack)
         store_rows([row for row in self._sealed.values() if row])
         dropped = [record_id for record_id, row in self._sealed.items() if not row]
         for start in range(0, len(dropped), IDS_PER_DELETE):

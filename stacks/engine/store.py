@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from resources.contract import Config, Deployment
 from resources.values import Values
-from stacks.models import Message, SoftwareConfig, SoftwareDeployment
+from stacks.models import Message, SoftwareConfig, SoftwareDeployment, rows
 
 
 @dataclass(frozen=True)
@@ -30,8 +30,8 @@ class ProjectStore:
         return deployment_from(row) if row else None
 
     def deployments(self, server_id: str) -> list[Deployment]:
-        rows = SoftwareDeployment.objects.filter(project_id=self.project_id, server_id=server_id)
-        return [deployment_from(row) for row in rows.order_by("created_at")]
+        found = SoftwareDeployment.objects.filter(project_id=self.project_id, server_id=server_id)
+        return [deployment_from(row) for row in found.order_by("created_at")]
 
     def save_deployment(self, deployment: Deployment) -> None:
         fields = {"server_id": deployment.server_id, "body": vars(deployment)}
@@ -49,11 +49,11 @@ class ProjectStore:
         Message.objects.create(project_id=self.project_id, box=box, body=dict(message))
 
     def messages(self, box: str) -> list[Values]:
-        rows = Message.objects.filter(project_id=self.project_id, box=box).order_by("id")
-        return list(rows.values_list("body", flat=True))
+        messages = Message.objects.filter(project_id=self.project_id, box=box).order_by("id")
+        return list(messages.values_list("body", flat=True))
 
     def empty(self, box: str) -> None:
-        Message.objects.filter(project_id=self.project_id, box=box).delete()
+        rows.execute("DELETE FROM stacks_message WHERE project_id = %s AND box = %s", self.project_id, box)
 
 
 def config_from(row: SoftwareConfig) -> Config:

@@ -2,13 +2,14 @@
 
 import contextlib
 import ipaddress
+from collections.abc import Awaitable
 
 from resources.contract import Blocker, Claim, Failure
 from resources.values import leaves
 from stacks.engine.causes import record_failure
 from stacks.engine.eviction import blockers_now, delete_first
 from stacks.engine.guards import retained
-from stacks.engine.holdings import claims_of, holders_of, users_of
+from stacks.engine.holdings import behind, claims_of, holders_of, users_of
 from stacks.engine.kinds import type_of
 from stacks.engine.run import Run
 from stacks.plan.record import Record, State
@@ -18,13 +19,7 @@ async def vacate(run: Run) -> bool:
     """After a whole build, and only where another range takes over. False if that failed."""
     going = [r for r in run.ledger if run.fates.doomed(r) and r.physical_id and not retained(run, r)]
     for record, claim in [(r, claim) for r in going for claim in claims_of(r) if claim.cidr and not claim.releasable]:
-        try:
-            if run.ledger.get(record.id) and (settlers := await _settlers(run, record, claim)):
-                run.notes["vacating"] = [record.id, f"{settlers[0].path} must leave it"]
-        except Failure as error:
-            await record_failure(run, record.path, error, record=run.ledger.get(record.id))
-            return False
-        if not await finish_vacating(run):
+        if not (await _succeeds(run, record, _begin_if_settled(run, record, claim)) and await finish_vacating(run)):
             return False
     return True
 
@@ -32,15 +27,24 @@ async def vacate(run: Run) -> bool:
 async def finish_vacating(run: Run) -> bool:
     """A slice does this before it builds, or the build would put back what the last slice took off the range."""
     record_id, because = run.notes.get("vacating", ("", ""))
-    if record := run.ledger.get(record_id):
-        try:
-            await delete_first(run, record, because)
-        except Failure as error:
-            await record_failure(run, record.path, error, record=run.ledger.get(record.id))
-            del run.notes["vacating"]
-            return False
-    run.notes.pop("vacating", None)
+    record = run.ledger.get(record_id)
+    done = not record or await _succeeds(run, record, delete_first(run, record, because))
+    run.notes.pop("vacating", None)  # not in a `finally`: the note must outlive a slice that ends in that wait
+    return done
+
+
+async def _succeeds(run: Run, record: Record, step: Awaitable[None]) -> bool:
+    try:
+        await step
+    except Failure as error:
+        await record_failure(run, record.path, error, record=run.ledger.get(record.id))
+        return False
     return True
+
+
+async def _begin_if_settled(run: Run, record: Record, claim: Claim) -> None:
+    if run.ledger.get(record.id) and (settlers := await _settlers(run, record, claim)):
+        run.notes["vacating"] = [record.id, f"{settlers[0].path} must leave it"]
 
 
 async def _settlers(run: Run, record: Record, claim: Claim) -> list[Record]:
@@ -68,10 +72,10 @@ def _stays(run: Run, record: Record) -> bool:
 
 
 def _answering_for(run: Run, blocker: Blocker) -> Record | None:
-    if owner := run.ledger.owner(blocker.id):
-        return owner
-    keeper = run.ledger.owner(blocker.held_by)
-    return keeper if keeper and type_of(keeper).hold_on(keeper.thing, blocker) else None
+    """A keeper answers only for what it can let go of."""
+    found = behind(run, blocker)
+    able = found and (found.physical_id == blocker.id or type_of(found).hold_on(found.thing, blocker))
+    return found if able else None
 
 
 def _insists(settler: Record, record: Record, claim: Claim) -> bool:

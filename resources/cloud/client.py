@@ -8,7 +8,7 @@ from urllib.parse import parse_qs, urlsplit
 
 from resources.cloud import catalog, lookup, retries
 from resources.cloud.identity import Identity, TokenInfo
-from resources.cloud.refusals import refusal, shortened
+from resources.cloud.refusals import refusal, shortened, why_unanswered
 from resources.contract import Failure, Match, Unreachable
 from resources.values import Values, plain
 
@@ -147,7 +147,7 @@ class OpenStack:
                 response = self._attempt(method, url, headers, request)
             except OSError as error:
                 if not (pauses and retries.worth_resending(method, error)):
-                    message = shortened(f"The {service} service did not answer: {error}")
+                    message = shortened(f"The {service} service did not answer: {why_unanswered(error)}")
                     raise Unreachable(message, kind=type(error).__name__) from None
                 time.sleep(retries.pause(pauses.pop(0)))
                 continue

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from resources.cloud import catalog
-from resources.cloud.refusals import shortened
+from resources.cloud.refusals import shortened, why_unanswered
 from resources.contract import Failure, Unreachable
 from resources.values import Values, plain
 
@@ -72,7 +72,7 @@ class Identity:
             status = getattr(error, "http_status", 0)
             advice = self._config.get("if_refused", "") if status in (401, 403, 404) else ""
             raise Unreachable(
-                shortened(f"{advice} Could not sign in to the cloud: {error}".lstrip()),
+                shortened(f"{advice} Could not sign in to the cloud: {why_unanswered(error)}".lstrip()),
                 status=status,
                 kind=type(error).__name__,
                 request_id=getattr(error, "request_id", None) or "",

@@ -1,5 +1,6 @@
 """Turns a cloud's error answers into the contract's errors, keeping its own words."""
 
+import ssl
 from typing import TYPE_CHECKING, Any
 
 from resources.contract import CloudError, InUse, NotFound, Unreachable
@@ -16,6 +17,17 @@ _MESSAGE_KEYS = ("message", "faultstring", "description")
 
 def shortened(message: str) -> str:
     return message if len(message) <= LONGEST_MESSAGE else f"{message[: LONGEST_MESSAGE - 3]}..."
+
+
+def why_unanswered(error: BaseException) -> str:
+    """A refused certificate lies several wrappings deep."""
+    cause: BaseException | None = error
+    while cause and not isinstance(cause, ssl.SSLCertVerificationError):
+        cause = cause.__cause__ or cause.__context__
+    if not cause:
+        return str(error)
+    reason = cause.verify_message.rstrip(".")
+    return f"its certificate is not trusted ({reason}). A private authority's must be given as the CA bundle."
 
 
 def refusal(service: str, method: str, response: "requests.Response") -> CloudError:

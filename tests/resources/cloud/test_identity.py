@@ -93,7 +93,7 @@ def test_a_private_authority_is_trusted_only_when_its_bundle_is_given(serve, tmp
     stub = serve(tls)
 
     for config in ({}, {"cacert_pem": theirs}):
-        with pytest.raises(Unreachable, match="certificate"):
+        with pytest.raises(Unreachable, match=r"not trusted \(self.signed certificate\).* CA bundle"):
             stub.client(config).token_info()
     assert not stub.sign_ins
     assert stub.client({"cacert_pem": ours}).call("network", "GET", "/ports") == {}

@@ -102,3 +102,12 @@ def test_a_trunk_holds_its_ports_and_shows_on_the_parent(cloud, lan):
     mac = cloud.get("port", child)["mac_address"]
     assert cloud.get("port", parent)["trunk_details"]["sub_ports"] == [subport | {"mac_address": mac}]
     assert refusal(cloud, "DELETE", cloud.path("port", child)) == (409, "PortInUseAsSubPort")
+
+
+def test_renaming_an_address_scope_leaves_it_lent(cloud, cloud_for):
+    scope = cloud.add("address_scope", ip_version=4)
+    lending = {"object_type": "address_scope", "object_id": scope, "action": "access_as_shared"}
+    cloud.add("rbac_policy", admin=True, target_tenant="*", **lending)
+
+    cloud.change("address_scope", scope, name="renamed")
+    assert cloud_for().get("address_scope", scope) is not None

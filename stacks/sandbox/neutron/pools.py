@@ -50,7 +50,8 @@ class Scopes(Collection):
         if old["shared"] and not doc["shared"]:
             message = "Unable to update address scope : Shared address scope can't be unshared."
             raise Refusal(400, message, "AddressScopeUpdateError")
-        self.creating(call, doc)
+        if "shared" in given:
+            lend_to_all(call, self.kind, doc, SHARED, given["shared"])
 
     def deleting(self, call: Call, doc: Doc) -> None:
         if call.store.ids("subnetpool", address_scope_id=doc["id"]):

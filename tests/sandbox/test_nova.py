@@ -71,3 +71,10 @@ def test_a_partition_number_is_dropped_from_a_device(cloud):
 
     assert cloud.get("volume", volume)["attachments"][0]["device"] == "/dev/sdc"
     assert refusal(cloud, "DELETE", cloud.path("volume", volume)) == (400, "badRequest")
+
+
+def test_servers_are_listed_by_any_of_several_statuses(cloud):
+    server = cloud.add("server")
+
+    assert [row["id"] for row in cloud.find("server", status=["ACTIVE", "BUILD"])] == [server]
+    assert cloud.find("server", status="BUILD") == []

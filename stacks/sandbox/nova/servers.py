@@ -17,7 +17,7 @@ def _listed(call: Call) -> list[Doc]:
     equal: Doc = {} if call.caller.admin and call.flag("all_tenants") else {"project_id": call.tenant}
     if call.param("tags") and call.since(26):
         equal["tags"] = call.param("tags").split(",")[0]
-    if call.param("status").upper() == "BUILD":
+    if [status.upper() for status in call.query.get("status", ())] == ["BUILD"]:
         equal["vm_state"] = "building"
     if call.since(83) or call.caller.admin:
         equal |= {name: call.param(name) for name in ("task_state", "vm_state", "key_name") if name in call.query}

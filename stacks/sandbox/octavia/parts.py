@@ -66,6 +66,12 @@ class Part:
     def derive(self, call: Call, doc: Doc) -> Doc:
         return {}
 
+    def has(self, call: Call, doc: Doc, name: str, wanted: str) -> bool:
+        """Whether `doc` passes one filter of a list."""
+        if name == "tags":
+            return set(wanted.split(",")) <= set(doc["tags"])
+        return str(doc["_balancer" if name == "loadbalancer_id" else name]) == wanted
+
     def need(self, call: Call, id: str) -> Doc:
         if (doc := call.store.get(self.kind, id)) is None:
             raise Refusal(404, f"{self.title} {id} not found.")
@@ -84,7 +90,8 @@ class Part:
         filters = {name: call.param(name) for name in call.query if name not in NOT_FILTERS}
         if filters.keys() - {"id", "project_id", "loadbalancer_id", *scope, *STANDARD, *self.fixed, *self.changeable}:
             raise Refusal(400, "One or more of the supplied filters are not valid.")
-        rows = [doc for doc in call.store.find(self.kind, **scope) if all(_has(doc, *each) for each in filters.items())]
+        docs = call.store.find(self.kind, **scope)
+        rows = [doc for doc in docs if all(self.has(call, doc, *each) for each in filters.items())]
         return paging.page(call, self.plural, rows, self.view)
 
     def get(self, call: Call, *ids: str) -> Doc:
@@ -149,12 +156,6 @@ class Part:
         if any(doc[field] != id for field, id in scope.items()):
             raise Refusal(404, f"{self.title} {doc['id']} not found.")
         return doc
-
-
-def _has(doc: Doc, name: str, wanted: str) -> bool:
-    if name == "tags":
-        return set(wanted.split(",")) <= set(doc["tags"])
-    return str(doc["_balancer" if name == "loadbalancer_id" else name]) == wanted
 
 
 @step("loadbalancer")

@@ -62,6 +62,11 @@ class Pools(Part):
         for listener in call.store.find("listener", default_pool_id=doc["id"]):
             call.store.put("listener", listener | {"default_pool_id": None})
 
+    def has(self, call: Call, doc: Doc, name: str, wanted: str) -> bool:
+        if name == "listener_id":
+            return {"id": wanted} in self.derive(call, doc)["listeners"]
+        return super().has(call, doc, name, wanted)
+
     def derive(self, call: Call, doc: Doc) -> Doc:
         policies = call.store.find("l7policy", redirect_pool_id=doc["id"])
         listeners = {

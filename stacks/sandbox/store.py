@@ -80,6 +80,10 @@ class Store:
         smallest, *others = sorted((self._index(kind, field).get(value, {}) for field, value in equal.items()), key=len)
         return [id for id in smallest if all(id in other for other in others)] if others else smallest.keys()
 
+    def others(self, kind: str, doc: Doc, *fields: str) -> set[str]:
+        """The ids of the other documents that have the same values as `doc` in these fields."""
+        return {*self.ids(kind, **{field: doc[field] for field in fields})} - {doc["id"]}
+
     def load(self, kind: str, ids: Iterable[str]) -> list[Doc]:
         return [self.need(kind, id) for id in ids]
 

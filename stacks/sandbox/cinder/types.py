@@ -42,7 +42,7 @@ def _view(call: Call, doc: Doc) -> Doc:
 
 
 def _save(call: Call, doc: Doc) -> Doc:
-    if {*call.store.ids("volume_type", name=doc["name"])} - {doc["id"]}:
+    if call.store.others("volume_type", doc, "name"):
         raise Refusal(409, f"Volume Type {doc['name']} already exists.")
     return {"volume_type": _view(call, call.store.put("volume_type", doc))}
 

@@ -49,7 +49,7 @@ class Forwardings(Collection):
         fixed = address_on(port, doc["internal_ip_address"])
         router = router_between(call, floating["floating_network_id"], port, fixed)
         for names in UNIQUE:
-            if {*call.store.ids(self.kind, **{name: doc[name] for name in names})} - {doc["id"]}:
+            if call.store.others(self.kind, doc, *names):
                 raise bad_request(self.kind, "A duplicate port forwarding entry with same attributes already exists")
         doc["_behind"] = f"{router}/{fixed['subnet_id']}"
         FLOATING_IPS.save(call, floating | {"router_id": router})

@@ -104,9 +104,7 @@ class Pools(Collection):
         if lengths != sorted(lengths):
             message = "Illegal prefix bounds: min_prefixlen={}, default_prefixlen={}, max_prefixlen={}."
             raise Refusal(400, message.format(*lengths), "IllegalSubnetPoolPrefixBounds")
-        if doc["is_default"] and {*call.store.ids(self.kind, is_default=True, ip_version=doc["ip_version"])} - {
-            doc["id"]
-        }:
+        if doc["is_default"] and call.store.others(self.kind, doc, "is_default", "ip_version"):
             raise invalid("A default subnetpool for this IP family has already been set")
         if doc["address_scope_id"]:
             self._check_scope(call, doc, SCOPES.get(call, doc["address_scope_id"]))

@@ -207,7 +207,7 @@ def _settle_mac(call: Call, doc: Doc) -> None:
     chosen = doc["mac_address"]
     while True:
         doc["mac_address"] = chosen or "fa:16:3e:" + random.randbytes(3).hex(":")
-        if not {*call.store.ids("port", mac_address=doc["mac_address"], network_id=doc["network_id"])} - {doc["id"]}:
+        if not call.store.others("port", doc, "mac_address", "network_id"):
             return
         if chosen:
             message = (

@@ -36,9 +36,7 @@ class Policies(Collection):
         self.updating(call, doc, doc, doc)
 
     def updating(self, call: Call, old: Doc, doc: Doc, given: Doc) -> None:
-        if doc["is_default"] and {*call.store.ids(self.kind, project_id=doc["project_id"], is_default=True)} - {
-            doc["id"]
-        }:
+        if doc["is_default"] and call.store.others(self.kind, doc, "project_id", "is_default"):
             message = f"A default QoS policy exists for project {doc['project_id']}."
             raise Refusal(409, message, "QoSPolicyDefaultAlreadyExists")
         if "shared" in given:
@@ -77,7 +75,7 @@ class Rules(Collection):
         self.updating(call, doc, doc, doc)
 
     def updating(self, call: Call, old: Doc, doc: Doc, given: Doc) -> None:
-        if twins := {*call.store.ids(self.kind, **{name: doc[name] for name in self.unique_by})} - {doc["id"]}:
+        if twins := call.store.others(self.kind, doc, *self.unique_by):
             message = f"Rule {self.kind.removesuffix('_rule')} conflicts with rule {min(twins)} which already exists"
             raise Refusal(409, f"{message} in QoS Policy {doc['qos_policy_id']}.", "QoSRulesConflict")
 

@@ -53,9 +53,7 @@ class Listeners(Part):
             raise invalid("An SNI or default certificate container reference must be provided for TERMINATED_HTTPS.")
         if given.get("default_pool_id"):
             check_pool(doc, PARTS["pool"].need(call, given["default_pool_id"]))
-        if {*call.store.ids("listener", _balancer=doc["_balancer"], protocol=protocol, protocol_port=port)} - {
-            doc["id"]
-        }:
+        if call.store.others(self.kind, doc, "_balancer", "protocol", "protocol_port"):
             taken = f"protocol {protocol} and protocol_port {port}"
             raise Refusal(409, f"Another Listener on this Load Balancer is already using {taken}")
 

@@ -30,13 +30,10 @@ from stacks.sandbox.neutron import topology
 from stacks.sandbox.neutron.security import GROUPS, default_group
 from stacks.sandbox.nova import disks, flavors, groups, keypairs, labels, nics
 from stacks.sandbox.nova.base import api, check_quota, fail, links, save
+from stacks.sandbox.nova.mappings import MAPPINGS, NO_BOOT_ORDER, OLD_MAPPINGS, check_boot_order, map_at_boot, modernize
 from stacks.sandbox.store import Doc
 from stacks.sandbox.transitions import later, step
 
-NO_BOOT_ORDER = (
-    "Block Device Mapping is Invalid: Boot sequence for the instance and image/block device mapping combination"
-    " is not valid."
-)
 NIC = record({"uuid": identifier, "port": optional(identifier), "fixed_ip": address, "tag": text(60, 1)})
 
 
@@ -76,8 +73,8 @@ FIELDS: Fields = REBUILDABLE | {
     "user_data": encoded,
     "availability_zone": text(255, 1),
     "config_drive": boolean,
-    "block_device_mapping": disks.OLD_MAPPINGS,
-    "block_device_mapping_v2": disks.MAPPINGS,
+    "block_device_mapping": OLD_MAPPINGS,
+    "block_device_mapping_v2": MAPPINGS,
     "min_count": integer(1, 1),
     "max_count": integer(1, 1),
     "tags": Since(52, labels.tags),
@@ -92,14 +89,14 @@ DEFAULTS: Doc = {
 def create(call: Call) -> Doc:
     given = read(call, "server", FIELDS, ["name", "flavorRef", *["networks"] * call.since(37)])
     server = _describe(call, given)
-    mappings = given.get("block_device_mapping_v2") or [*map(disks.modernize, given.get("block_device_mapping", ()))]
-    _check_boot_order(given.get("block_device_mapping_v2", []))
+    mappings = given.get("block_device_mapping_v2") or [*map(modernize, given.get("block_device_mapping", ()))]
+    check_boot_order(given.get("block_device_mapping_v2", []))
     server["image"] = _image(call, given.get("imageRef", ""), server["flavor"], mappings)
     check_quota(call, instances=1, cores=server["flavor"]["vcpus"], ram=server["flavor"]["ram"])
     security = [security_group(call, group["name"]) for group in given.get("security_groups", ())]
     problem = _plug(call, server, given.get("networks", []), security)
     for each in sorted(mappings, key=lambda each: not each.get("device_name")):
-        disks.map_at_boot(call, server, each)
+        map_at_boot(call, server, each)
     later(call, "server", server, built, problem)
     shown = {"id": server["id"], "links": links(call, "servers", server["id"])}
     shown |= {
@@ -145,24 +142,13 @@ def check_image(image: Doc, flavor: Doc) -> None:
         raise Refusal(400, "Flavor's disk is smaller than the minimum size specified in image metadata.")
 
 
-def _check_boot_order(mappings: list[Doc]) -> None:
-    """Even with an `imageRef`: once there are mappings, the image needs one too."""
-    order = sorted(each["boot_index"] for each in mappings if each.get("boot_index") is not None)
-    order = [index for index in order if index >= 0]
-    if mappings and (not order or order != list(range(len(order)))):
-        raise Refusal(400, NO_BOOT_ORDER)
-
-
 def _image(call: Call, id: str, flavor: Doc, mappings: list[Doc]) -> str:
     roots = [each for each in mappings if each.get("boot_index") == 0]
     on_volume = [each for each in roots if each.get("destination_type") == "volume" or each["source_type"] != "image"]
     if not id and not mappings:
         raise Refusal(400, "Missing imageRef attribute")
     if len(roots) > 1 or not (id or on_volume):
-        raise Refusal(
-            400,
-            NO_BOOT_ORDER,
-        )
+        raise Refusal(400, NO_BOOT_ORDER)
     if id:
         if not (image := glance.visible(call, id)):
             raise Refusal(400, f"Image {id} could not be found.")

@@ -1,46 +1,17 @@
-"""A server's volumes: those that it boots with, and those attached later."""
+"""Attaching volumes to a server, and detaching them."""
 
 import re
 from itertools import product
 from string import ascii_lowercase
 
 from stacks.sandbox.calls import HOST, Call, Refusal, Reply, new_id
-from stacks.sandbox.checks import (
-    Fields,
-    Since,
-    anything,
-    boolean,
-    identifier,
-    integer,
-    listed,
-    one_of,
-    optional,
-    read,
-    record,
-    text,
-)
+from stacks.sandbox.checks import Fields, Since, boolean, identifier, optional, read, text
 from stacks.sandbox.cinder import base as cinder
-from stacks.sandbox.cinder import volumes
 from stacks.sandbox.nova.base import api, get, require, save
 from stacks.sandbox.store import Doc
 from stacks.sandbox.transitions import later, step
 
 DEVICES = [f"/dev/sd{first}{last}" for first, last in product(["", *"abc"], ascii_lowercase)]
-SOURCES = {"image": "imageRef", "snapshot": "snapshot_id"}
-MAPPING = {
-    "source_type": one_of("volume", "image", "snapshot", "blank"),
-    "destination_type": one_of("volume", "local"),
-    "uuid": text(),
-    "boot_index": optional(integer(-(2**31))),
-    "volume_size": optional(integer(1)),
-    "volume_type": optional(text()),
-    "device_name": optional(text()),
-    "delete_on_termination": boolean,
-    "tag": text(60, 1),
-    **dict.fromkeys(("guest_format", "disk_bus", "device_type", "no_device"), anything),
-}
-MAPPINGS = listed(record(MAPPING, ["source_type"]), 26)
-OLD_MAPPINGS = listed(record(MAPPING | {"volume_id": text(), "snapshot_id": text()}), 26)
 
 
 def _device_path(value: object) -> object:
@@ -58,40 +29,7 @@ ATTACHMENT: Fields = {
 ATTACHABLE = ("active", "paused", "stopped", "resized")
 
 
-def modernize(mapping: Doc) -> Doc:
-    """A `block_device_mapping` entry as one of `block_device_mapping_v2`."""
-    kind = "snapshot" if "snapshot_id" in mapping else "volume"
-    root = (mapping.get("device_name") or "").removeprefix("/dev/") in ("vda", "sda", "xvda")
-    changes = {"source_type": kind, "uuid": mapping.get(f"{kind}_id", ""), "boot_index": 0 if root else -1}
-    return mapping | changes | {"destination_type": "volume"}
-
-
-def map_at_boot(call: Call, server: Doc, mapping: Doc) -> None:
-    source, id = mapping["source_type"], mapping.get("uuid", "")
-    if mapping.get("volume_type") and not call.since(67):
-        raise Refusal(400, "Additional properties are not allowed ('volume_type' was unexpected)")
-    if mapping.get("destination_type", "local" if source in ("blank", "image") else "volume") == "local":
-        return
-    if source in ("image", "blank") and not mapping.get("volume_size"):
-        raise Refusal(400, "Block Device Mapping is Invalid: a volume made from an image or blank needs a volume_size.")
-    try:
-        given = {"size": mapping.get("volume_size"), "volume_type": mapping.get("volume_type"), "name": ""}
-        given |= {SOURCES[source]: id} if source in SOURCES else {}
-        volume = (
-            cinder.get(call, "volume", id)
-            if source == "volume"
-            else volumes.make(call, given) | {"status": "available"}
-        )
-    except Refusal as refusal:
-        if refusal.status == 413:
-            raise Refusal(403, refusal.message) from None
-        raise Refusal(400, f"Block Device Mapping is Invalid: failed to get {source} {id}. {refusal.message}") from None
-    if mapping.get("boot_index") == 0 and source == "volume" and volume["bootable"] != "true":
-        raise Refusal(400, f"Block Device {id} is not bootable.")
-    _reserve(call, server, volume, mapping | {"root": mapping.get("boot_index") == 0})
-
-
-def _reserve(call: Call, server: Doc, volume: Doc, wanted: Doc) -> Doc:
+def reserve(call: Call, server: Doc, volume: Doc, wanted: Doc) -> Doc:
     holders = list(call.store.ids("server", disks__volume=volume["id"]))
     if server["id"] in holders or (holders and not volume["multiattach"]):
         raise Refusal(
@@ -186,7 +124,7 @@ def attach(call: Call, id: str) -> Doc:
     server, given = get(call, id), read(call, "volumeAttachment", ATTACHMENT, ["volumeId"])
     require(call, server, "attach_volume", *ATTACHABLE)
     volume = cinder.get(call, "volume", given["volumeId"])
-    disk = _reserve(call, server, volume, given | {"device_name": given.get("device")})
+    disk = reserve(call, server, volume, given | {"device_name": given.get("device")})
     later(call, "server", server, attached, volume["id"])
     return {"volumeAttachment": _view(call, server, disk)}
 

@@ -49,6 +49,10 @@ def view(call: Call, volume: Doc) -> Doc:
     return shown
 
 
+def _brief(call: Call, volume: Doc) -> Doc:
+    return {"id": volume["id"], "name": volume["name"], "links": links(call, "volume", volume)}
+
+
 def make(call: Call, given: Doc) -> Doc:
     """A volume that is still `creating`, and is not saved yet."""
     source = _source(call, given)
@@ -134,7 +138,7 @@ def settled(call: Call, volume: Doc, status: str, failed: str, changes: Doc | No
 
 @api.route("GET", "/volumes")
 def index(call: Call) -> Doc:
-    return list_page(call, "volume", lambda call, v: {n: view(call, v)[n] for n in ("id", "name", "links")}, FILTERS)
+    return list_page(call, "volume", _brief, FILTERS)
 
 
 @api.route("GET", "/volumes/detail")

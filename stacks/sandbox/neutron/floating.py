@@ -1,6 +1,6 @@
 """Floating IPs."""
 
-from stacks.sandbox.calls import Call, Refusal
+from stacks.sandbox.calls import Call, Refusal, public
 from stacks.sandbox.checks import address, identifier, optional
 from stacks.sandbox.neutron.base import bad_request, disallowed
 from stacks.sandbox.neutron.bodies import NAME, REQUIRED, Field
@@ -36,7 +36,7 @@ class FloatingIPs(Collection):
         forwardings = call.store.find("port_forwarding", _floating=doc["id"])
         return {
             "port_details": {name: port[name] for name in PORT_DETAILS} if port else None,
-            "port_forwardings": [{n: v for n, v in rule.items() if n[0] != "_"} for rule in forwardings],
+            "port_forwardings": [public(rule) for rule in forwardings],
         }
 
     def creating(self, call: Call, doc: Doc) -> None:

@@ -7,9 +7,9 @@ from stacks.sandbox import paging
 from stacks.sandbox.calls import Call, Refusal
 from stacks.sandbox.neutron.collection import Collection
 from stacks.sandbox.store import Doc
+from stacks.sandbox.tags import TAG_FILTERS, passes
 
 NOT_FILTERS = {"fields", "limit", "marker", "page_reverse", "sort_key", "sort_dir", "verbose"}
-TAG_FILTERS = {"tags", "tags-any", "not-tags", "not-tags-any"}
 INDEXED = {
     *("project_id", "name", "description", "network_id", "device_id", "device_owner", "mac_address", "port_id"),
     *("security_groups", "security_group_id", "remote_group_id", "floating_ip_address", "router_id", "object_id"),
@@ -55,8 +55,7 @@ def _has_all(view: Doc, filters: dict[str, list[str]]) -> bool:
 
 def _has(view: Doc, name: str, wanted: list[str]) -> bool:
     if name in TAG_FILTERS:
-        tags, asked = set(view.get("tags", ())), set(",".join(wanted).split(","))
-        return (bool(tags & asked) if name.endswith("-any") else asked <= tags) != name.startswith("not-")
+        return passes(view.get("tags", ()), name, ",".join(wanted))
     value = view.get(name)
     if name == "fixed_ips":
         return any(_has_address(fixed, wanted) for fixed in value or ())

@@ -1,6 +1,6 @@
 """Networks: private, shared, external and provider ones."""
 
-from stacks.sandbox.calls import Call, Refusal
+from stacks.sandbox.calls import ZONE, Call, Refusal
 from stacks.sandbox.checks import boolean, integer, listed, one_of, optional, text
 from stacks.sandbox.neutron.base import invalid
 from stacks.sandbox.neutron.bodies import NAME, Field
@@ -41,7 +41,7 @@ class Networks(Collection):
 
     def creating(self, call: Call, doc: Doc) -> None:
         doc |= {"status": "ACTIVE", "availability_zones": [], "ipv4_address_scope": None, "ipv6_address_scope": None}
-        if unknown := [zone for zone in doc["availability_zone_hints"] if zone != "nova"]:
+        if unknown := [zone for zone in doc["availability_zone_hints"] if zone != ZONE]:
             raise Refusal(404, f"AvailabilityZone {unknown[0]} could not be found.", "AvailabilityZoneNotFound")
         if TYPE not in doc and (doc[PHYSICAL] or doc[SEGMENT]):
             raise invalid("network_type required if other provider attributes specified")

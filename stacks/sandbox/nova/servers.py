@@ -7,6 +7,7 @@ from stacks.sandbox.nova import disks, nics, views
 from stacks.sandbox.nova.base import api, fail, get, require, require_unlocked, save
 from stacks.sandbox.nova.boot import EDITABLE
 from stacks.sandbox.store import Doc
+from stacks.sandbox.tags import TAG_FILTERS, passes
 from stacks.sandbox.transitions import later, step
 
 CONSOLES = {"vnc": ["novnc"], "spice": ["spice-html5"], "serial": ["serial"], "rdp": ["rdp-html5"], "mks": ["webmks"]}
@@ -25,16 +26,14 @@ def _listed(call: Call) -> list[Doc]:
 
 
 def _matches(call: Call, server: Doc) -> bool:
-    name, tags = call.param("name"), set(server["tags"])
     conditions = {
-        "name": _is_named(server["name"], name),
+        "name": _is_named(server["name"], call.param("name")),
         "status": views.status_of(server) in [status.upper() for status in call.query.get("status", ())],
         "image": server["image"] == call.param("image"),
         "flavor": server["flavor"]["id"] == call.param("flavor"),
     }
-    for key in ("tags", "tags-any", "not-tags", "not-tags-any") if call.since(26) else ():
-        asked = set(call.param(key).split(","))
-        conditions[key] = (bool(asked & tags) if key.endswith("-any") else asked <= tags) != key.startswith("not-")
+    if call.since(26):
+        conditions |= {name: passes(server["tags"], name, call.param(name)) for name in TAG_FILTERS}
     return all(met for key, met in conditions.items() if key in call.query)
 
 

@@ -1,4 +1,4 @@
-"""The embedded cloud: Keystone, Neutron, Nova, Glance and Cinder as one WSGI application. It boots no machines."""
+"""The embedded cloud: OpenStack's services as one WSGI application. It boots no machines."""
 
 from stacks.sandbox.app import Sandbox
 from stacks.sandbox.calls import Caller

@@ -75,6 +75,7 @@ class Service:
         return register
 
     def seed(self, plant: Callable[[Call], None]) -> Callable[[Call], None]:
+        """The store remembers the function by its name, so one that is renamed runs again."""
         self.seeds.append(plant)
         return plant
 

@@ -15,7 +15,10 @@ logger = logging.getLogger(__name__)
 
 
 def step(kind: str) -> Callable[[Step], Step]:
-    """Declares the end of a transition. It gets a call and the thing, and is skipped if the thing is gone."""
+    """Declares the end of a transition. It gets a call and the thing, and is skipped if the thing is gone.
+
+    A timer stores the function's name, so renaming it strands the transitions that are under way.
+    """
 
     def register(finish: Step) -> Step:
         STEPS[f"{kind}.{finish.__name__}"] = (kind, finish)

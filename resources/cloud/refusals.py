@@ -24,7 +24,7 @@ def why_unanswered(error: BaseException) -> str:
     cause: BaseException | None = error
     while cause and not isinstance(cause, ssl.SSLCertVerificationError):
         cause = cause.__cause__ or cause.__context__
-    if not cause:
+    if not isinstance(cause, ssl.SSLCertVerificationError):
         return str(error)
     reason = cause.verify_message.rstrip(".")
     return f"its certificate is not trusted ({reason}). A private authority's must be given as the CA bundle."

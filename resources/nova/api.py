@@ -34,10 +34,13 @@ def server_row(ctx: Context, server_id: str) -> Values:
 
 
 def get_server(ctx: Context, server_id: str) -> Values:
+    return alive(server_row(ctx, server_id))
+
+
+def alive(server: Values) -> Values:
     """A server that is being deleted counts as not found."""
-    server = server_row(ctx, server_id)
     if server["status"] in _GONE or task(server) in ("deleting", "soft-deleting"):
-        raise NotFound(f"Server {server_id} is being deleted.", status=404)
+        raise NotFound(f"Server {server['id']} is being deleted.", status=404)
     return server
 
 

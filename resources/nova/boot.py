@@ -33,9 +33,12 @@ def boot(ctx: Context, values: Values) -> str:
 
 
 def find(ctx: Context) -> list[str]:
-    mark = _MARK + ctx.token
-    rows = ctx.cloud.rows("compute", "/servers/detail", "servers", {"tags": mark}, microversion="2.52")
-    return [row["id"] for row in sorted(rows, key=lambda row: row["created"]) if mark in row.get("tags", ())]
+    rows = ctx.cloud.rows("compute", "/servers/detail", "servers", {"tags": mark(ctx)}, microversion="2.52")
+    return [row["id"] for row in sorted(rows, key=lambda row: row["created"]) if mark(ctx) in row.get("tags", ())]
+
+
+def mark(ctx: Context) -> str:
+    return _MARK + ctx.token
 
 
 def unmarked(tags: Iterable[str]) -> list[str]:
@@ -43,7 +46,7 @@ def unmarked(tags: Iterable[str]) -> list[str]:
 
 
 def marked(ctx: Context, tags: Iterable[str]) -> list[str]:
-    return [*dict.fromkeys(tags), _MARK + ctx.token]
+    return [*dict.fromkeys(tags), mark(ctx)]
 
 
 def shown(server: Values) -> Values:

@@ -54,7 +54,7 @@ class Machine(ResourceType):
     def settle(self, ctx: Context, thing: Thing) -> Done | NotYet:
         if wait := watch.still_building(ctx, thing.physical_id):
             return wait
-        server, values = api.get_server(ctx, thing.physical_id), thing.values
+        server, values = watch.new_server(ctx, thing.physical_id, boot.mark(ctx)), thing.values
         if server["status"] == "ERROR":
             raise Failure(api.fault(server))
         if wait := api.busy(ctx, server):

@@ -6,7 +6,7 @@ from typing import Any
 
 from resources import marks
 from resources.contract import Context, Failure, Thing
-from resources.nova import api, networks
+from resources.nova import api, networks, watch
 from resources.values import Values
 
 _MADE_FOR_A_SERVER = re.compile(r"-port-\d+\Z")
@@ -14,14 +14,13 @@ _RESETS = {"admin_state_up": True, "allowed_address_pairs": [], "qos_policy_id":
 
 
 def attached(ctx: Context, server_id: str) -> list[Values]:
-    rows = ctx.cloud.rows("network", "/ports", "ports", {"device_id": server_id})
-    return _oldest_first(row for row in rows if row["device_id"] == server_id)
+    return _oldest_first(_having(ctx, "ports", "device_id", [server_id]))
 
 
 def spare(ctx: Context, server_id: str = "") -> list[Values]:
     """The server's own ports that nothing holds, or that only the deleted `server_id` does."""
-    rows = ctx.cloud.rows("network", "/ports", "ports", {"description": marks.marked("", ctx.token)})
-    return _oldest_first(row for row in rows if is_own(ctx, row) and row["device_id"] in ("", server_id))
+    rows = _having(ctx, "ports", "description", [marks.marked("", ctx.token)])
+    return _oldest_first(row for row in rows if row["device_id"] in ("", server_id))
 
 
 def is_own(ctx: Context, port: Values) -> bool:
@@ -105,8 +104,7 @@ def floating_ips(ctx: Context, ports: Sequence[Values]) -> list[Values]:
     ids = [port["id"] for port in ports]
     if not (ids and ctx.cloud.supports("network", extension="router")):
         return []
-    rows = ctx.cloud.rows("network", "/floatingips", "floatingips", {"port_id": ids})
-    return [row for row in rows if row["port_id"] in ids]
+    return _having(ctx, "floatingips", "port_id", ids)
 
 
 def point(ctx: Context, floating_ip: str, port_id: str | None, address: str | None = None) -> None:
@@ -131,6 +129,14 @@ def only_network(ctx: Context) -> str | None:
         names = ", ".join(f"{row['name']} ({row['id']})" for row in list(usable.values())[:5])
         raise Failure(f"The server names no network, and the project can use {len(usable)}: {names}. Name one.")
     return next(iter(usable), None)
+
+
+def _having(ctx: Context, plural: str, field: str, values: Sequence[str]) -> list[Values]:
+    def listed(wanted: list[str]) -> Sequence[Values]:
+        return ctx.cloud.rows("network", f"/{plural}", plural, {field: wanted})
+
+    rows = watch.of(ctx.cloud).lines[f"{plural} by {field}"].ask(values, listed)
+    return [row for row in rows if row.get(field) in values]
 
 
 def _network_of(ctx: Context, entry: Values) -> str:

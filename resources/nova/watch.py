@@ -2,12 +2,15 @@
 
 import threading
 import time
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 from weakref import WeakKeyDictionary
 
 from resources.contract import Cloud, Context, NotYet
+from resources.nova import api
+from resources.nova.batching import Line
 from resources.values import Values
 
 FRESH = 0.75  # seconds for which an answer is shared, at the least
@@ -19,12 +22,13 @@ POLL_SHARE, SHORTEST_POLL, LONGEST_POLL = 0.05, 0.1, 10.0
 
 
 class Watch:
-    """Shared answers are a little old, so they only ever say "keep waiting"; the server itself says "done"."""
+    """Shared answers are a little old, so they only ever say "keep waiting"; a fresh look says "done"."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._answers: dict[str, tuple[float, Any]] = {}
         self._waiting: dict[tuple[str, str], float] = {}
+        self.lines: defaultdict[str, Line] = defaultdict(Line)
 
     def shared(self, key: str, fetch: Callable[[], Any], seconds: float = 0.0) -> Any:
         with self._lock:
@@ -60,6 +64,18 @@ def of(cloud: Cloud) -> Watch:
 
 def still_building(ctx: Context, server_id: str) -> NotYet | None:
     return _while_listed(ctx, "building", server_id, {"status": "BUILD"})
+
+
+def new_server(ctx: Context, server_id: str, mark: str) -> Values:
+    """In a crowd, from a list: Nova asks Neutron twice for each answer, however many servers are in it."""
+
+    def listed(marks: list[str]) -> Sequence[Values]:
+        filters = {"tags-any": ",".join(marks)}
+        return ctx.cloud.rows("compute", "/servers/detail", "servers", filters, microversion=api.SHOWS_TAGS)
+
+    watch = of(ctx.cloud)
+    rows = watch.lines["servers"].ask([mark], listed) if watch.crowded("building", server_id) else []
+    return next((api.alive(row) for row in rows if row["id"] == server_id), None) or api.get_server(ctx, server_id)
 
 
 def still_deleting(ctx: Context, server_id: str) -> NotYet | None:

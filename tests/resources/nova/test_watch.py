@@ -83,7 +83,8 @@ def test_each_further_server_with_its_port_and_address_costs_a_fixed_number_of_c
         return counts
 
     calls(1)
-    assert [(many - few) / 5 for few, many in zip(calls(2), calls(7), strict=True)] == [6, 5]
+    to_create, to_delete = ((many - few) / 5 for few, many in zip(calls(2), calls(7), strict=True))
+    assert to_create <= 6 and to_delete <= 5, "fewer where looks coincide"
 
 
 IN_TURN = """

@@ -1,0 +1,70 @@
+import json
+import threading
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from resources.contract import Unreachable
+from resources.nova import batching
+from tests.benchmarks.fleet import Fleet
+from tests.processes.services import wait_for
+
+
+def behind_a_slow_call(line, threads, keys, answer):
+    """Each key is asked for while the call for "first" is out. Returns the calls, and each one's future."""
+    calls, answered = [], threading.Event()
+
+    def fetch(wanted):
+        calls.append(list(wanted))
+        answered.wait(10)
+        return [] if wanted == ["first"] else answer(wanted)
+
+    threads.submit(line.ask, ["first"], fetch)
+    wait_for(lambda: calls, "the first call", pause=0.001)
+    futures = []
+    for key in keys:
+        futures.append(threads.submit(line.ask, [key], fetch))
+        wait_for(lambda key=key: key in line._open.keys, "it to join", pause=0.001)
+    answered.set()
+    return calls, futures
+
+
+def test_those_who_come_during_a_call_share_the_next_ones(monkeypatch):
+    monkeypatch.setattr(batching, "MOST_KEYS", 3)
+    with ThreadPoolExecutor(6) as threads:
+        calls, futures = behind_a_slow_call(batching.Line(), threads, "abcde", list)
+    assert sorted(calls) == [["a", "b", "c"], ["d", "e"], ["first"]]
+    assert [key in future.result() for key, future in zip("abcde", futures, strict=True)] == [True] * 5
+
+
+def test_a_refusal_reaches_all_who_shared_the_call_and_nobody_after():
+    def refuse(_):
+        raise Unreachable("away")
+
+    line = batching.Line()
+    with ThreadPoolExecutor(3) as threads:
+        _, futures = behind_a_slow_call(line, threads, "ab", refuse)
+    for future in futures:
+        with pytest.raises(Unreachable):
+            future.result()
+    assert line.ask(["c"], list) == ["c"]
+
+
+def test_a_fleet_shares_its_looks_and_each_server_gets_its_own_ports(stack, cloud):
+    cloud.fault("GET", "/*", "delay", seconds=0.1)
+    fleet = Fleet(12).template
+    for n in range(12):
+        fleet["resources"][f"server{n}"]["properties"]["networks"].append({"subnet": {"get_resource": "subnet"}})
+
+    assert stack.create(json.dumps(fleet)) == "CREATE_COMPLETE"
+
+    looks = Counter(cloud.calls("GET"))
+    assert max(looks["GET /ports"] - 12, looks["GET /floatingips"], looks["GET /servers/detail"]) < 12
+    for server in (stack[f"server{n}"] for n in range(12)):
+        addresses = server.attributes["addresses"][stack["network"].physical_id]
+        assert sorted(filter(None, (row["port"] for row in addresses))) == cloud.ports_of(server.physical_id)
+
+    del fleet["resources"]["server0"], fleet["resources"]["server1"]
+    assert stack.update(json.dumps(fleet)) == "UPDATE_COMPLETE"
+    assert len(cloud.ids("port")) == 1 + 12 + 10, "the router's, the lent ones, and the other servers' own"

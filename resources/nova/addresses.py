@@ -22,14 +22,17 @@ def first(server: Values) -> str:
 def by_network(
     ctx: Context, server: Values, ports: Sequence[Values], floating: Sequence[Values], *, shared: bool = False
 ) -> dict[str, Any]:
-    """`addresses` and `networks`, each under both the name and the id of every network."""
+    """`addresses` and `networks`, each under both the name and the id of every network.
+
+    With `shared`, another server's look at a network will do, if it came after this one's create began.
+    """
 
     @functools.cache
     def row(kind: str, row_id: str) -> Any:
         url = api.path(f"{kind}s", row_id)
         fetch = functools.partial(ctx.cloud.call, "network", "GET", url)
         with api.refusing(404):  # a member may have a port on a subnet that it cannot see
-            return (watch.of(ctx.cloud).shared(url, fetch) if shared else fetch())[kind]
+            return (watch.of(ctx.cloud).shared(url, fetch, ctx.now - ctx.started)[0] if shared else fetch())[kind]
         return {"id": row_id}
 
     addresses: dict[str, list[Values]] = {}

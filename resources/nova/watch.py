@@ -1,5 +1,6 @@
 """Lets the servers of one tenant share their polling."""
 
+import math
 import threading
 import time
 from collections import defaultdict
@@ -13,12 +14,12 @@ from resources.nova import api
 from resources.nova.batching import Line
 from resources.values import Values
 
-FRESH = 0.75  # seconds for which an answer is shared, at the least
+FRESH = 0.75  # seconds for which a poll is shared, at the least
 REMEMBERED = 15.0  # seconds for which a server that asked counts as still waiting
 TRUSTED = 60.0  # seconds after which a server looks for itself, as Nova ignores a filter that it does not allow
 CROWD = 3  # fewer servers than this are cheaper to poll one by one
 # A shared poll costs so little that it backs off more gently than the engine would.
-POLL_SHARE, SHORTEST_POLL, LONGEST_POLL = 0.05, 0.1, 10.0
+POLL_SHARE, LONGEST_POLL = 0.05, 10.0
 
 
 class Watch:
@@ -30,14 +31,16 @@ class Watch:
         self._waiting: dict[tuple[str, str], float] = {}
         self.lines: defaultdict[str, Line] = defaultdict(Line)
 
-    def shared(self, key: str, fetch: Callable[[], Any], seconds: float = 0.0) -> Any:
+    def shared(self, key: str, fetch: Callable[[], Any], seconds: float) -> tuple[Any, float]:
+        """An answer that came in the last `seconds`, and how much of that time is left."""
         with self._lock:
             now = time.monotonic()
             self._answers = {known: kept for known, kept in self._answers.items() if now - kept[0] < LONGEST_POLL}
-            if key not in self._answers or now - self._answers[key][0] >= max(FRESH, seconds):
+            if key not in self._answers or now - self._answers[key][0] >= seconds:
                 answer = fetch()
                 self._answers[key] = (time.monotonic(), answer)
-            return self._answers[key][1]
+            fetched, answer = self._answers[key]
+            return answer, max(0.0, fetched + seconds - time.monotonic())
 
     def crowded(self, topic: str, server_id: str) -> bool:
         with self._lock:
@@ -102,6 +105,14 @@ def _while_listed(
             row["id"] for row in ctx.cloud.rows("compute", "/servers", "servers", filters, microversion=microversion)
         }
 
-    watch, seconds = of(ctx.cloud), min(max((ctx.now - ctx.started) * POLL_SHARE, SHORTEST_POLL), LONGEST_POLL)
-    trusted = watch.crowded(topic, server_id) and ctx.progress.get("looks", 0) >= _looks_due(ctx)
-    return NotYet(topic, seconds) if trusted and server_id in watch.shared(topic, listed, seconds) else None
+    watch = of(ctx.cloud)
+    if not (watch.crowded(topic, server_id) and ctx.progress.get("looks", 0) >= _looks_due(ctx)):
+        return None
+    waiting, left = watch.shared(topic, listed, _interval(ctx.now - ctx.started))
+    return NotYet(topic, left) if server_id in waiting else None
+
+
+def _interval(waited: float) -> float:
+    """It doubles in steps, so that servers of about one age wake together, and share their last looks too."""
+    doublings = int(math.log2(max(waited * POLL_SHARE / FRESH, 1)))
+    return min(math.ldexp(FRESH, doublings), LONGEST_POLL)

@@ -28,11 +28,9 @@ from stacks.engine.supervisor import DRAIN, DRAIN_SECONDS
 from stacks.engine.task import draining
 
 LIFELINE = 0
-SHARED = (
-    "keystoneauth1.identity",
-    "keystoneauth1.loading",
-    "keystoneauth1.session",
-)  # else each worker imports its own
+# Else each worker imports its own.
+SHARED = ("keystoneauth1.identity", "keystoneauth1.loading", "keystoneauth1.session")
+NICENESS = 5  # when the cores are busy, a page comes before an operation
 RECYCLED = -2  # the timer of a worker that has retired in good order
 
 logger = logging.getLogger(__name__)
@@ -40,6 +38,8 @@ logger = logging.getLogger(__name__)
 
 def run() -> None:
     _end_with_supervisor()
+    os.nice(NICENESS)
+    signal.signal(signal.SIGTTOU, signal.SIG_IGN)  # it logs to the terminal from the background
     # Not in the handler itself, which may have interrupted the holder of the event's lock.
     signal.signal(DRAIN, lambda *_: _thread.start_new_thread(draining.set, ()))
     all_types()

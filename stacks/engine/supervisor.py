@@ -35,7 +35,7 @@ class ClusterProcess:
                 [sys.executable, "-P", "-c", CLUSTER],
                 stdin=theirs.fileno(),
                 env={**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)},
-                start_new_session=True,
+                process_group=0,  # not a session, which Linux would give a share of the cores whatever its niceness
             )
         self.started_at = time.monotonic()
         self._stalls_at = self.started_at + START_SECONDS

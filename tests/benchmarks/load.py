@@ -35,7 +35,7 @@ def arguments():
     parser.add_argument("--seconds", type=float, default=30)
     parser.add_argument("--latency", type=float, default=0.3, help="seconds that each changing call to the cloud takes")
     parser.add_argument("--postgres", action="store_true")
-    parser.add_argument("--clusters", type=int, default=1, help="that of `up`, and the rest from `work`")
+    parser.add_argument("--clusters", type=int, default=1, help="with several, each part has a process of its own")
     return parser.parse_args()
 
 
@@ -100,6 +100,12 @@ def report(outcomes, running, fetches, logs, seconds):
     return int(bool(refused or failed or locks or percentiles[94] > BUDGET))
 
 
+def start_in_parts(anneal, clusters):
+    anneal.run("setup")
+    servers = [anneal.start(part, "--port", services.free_port()) for part in ("sandbox", "serve")]
+    return servers + [anneal.start("work") for _ in range(clusters)]
+
+
 def main():
     options = arguments()
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))  # so that it stops what it started
@@ -107,7 +113,7 @@ def main():
         variables = {"DATABASE_URL": running.enter_context(services.postgres()).url()} if options.postgres else {}
         folder = running.enter_context(tempfile.TemporaryDirectory(prefix="anneal-load-"))
         anneal = running.enter_context(Installation(folder, **variables))
-        started = [anneal.up(), *(anneal.start("work") for _ in range(options.clusters - 1))]
+        started = [anneal.up()] if options.clusters == 1 else start_in_parts(anneal, options.clusters)
         measured = strain(anneal, options)
         return report(*measured, "".join(service.log.read_text() for service in started), options.seconds)
 

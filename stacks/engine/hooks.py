@@ -5,6 +5,7 @@ from collections.abc import Collection
 
 from stacks.engine.asking import pause
 from stacks.engine.inbox import hooks_box
+from stacks.engine.references import forget_lookups
 from stacks.engine.run import Run
 from stacks.engine.store import ProjectStore
 from stacks.models import Happening, Kind
@@ -24,6 +25,7 @@ async def pass_hook(run: Run, path: str, type_name: str, hooks: Collection[str],
         await pause(run, A_LONG_TIME, passive=True)
     if waiting.get(path) == hook:
         del waiting[path]
+        forget_lookups(run)  # a hook is where people work on the cloud
         _log(run, path, type_name, f"Hook {hook} is cleared")
 
 

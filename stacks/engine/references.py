@@ -51,10 +51,11 @@ async def still_there(run: Run, references: Values, among: set[object]) -> dict[
     }
 
 
-def forget_lookups(run: Run, of: str) -> None:
-    """The stack has changed something of this kind, so a name may now mean something else."""
-    run.lookups.pop(of, None)
-    run.notes.get("found", {}).pop(of, None)
+def forget_lookups(run: Run, *kinds: str) -> None:
+    """Things of these kinds, or else of any, have changed, so a name may now mean something else."""
+    for known in (run.lookups, run.notes.get("found", {})):
+        for of in kinds or list(known):
+            known.pop(of, None)
 
 
 async def _one(run: Run, of: str, text: str, pin: str | None) -> str:
@@ -100,11 +101,12 @@ def _kind_name(record: Record | None) -> str:
 
 
 async def _ids_named(run: Run, of: str, text: str) -> list[str]:
-    """Noted for the later slices, unless the name is hidden."""
-    noted = {} if has_secret(text) else run.notes.setdefault("found", {}).setdefault(of, {})
-    if not noted.get(text):
-        noted[text] = [match.id for match in await _lookup(run, of, text)]
-    return noted[text]
+    """Noted for the later slices, unless the name is hidden or a hook has handed the cloud to a person."""
+    unnoted = has_secret(text) or run.notes.get("hooks")
+    noted = {} if unnoted else run.notes.setdefault("found", {}).setdefault(of, {})
+    if text not in noted and (matches := await _lookup(run, of, text)):
+        noted[text] = [match.id for match in matches]
+    return noted.get(text, [])
 
 
 async def _lookup(run: Run, of: str, text: str) -> list[Match]:

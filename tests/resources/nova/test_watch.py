@@ -87,30 +87,6 @@ def test_each_further_server_with_its_port_and_address_costs_a_fixed_number_of_c
     assert to_create <= 8 and to_delete <= 5, "fewer where looks coincide"
 
 
-IN_TURN = """
-parameters:
-  image: {type: string, hidden: %s}
-resources:
-  first: {type: OS::Nova::Server, properties: &server {image: {get_param: image}, flavor: m1.tiny, networks: []}}
-  second: {type: OS::Nova::Server, depends_on: first, properties: *server}
-"""
-
-
-@pytest.mark.parametrize(("hidden", "images"), [(False, 0), (True, 1)])
-def test_a_later_slice_asks_again_only_for_a_hidden_name(stack, cloud, hidden, images):
-    hook = {"resources": {"second": {"hooks": "pre-create"}}}
-    stack.create(IN_TURN % hidden, registry=hook, parameters={"image": "cirros"}, wait=False)
-    assert stack.work() == "CREATE_IN_PROGRESS"
-    assert ("cirros" in json.dumps(stack.row.operation.notes)) != hidden
-    cloud.clear_calls()
-
-    stack.signal("second", {"unset_hook": "pre-create"})
-
-    assert stack.finish() == "CREATE_COMPLETE"
-    lookups = Counter(call.rpartition("/")[2] for call in cloud.calls("GET"))
-    assert (lookups["flavors"], lookups["images"], len(cloud.ids("server"))) == (0, images, 2)
-
-
 def test_a_new_server_sees_the_name_that_its_network_has_just_been_given(stack, monkeypatch):
     def with_servers(name, *servers):
         template = LAN.replace("OS::Neutron::Net}", f"OS::Neutron::Net, properties: {{name: {name}}}}}")

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from django.conf import settings
+from django.http import HttpResponseBase, StreamingHttpResponse
 from rest_framework.authentication import BaseAuthentication
 from rest_framework.exceptions import MethodNotAllowed
 from rest_framework.permissions import BasePermission
@@ -34,7 +35,7 @@ class Json(JSONRenderer):
     _encode = JSONEncoder(separators=(",", ":"), allow_nan=False, check_circular=False).encode
 
     def render(self, data: Any, *_: Any, **__: Any) -> bytes:
-        return b"" if data is None else data if isinstance(data, bytes) else self._encode(data).encode()
+        return b"" if data is None else self._encode(data).encode()
 
 
 class OpenDoor(APIView):
@@ -94,7 +95,7 @@ class ProjectDoor(OpenDoor):
     def options(self, request: Any, *args: Any, **kwargs: Any) -> Response:
         return Response(status=204)
 
-    def serve(self, request: Request, project_id: str, **parts: Any) -> Response:
+    def serve(self, request: Request, project_id: str, **parts: Any) -> HttpResponseBase:
         endpoint = self.endpoints.get(str(request.method))
         if endpoint is None:
             raise MethodNotAllowed(str(request.method))
@@ -110,6 +111,8 @@ class ProjectDoor(OpenDoor):
         changing = request.method != "GET" and endpoint.role > Role.VIEWER
         with calling_as(keystone.caller_of(holder.actor, foreign, changing=changing) if foreign else None):
             answer = endpoint.run(call, **parts)
+        if isinstance(answer, StreamingHttpResponse):
+            return answer
         response = answer if isinstance(answer, Response) else Response(answer, endpoint.status)
         response.add_post_render_callback(_state_length)
         return response

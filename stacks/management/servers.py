@@ -28,6 +28,7 @@ EVERYWHERE = ("0.0.0.0", "::")
 SITE_PORT = 8004
 SANDBOX_THREADS = 32
 FINISH_SECONDS = 5.0  # how long the requests in hand may take once a server is stopping
+STALL_SECONDS = 60
 
 
 def add_address(parser: ArgumentParser, port: int) -> None:
@@ -94,6 +95,8 @@ def _caller(token: str) -> Caller | None:
 
 @contextmanager
 def _serving(application: WSGIApplication, listener: socket.socket, threads: int, **options: Any) -> Iterator[None]:
+    # With 16 MB of a streamed answer unread, its thread waits. So a client that stops reading has to be dropped.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, STALL_SECONDS * 1000)
     server: Any = create_server(
         application,
         sockets=[listener],

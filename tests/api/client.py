@@ -52,7 +52,7 @@ class Api:
     def get(self, path):
         response = self.send("GET", path)
         assert response.status_code == 200, response.content
-        return response.json()
+        return json.loads(response.getvalue())
 
     def refused(self, method, path, body=None):
         """The status, type and message of the error."""

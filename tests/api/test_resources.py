@@ -1,8 +1,11 @@
 import json
 
 import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 
 from resources.values import MASK
+from stacks.api import streaming
 from tests.api.client import VALUE, hot, link
 
 TREE = {
@@ -80,3 +83,18 @@ def test_paging_through_nested_events_gives_each_once(api, direction):
     while page := api.get(f"{url}&limit=1&marker={marker}")["events"]:
         seen, marker = seen + page, page[0]["id"]
     assert seen == api.get(url)["events"]
+
+
+@pytest.mark.parametrize("limit", [3, 4, 6, 100])
+def test_a_long_event_list_comes_in_pieces_that_make_the_same_answer(api, monkeypatch, limit):
+    url = f"{api.create(**TREE)}/events?nested_depth=2&limit={limit}"
+    whole = api.get(url)
+    monkeypatch.setattr(streaming, "BATCH", 3)
+
+    answer = api.send("GET", url)
+
+    with CaptureQueriesContext(connection) as queries:
+        pieces = list(answer.streaming_content)
+    assert json.loads(b"".join(pieces)) == whole
+    assert max(piece.count(b'"event_time"') for piece in pieces) == 3
+    assert (answer["Content-Type"], answer["Cache-Control"], len(queries)) == ("application/json", "no-store", 0)

@@ -1,9 +1,10 @@
 """A stack's events."""
 
 import re
+from collections.abc import Iterator
+from itertools import chain, islice
 from typing import Any
 
-import orjson
 from django.db.models import Q, QuerySet, Value
 from django.db.models.functions import Concat, Length, Replace
 
@@ -11,6 +12,7 @@ from stacks.api.calls import Call, endpoint, segment
 from stacks.api.fields import Commas, any_of, count
 from stacks.api.heat.shapes import nested_reason
 from stacks.api.paging import PAGING, SORT_DIR, ordered
+from stacks.api.streaming import listing
 from stacks.api.times import stamp
 from stacks.models import Event, Role
 from stacks.models.rows import fetch
@@ -44,13 +46,13 @@ def index(call: Call, level: Level, name: str = "") -> Any:
     columns = ["type_name", "id"] if query.get("sort_keys", [""])[:1] == ["resource_type"] else ["id"]
     narrowed = "resource_name" in query or "resource_type" in query
     shown = _Shown(call, level, depth, twice=not narrowed, backward=query["sort_dir"] == "desc")
-    events = shown.rows(ordered(rows, columns, query["sort_dir"], last)[:limit])
+    stored, rest = _read(ordered(rows, columns, query["sort_dir"], last)[:limit]), []
     if marker and depth:  # the marker may be the first of a container's pair
-        pair = shown.rows(rows.filter(id=_number(marker)))
-        events = (pair[1:] if pair and pair[0]["id"] == marker else []) + events
-    if name and not events:
+        pair = list(shown.rows(_read(rows.filter(id=_number(marker)))))
+        rest = pair[1:] if pair and pair[0]["id"] == marker else []
+    if name and not (stored or rest):
         raise Absent(f"Resource {name} has no events.")
-    return orjson.dumps({"events": events[:limit]})  # a kilobyte an event, and all of it from text columns
+    return listing("events", islice(chain(rest, shown.rows(stored)), limit))
 
 
 @endpoint(Role.VIEWER)
@@ -60,7 +62,13 @@ def show(call: Call, level: Level, name: str, event_id: str) -> Any:
     if (event := rows.first()) is None:
         raise Absent(f"Resource {name} has no event {event_id}.")
     type_name = STACK_TYPE if event.path == level.path else event.type_name
-    return {"event": _Shown(call, level).rows(rows)[0] | {"resource_type": type_name, "resource_properties": {}}}
+    return {
+        "event": next(_Shown(call, level).rows(_read(rows))) | {"resource_type": type_name, "resource_properties": {}}
+    }
+
+
+def _read(events: QuerySet[Event]) -> list[tuple[Any, ...]]:
+    return list(events.values_list(*_COLUMNS))
 
 
 def _within(level: Level, depth: int) -> QuerySet[Event]:
@@ -105,25 +113,22 @@ class _Shown:
         self.prefix = level.stack.id[:24]  # makes an event's id look like the UUID that clients expect
         self.places: dict[tuple[str, str], tuple[str, list[dict[str, str]]]] = {}
 
-    def rows(self, events: QuerySet[Event]) -> list[dict[str, Any]]:
-        rows = []
-        for number, at, path, action, status, reason, physical_id, container in events.values_list(*_COLUMNS):
-            when, state = stamp(at), f"{action}_{status}"
+    def rows(self, stored: list[tuple[Any, ...]]) -> Iterator[dict[str, Any]]:
+        for number, at, path, action, status, reason, physical_id, container in stored:
+            when, state, rows = stamp(at), f"{action}_{status}", []
             if path != self.top:
                 parent, _, name = path.rpartition("/")
                 # Heat has only the nested stack's name at this point, and its client builds paths on that.
                 opening = container and state == "CREATE_IN_PROGRESS" and path in self.stacks
                 known_as = self.stacks[path][0] if opening else physical_id
                 rows.append(self._row(2 * number, (parent, name), known_as, reason, when, state))
-                if not (container and path.count("/") < self.deepest and path in self.stacks):
-                    continue
-            name, identifier, _ = self.stacks[path]
-            own = self._row(
-                2 * number + 1, (path, name), identifier, nested_reason(action, status, reason), when, state
-            )
-            leads = path != self.top and (status == "IN_PROGRESS") == self.backward
-            rows.insert(len(rows) - leads, own)
-        return rows
+            if path == self.top or (container and path.count("/") < self.deepest and path in self.stacks):
+                name, identifier, _ = self.stacks[path]
+                why = nested_reason(action, status, reason)
+                rows.append(self._row(2 * number + 1, (path, name), identifier, why, when, state))
+                if (status == "IN_PROGRESS") == self.backward:
+                    rows.reverse()
+            yield from rows
 
     def _row(
         self, number: int, place: tuple[str, str], physical_id: str, reason: str, when: str | None, state: str

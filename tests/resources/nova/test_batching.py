@@ -60,7 +60,8 @@ def test_a_fleet_shares_its_looks_and_each_server_gets_its_own_ports(stack, clou
     assert stack.create(json.dumps(fleet)) == "CREATE_COMPLETE"
 
     looks = Counter(cloud.calls("GET"))
-    assert max(looks["GET /ports"] - 12, looks["GET /floatingips"], looks["GET /servers/detail"]) < 12
+    assert 0 < looks["GET /floatingips"] < 12 and 0 < looks["GET /servers/detail"] < 12
+    assert 0 < looks["GET /ports"] < 24, "alone, each would look for the ports that it made, and for those it holds"
     for server in (stack[f"server{n}"] for n in range(12)):
         addresses = server.attributes["addresses"][stack["network"].physical_id]
         assert sorted(filter(None, (row["port"] for row in addresses))) == cloud.ports_of(server.physical_id)

@@ -1,10 +1,10 @@
 import json
 from collections import Counter
-
-import pytest
+from types import SimpleNamespace
+from unittest.mock import Mock
 
 from resources.contract import Context, NotYet
-from resources.nova import watch
+from resources.nova import addresses, watch
 from tests.benchmarks.fleet import Fleet
 from tests.engine.templates import LAN
 from tests.fixtures.stack import DrivenStack
@@ -49,9 +49,10 @@ def test_an_old_listing_is_not_used(monkeypatch):
 
 def test_shared_polls_back_off_and_a_server_looks_for_itself_once_a_minute(monkeypatch):
     monkeypatch.setattr(watch, "CROWD", 1)
+    monkeypatch.setattr(watch, "time", SimpleNamespace(monotonic=lambda: 0.0))
     cloud = Listing("a")
     pauses = [watch.still_building(after(seconds, Listing("a")), "a").seconds for seconds in (0, 20, 30, 59)]
-    assert pauses == pytest.approx([0.75, 0.75, 1.5, 1.5], abs=0.3)
+    assert pauses == [0.75, 0.75, 1.5, 1.5]
 
     assert not watch.still_building(after(61, cloud), "a")
 
@@ -72,7 +73,7 @@ def test_a_fleet_resolves_each_name_once_and_an_update_of_nothing_asks_nothing(s
 
 
 def test_each_further_server_with_its_port_and_address_costs_a_fixed_number_of_calls(actor, cloud, monkeypatch):
-    monkeypatch.setattr(watch, "CROWD", 100)  # what sharing saves depends on timing
+    monkeypatch.setattr(watch, "of", lambda cloud: watch.Watch())  # nothing is shared: that depends on timing
 
     def calls(servers):
         stack, counts = DrivenStack(actor, f"of{servers}"), []
@@ -84,7 +85,18 @@ def test_each_further_server_with_its_port_and_address_costs_a_fixed_number_of_c
 
     calls(1)
     to_create, to_delete = ((many - few) / 5 for few, many in zip(calls(2), calls(7), strict=True))
-    assert to_create <= 8 and to_delete <= 5, "fewer where looks coincide"
+    assert (to_create, to_delete) == (8, 5)
+
+
+def test_servers_that_began_together_read_their_network_and_subnet_once():
+    cloud = Mock(call=Mock(return_value={"network": {"id": "n"}, "subnet": {"id": "s"}}))
+    for address in ("10.0.0.1", "10.0.0.2"):
+        fixed = [{"subnet_id": "s", "ip_address": address}]
+        port = {"id": "p", "network_id": "n", "mac_address": "m", "fixed_ips": fixed}
+        found = addresses.by_network(after(60, cloud), {"addresses": {}}, [port], [], shared=True)
+        assert found["networks"] == {"n": [address]}
+
+    assert [call.args[2] for call in cloud.call.call_args_list] == ["/networks/n", "/subnets/s"]
 
 
 def test_a_new_server_sees_the_name_that_its_network_has_just_been_given(stack, monkeypatch):

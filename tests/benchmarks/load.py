@@ -100,12 +100,6 @@ def report(outcomes, running, fetches, logs, seconds):
     return int(bool(refused or failed or locks or percentiles[94] > BUDGET))
 
 
-def start_in_parts(anneal, clusters):
-    anneal.run("setup")
-    servers = [anneal.start(part, "--port", services.free_port()) for part in ("sandbox", "serve")]
-    return servers + [anneal.start("work") for _ in range(clusters)]
-
-
 def main():
     options = arguments()
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))  # so that it stops what it started
@@ -113,7 +107,7 @@ def main():
         variables = {"DATABASE_URL": running.enter_context(services.postgres()).url()} if options.postgres else {}
         folder = running.enter_context(tempfile.TemporaryDirectory(prefix="anneal-load-"))
         anneal = running.enter_context(Installation(folder, **variables))
-        started = [anneal.up()] if options.clusters == 1 else start_in_parts(anneal, options.clusters)
+        started = [anneal.up()] if options.clusters == 1 else anneal.in_parts(options.clusters)
         measured = strain(anneal, options)
         return report(*measured, "".join(service.log.read_text() for service in started), options.seconds)
 

@@ -13,7 +13,7 @@ import openstack
 import psutil
 import yaml
 
-from tests.processes.services import wait_for
+from tests.processes.services import free_port, wait_for
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 PASSWORD = "correct-horse"
@@ -27,12 +27,12 @@ class Service:
         self.installation, self.arguments = installation, arguments
         self.log = installation.folder / f"{arguments[0]}-{len(installation.services)}.log"
 
-    def start(self):
+    def start(self, **variables):
         with self.log.open("a") as log:
             start = log.tell()
             self.process = subprocess.Popen(
                 [*self.installation.command, *self.arguments],
-                **self.installation.surroundings(),
+                **self.installation.surroundings(**variables),
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
@@ -90,6 +90,12 @@ class Installation:
 
     def up(self):
         return self.start("up", "--port", 0)
+
+    def in_parts(self, clusters):
+        """Each part in its own process, on a port that it keeps. Returns the sandbox, the site and the clusters."""
+        self.run("setup")
+        servers = [self.start(part, "--port", free_port()) for part in ("sandbox", "serve")]
+        return servers + [self.start("work") for _ in range(clusters)]
 
     @property
     def url(self):

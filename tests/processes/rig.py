@@ -6,7 +6,7 @@ from contextlib import suppress
 import django
 import psutil
 
-from tests.processes.services import free_port, wait_for
+from tests.processes.services import wait_for
 
 WORKERS = 4
 
@@ -15,10 +15,7 @@ class Rig:
     def __init__(self, anneal, clusters, postgres=None):
         self.anneal, self.postgres = anneal, postgres
         anneal.variables["ANNEAL_WORKERS"] = str(WORKERS)
-        anneal.run("setup")
-        self.cloud = anneal.start("sandbox", "--port", free_port())
-        self.web = anneal.start("serve", "--port", free_port())
-        self.clusters = [anneal.start("work") for _ in range(clusters)]
+        self.cloud, self.web, *self.clusters = anneal.in_parts(clusters)
         self.client = anneal.client()
         os.environ.pop("DATABASE_URL", None)
         os.environ.update(anneal.variables, DJANGO_SETTINGS_MODULE="stacks.site.settings")

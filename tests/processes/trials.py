@@ -63,14 +63,16 @@ def flood(rig, count):
     with ThreadPoolExecutor(4) as clients:
         list(clients.map(lambda n: rig.client.create(f"flood{n}", VALUES), range(count)))
     other.create("single", VALUES)
+    rig.clusters[0].start(ANNEAL_WORKERS="1")  # so that operations start in the order in which they are taken
+    wait_for(lambda: rig.stacks().get(name="single").operation.started_at, "the other project's turn", 300)
+    rig.clusters[0].stop()
     for cluster in rig.clusters:
         cluster.start()
     wait_for(lambda: not rig.stacks().filter(status="IN_PROGRESS").exists(), "the flood to pass", 300, 0.5)
     began = rig.stacks().get(name="single").operation.started_at
     ahead = rig.stacks().filter(name__startswith="flood", operation__started_at__lt=began).count()
     print(f"Behind one project's {count} operations, another's one started after {ahead} of them.")
-    # Its worker may wait some tenths of a second for SQLite's lock, while the others go on.
-    assert ahead <= max(4 * len(rig.clusters) + 2, count // 10)
+    assert ahead <= 1
 
 
 def shouting_cloud(rig):

@@ -8,6 +8,7 @@ from stacks.sandbox.calls import Call, Refusal, new_id, public, timestamp
 from stacks.sandbox.checks import Fields, boolean, listed, optional, read, text
 from stacks.sandbox.service import Service
 from stacks.sandbox.store import Doc
+from stacks.sandbox.tags import passes
 from stacks.sandbox.transitions import later, step
 
 PARTS: dict[str, "Part"] = {}
@@ -69,7 +70,7 @@ class Part:
     def has(self, call: Call, doc: Doc, name: str, wanted: str) -> bool:
         """Whether `doc` passes one filter of a list."""
         if name == "tags":
-            return set(wanted.split(",")) <= set(doc["tags"])
+            return passes(doc["tags"], name, wanted)
         return str(doc["_balancer" if name == "loadbalancer_id" else name]) == wanted
 
     def need(self, call: Call, id: str) -> Doc:

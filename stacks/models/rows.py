@@ -8,6 +8,7 @@ import functools
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, TypeVar
 
+from django.core.exceptions import EmptyResultSet
 from django.db import DEFAULT_DB_ALIAS, connections, models
 from django.db.models.expressions import Col
 
@@ -33,6 +34,15 @@ def fetch(sql: str, *parameters: Any) -> list[tuple[Any, ...]]:
     with connections[DEFAULT_DB_ALIAS].cursor() as cursor:
         cursor.execute(sql, parameters)
         return list(cursor.fetchall())
+
+
+def fetch_columns(rows: models.QuerySet[Any], *columns: str) -> list[tuple[Any, ...]]:
+    """For a long list whose values need no converting."""
+    try:
+        sql, parameters = rows.values_list(*columns).query.sql_with_params()
+    except EmptyResultSet:
+        return []
+    return fetch(sql, *parameters)
 
 
 def select(model: type[Row], where: str, *parameters: Any, lock: bool = False) -> list[Row]:

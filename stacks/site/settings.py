@@ -156,6 +156,5 @@ LOGGING = {
         "stacks": {"level": _LOG_LEVEL},
         "resources": {"level": _LOG_LEVEL},
         "django": {"handlers": [], "level": "ERROR"},
-        "waitress.queue": {"level": "ERROR"},
     },
 }

@@ -1,5 +1,7 @@
 import itertools
 import socket
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import requests
 
@@ -19,3 +21,17 @@ def test_a_client_that_stops_reading_gives_its_thread_back(monkeypatch):
         assert stalled.recv(12) == b"HTTP/1.1 200"
 
         assert requests.get(servers.url_of(listener, servers.LOOPBACK), timeout=20).text == "short"
+
+
+def test_as_many_requests_are_answered_at_once_as_there_are_threads():
+    together = threading.Barrier(6, timeout=20)
+
+    def meet(environ, start_response):
+        start_response("200 OK", [])
+        return [b"%d" % together.wait()]
+
+    listener = servers.listen(servers.LOOPBACK, 0)
+    with servers._serving(meet, listener, 6), ThreadPoolExecutor(12) as clients:
+        answers = clients.map(requests.get, [servers.url_of(listener, servers.LOOPBACK)] * 12)
+
+        assert sorted(answer.text for answer in answers) == sorted("012345" * 2)

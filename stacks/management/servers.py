@@ -29,7 +29,6 @@ EVERYWHERE = ("0.0.0.0", "::")
 SITE_PORT = 8004
 SANDBOX_THREADS = 32
 FINISH_SECONDS = 5.0  # how long the requests in hand may take once a server is stopping
-STALL_SECONDS = 60
 
 
 def add_address(parser: ArgumentParser, port: int) -> None:
@@ -96,16 +95,15 @@ def _caller(token: str) -> Caller | None:
 
 @contextmanager
 def _serving(application: WSGIApplication, listener: socket.socket, threads: int, **options: Any) -> Iterator[None]:
-    # With 16 MB of a streamed answer unread, its thread waits. So a client that stops reading has to be dropped.
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, STALL_SECONDS * 1000)
     server: Any = create_server(
         application,
         sockets=[listener],
-        _dispatcher=cast(Any, RequestThreads(threads)),
+        _dispatcher=cast(Any, RequestThreads(threads)),  # not a documented option: waitress has it for its tests
         ident="",
         connection_limit=900,
         asyncore_use_poll=True,
         outbuf_overflow=8 << 20,  # a longer answer goes through a temporary file
+        outbuf_high_watermark=1 << 40,  # so that no thread waits for a slow reader of a streamed answer
         **options,
     )
     threading.Thread(target=server.run, daemon=True).start()

@@ -37,7 +37,7 @@ def fetch(sql: str, *parameters: Any) -> list[tuple[Any, ...]]:
 
 
 def fetch_columns(rows: models.QuerySet[Any], *columns: str) -> list[tuple[Any, ...]]:
-    """For a long list whose values need no converting."""
+    """For a long list. Values come as the driver gives them: from SQLite, a boolean is 0 or 1."""
     try:
         sql, parameters = rows.values_list(*columns).query.sql_with_params()
     except EmptyResultSet:

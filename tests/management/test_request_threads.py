@@ -1,9 +1,9 @@
 import threading
-import time
 from queue import SimpleQueue
 from types import SimpleNamespace
 
 from stacks.management.request_threads import RequestThreads
+from tests.processes.services import wait_for
 
 
 def ask(threads, work):
@@ -16,8 +16,7 @@ def test_one_request_after_another_is_answered_by_the_same_thread():
     for _ in range(6):
         ask(threads, lambda: answered_by.put(threading.get_ident()))
         seen.add(answered_by.get(timeout=10))
-        while len(threads._idle) < 3:
-            time.sleep(0.001)
+        wait_for(lambda: len(threads._idle) == 3, "the thread to be idle", pause=0.001)
 
     assert len(seen) == 1
 

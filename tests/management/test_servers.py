@@ -1,5 +1,4 @@
 import itertools
-import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -7,20 +6,21 @@ import requests
 
 from stacks.management import servers
 
+MEGABYTE = b"x" * (1 << 20)
 
-def endless_or_short(environ, start_response):
+
+def long_or_short(environ, start_response):
     start_response("200 OK", [])
-    return itertools.repeat(b"x" * 65536) if environ["PATH_INFO"] == "/endless" else [b"short"]
+    return itertools.repeat(MEGABYTE, 40) if environ["PATH_INFO"] == "/long" else [b"short"]
 
 
-def test_a_client_that_stops_reading_gives_its_thread_back(monkeypatch):
-    monkeypatch.setattr(servers, "STALL_SECONDS", 1)
+def test_a_client_that_is_slow_to_read_holds_no_thread_and_misses_nothing():
     listener = servers.listen(servers.LOOPBACK, 0)
-    with servers._serving(endless_or_short, listener, 1), socket.create_connection(listener.getsockname()) as stalled:
-        stalled.sendall(b"GET /endless HTTP/1.1\r\n\r\n")
-        assert stalled.recv(12) == b"HTTP/1.1 200"
+    url = servers.url_of(listener, servers.LOOPBACK)
+    with servers._serving(long_or_short, listener, 1), requests.get(f"{url}/long", stream=True, timeout=20) as unread:
+        assert requests.get(url, timeout=20).text == "short"
 
-        assert requests.get(servers.url_of(listener, servers.LOOPBACK), timeout=20).text == "short"
+        assert len(unread.content) == 40 << 20
 
 
 def test_as_many_requests_are_answered_at_once_as_there_are_threads():

@@ -40,9 +40,9 @@ def pace_refreshes(get_response: Respond) -> Respond:
     def paced(request: HttpRequest) -> HttpResponse:
         if not is_refresh(request):
             return get_response(request)
-        began = time.thread_time()
+        began = time.process_time()  # of every thread, so that refreshes thin out when the process is crowded
         response = get_response(request)
-        response["X-Pause"] = f"{timetable.book(time.thread_time() - began, time.monotonic()):.3f}"
+        response["X-Pause"] = f"{timetable.book(time.process_time() - began, time.monotonic()):.3f}"
         return response
 
     return paced

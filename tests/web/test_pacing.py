@@ -1,9 +1,13 @@
 import re
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from django.http import HttpResponse
 from django.urls import reverse
 
-from stacks.web.pacing import LONGEST_PAUSE, Timetable
+from stacks.web import pacing
+from stacks.web.pacing import LONGEST_PAUSE, SHARE, Timetable
 
 
 def test_a_page_that_is_open_alone_is_not_held_back():
@@ -28,3 +32,21 @@ def test_a_page_and_its_refresh_are_told_when_to_come_again(operator, actor):
     later = operator.get(address, headers={"X-Version": "old"})["X-Pause"]
 
     assert all(0 < float(pause) <= LONGEST_PAUSE for pause in (first, later))
+
+
+def test_a_refresh_that_came_amid_other_work_stays_away_longer(rf, monkeypatch):
+    monkeypatch.setattr(pacing, "timetable", Timetable())
+    busy = 0.05
+
+    def other_request():
+        while time.thread_time() < busy:
+            pass
+
+    def view(request):
+        with ThreadPoolExecutor() as threads:
+            threads.submit(other_request)
+        return HttpResponse()
+
+    answer = pacing.pace_refreshes(view)(rf.get("/", headers={"X-Version": "old"}))
+
+    assert float(answer["X-Pause"]) >= busy / SHARE

@@ -1,5 +1,7 @@
 """One run toward a revision, or one check, repair or other action. Together they are the audit log."""
 
+from typing import Any
+
 from django.db import models
 
 from stacks.models.revision import Revision
@@ -55,7 +57,7 @@ class Operation(models.Model):
     cause_data = models.JSONField(default=list)
     skipped = models.JSONField(default=list)  # the paths that only waited for a cause
     notes = models.JSONField(default=dict)  # what the engine carries from slice to slice; "hooks" is path -> hook
-    audit = SealedField(null=True)  # for a repair: its name, and the records before and after
+    audit: Any = SealedField(null=True)  # for a repair: its name, and the records before and after
 
     created_at = models.DateTimeField(auto_now_add=True)
     started_at = models.DateTimeField(null=True)

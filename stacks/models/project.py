@@ -1,5 +1,7 @@
 """Projects and their members."""
 
+from typing import Any
+
 from django.conf import settings
 from django.db import models
 
@@ -20,7 +22,7 @@ class Project(models.Model):
 
     id = models.CharField(primary_key=True, max_length=64, default=new_project_id)
     name = models.CharField(max_length=255, unique=True)
-    cloud = SealedField(null=True, blank=True)  # one clouds.yaml entry; none means the sandbox
+    cloud: Any = SealedField(null=True, blank=True)  # one clouds.yaml entry; none means the sandbox
     cloud_tenant = models.CharField(max_length=64, blank=True)  # the tenant to which `cloud` signs in
     sandbox_admin = models.BooleanField(default=False)  # has the admin role in the sandbox
     in_keystone = models.BooleanField(default=False)  # its id, name and members are a Keystone project's

@@ -20,7 +20,7 @@ import psutil
 from tests.processes.installation import Installation
 
 SMALL, LARGE = 1_000, 10_000
-ROUNDS = 3
+ROUNDS = 9  # on a shared machine, one run can take three times as long as another
 MOST_TIMES, MOST_MEGABYTES = 12, 400
 PER_MEMBER = 10  # a nested template, and nine values in it
 

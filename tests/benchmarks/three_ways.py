@@ -8,6 +8,7 @@ an update that changes nothing.
 """
 
 import argparse
+import operator
 import os
 import signal
 import statistics
@@ -69,7 +70,7 @@ def arguments():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--admin-cloud", required=True, help="an entry of clouds.yaml that may change the catalog")
     parser.add_argument("--servers", type=int, default=20)
-    parser.add_argument("--rounds", type=int, default=1, help="the figures are medians")
+    parser.add_argument("--rounds", type=int, default=1, help="the limits apply to the median round")
     parser.add_argument("--only", nargs="+", choices=WAYS, default=WAYS)
     parser.add_argument("--calls", action="store_true", help="list the requests by sort")
     for name in ("image", "flavor", "external"):
@@ -110,19 +111,26 @@ def measure(way, cloud, count, calls):
 
 
 def verdict(samples):
-    def total(name, column, actions=("create", "delete")):
-        return sum(statistics.median(row[column] for row in samples[name, action]) for action in actions)
+    """Ways are compared within each round, because a cloud's pace drifts."""
+
+    def totals(name, column, actions=("create", "delete")):
+        rounds = zip(*(samples[name, action] for action in actions), strict=True)
+        return [sum(row[column] for row in rows) for rows in rounds]
+
+    def over(name, column):
+        return statistics.median(map(operator.truediv, totals("Anneal", column), totals(name, column)))
 
     names = {name for name, _ in samples}
     for name in sorted(names):
-        print(f"{name:8}create and delete{total(name, 0):7.1f} s{total(name, 1):6.0f} requests")
+        rounds = zip(totals(name, 0), totals(name, 1), strict=True)
+        print(f"{name:8}create and delete:", "; ".join(f"{seconds:.1f} s, {made} requests" for seconds, made in rounds))
     limits = []
     if "Anneal" in names:
-        limits.append(("Anneal's requests in an update of nothing", total("Anneal", 1, ["update"]), 0))
+        limits.append(("Anneal's requests in an update of nothing", max(totals("Anneal", 1, ["update"])), 0))
     if {"Anneal", "Script"} <= names:
-        limits.append(("Anneal's time over the script's", total("Anneal", 0) / total("Script", 0), 1.25))
+        limits.append(("Anneal's time over the script's", over("Script", 0), 1.25))
     if {"Anneal", "Heat"} <= names:
-        limits.append(("Anneal's requests over Heat's", total("Anneal", 1) / total("Heat", 1), 0.5))
+        limits.append(("Anneal's requests over Heat's", over("Heat", 1), 0.5))
     for what, figure, limit in limits:
         print(f"{what}: {figure:.2f} (at most {limit})")
     return int(any(figure > limit for _, figure, limit in limits))

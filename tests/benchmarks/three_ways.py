@@ -70,7 +70,7 @@ def arguments():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--admin-cloud", required=True, help="an entry of clouds.yaml that may change the catalog")
     parser.add_argument("--servers", type=int, default=20)
-    parser.add_argument("--rounds", type=int, default=1, help="the limits apply to the median round")
+    parser.add_argument("--rounds", type=int, default=1, help="each ratio is the median of the rounds")
     parser.add_argument("--only", nargs="+", choices=WAYS, default=WAYS)
     parser.add_argument("--calls", action="store_true", help="list the requests by sort")
     for name in ("image", "flavor", "external"):

@@ -11,7 +11,7 @@ from django.urls import reverse
 from stacks.hot import Invalid, Problem
 from stacks.management.sources import source_from
 from stacks.models import Stack
-from stacks.operations.changes import Options, create_stack
+from stacks.operations.stacks.changes import Options, create_stack
 from tests.api.client import Api, member
 from tests.api.conftest import settle
 from tests.web.conftest import Person
@@ -37,7 +37,7 @@ ENVIRONMENT = "parameters:\n  label: 7\n"
 READ = ["7", "420", "echo café\n", "2024-01-31"]
 
 
-class Doors:
+class EntryPoints:
     """Each takes the bytes of main.yaml and env.yaml, and makes a stack or gives the problems."""
 
     def __init__(self, actor, folder):
@@ -98,9 +98,9 @@ class Doors:
 
 
 @pytest.fixture
-def doors(actor, tmp_path, monkeypatch):
+def entry_points(actor, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    return Doors(actor, Path())
+    return EntryPoints(actor, Path())
 
 
 @pytest.mark.parametrize(
@@ -108,8 +108,8 @@ def doors(actor, tmp_path, monkeypatch):
     [lambda text: text, lambda text: "\ufeff" + text.replace("\n", "\r\n"), lambda text: f"---\n{text}\n \n"],
     ids=["plain", "by Notepad", "with a marker"],
 )
-def test_every_door_reads_the_same_values(doors, saved):
-    results = doors.results(saved(TEMPLATE).encode(), saved(ENVIRONMENT).encode())
+def test_every_entry_point_reads_the_same_values(entry_points, saved):
+    results = entry_points.results(saved(TEMPLATE).encode(), saved(ENVIRONMENT).encode())
 
     assert results == dict.fromkeys(results, READ)
 
@@ -122,8 +122,8 @@ def test_every_door_reads_the_same_values(doors, saved):
     ],
     ids=["a tab", "a no-break space"],
 )
-def test_every_door_names_the_same_line_and_cause(doors, template, environment, start, cause):
-    results = doors.results(template.encode(), environment.encode())
+def test_every_entry_point_names_the_same_line_and_cause(entry_points, template, environment, start, cause):
+    results = entry_points.results(template.encode(), environment.encode())
 
     assert results == dict.fromkeys(results, results["command"])
     (message,) = results["command"]

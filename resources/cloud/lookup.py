@@ -13,7 +13,7 @@ _UUID = re.compile(r"[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}", re.IGNORECASE
 
 
 @dataclass(frozen=True)
-class Kind:
+class Endpoint:
     service: str
     path: str
     plural: str
@@ -34,33 +34,33 @@ def _without_operator(name: str) -> str:
 
 
 KINDS = {
-    "network": Kind("network", "/networks", "networks", "network"),
-    "subnet": Kind("network", "/subnets", "subnets", "subnet"),
-    "port": Kind("network", "/ports", "ports", "port"),
-    "router": Kind("network", "/routers", "routers", "router"),
-    "security_group": Kind("network", "/security-groups", "security_groups", "security_group", own_first=True),
-    "floatingip": Kind("network", "/floatingips", "floatingips", "floatingip", "floating_ip_address"),
-    "subnetpool": Kind("network", "/subnetpools", "subnetpools", "subnetpool"),
-    "address_scope": Kind("network", "/address-scopes", "address_scopes", "address_scope"),
-    "qos_policy": Kind("network", "/qos/policies", "policies", "policy"),
-    "segment": Kind("network", "/segments", "segments", "segment"),
-    "trunk": Kind("network", "/trunks", "trunks", "trunk"),
-    "image": Kind("image", "/images", "images", name_filter=_without_operator),
-    "flavor": Kind("compute", "/flavors", "flavors", "flavor", name_filter=None),
-    "keypair": Kind("compute", "/os-keypairs", "keypairs", "keypair", name_filter=None),
-    "server": Kind("compute", "/servers", "servers", "server", name_filter=_longest_word),
-    "server_group": Kind("compute", "/os-server-groups", "server_groups", "server_group", name_filter=None),
-    "volume": Kind("block-storage", "/volumes", "volumes", "volume"),
-    "volume_type": Kind("block-storage", "/types", "volume_types", "volume_type", name_filter=None),
-    "snapshot": Kind("block-storage", "/snapshots", "snapshots", "snapshot"),
-    "backup": Kind("block-storage", "/backups", "backups", "backup"),
-    "project": Kind("identity", "/projects", "projects", "project"),
-    "loadbalancer": Kind("load-balancer", "/lbaas/loadbalancers", "loadbalancers", "loadbalancer"),
-    "listener": Kind("load-balancer", "/lbaas/listeners", "listeners", "listener"),
-    "pool": Kind("load-balancer", "/lbaas/pools", "pools", "pool"),
-    "l7policy": Kind("load-balancer", "/lbaas/l7policies", "l7policies", "l7policy"),
-    "loadbalancer_flavor": Kind("load-balancer", "/lbaas/flavors", "flavors", "flavor"),
-    "zone": Kind("dns", "/zones", "zones"),
+    "network": Endpoint("network", "/networks", "networks", "network"),
+    "subnet": Endpoint("network", "/subnets", "subnets", "subnet"),
+    "port": Endpoint("network", "/ports", "ports", "port"),
+    "router": Endpoint("network", "/routers", "routers", "router"),
+    "security_group": Endpoint("network", "/security-groups", "security_groups", "security_group", own_first=True),
+    "floatingip": Endpoint("network", "/floatingips", "floatingips", "floatingip", "floating_ip_address"),
+    "subnetpool": Endpoint("network", "/subnetpools", "subnetpools", "subnetpool"),
+    "address_scope": Endpoint("network", "/address-scopes", "address_scopes", "address_scope"),
+    "qos_policy": Endpoint("network", "/qos/policies", "policies", "policy"),
+    "segment": Endpoint("network", "/segments", "segments", "segment"),
+    "trunk": Endpoint("network", "/trunks", "trunks", "trunk"),
+    "image": Endpoint("image", "/images", "images", name_filter=_without_operator),
+    "flavor": Endpoint("compute", "/flavors", "flavors", "flavor", name_filter=None),
+    "keypair": Endpoint("compute", "/os-keypairs", "keypairs", "keypair", name_filter=None),
+    "server": Endpoint("compute", "/servers", "servers", "server", name_filter=_longest_word),
+    "server_group": Endpoint("compute", "/os-server-groups", "server_groups", "server_group", name_filter=None),
+    "volume": Endpoint("block-storage", "/volumes", "volumes", "volume"),
+    "volume_type": Endpoint("block-storage", "/types", "volume_types", "volume_type", name_filter=None),
+    "snapshot": Endpoint("block-storage", "/snapshots", "snapshots", "snapshot"),
+    "backup": Endpoint("block-storage", "/backups", "backups", "backup"),
+    "project": Endpoint("identity", "/projects", "projects", "project"),
+    "loadbalancer": Endpoint("load-balancer", "/lbaas/loadbalancers", "loadbalancers", "loadbalancer"),
+    "listener": Endpoint("load-balancer", "/lbaas/listeners", "listeners", "listener"),
+    "pool": Endpoint("load-balancer", "/lbaas/pools", "pools", "pool"),
+    "l7policy": Endpoint("load-balancer", "/lbaas/l7policies", "l7policies", "l7policy"),
+    "loadbalancer_flavor": Endpoint("load-balancer", "/lbaas/flavors", "flavors", "flavor"),
+    "zone": Endpoint("dns", "/zones", "zones"),
 }
 
 
@@ -96,7 +96,7 @@ def projects(cloud: Cloud, own: TokenInfo, text: str | None) -> list[Match]:
     return [Match(text, "")] if _UUID.fullmatch(text) else []
 
 
-def _by_id(cloud: Cloud, kind: Kind, text: str) -> Values | None:
+def _by_id(cloud: Cloud, kind: Endpoint, text: str) -> Values | None:
     try:
         answer: Values = cloud.call(kind.service, "GET", f"{kind.path}/{quote(text)}")
     except NotFound:
@@ -104,10 +104,10 @@ def _by_id(cloud: Cloud, kind: Kind, text: str) -> Values | None:
     return answer[kind.singular] if kind.singular else answer
 
 
-def _listed(cloud: Cloud, kind: Kind, params: Values | None) -> list[Values]:
+def _listed(cloud: Cloud, kind: Endpoint, params: Values | None) -> list[Values]:
     # Nova wraps each key pair once more.
     return [row.get("keypair", row) for row in cloud.rows(kind.service, kind.path, kind.plural, params)]
 
 
-def _match(kind: Kind, row: Values) -> Match:
+def _match(kind: Endpoint, row: Values) -> Match:
     return Match(str(row.get("id") or row["name"]), row.get(kind.name_field) or "")

@@ -4,6 +4,7 @@ from resources.contract.answers import Adjustment, Blocker, Done, Health, NotYet
 from resources.contract.claims import Claim
 from resources.contract.containers import ContainerType, Existing, Expansion, Group, Member, Members
 from resources.contract.context import Change, Cloud, Context, Match, Thing, Urls
+from resources.contract.effects import Effect, Impact
 from resources.contract.errors import (
     CloudError,
     Failure,
@@ -31,11 +32,13 @@ __all__ = [
     "Declaration",
     "Deployment",
     "Done",
+    "Effect",
     "Existing",
     "Expansion",
     "Failure",
     "Group",
     "Health",
+    "Impact",
     "InUse",
     "LeftBehind",
     "Match",

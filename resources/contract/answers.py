@@ -48,6 +48,7 @@ class Observation:
     values: Values = field(default_factory=dict)
     attributes: Values = field(default_factory=dict)
     complete: bool = False  # a create that failed left something that `settle` can finish
+    building: bool = False  # the cloud is still making it, so a create that was given up on is not waited for again
 
 
 @dataclass(frozen=True)

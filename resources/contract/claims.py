@@ -21,6 +21,7 @@ class Claim:
     property: str
     cidr: str = ""
     releasable: bool = False
+    enforced: bool = True  # the cloud refuses a second holder; if not, Anneal does, in this stack and in others
 
     def collides(self, other: "Claim") -> bool:
         if (self.kind, self.key) != (other.kind, other.key):
@@ -28,6 +29,18 @@ class Claim:
         if not (self.cidr and other.cidr):
             return True
         return ipaddress.ip_network(self.cidr).overlaps(ipaddress.ip_network(other.cidr))
+
+    def can_stand_in_for(self, other: "Claim") -> bool:
+        """True if both are ranges of one address family in the same place, so that what is on one can move over."""
+        same_place = (self.kind, self.key) == (other.kind, other.key)
+        return bool(same_place and self.cidr and other.cidr) and (":" in self.cidr) == (":" in other.cidr)
+
+    def covers(self, value: object) -> bool:
+        """True if the value is an address in this claim's range."""
+        try:
+            return ipaddress.ip_address(str(value)) in ipaddress.ip_network(self.cidr)
+        except ValueError:
+            return False
 
     def __str__(self) -> str:
         return f"{self.kind} {self.cidr or self.key}"

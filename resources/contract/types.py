@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 from resources.contract.answers import Blocker, Done, Health, NotYet, Observation, Received
 from resources.contract.claims import Claim
 from resources.contract.context import Change, Context, Thing
+from resources.contract.effects import Effect
 from resources.contract.errors import Failure
 from resources.schema import Attribute, Flaw, Schema
 from resources.values import UNKNOWN, Values
@@ -58,6 +59,8 @@ class ResourceType(Declaration):
     can_snapshot: ClassVar[bool] = False  # honours the deletion policy Snapshot
     hindered: ClassVar[frozenset[str]] = frozenset()  # the properties whose update other things can stand against
     tidies_without_id: ClassVar[bool] = False  # `delete` is also called, with an empty id, if a create made only parts
+    goes_with: ClassVar[tuple[str, ...]] = ()  # the properties that name a thing whose delete takes this one along
+    acts_on: ClassVar[tuple[str, ...]] = ()  # the properties that name a parent which takes one change at a time
 
     def create(self, ctx: Context, values: Values) -> Done | NotYet:
         """Makes at most one thing, carrying `ctx.token`, and returns its id. Further steps belong in `settle`."""
@@ -88,6 +91,35 @@ class ResourceType(Declaration):
     def forces_replacement(self, thing: Thing, change: Change) -> Iterable[str]:
         """The changed names that cannot be changed in place. Pure; values may be `Unknown`."""
         return [n for n in change.names if n in self.properties and not self.properties[n].updatable]
+
+    def already_so(self, ctx: Context, thing: Thing, change: Change) -> Iterable[str]:
+        """Return those of the changed names that the thing is seen to satisfy as it is. Changes nothing.
+
+        It is asked before a change replaces the thing, about the names that force that. If the thing satisfies them
+        all, as a volume does the zone that it is in, it is kept.
+        """
+        return ()
+
+    def impossible(self, thing: Thing, change: Change) -> Mapping[str, str]:
+        """Return why, for each changed name that the cloud can never reach, such as a smaller size. Pure.
+
+        An update stops there, and a rollback leaves the value as it is. `thing.values` has what was last seen.
+        """
+        return {}
+
+    def update_effects(self, ctx: Context, thing: Thing, change: Change) -> Iterable[Effect]:
+        """Return what `update` would interrupt, destroy or wipe. May look, and changes nothing.
+
+        In a preview, values may be `Unknown`: say what may happen.
+        """
+        return ()
+
+    def delete_effects(self, ctx: Context, thing: Thing) -> Iterable[Effect]:
+        """Return what `delete` would do beyond destroying the thing and, with `holds_data`, losing its data.
+
+        May look, and changes nothing.
+        """
+        return ()
 
     def always_replaced(self, values: Values) -> bool:
         """Whether the template asks for a new one in every update."""

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from resources.contract import CloudError, Context, Unreachable
-from resources.nova import api, watch
+from resources.nova import api
+from resources.nova.servers import watch
 from resources.values import Values, secret
 
 _MAC, _TYPE = "OS-EXT-IPS-MAC:mac_addr", "OS-EXT-IPS:type"

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 
 from resources.contract import Blocker, Context, Failure
-from resources.nova import api, block_devices, networks, volumes
+from resources.nova import api, volumes
+from resources.nova.servers import block_devices, networks
 from resources.values import Values
 
 _QUOTA = re.compile(r"quota exceeded(?: for (?:resources: )?([^:.]+))?|LimitExceeded|ExceedsAvailableQuota", re.I)

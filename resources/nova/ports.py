@@ -6,7 +6,8 @@ from typing import Any
 
 from resources import marks
 from resources.contract import Context, Failure, Thing
-from resources.nova import api, networks, watch
+from resources.nova import api
+from resources.nova.servers import networks, watch
 from resources.values import Values
 
 _MADE_FOR_A_SERVER = re.compile(r"-port-\d+\Z")

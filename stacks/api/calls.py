@@ -14,9 +14,9 @@ from resources.values import MASK, Secret, Values, map_leaves, masked, secret
 from stacks.api.errors import NotSupported
 from stacks.models import Role, Stack
 from stacks.operations.access import Actor
-from stacks.operations.credentials import Holder
+from stacks.operations.accounts.credentials import Principal
 from stacks.operations.errors import Forbidden
-from stacks.operations.tree import Level
+from stacks.operations.stacks.tree import StackNode
 
 _SIGNAL_URL = re.compile(r"https?://[^\s@]+/guest/signal/[\w.-]+")
 _PLAIN = re.compile(r"[A-Za-z0-9_.-]*")
@@ -29,14 +29,14 @@ class Call:
     """A request that has passed its checks."""
 
     request: Request
-    holder: Holder
+    principal: Principal
     base: str  # the project's endpoint
     query: Values
     body: Values
 
     @property
     def actor(self) -> Actor:
-        return self.holder.actor
+        return self.principal.actor
 
     def url(self, name: str, identifier: str) -> str:
         return f"{self.base}/stacks/{segment(name)}/{identifier}"
@@ -48,7 +48,7 @@ class Call:
         )
 
     def every_project(self) -> bool:
-        if self.query.get("global_tenant") and not self.holder.superuser:
+        if self.query.get("global_tenant") and not self.principal.superuser:
             raise Forbidden("Only an admin of the whole installation may list across projects.")
         return bool(self.query.get("global_tenant"))
 
@@ -73,7 +73,7 @@ def endpoint(role: Role, **declared: Any) -> Callable[[Callable[..., Any]], Endp
     return lambda run: Endpoint(run, role, **declared)
 
 
-def root_of(level: Level) -> Stack:
+def root_of(level: StackNode) -> Stack:
     """For what only a whole stack can do."""
     if level.container:
         raise NotSupported(f"{level.name} is nested in stack {level.stack.name}. Ask this of that stack.")

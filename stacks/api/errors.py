@@ -12,7 +12,7 @@ from rest_framework.response import Response
 
 from stacks.hot import Invalid
 from stacks.operations.errors import Absent, Busy, Conflict, Forbidden, NameTaken, Refusal, Unavailable
-from stacks.operations.tree import NoResource, NoStack
+from stacks.operations.stacks.tree import NoResource, NoStack
 
 log = logging.getLogger(__name__)
 

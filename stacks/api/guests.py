@@ -8,15 +8,15 @@ from django.conf import settings
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from stacks.api.doors import OpenDoor, read_json
-from stacks.operations import signals
+from stacks.api.entry_points import PublicView, read_json
+from stacks.operations.stacks import signals
 
 
 def read_signal(request: Request) -> Any:
     return read_json(request, settings.ANNEAL_MAX_SIGNAL_SIZE)
 
 
-class Signal(OpenDoor):
+class Signal(PublicView):
     def post(self, request: Request, credential: str) -> Response:
         signals.guest_signal(credential, read_signal(request))
         return Response({})
@@ -24,7 +24,7 @@ class Signal(OpenDoor):
     put = post
 
 
-class Metadata(OpenDoor):
+class Metadata(PublicView):
     def get(self, request: Request, credential: str) -> Response:
         """Sends no Last-Modified: os-collect-config would skip a change made within the same second."""
         metadata = signals.guest_metadata(credential)

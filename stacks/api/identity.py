@@ -9,12 +9,12 @@ from rest_framework.response import Response
 from stacks import sandbox
 from stacks.api import tokens
 from stacks.api.calls import origin
-from stacks.api.doors import OpenDoor, Token, grant_of, read_json
+from stacks.api.entry_points import PublicView, Token, grant_of, read_json
 from stacks.api.errors import Unauthorized
 from stacks.api.times import stamp
-from stacks.engine.clouds import sandbox_url
+from stacks.engine.runtime.clouds import sandbox_url
 from stacks.models import Project, Role
-from stacks.operations.credentials import Holder, region_in, sign_in
+from stacks.operations.accounts.credentials import Principal, region_in, sign_in
 from stacks.operations.errors import Absent, BadRequest
 
 LARGEST_SIGN_IN = 16 * 1024
@@ -23,39 +23,39 @@ ROLES = {Role.VIEWER: "reader", Role.OPERATOR: "member", Role.ADMIN: "admin"}
 
 
 def sandbox_caller(token: str) -> sandbox.Caller | None:
-    """Who the holder of an API token is in the sandbox. A viewer is nobody: a cloud shows secrets as they are."""
+    """Who the principal of an API token is in the sandbox. A viewer is nobody: a cloud shows secrets as they are."""
     grant = tokens.check(token)
-    if grant is None or not grant.holder.actor.project.on_sandbox or not grant.holder.actor.may(Role.OPERATOR):
+    if grant is None or not grant.principal.actor.project.on_sandbox or not grant.principal.actor.may(Role.OPERATOR):
         return None
-    actor, project = grant.holder.actor, grant.holder.actor.project
+    actor, project = grant.principal.actor, grant.principal.actor.project
     admin = project.sandbox_admin and actor.may(Role.ADMIN)
     return sandbox.Caller(project.tenant, actor.name, admin=admin)
 
 
-class Versions(OpenDoor):
+class Versions(PublicView):
     def get(self, request: Request) -> Response:
         return Response({"versions": {"values": [_version(request)]}}, 300)
 
 
-class Version(OpenDoor):
+class Version(PublicView):
     def get(self, request: Request) -> Response:
         return Response({"version": _version(request)})
 
 
-class Tokens(OpenDoor):
+class Tokens(PublicView):
     authentication_classes = (Token,)
 
     def post(self, request: Request) -> Response:
         auth = _part(read_json(request, LARGEST_SIGN_IN), "auth")
         grant = _proven(_part(auth, "identity"))
-        if grant is None or not _in_scope(auth.get("scope"), grant.holder.actor.project):
+        if grant is None or not _in_scope(auth.get("scope"), grant.principal.actor.project):
             raise Unauthorized("The user, API secret and project do not match. A dashboard password is not accepted.")
         return Response(_described(request, grant), 201, headers={"X-Subject-Token": tokens.issue(grant)})
 
     def get(self, request: Request) -> Response:
         asker, subject = grant_of(request), request.headers.get("X-Subject-Token", "")
         grant = tokens.check(subject)
-        if grant is None or grant.holder.user_id != asker.holder.user_id:
+        if grant is None or grant.principal.user_id != asker.principal.user_id:
             raise Absent("There is no such token.")
         return Response(_described(request, grant), headers={"X-Subject-Token": subject})
 
@@ -64,9 +64,9 @@ def _proven(identity: dict[str, Any]) -> tokens.Grant | None:
     if "token" in identity:
         return tokens.check(str(_part(identity, "token").get("id")))
     user = _part(_part(identity, "password"), "user")
-    holder = sign_in(str(user.get("password")))
-    if holder and _names(user, holder.user_id, holder.actor.name):
-        return tokens.Grant(holder, int(time.time()) + tokens.LIFETIME)
+    principal = sign_in(str(user.get("password")))
+    if principal and _names(user, principal.user_id, principal.actor.name):
+        return tokens.Grant(principal, int(time.time()) + tokens.LIFETIME)
     return None
 
 
@@ -93,23 +93,23 @@ def _version(request: Request) -> dict[str, Any]:
 
 
 def _described(request: Request, grant: tokens.Grant) -> dict[str, Any]:
-    actor = grant.holder.actor
+    actor = grant.principal.actor
     token = {
         "methods": ["password"],
-        "user": {"id": grant.holder.user_id, "name": actor.name, "domain": DOMAIN, "password_expires_at": None},
+        "user": {"id": grant.principal.user_id, "name": actor.name, "domain": DOMAIN, "password_expires_at": None},
         "project": {"id": actor.project.id, "name": actor.project.name, "domain": DOMAIN},
         "is_domain": False,
         "roles": [{"id": name, "name": name} for role, name in ROLES.items() if actor.may(role)],
         "audit_ids": [],
         "issued_at": stamp(grant.expires - tokens.LIFETIME),
         "expires_at": stamp(grant.expires),
-        "catalog": _catalog(origin(request), grant.holder),
+        "catalog": _catalog(origin(request), grant.principal),
     }
     return {"token": token}
 
 
-def _catalog(root: str, holder: Holder) -> list[dict[str, Any]]:
-    project = holder.actor.project
+def _catalog(root: str, principal: Principal) -> list[dict[str, Any]]:
+    project = principal.actor.project
     own = [
         _service("orchestration", "heat", f"{root}/v1/{project.id}", region_in(project)),
         _service("identity", "keystone", f"{root}/identity/v3", region_in(project)),

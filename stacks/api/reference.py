@@ -12,10 +12,10 @@ from rest_framework.response import Response
 from resources import schema
 from stacks.api import openapi
 from stacks.api.calls import Endpoint, origin
-from stacks.api.doors import OpenDoor
+from stacks.api.entry_points import PublicView
 
 
-class Schema(OpenDoor):
+class Schema(PublicView):
     def get(self, request: Request) -> Response:
         return Response(openapi.document(origin(request)))
 

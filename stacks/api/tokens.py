@@ -6,19 +6,19 @@ from typing import NamedTuple
 from django.core import signing
 
 from stacks.operations import keystone
-from stacks.operations.credentials import Holder, holder_of
+from stacks.operations.accounts.credentials import Principal, principal_of
 
 LIFETIME = 3600
 
 
 class Grant(NamedTuple):
-    holder: Holder
+    principal: Principal
     expires: int
     foreign: keystone.Token | None = None
 
 
 def issue(grant: Grant) -> str:
-    return _signer().sign(f"{grant.holder.secret_id}.{grant.expires}")
+    return _signer().sign(f"{grant.principal.secret_id}.{grant.expires}")
 
 
 def check(token: str) -> Grant | None:
@@ -27,8 +27,8 @@ def check(token: str) -> Grant | None:
         secret_id, _, expires = _signer().unsign(token).partition(".")
     except (signing.BadSignature, UnicodeError):
         return None
-    holder = holder_of(secret_id) if int(expires) > time.time() else None
-    return Grant(holder, int(expires)) if holder else None
+    principal = principal_of(secret_id) if int(expires) > time.time() else None
+    return Grant(principal, int(expires)) if principal else None
 
 
 def check_any(token: str) -> Grant | None:
@@ -37,7 +37,7 @@ def check_any(token: str) -> Grant | None:
         return grant
     if not (foreign := keystone.validate(token)):
         return None
-    return Grant(Holder(keystone.actor_of(foreign), foreign.facts["user"]["id"]), int(foreign.expires), foreign)
+    return Grant(Principal(keystone.actor_of(foreign), foreign.facts["user"]["id"]), int(foreign.expires), foreign)
 
 
 def _signer() -> signing.Signer:

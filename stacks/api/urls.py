@@ -4,14 +4,14 @@ from django.urls import URLPattern, include, re_path
 
 from stacks.api import guests, identity, reference, versions
 from stacks.api.calls import Endpoint
-from stacks.api.doors import ProjectDoor
+from stacks.api.entry_points import ProjectView
 from stacks.api.heat import routes as heat
 from stacks.api.own import routes as own
 
 
 def _route(pattern: str, endpoints: dict[str, Endpoint]) -> URLPattern:
     expression = pattern.replace("{", "(?P<").replace("}", r">[^/\x00]+)")
-    return re_path(f"^{expression}/?$", ProjectDoor.as_view(endpoints=endpoints))
+    return re_path(f"^{expression}/?$", ProjectView.as_view(endpoints=endpoints))
 
 
 project_patterns = [

@@ -8,26 +8,26 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from stacks.api.calls import origin
-from stacks.api.doors import OpenDoor
+from stacks.api.entry_points import PublicView
 from stacks.operations.errors import Absent
 
 MEDIA_TYPE = "application/vnd.openstack.orchestration-v"
 Serve = Callable[[HttpRequest], HttpResponseBase]
 
 
-class Choices(OpenDoor):
+class Choices(PublicView):
     def get(self, request: Request) -> Response:
         return Response({"versions": [_version(request)]}, 300)
 
     post = put = patch = delete = get
 
 
-class Current(OpenDoor):
+class Current(PublicView):
     def get(self, request: Request) -> Response:
         return Response({"version": _version(request)})
 
 
-class Nowhere(OpenDoor):
+class Nowhere(PublicView):
     def get(self, request: Request) -> Response:
         raise Absent("The API has no such address.")
 

@@ -8,23 +8,21 @@ from contextvars import ContextVar
 from django.conf import settings
 from django.utils import timezone
 
-from stacks.engine import snapshots
-from stacks.engine.begin import target_of
-from stacks.engine.causes import record_failure
-from stacks.engine.conclusion import conclude
-from stacks.engine.errors import Stopped
-from stacks.engine.lease import Lease, LeaseLost, draining, take_lease
-from stacks.engine.ledger import Ledger, list_leftover
-from stacks.engine.pausing import suspend_or_resume
-from stacks.engine.run import Run
-from stacks.engine.scaling import take_requests
-from stacks.engine.scheduler import Scheduler
-from stacks.engine.statuses import close_unfinished
-from stacks.engine.survey import check, recover
-from stacks.engine.walk import walk
-from stacks.models import Kind, Operation, Snapshot, Stack, StoredRecord, records_of, rows
-
-__all__ = ["draining", "look_at", "operation_in_hand"]
+from stacks.engine.actions import snapshot
+from stacks.engine.actions.check import check, recover
+from stacks.engine.actions.scale import take_requests
+from stacks.engine.actions.suspend import suspend_or_resume
+from stacks.engine.apply.causes import record_failure
+from stacks.engine.apply.walk import walk
+from stacks.engine.lifecycle.finish import finish_operation
+from stacks.engine.lifecycle.start import target_of
+from stacks.engine.runtime.errors import Stopped
+from stacks.engine.runtime.lease import Lease, LeaseLost, take_lease
+from stacks.engine.runtime.scheduler import Scheduler
+from stacks.engine.state.events import close_unfinished
+from stacks.engine.state.ledger import Ledger, list_leftover
+from stacks.engine.state.run import Run
+from stacks.models import Operation, OperationKind, Snapshot, Stack, StoredRecord, records_of, rows
 
 DEFAULT_TIMEOUT_MINUTES = 60
 GRACE_SECONDS = 120  # past the deadline, for the steps to say themselves which of them ran out of time
@@ -33,25 +31,28 @@ logger = logging.getLogger(__name__)
 operation_in_hand: ContextVar[int | None] = ContextVar("operation_in_hand", default=None)
 
 
-def look_at(stack_id: str) -> None:
+def process_stack(stack_id: str) -> None:
     """Does nothing if the stack needs no worker, so the queue may deliver this any number of times."""
     stack = take_lease(stack_id)
     if stack is None or stack.operation is None:
         return
     token = operation_in_hand.set(stack.operation.id)
     try:
-        _carry_on(_load(stack, stack.operation))
+        run_slice(_load(stack, stack.operation))
     finally:
         operation_in_hand.reset(token)
 
 
-def _carry_on(run: Run) -> None:
+look_at = process_stack  # the name in messages that an earlier release queued
+
+
+def run_slice(run: Run) -> None:
     try:
         lease = Lease(run)
         due = run.scheduler.run(_carry_out(run), lease)
         with lease.releasing(due) as finished:
             if finished:
-                conclude(run, finished)
+                finish_operation(run, finished)
     except LeaseLost:
         logger.warning("Stack %s was taken over while this worker held it.", run.stack.id)
         _list_possible_twins(run)
@@ -90,17 +91,17 @@ async def _carry_out(run: Run) -> None:
 async def _work(run: Run) -> None:
     operation = run.operation
     match operation.kind:
-        case Kind.CHECK:
+        case OperationKind.CHECK:
             await check(run)
-        case Kind.RECOVER:
+        case OperationKind.RECOVER:
             await recover(run)
-        case Kind.SUSPEND | Kind.RESUME:
+        case OperationKind.SUSPEND | OperationKind.RESUME:
             await suspend_or_resume(run, operation.kind.upper())
-        case Kind.SNAPSHOT:
-            await snapshots.take(run)
-        case Kind.DROP_SNAPSHOT:
-            await snapshots.drop(run, list(Snapshot.objects.filter(id=operation.snapshot_id)))
-        case Kind.CANCEL:
+        case OperationKind.SNAPSHOT:
+            await snapshot.take(run)
+        case OperationKind.DROP_SNAPSHOT:
+            await snapshot.drop(run, list(Snapshot.objects.filter(id=operation.snapshot_id)))
+        case OperationKind.CANCEL:
             pass
         case _:
             await _change(run)
@@ -108,10 +109,10 @@ async def _work(run: Run) -> None:
 
 async def _change(run: Run) -> None:
     operation = run.operation
-    if operation.kind == Kind.SCALE and not take_requests(run):
+    if operation.kind == OperationKind.SCALE and not take_requests(run):
         return
-    if operation.kind == Kind.DELETE:
-        await snapshots.drop(run, rows.select(Snapshot, "stack_id = %s", run.stack.id))
+    if operation.kind == OperationKind.DELETE:
+        await snapshot.drop(run, rows.select(Snapshot, "stack_id = %s", run.stack.id))
     await walk(run, target_of(run.stack, operation.revision) if operation.revision else None)
 
 

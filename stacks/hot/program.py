@@ -5,14 +5,14 @@ from typing import Self
 
 from resources.contract import Declaration
 from resources.values import UNKNOWN, secret, secrets_in
-from stacks.hot.binding import Binding
-from stacks.hot.definitions import Identity
-from stacks.hot.files import Source
-from stacks.hot.library import Library
+from stacks.hot.evaluate.binding import Binding
+from stacks.hot.evaluate.definitions import Identity
+from stacks.hot.evaluate.library import Library
+from stacks.hot.evaluate.scope import Position, Scope
 from stacks.hot.limits import DEFAULT_LIMITS, Limits
+from stacks.hot.parse.files import Source
 from stacks.hot.problems import Problem
-from stacks.hot.scope import Place, Scope
-from stacks.hot.walk import Walk
+from stacks.hot.validate.walk import Walk
 
 _ANY_STACK = Identity(UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN)
 _ANY_FACADE = dict.fromkeys(("metadata", "update_policy", "deletion_policy"), UNKNOWN)
@@ -39,7 +39,7 @@ class Program(Library):
         parameters = binding.of_root(required=require_parameters)
         # Without its parameters, a template that is meant to be nested can be validated alone.
         facade = None if require_parameters else _ANY_FACADE
-        scope = Scope.of_template(Place(self, self.registry), self.template, parameters, identity, facade)
+        scope = Scope.of_template(Position(self, self.registry), self.template, parameters, identity, facade)
         scope.parameter_problems = binding.problems
         return scope
 
@@ -52,5 +52,5 @@ class Program(Library):
         given = (self.environment.parameters, self.environment.parameter_defaults)
         found = secrets_in([secret([p.default, *(values.get(p.name) for values in given)]) for p in hidden])
         if any(p.type != "string" or self.template.parameters.get(p.name) is not p for p in hidden):
-            found |= self.walk(_ANY_STACK, require_parameters=False).tally.secrets
+            found |= self.walk(_ANY_STACK, require_parameters=False).findings.secrets
         return found

@@ -43,5 +43,5 @@ def _behind(alias: str) -> bool:
 
 
 def _try_keys(alias: str) -> None:
-    """Reading a sealed value raises if the keys are another installation's."""
+    """Reading a encrypted value raises if the keys are another installation's."""
     Blob.objects.using(alias).first()

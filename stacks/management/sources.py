@@ -9,11 +9,11 @@ from typing import Any
 
 from django.core.management import CommandError
 
-from stacks.engine.programs import limits
+from stacks.engine.evaluate.programs import limits
 from stacks.hot import Invalid, Problem, Source, named_files
-from stacks.hot.bundle import decode
-from stacks.hot.files import looks_like_template
 from stacks.hot.limits import amount
+from stacks.hot.parse.bundle import decode
+from stacks.hot.parse.files import looks_like_template
 
 WIDEST_CHARACTER = 4  # bytes
 

@@ -10,7 +10,7 @@ from django.apps import apps
 from django.core.management.color import no_style
 from django.db import DEFAULT_DB_ALIAS, connections, models, transaction
 
-from stacks.models.sealed import SealedField
+from stacks.models.encrypted import EncryptedField
 
 BATCH = 1000
 
@@ -50,14 +50,14 @@ def copy_tables(source: str, target: str) -> None:
 
 def _copy_table(model: type[models.Model], source: str, target: str) -> None:
     connection = connections[target]
-    # Sealed values travel as the bytes that they are, so that this needs no key.
+    # Encrypted values travel as the bytes that they are, so that this needs no key.
     fields: dict[str, Any] = {
-        str(field.column): models.BinaryField() if isinstance(field, SealedField) else field
+        str(field.column): models.BinaryField() if isinstance(field, EncryptedField) else field
         for field in model._meta.local_concrete_fields
     }
     selected = [
         models.ExpressionWrapper(models.F(field.name), models.BinaryField())
-        if isinstance(field, SealedField)
+        if isinstance(field, EncryptedField)
         else field.attname
         for field in model._meta.local_concrete_fields
     ]

@@ -1,11 +1,12 @@
 """Projects, revisions, records, operations and events."""
 
 from stacks.models.audit import AuditEntry
+from stacks.models.counter import Incident, IncidentCounter
 from stacks.models.credentials import ApiSecret
-from stacks.models.event import Event, Happening
+from stacks.models.event import Event, EventData
 from stacks.models.keystone import Delegation, KeystoneAccount
 from stacks.models.leftover import Leftover
-from stacks.models.operation import CHANGES, Kind, Operation, Outcome
+from stacks.models.operation import CHANGES, Operation, OperationKind, Outcome
 from stacks.models.project import Membership, Project, Role
 from stacks.models.record import StoredRecord, records_of
 from stacks.models.revision import Blob, Revision
@@ -13,7 +14,6 @@ from stacks.models.sign_in import SignInAttempt
 from stacks.models.snapshot import Snapshot
 from stacks.models.software import Message, SoftwareConfig, SoftwareDeployment
 from stacks.models.stack import Stack
-from stacks.models.tally import Incident, Tally
 from stacks.models.watch import Watch
 
 __all__ = [
@@ -23,14 +23,15 @@ __all__ = [
     "Blob",
     "Delegation",
     "Event",
-    "Happening",
+    "EventData",
     "Incident",
+    "IncidentCounter",
     "KeystoneAccount",
-    "Kind",
     "Leftover",
     "Membership",
     "Message",
     "Operation",
+    "OperationKind",
     "Outcome",
     "Project",
     "Revision",
@@ -41,7 +42,6 @@ __all__ = [
     "SoftwareDeployment",
     "Stack",
     "StoredRecord",
-    "Tally",
     "Watch",
     "records_of",
 ]

@@ -10,7 +10,7 @@ from stacks.models.stack import Stack
 from stacks.plan.paths import parent_of
 
 
-class Happening(NamedTuple):
+class EventData(NamedTuple):
     """An event that is not stored yet. An empty path means the stack itself."""
 
     at: float
@@ -24,9 +24,9 @@ class Happening(NamedTuple):
 
 
 class EventQuerySet(models.QuerySet["Event"]):
-    def store(self, stack_id: str, operation_id: int | None, happenings: list[Happening]) -> None:
-        stored = [(stack_id, operation_id, parent_of(event.path), *event) for event in happenings]
-        rows.insert_many(Event, ("stack_id", "operation_id", "parent", *Happening._fields), stored)
+    def store(self, stack_id: str, operation_id: int | None, events: list[EventData]) -> None:
+        stored = [(stack_id, operation_id, parent_of(event.path), *event) for event in events]
+        rows.insert_many(Event, ("stack_id", "operation_id", "parent", *EventData._fields), stored)
 
 
 class Event(models.Model):

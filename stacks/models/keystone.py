@@ -3,8 +3,8 @@
 from django.conf import settings
 from django.db import models
 
+from stacks.models.encrypted import EncryptedField
 from stacks.models.project import Project
-from stacks.models.sealed import SealedField
 
 
 class KeystoneAccount(models.Model):
@@ -21,7 +21,7 @@ class Delegation(models.Model):
     rights = models.CharField(max_length=64)  # a digest of the user and the roles
     lasting = models.BooleanField()  # a trust or an application credential; else the user's latest token
     owner = models.CharField(max_length=255)  # a name for show
-    auth = SealedField()
+    auth = EncryptedField()
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["project", "rights", "lasting"], name="one_delegation")]

@@ -2,9 +2,9 @@
 
 from django.db import models
 
+from stacks.models.encrypted import EncryptedField
 from stacks.models.project import Project
 from stacks.models.record import record_from_data
-from stacks.models.sealed import SealedField
 from stacks.plan.record import Record
 
 
@@ -17,7 +17,7 @@ class Leftover(models.Model):
     physical_id = models.TextField(db_index=True)
     why = models.TextField()
     status = models.TextField(blank=True)  # how deleting it goes, once somebody has asked for that
-    body = SealedField()  # its last record, which is all that deleting it needs
+    body = EncryptedField()  # its last record, which is all that deleting it needs
     created_at = models.DateTimeField(auto_now_add=True)
 
     @property

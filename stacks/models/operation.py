@@ -4,13 +4,13 @@ from typing import Any
 
 from django.db import models
 
+from stacks.models.encrypted import EncryptedField
 from stacks.models.revision import Revision
-from stacks.models.sealed import SealedField
 from stacks.models.stack import Stack
 from stacks.plan.cause import Cause
 
 
-class Kind(models.TextChoices):
+class OperationKind(models.TextChoices):
     CREATE = "create"
     UPDATE = "update"
     ROLLBACK = "rollback"
@@ -29,7 +29,17 @@ class Kind(models.TextChoices):
 
 
 # The kinds that move a stack toward a revision, or toward nothing.
-CHANGES = frozenset({Kind.CREATE, Kind.UPDATE, Kind.ROLLBACK, Kind.DELETE, Kind.SCALE, Kind.RESTORE, Kind.ADOPT})
+CHANGES = frozenset(
+    {
+        OperationKind.CREATE,
+        OperationKind.UPDATE,
+        OperationKind.ROLLBACK,
+        OperationKind.DELETE,
+        OperationKind.SCALE,
+        OperationKind.RESTORE,
+        OperationKind.ADOPT,
+    }
+)
 
 
 class Outcome(models.TextChoices):
@@ -41,7 +51,7 @@ class Outcome(models.TextChoices):
 
 class Operation(models.Model):
     stack = models.ForeignKey(Stack, models.CASCADE, related_name="operations")
-    kind = models.CharField(max_length=16, choices=Kind)
+    kind = models.CharField(max_length=16, choices=OperationKind)
     actor = models.CharField(max_length=255)
     reason = models.TextField(blank=True)  # the person's
     revision = models.ForeignKey(Revision, models.SET_NULL, null=True, related_name="operations")
@@ -57,7 +67,7 @@ class Operation(models.Model):
     cause_data = models.JSONField(default=list)
     skipped = models.JSONField(default=list)  # the paths that only waited for a cause
     notes = models.JSONField(default=dict)  # what the engine carries from slice to slice; "hooks" is path -> hook
-    audit: Any = SealedField(null=True)  # for a repair: its name, and the records before and after
+    audit: Any = EncryptedField(null=True)  # for a repair: its name, and the records before and after
 
     created_at = models.DateTimeField(auto_now_add=True)
     started_at = models.DateTimeField(null=True)

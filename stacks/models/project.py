@@ -5,8 +5,8 @@ from typing import Any
 from django.conf import settings
 from django.db import models
 
+from stacks.models.encrypted import EncryptedField
 from stacks.models.ids import new_project_id
-from stacks.models.sealed import SealedField
 
 
 class Role(models.IntegerChoices):
@@ -22,7 +22,7 @@ class Project(models.Model):
 
     id = models.CharField(primary_key=True, max_length=64, default=new_project_id)
     name = models.CharField(max_length=255, unique=True)
-    cloud: Any = SealedField(null=True, blank=True)  # one clouds.yaml entry; none means the sandbox
+    cloud: Any = EncryptedField(null=True, blank=True)  # one clouds.yaml entry; none means the sandbox
     cloud_tenant = models.CharField(max_length=64, blank=True)  # the tenant to which `cloud` signs in
     sandbox_admin = models.BooleanField(default=False)  # has the admin role in the sandbox
     in_keystone = models.BooleanField(default=False)  # its id, name and members are a Keystone project's

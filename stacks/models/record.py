@@ -8,7 +8,7 @@ from django.db import models
 
 from resources.contract import Health
 from stacks.models import rows
-from stacks.models.sealed import SealedField, seal, unseal_all
+from stacks.models.encrypted import EncryptedField, decrypt_all, encrypt
 from stacks.models.stack import Stack
 from stacks.plan.paths import parent_of
 from stacks.plan.record import Doubt, Record, State, Status, record_with
@@ -30,6 +30,7 @@ def record_to_data(record: Record) -> dict[str, Any]:
 
 def record_from_data(data: dict[str, Any]) -> Record:
     fields = _BLANK | data
+    fields.pop("settled", None)  # format 1 stored this
     for name, members in _MEMBERS:
         fields[name] = members[fields[name]]
     for name in _TUPLES:
@@ -45,7 +46,7 @@ def records_of(stack: Stack) -> list[Record]:
 
 def row_for(stack_id: str, record: Record) -> tuple[Any, ...]:
     searchable = [str.__str__(value) if isinstance(value, str) else value for value in _columns_of(record)]
-    return (stack_id, parent_of(record.path), seal(record_to_data(record)), *searchable)
+    return (stack_id, parent_of(record.path), encrypt(record_to_data(record)), *searchable)
 
 
 def store_rows(stored: list[tuple[Any, ...]]) -> None:
@@ -55,8 +56,8 @@ def store_rows(stored: list[tuple[Any, ...]]) -> None:
 class RecordQuerySet(models.QuerySet["StoredRecord"]):
     def records(self) -> list[Record]:
         """Oldest first, in one query."""
-        sealed = models.ExpressionWrapper(models.F("body"), models.BinaryField())
-        return _opened(self.order_by("created").values_list(sealed))
+        encrypted = models.ExpressionWrapper(models.F("body"), models.BinaryField())
+        return _opened(self.order_by("created").values_list(encrypted))
 
     def store(self, stack_id: str, records: Iterable[Record]) -> None:
         store_rows([row_for(stack_id, record) for record in records])
@@ -75,7 +76,7 @@ class StoredRecord(models.Model):
     status = models.CharField(max_length=16)
     health = models.CharField(max_length=16)
     created = models.FloatField()
-    body = SealedField()
+    body = EncryptedField()
 
     objects = RecordQuerySet.as_manager()
 
@@ -88,4 +89,4 @@ class StoredRecord(models.Model):
 
 
 def _opened(bodies: Iterable[tuple[Any, ...]]) -> list[Record]:
-    return [record_from_data(data) for data in unseal_all(body for (body,) in bodies)]
+    return [record_from_data(data) for data in decrypt_all(body for (body,) in bodies)]

@@ -8,13 +8,13 @@ from django.db import models
 
 from stacks.hot import Source
 from stacks.models import rows
-from stacks.models.sealed import SealedField, seal
+from stacks.models.encrypted import EncryptedField, encrypt
 from stacks.models.stack import Stack
 
 
 class Blob(models.Model):
     digest = models.CharField(primary_key=True, max_length=64)
-    text = SealedField()
+    text = EncryptedField()
 
 
 class RevisionQuerySet(models.QuerySet["Revision"]):
@@ -35,7 +35,7 @@ class RevisionQuerySet(models.QuerySet["Revision"]):
         ):
             return latest
         texts = {template: source.template} | {files[name]: text for name, text in source.files.items()}
-        rows.insert_many(Blob, ("digest", "text"), [(d, seal(text)) for d, text in texts.items()], "DO NOTHING")
+        rows.insert_many(Blob, ("digest", "text"), [(d, encrypt(text)) for d, text in texts.items()], "DO NOTHING")
         number = latest.number + 1 if latest else 1
         made = Revision(stack=stack, number=number, author=author, template=template, files=files, inputs=inputs)
         return rows.insert(made)
@@ -48,7 +48,7 @@ class Revision(models.Model):
     created_at = models.DateTimeField(auto_now_add=True)
     template = models.CharField(max_length=64)  # a blob's digest
     files = models.JSONField(default=dict)  # name -> digest
-    inputs = SealedField()
+    inputs = EncryptedField()
 
     objects = RevisionQuerySet.as_manager()
 

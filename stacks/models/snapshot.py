@@ -2,9 +2,9 @@
 
 from django.db import models
 
+from stacks.models.encrypted import EncryptedField
 from stacks.models.ids import new_id
 from stacks.models.revision import Revision
-from stacks.models.sealed import SealedField
 from stacks.models.stack import Stack
 
 
@@ -15,5 +15,5 @@ class Snapshot(models.Model):
     name = models.CharField(max_length=255, blank=True)
     status = models.CharField(max_length=16, default="IN_PROGRESS")
     reason = models.TextField(blank=True)
-    parts = SealedField(default=dict)  # path -> {"implementation", "data"}
+    parts = EncryptedField(default=dict)  # path -> {"implementation", "data"}
     created_at = models.DateTimeField(auto_now_add=True)

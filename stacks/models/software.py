@@ -2,14 +2,14 @@
 
 from django.db import models
 
+from stacks.models.encrypted import EncryptedField
 from stacks.models.project import Project
-from stacks.models.sealed import SealedField
 
 
 class SoftwareConfig(models.Model):
     id = models.CharField(primary_key=True, max_length=36)
     project = models.ForeignKey(Project, models.CASCADE, related_name="+")
-    body = SealedField()
+    body = EncryptedField()
     created_at = models.DateTimeField(auto_now_add=True)
 
 
@@ -17,7 +17,7 @@ class SoftwareDeployment(models.Model):
     id = models.CharField(primary_key=True, max_length=36)
     project = models.ForeignKey(Project, models.CASCADE, related_name="+")
     server_id = models.TextField(db_index=True)
-    body = SealedField()
+    body = EncryptedField()
     created_at = models.DateTimeField(auto_now_add=True)
     updated_at = models.DateTimeField(null=True)
 
@@ -27,4 +27,4 @@ class Message(models.Model):
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="+")
     box = models.TextField(db_index=True)
-    body = SealedField()
+    body = EncryptedField()

@@ -3,9 +3,9 @@
 from django.db import models
 from django.db.models import Q
 
+from stacks.models.encrypted import EncryptedField
 from stacks.models.ids import new_id
 from stacks.models.project import Project
-from stacks.models.sealed import SealedField
 
 
 class StackQuerySet(models.QuerySet["Stack"]):
@@ -51,8 +51,8 @@ class Stack(models.Model):
     # The change that left the stack between revisions. A check does not clear it.
     failure = models.ForeignKey("Operation", models.SET_NULL, null=True, related_name="+")
 
-    parameters = SealedField(default=dict)  # those of `revision`, resolved
-    outputs = SealedField(default=dict)  # name -> {"value", "description", "error"}
+    parameters = EncryptedField(default=dict)  # those of `revision`, resolved
+    outputs = EncryptedField(default=dict)  # name -> {"value", "description", "error"}
     outline = models.JSONField(default=list)  # [name, type] of each wanted top-level resource, in order
 
     # The lease. Times are seconds since the epoch.
@@ -60,7 +60,7 @@ class Stack(models.Model):
     queued_at = models.FloatField(default=0)
     lease_until = models.FloatField(default=0)
     fence = models.BigIntegerField(default=0)
-    pokes = models.BigIntegerField(default=0)  # rises when something arrives that a waiting step should see
+    wakeups = models.BigIntegerField(default=0)  # rises when something arrives that a waiting step should see
 
     objects = StackQuerySet.as_manager()
 

@@ -2,15 +2,15 @@
 
 from django.db import models
 
-from stacks.models.sealed import SealedField
+from stacks.models.encrypted import EncryptedField
 from stacks.models.stack import Stack
 
 
 class Watch(models.Model):
     stack = models.OneToOneField(Stack, models.CASCADE, primary_key=True, related_name="watch")
     check_minutes = models.PositiveIntegerField(null=True)
-    webhook_url = SealedField(default=str)  # such an address is often a credential
-    webhook_secret = SealedField(default=str)
+    webhook_url = EncryptedField(default=str)  # such an address is often a credential
+    webhook_secret = EncryptedField(default=str)
     emails = models.JSONField(default=list)
     known_findings = models.JSONField(default=list)  # digests of what the last check found, so only news is sent
     last_delivery = models.TextField(blank=True)

@@ -6,18 +6,18 @@ from django.db import transaction
 from django_q.tasks import async_task
 
 from resources.contract import Blocker, Done, Failure, Health, NotFound
-from stacks.engine.broker import broker
-from stacks.engine.clouds import calling_delegation
-from stacks.engine.contexts import context_in_request
-from stacks.engine.kinds import type_of
-from stacks.engine.secrets import Scrubber
+from stacks.engine.runtime.clouds import calling_delegation
+from stacks.engine.runtime.contexts import context_in_request
+from stacks.engine.runtime.secrets import Scrubber
+from stacks.engine.state.declarations import type_of
 from stacks.models import Leftover, Role, Stack, StoredRecord
 from stacks.models.ids import new_id
 from stacks.operations.access import Actor
 from stacks.operations.audit import audit
 from stacks.operations.errors import Absent, BadRequest, Conflict, Refusal
-from stacks.operations.ownership import require_unowned
+from stacks.operations.stacks.ownership import require_unowned
 from stacks.plan.record import Record
+from stacks.worker.brokers import broker
 
 PATIENCE = 120.0  # seconds for the cloud to finish a delete
 POLL = 0.5
@@ -30,7 +30,7 @@ def leftover_of(actor: Actor, leftover_id: int) -> Leftover:
     raise Absent("There is no such leftover.")
 
 
-def look_at_leftover(actor: Actor, leftover: Leftover) -> tuple[Health, list[Blocker]]:
+def preview_leftover(actor: Actor, leftover: Leftover) -> tuple[Health, list[Blocker]]:
     """The preview of deleting it: whether it still exists, and what is in the way."""
     actor.require(Role.ADMIN)
     try:

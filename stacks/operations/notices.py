@@ -10,10 +10,10 @@ import requests
 from django.core.mail import send_mail
 from django.utils import timezone
 
-from stacks.engine.guests import public_url
-from stacks.models import Kind, Operation, Watch
+from stacks.engine.runtime.guests import public_url
+from stacks.models import Operation, OperationKind, Watch
 from stacks.operations.errors import Refusal
-from stacks.operations.fetching import SECONDS, allowed_url
+from stacks.operations.templates.fetching import SECONDS, allowed_url
 
 PAUSES = (0.0, 1.0, 4.0)  # before each try of a webhook
 
@@ -32,7 +32,7 @@ def signature(secret: str, timestamp: str, body: bytes) -> str:
 def _notice(operation: Operation) -> dict[str, Any]:
     stack = operation.stack
     return {
-        "event": "drift" if operation.kind in (Kind.CHECK, Kind.RECOVER) else "failure",
+        "event": "drift" if operation.kind in (OperationKind.CHECK, OperationKind.RECOVER) else "failure",
         "project": stack.project.name,
         "stack": {"id": stack.id, "name": stack.name, "url": f"{public_url()}/stacks/{stack.id}/"},
         "operation": {"id": operation.id, "kind": operation.kind, "actor": operation.actor},

@@ -10,14 +10,14 @@ from django.core.validators import validate_email
 from django.utils import timezone
 from django_q.models import Schedule
 
-from stacks.engine.notices import schedule_name
+from stacks.engine.lifecycle.notices import schedule_name
 from stacks.models import Role, Stack, Watch
 from stacks.operations.access import Actor
-from stacks.operations.actions import check
 from stacks.operations.audit import audit
 from stacks.operations.errors import BadRequest, Refusal
-from stacks.operations.fetching import allowed_url
-from stacks.operations.locking import locked
+from stacks.operations.stacks.actions import check
+from stacks.operations.stacks.locking import locked
+from stacks.operations.templates.fetching import allowed_url
 
 LONGEST_INTERVAL = 7 * 24 * 60  # minutes
 

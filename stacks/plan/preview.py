@@ -5,6 +5,7 @@ from collections import defaultdict
 from dataclasses import dataclass, replace
 from typing import Any
 
+from resources.contract import Effect, Impact
 from resources.values import has_unknown, masked
 from stacks.plan.decide import Action, Step
 
@@ -33,11 +34,16 @@ class PlannedStep:
     record_id: str = ""  # of what exists now
     physical_id: str = ""
     loses_data: bool = False
+    effects: tuple[Effect, ...] = ()  # with secrets scrubbed
     irreversible: bool = False  # deleted before its successor exists, so a rollback cannot bring it back
     moved_from: str = ""
     needs: tuple[str, ...] = ()  # the paths that it waits for
     properties: Any = None  # all wanted values, masked
     fingerprint: str = ""  # equal for a deletion and a creation of the same definition
+
+    @property
+    def interrupts(self) -> bool:
+        return any(effect.impact is Impact.INTERRUPTS for effect in self.effects)
 
     @property
     def destroys(self) -> bool:
@@ -54,7 +60,7 @@ class Preview:
         return [step for step in self.steps if step.action is not Action.KEEP]
 
     @property
-    def destroys(self) -> frozenset[str]:
+    def allows(self) -> frozenset[str]:
         """The records that confirming this preview allows the operation to replace or delete."""
         return frozenset(step.record_id for step in self.steps if step.destroys)
 
@@ -94,7 +100,7 @@ def is_certain(step: Step) -> bool:
     return not all(has_unknown(step.difference.values.get(name)) for name in deciding)
 
 
-class Draft:
+class PreviewBuilder:
     """A preview being written. A path may be walked more than once, and each of its steps is listed once."""
 
     def __init__(self) -> None:

@@ -1,5 +1,6 @@
 """One thing that exists or may exist."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
@@ -81,11 +82,11 @@ class Record:
     external: bool = False
     handed_over: bool = False  # the stack made it, and the change that made it external has not completed
     hooks: tuple[str, ...] = ()
+    moves: Sequence[Any] = ()  # each earlier path, with the number of the last revision that had it there
 
     template: str = ""  # a nested template's file
     outline: Values = field(default_factory=dict)  # a container's wanted members: name -> type, in order
     output_errors: Values = field(default_factory=dict)
-    settled: Values = field(default_factory=dict)  # how an update left a container; see `engine.settled`
 
     @property
     def thing(self) -> Thing:
@@ -96,8 +97,17 @@ class Record:
         return bool(self.doubt or self.released or self.attempted) or self.health in UNSOUND
 
     @property
-    def ailing(self) -> bool:
+    def unhealthy(self) -> bool:
         return bool(self.marked) or self.health in UNSOUND
+
+    @property
+    def is_live(self) -> bool:
+        """True if it stands for a finished thing that the stack owns and that was not seen to be gone."""
+        return self.made and not (self.container or self.external or self.health is Health.MISSING)
+
+    def moved(self, path: str, last_revision: int) -> "Record":
+        """Return the record at another path. It remembers the old one, so that going back can follow the move."""
+        return self.but(path=path, moves=(*self.moves, [self.path, last_revision]))
 
     def but(self, **changes: Any) -> "Record":
         """`dataclasses.replace` at a tenth of the cost, as this runs several times per resource."""

@@ -71,7 +71,7 @@ def _own(call: Call, kind: str, id: str) -> Doc:
 
 
 @api.route("PUT", "/things/{kind}/{id}")
-def meddle(call: Call, kind: str, id: str) -> Doc:
+def tamper(call: Call, kind: str, id: str) -> Doc:
     fields = {"status": text(40, 1), "message": text(1000)}
     if kind == "server":
         fields["status"] = one_of(*SERVER_STATES)

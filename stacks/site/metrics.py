@@ -10,7 +10,7 @@ from django.utils import timezone
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from stacks.models import Incident, Kind, Operation, Outcome, Stack, Tally
+from stacks.models import Incident, IncidentCounter, Operation, OperationKind, Outcome, Stack
 
 RECENT = timedelta(minutes=5)
 QUANTILES = (0.5, 0.95, 1.0)
@@ -21,7 +21,7 @@ class Metrics(Collector):
     def collect(self) -> Iterator[Metric]:
         yield from _stacks()
         yield from _recent_operations()
-        totals = dict(Tally.objects.values_list("incident", "total"))
+        totals = dict(IncidentCounter.objects.values_list("incident", "total"))
         for incident in Incident:
             yield CounterMetricFamily(f"anneal_{incident}", incident.label, totals.get(incident, 0))
 
@@ -42,7 +42,7 @@ def _stacks() -> Iterator[Metric]:
 
 
 def _recent_operations() -> Iterator[Metric]:
-    recent = Operation.objects.filter(ended_at__gte=timezone.now() - RECENT).exclude(kind=Kind.REPAIR)
+    recent = Operation.objects.filter(ended_at__gte=timezone.now() - RECENT).exclude(kind=OperationKind.REPAIR)
     rows = list(recent.values_list("kind", "outcome", "created_at", "started_at", "ended_at"))
     counts = Counter(outcome for _, outcome, *_ in rows)
     ended = GaugeMetricFamily("anneal_operations_ended", "Operations of the last five minutes.", labels=["outcome"])

@@ -11,9 +11,9 @@ from django.utils.crypto import constant_time_compare
 from django.views.decorators.cache import never_cache
 from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, generate_latest
 
-from stacks.engine.broker import broker
 from stacks.models import Project
 from stacks.site.metrics import Metrics
+from stacks.worker.brokers import broker
 
 logger = logging.getLogger(__name__)
 

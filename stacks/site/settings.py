@@ -132,7 +132,7 @@ DEFAULT_FROM_EMAIL = os.environ.get("ANNEAL_EMAIL_FROM") or f"anneal@{_PUBLIC.ho
 Q_CLUSTER: dict[str, Any] = {
     "name": "anneal",
     "orm": "default",
-    "broker_class": f"stacks.engine.broker.{'redis.RedisBroker' if ANNEAL_REDIS_URL else 'database.DatabaseBroker'}",
+    "broker_class": f"stacks.worker.brokers.{'redis.RedisBroker' if ANNEAL_REDIS_URL else 'database.DatabaseBroker'}",
     "redis": ANNEAL_REDIS_URL,
     "workers": environment.number("ANNEAL_WORKERS", 3),
     "timeout": 300,

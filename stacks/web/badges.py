@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from stacks.models import Event, Kind, Operation, Outcome
+from stacks.models import Event, Operation, OperationKind, Outcome
 from stacks.plan.record import Record
 
 
@@ -67,9 +67,9 @@ def outcome_badge(operation: Operation) -> Badge:
 
 
 def operation_title(operation: Operation) -> str:
-    if operation.kind == Kind.REPAIR and operation.audit:
+    if operation.kind == OperationKind.REPAIR and operation.audit:
         return str(operation.audit["name"]).capitalize()
-    return Kind(operation.kind).label
+    return OperationKind(operation.kind).label
 
 
 def event_badge(event: Event) -> Badge:
@@ -80,5 +80,5 @@ def event_badge(event: Event) -> Badge:
 
 def operation_heading(operation: Operation) -> str:
     """With its revision, which the caller has loaded."""
-    way = "from" if operation.kind == Kind.CREATE else "to"
+    way = "from" if operation.kind == OperationKind.CREATE else "to"
     return operation_title(operation) + (f" {way} revision {operation.revision.number}" if operation.revision else "")

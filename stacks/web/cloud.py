@@ -12,8 +12,8 @@ from resources.values import Values
 from stacks.models import Role
 from stacks.operations import clouds
 from stacks.operations.access import Actor
+from stacks.operations.accounts.projects import require_local_admin
 from stacks.operations.errors import Refusal
-from stacks.operations.projects import require_local_admin
 from stacks.web.guards import BOTH, in_project
 from stacks.web.pages import asked, page, user_of
 

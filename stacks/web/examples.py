@@ -8,11 +8,12 @@ from django.shortcuts import redirect
 
 from stacks.examples import EXAMPLES, Deed, example_of
 from stacks.models import Role, Stack
-from stacks.operations import actions, meddling
 from stacks.operations.access import Actor
-from stacks.operations.changes import Options, create_stack
+from stacks.operations.clouds import fault_injection
 from stacks.operations.errors import Absent
-from stacks.operations.signals import record_at
+from stacks.operations.stacks import actions
+from stacks.operations.stacks.changes import Options, create_stack
+from stacks.operations.stacks.signals import record_at
 from stacks.web.change.editing import draft_for, editor_of
 from stacks.web.guards import BOTH, POST, in_project, on_stack
 from stacks.web.pages import page
@@ -53,8 +54,8 @@ def _do(request: HttpRequest, actor: Actor, stack: Stack, deed: Deed | None, pat
     if deed is Deed.CHECK:
         actions.check(actor, stack)
     elif deed is Deed.STRAY_PORT:
-        meddling.add_stray_port(actor, record_at(stack, path).physical_id)
+        fault_injection.add_stray_port(actor, record_at(stack, path).physical_id)
         messages.success(request, f"A port named JUNK, which no stack owns, is now on {path}.")
     elif deed is Deed.DELETE_SERVER:
-        meddling.delete(actor, "server", record_at(stack, path).physical_id)
+        fault_injection.delete(actor, "server", record_at(stack, path).physical_id)
         messages.success(request, f"{path} was deleted behind the stack's back. The stack does not know yet.")

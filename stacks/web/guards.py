@@ -14,7 +14,7 @@ from django.urls import reverse
 from django_htmx.http import HttpResponseClientRefresh
 
 from resources.contract import Failure
-from stacks.engine.clouds import calling_as
+from stacks.engine.runtime.clouds import calling_as
 from stacks.models import Project, Role, Stack
 from stacks.operations.access import Actor, actor_for
 from stacks.operations.errors import Absent, Conflict, Forbidden, Refusal, Unavailable

@@ -10,7 +10,7 @@ from django.shortcuts import redirect
 
 from resources.contract import Failure
 from stacks.models import Role
-from stacks.models.sealed import seal, unseal
+from stacks.models.encrypted import decrypt, encrypt
 from stacks.operations.access import Actor
 from stacks.operations.errors import BadRequest, Forbidden, Refusal
 from stacks.operations.importing import Wish, heat_stacks, import_stack, preview_import
@@ -53,7 +53,7 @@ def _preview(request: HttpRequest, actor: Actor) -> HttpResponse:
             messages.success(request, "Imported. Do not update or delete this stack in Heat any more.")
             return redirect("stack", made.id)
     plan = preview_import(actor, wish)
-    kept = _signer(request, stack).sign(base64.urlsafe_b64encode(seal(dict(wish.hidden))).decode())
+    kept = _signer(request, stack).sign(base64.urlsafe_b64encode(encrypt(dict(wish.hidden))).decode())
     shown = {"wish": wish, "plan": plan, "heat_status": _badge(plan.heat_stack.status), "kept": kept}
     return page(request, actor, "importing/preview.html", objection="" if plan.refusals else objection, **shown)
 
@@ -63,7 +63,7 @@ def _typed(request: HttpRequest, stack: str) -> dict[str, Any]:
     earlier = {}
     if kept := request.POST.get("kept"):
         try:
-            earlier = unseal(base64.urlsafe_b64decode(_signer(request, stack).unsign(kept, max_age=TYPED_KEPT)))
+            earlier = decrypt(base64.urlsafe_b64decode(_signer(request, stack).unsign(kept, max_age=TYPED_KEPT)))
         except signing.BadSignature:
             raise BadRequest("This preview has expired. Begin the import again.") from None
     fields = (name for name in request.POST if name.startswith(TYPED) and request.POST[name])

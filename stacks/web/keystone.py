@@ -1,13 +1,13 @@
-"""The session of somebody who signed in through Keystone. It holds their token, sealed, and ends with it."""
+"""The session of somebody who signed in through Keystone. It holds their token, encrypted, and ends with it."""
 
 from datetime import UTC, datetime
 
 from django.contrib.auth import logout
 from django.http import HttpRequest
 
-from stacks.engine.clouds import Caller
+from stacks.engine.runtime.clouds import Caller
 from stacks.models import Project
-from stacks.models.sealed import seal, unseal
+from stacks.models.encrypted import decrypt, encrypt
 from stacks.operations import keystone
 from stacks.operations.errors import Absent
 from stacks.web.pages import user_of
@@ -16,7 +16,7 @@ TOKEN = "keystone"  # in the session
 
 
 def remember(request: HttpRequest, token: keystone.Token) -> None:
-    request.session[TOKEN] = seal(token.text).hex()
+    request.session[TOKEN] = encrypt(token.text).hex()
     request.session.set_expiry(datetime.fromtimestamp(token.expires, UTC))
 
 
@@ -37,5 +37,5 @@ def caller_in(request: HttpRequest, project: Project | None) -> Caller | None:
 
 
 def _unscoped(request: HttpRequest) -> str:
-    sealed = request.session.get(TOKEN)
-    return str(unseal(bytes.fromhex(sealed))) if sealed else ""
+    encrypted = request.session.get(TOKEN)
+    return str(decrypt(bytes.fromhex(encrypted))) if encrypted else ""

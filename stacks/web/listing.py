@@ -11,9 +11,9 @@ from django.template.defaultfilters import pluralize
 
 from stacks.examples import EXAMPLES
 from stacks.models import Role, Stack, StoredRecord
-from stacks.operations import actions
 from stacks.operations.access import Actor
 from stacks.operations.errors import Absent, Conflict
+from stacks.operations.stacks import actions
 from stacks.web import searching
 from stacks.web.guards import POST, in_project
 from stacks.web.pages import asked, page, paged, unchanged

@@ -10,10 +10,10 @@ from django.shortcuts import redirect
 from resources.contract import Failure
 from resources.values import Values
 from stacks.models import Role, StoredRecord
-from stacks.operations import meddling
 from stacks.operations.access import Actor
+from stacks.operations.clouds import fault_injection
+from stacks.operations.clouds.listed import Listed
 from stacks.operations.errors import BadRequest
-from stacks.operations.listed import Listed
 from stacks.web.guards import POST, in_project
 from stacks.web.pages import asked, asked_number, page, paged
 
@@ -53,24 +53,24 @@ class Thing:
         return {"floatingip": "floating IP"}.get(self.kind, self.kind.replace("_", " "))
 
     @property
-    def can_meddle(self) -> bool:
-        return self.kind in meddling.COLLECTIONS
+    def can_tamper(self) -> bool:
+        return self.kind in fault_injection.COLLECTIONS
 
 
 @in_project(Role.VIEWER)
 def sandbox(request: HttpRequest, actor: Actor) -> HttpResponse:
-    found, order = meddling.things(actor), {kind: rank for rank, kind in enumerate(meddling.COLLECTIONS)}
+    found, order = fault_injection.things(actor), {kind: rank for rank, kind in enumerate(fault_injection.COLLECTIONS)}
     found.pop("security_group_rule", None)  # they are parts of their groups
     text = asked(request, "q").strip().lower()
     rows = [(kind, facts) for kind in sorted(found, key=lambda kind: order.get(kind, 99)) for facts in found[kind]]
     shown = paged(request, [row for row in rows if text in _searched(actor, *row)])
-    quotas = meddling.quotas(actor)
+    quotas = fault_injection.quotas(actor)
     context = {
         "page": shown,
         "things": _things(actor, list(shown)),
         "quotas": list(quotas.items()),
         "limits": [(name, quota) for name, quota in quotas.items() if quota["limit"] >= 0],
-        "faults": [(_title(rule), rule) for rule in meddling.faults(actor)],
+        "faults": [(_title(rule), rule) for rule in fault_injection.faults(actor)],
         "presets": [(key, title) for key, (title, _) in FAULTS.items()],
     }
     return page(request, actor, "sandbox/sandbox.html", **context)
@@ -101,13 +101,13 @@ def _title(rule: Values) -> str:
 
 
 @in_project(Role.OPERATOR, POST)
-def meddle(request: HttpRequest, actor: Actor) -> HttpResponse:
+def tamper(request: HttpRequest, actor: Actor) -> HttpResponse:
     deed, kind, thing_id = (asked(request, name) for name in ("deed", "kind", "id"))
     deeds: dict[str, Callable[[], object]] = {
-        "stray-port": lambda: meddling.add_stray_port(actor, thing_id),
-        "delete": lambda: meddling.delete(actor, kind, thing_id),
-        "rename": lambda: meddling.rename(actor, kind, thing_id),
-        **dict.fromkeys(STATES, lambda: meddling.set_state(actor, kind, thing_id, STATES[deed])),
+        "stray-port": lambda: fault_injection.add_stray_port(actor, thing_id),
+        "delete": lambda: fault_injection.delete(actor, kind, thing_id),
+        "rename": lambda: fault_injection.rename(actor, kind, thing_id),
+        **dict.fromkeys(STATES, lambda: fault_injection.set_state(actor, kind, thing_id, STATES[deed])),
     }
     if deed not in deeds:
         raise BadRequest("The sandbox has no such trick.")
@@ -120,7 +120,7 @@ def set_quota(request: HttpRequest, actor: Actor) -> HttpResponse:
     if limit is None and asked(request, "limit"):
         raise BadRequest("A limit is a whole number from 0 up.")
     said = f"The quota of {name} is {'lifted' if limit is None else limit}."
-    return _try(request, actor, lambda: meddling.set_quota(actor, name, -1 if limit is None else limit), said)
+    return _try(request, actor, lambda: fault_injection.set_quota(actor, name, -1 if limit is None else limit), said)
 
 
 @in_project(Role.OPERATOR, POST)
@@ -128,12 +128,14 @@ def add_fault(request: HttpRequest, actor: Actor) -> HttpResponse:
     if asked(request, "fault") not in FAULTS:
         raise BadRequest("The sandbox has no such fault.")
     title, rule = FAULTS[asked(request, "fault")]
-    return _try(request, actor, lambda: meddling.add_fault(actor, rule), f"From now on: {title}.")
+    return _try(request, actor, lambda: fault_injection.add_fault(actor, rule), f"From now on: {title}.")
 
 
 @in_project(Role.OPERATOR, POST)
 def clear_fault(request: HttpRequest, actor: Actor) -> HttpResponse:
-    return _try(request, actor, lambda: meddling.clear_fault(actor, asked(request, "id")), "The fault is cleared.")
+    return _try(
+        request, actor, lambda: fault_injection.clear_fault(actor, asked(request, "id")), "The fault is cleared."
+    )
 
 
 def _try(request: HttpRequest, actor: Actor, deed: Callable[[], object], said: str) -> HttpResponse:

@@ -11,10 +11,10 @@ from resources import reference
 from resources.contract import Declaration
 from resources.registry import all_types
 from resources.schema import did_you_mean
-from stacks.engine.clouds import calling_as
+from stacks.engine.runtime.clouds import calling_as
 from stacks.operations.access import Actor
-from stacks.operations.availability import lacks_of
 from stacks.operations.errors import Absent
+from stacks.operations.templates.availability import lacks_of
 from stacks.web import keystone
 from stacks.web.badges import Badge
 from stacks.web.guards import signed_in

@@ -7,7 +7,7 @@ from django.contrib.auth.models import User
 from django.test import Client
 
 from stacks.models import Membership, Role
-from stacks.operations.credentials import make_secret
+from stacks.operations.accounts.credentials import make_secret
 
 VALUE = {"type": "OS::Heat::Value", "properties": {"value": "x"}}
 

@@ -11,7 +11,7 @@ import pytest
 import yaml
 
 from resources.cloud import OpenStack
-from stacks.operations.credentials import cloud_entry, make_secret
+from stacks.operations.accounts.credentials import cloud_entry, make_secret
 from tests.api.client import hot, member
 
 INNER = hot(
@@ -107,7 +107,7 @@ def test_openstacksdk_takes_a_stack_through_its_life(entry, tmp_path, monkeypatc
 def test_a_stack_in_another_region_is_driven_through_its_api(entry, stack, worker, monkeypatch):
     """The live server plays the other region."""
     north = OpenStack(entry)
-    monkeypatch.setattr("stacks.operations.remote.cloud_in", lambda project, region: north)
+    monkeypatch.setattr("stacks.operations.clouds.remote.cloud_in", lambda project, region: north)
     far = {"template": json.dumps(INNER), "parameters": {"fail": False}}
     outer = hot(
         {"far": {"type": "OS::Heat::Stack", "properties": far}},

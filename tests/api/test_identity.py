@@ -9,9 +9,9 @@ from stacks.api import tokens
 from stacks.api.identity import sandbox_caller
 from stacks.models import ApiSecret, AuditEntry, Membership, Project, Role
 from stacks.operations.access import actor_for
-from stacks.operations.bootstrap import bootstrap
-from stacks.operations.credentials import make_secret, revoke_secret, secrets_of
+from stacks.operations.accounts.credentials import make_secret, revoke_secret, secrets_of
 from stacks.operations.errors import Absent
+from stacks.operations.maintenance.bootstrap import bootstrap
 from tests.api.client import Api, member, sign_in
 
 

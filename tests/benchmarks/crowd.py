@@ -4,7 +4,7 @@ import itertools
 
 from django.db import transaction
 
-from stacks.models import AuditEntry, Event, Happening, Operation, Stack, StoredRecord
+from stacks.models import AuditEntry, Event, EventData, Operation, Stack, StoredRecord
 from stacks.models.ids import new_id
 from tests.web.leftovers import leave
 
@@ -47,8 +47,8 @@ def _other_stacks(project, record):
 
 def _history(stack):
     """As if its create had been run again and again."""
-    first = list(stack.operations.earliest("id").events.values_list(*Happening._fields))
+    first = list(stack.operations.earliest("id").events.values_list(*EventData._fields))
     repeated = itertools.islice(itertools.cycle(first), EVENTS - stack.events.count())
-    while happenings := [Happening(*row) for row in itertools.islice(repeated, len(first))]:
+    while events := [EventData(*row) for row in itertools.islice(repeated, len(first))]:
         operation = Operation.objects.create(stack=stack, kind="update", actor="ci", outcome="succeeded")
-        Event.objects.all().store(stack.id, operation.id, happenings)
+        Event.objects.all().store(stack.id, operation.id, events)

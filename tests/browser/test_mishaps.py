@@ -8,7 +8,7 @@ import time
 import pytest
 from django.db import connection
 
-from stacks.models import Kind, Leftover, Role
+from stacks.models import Leftover, OperationKind, Role
 from stacks.operations.repairs import diagnosis
 from stacks.web import searching
 from tests.fixtures.browser import MOST_CLICKS
@@ -29,8 +29,8 @@ import sys, django
 from django.conf import settings
 settings.DATABASES["default"]["NAME"], settings.ANNEAL_SANDBOX_URL, settings.ANNEAL_LEASE_SECONDS = *sys.argv[1:3], 1.0
 django.setup()
-from stacks.engine.task import look_at
-look_at(sys.argv[3])
+from stacks.engine.task import process_stack
+process_stack(sys.argv[3])
 """
 
 
@@ -103,7 +103,7 @@ def test_a_server_deleted_by_hand(arrive, stack, cloud):
 def test_a_volume_that_will_not_delete(arrive, stack, cloud):
     stack.create(ONE + VOLUME)
     before = stack.ids()
-    cloud.meddle("volume", before["data"], undeletable=True)
+    cloud.tamper("volume", before["data"], undeletable=True)
     assert stack.update(ONE) == "UPDATE_FAILED"
 
     repair(arrive("data", role=Role.ADMIN), "Skip and retain", "Skip and retain", "Updated")
@@ -161,5 +161,7 @@ def test_two_operators_clicking_at_once(arrive, stack, cloud):
     (won,) = stack.row.operations.filter(reason="Mine first")
     loser = both[won.actor == "ada"]
     loser.sees(f"{won.actor} started")
-    loser.waits_for("Rolled back" if won.kind == Kind.ROLLBACK else "Updated")
-    assert before["a"] in cloud.ids("server") and len(cloud.ids("server")) == (1 if won.kind == Kind.ROLLBACK else 2)
+    loser.waits_for("Rolled back" if won.kind == OperationKind.ROLLBACK else "Updated")
+    assert before["a"] in cloud.ids("server") and len(cloud.ids("server")) == (
+        1 if won.kind == OperationKind.ROLLBACK else 2
+    )

@@ -1,7 +1,7 @@
 import yaml
 from django.contrib.auth.models import User
 
-from stacks.operations import credentials
+from stacks.operations.accounts import credentials
 
 
 def test_an_admin_adds_a_member_and_downloads_a_clouds_yaml(visitor, project):

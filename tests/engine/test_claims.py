@@ -1,5 +1,5 @@
 from resources.contract import InUse
-from resources.nova.server import Server
+from resources.nova.servers.server import Server
 from stacks.plan.decide import Action
 from tests.engine.templates import FAILING, LAN, PORT, SERVER
 

@@ -39,7 +39,7 @@ def statements(action):
 @pytest.mark.parametrize("shape", [values, members])
 def test_queries_and_commits_do_not_grow_with_the_stack(actor, monkeypatch, shape):
     for module in ("scheduler", "lease"):
-        monkeypatch.setattr(f"stacks.engine.{module}.TICK", 60)  # on a slow machine, time alone causes commits
+        monkeypatch.setattr(f"stacks.engine.runtime.{module}.TICK", 60)  # on a slow machine, time alone causes commits
 
     def life(count):
         stack, files = DrivenStack(actor, f"of{count}"), {"member.yaml": MEMBER}

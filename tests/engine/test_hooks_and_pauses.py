@@ -1,10 +1,10 @@
 import pytest
 
-from stacks.engine.inbox import poke
-from stacks.operations import actions
+from stacks.engine.lifecycle.inbox import wake
 from stacks.operations.errors import BadRequest
 from stacks.operations.repairs import Request, propose
-from stacks.operations.signals import waiting_hooks
+from stacks.operations.stacks import actions
+from stacks.operations.stacks.signals import waiting_hooks
 from tests.engine.templates import LAN, SERVER, VOLUME
 
 
@@ -28,7 +28,7 @@ def test_a_hook_holds_a_delete_and_what_comes_after_it(stack, cloud, hook, left)
     stack.create(LAN, **on("subnet", hooks=hook))
     stack.delete(wait=False)
     stack.work()
-    poke(stack.row)  # a later slice must still wait
+    wake(stack.row)  # a later slice must still wait
     assert (stack.work(), len(cloud.ids("subnet")), len(cloud.ids("network"))) == ("DELETE_IN_PROGRESS", left, 1)
     stack.signal("subnet", {"unset_hook": hook})
     assert stack.finish() == "DELETE_COMPLETE"

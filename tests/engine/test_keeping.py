@@ -2,11 +2,11 @@
 
 import pytest
 
-from resources.neutron.net import Net
-from stacks.engine.task import look_at
-from stacks.operations import actions, changes
-from stacks.operations.protection import protect
+from resources.neutron.networks.net import Net
+from stacks.engine.task import process_stack
 from stacks.operations.repairs import Request, make_repair
+from stacks.operations.stacks import actions, changes
+from stacks.operations.stacks.protection import protect
 from tests.engine.templates import FAILING, LAN, SCALING, SERVER, VOLUME
 
 ATTACHED = (
@@ -195,11 +195,11 @@ def test_what_is_already_being_deleted_is_not_revived(stack, cloud, template, ki
     stack.create(template)
     [dying] = cloud.ids(kind)
     cloud.fault("DELETE", f"/{kind}s/*", "stall")
-    monkeypatch.setattr("stacks.engine.lease.LONGEST_HELD_WAIT", 0)
+    monkeypatch.setattr("stacks.engine.runtime.lease.LONGEST_HELD_WAIT", 0)
     stack.delete(wait=False)
-    look_at(stack.id)
+    process_stack(stack.id)
     stack.roll_back(wait=False)
-    look_at(stack.id)
+    process_stack(stack.id)
     cloud.clear_faults()
     assert stack.finish() == "ROLLBACK_COMPLETE"
     assert cloud.ids(kind) == [stack[kind].physical_id] != [dying]

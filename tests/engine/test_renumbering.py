@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from stacks.engine.task import look_at
+from stacks.engine.task import process_stack
 from stacks.plan.decide import Action
 from tests.engine.templates import FAILING, LAN, PORT, SERVER
 from tests.engine.test_claims import ROUTED
@@ -104,11 +104,11 @@ def test_floating_ips_stay_with_two_ports_that_swap_addresses(stack, cloud):
 def test_a_move_goes_on_in_the_next_slice(stack, sandbox_server, monkeypatch, template):
     stack.create(template)
     monkeypatch.setattr(sandbox_server.app, "pace", 0.2)
-    monkeypatch.setattr("stacks.engine.lease.LONGEST_HELD_WAIT", 0)
+    monkeypatch.setattr("stacks.engine.runtime.lease.LONGEST_HELD_WAIT", 0)
     stack.update(template.replace(*ELSEWHERE), wait=False)
     for _ in range(25):
         time.sleep(0.25 if stack.row.busy else 0)
-        look_at(stack.id)
+        process_stack(stack.id)
     assert (stack.row.full_status, stack.events().count(("server", "UPDATE_COMPLETE"))) == ("UPDATE_COMPLETE", 1)
 
 

@@ -6,9 +6,9 @@ from django.apps import apps
 from django.db import DatabaseError, connection
 
 from resources.contract import CloudError
-from resources.neutron.net import Net
+from resources.neutron.networks.net import Net
 from resources.values import masked
-from stacks.engine.task import look_at
+from stacks.engine.task import process_stack
 from tests.engine.templates import LAN
 from tests.fixtures.stack import DrivenStack
 
@@ -137,9 +137,9 @@ def test_an_error_that_ends_a_slice_reaches_the_queue_scrubbed(stack, monkeypatc
         raise DatabaseError(f"Failing row contains {WORD}")
 
     stack.create(ROOT, wait=False, **INPUTS)
-    monkeypatch.setattr("stacks.engine.ledger.Ledger.flush", refuse)
+    monkeypatch.setattr("stacks.engine.state.ledger.Ledger.flush", refuse)
     with pytest.raises(RuntimeError, match="Failing row") as raised:
-        look_at(stack.id)
+        process_stack(stack.id)
     assert WORD not in "".join(traceback.format_exception(raised.value))
 
 

@@ -3,12 +3,12 @@
 import pytest
 
 from resources.cinder.volume import Volume
-from resources.nova.server import Server
+from resources.nova.servers.server import Server
 from stacks.engine import task
-from stacks.engine.lease import Lease, take_lease
-from stacks.engine.store import ProjectStore
+from stacks.engine.runtime.lease import Lease, take_lease
+from stacks.engine.state.store import ProjectStore
 from stacks.models import SoftwareDeployment
-from stacks.operations import actions, changes
+from stacks.operations.stacks import actions, changes
 from tests.engine.templates import DEPLOYED, SERVER, VOLUME
 from tests.fixtures.stack import DrivenStack
 
@@ -38,7 +38,7 @@ resources:
 @pytest.fixture
 def short_slices(monkeypatch):
     """Every wait gives the worker back."""
-    monkeypatch.setattr("stacks.engine.lease.LONGEST_HELD_WAIT", 0)
+    monkeypatch.setattr("stacks.engine.runtime.lease.LONGEST_HELD_WAIT", 0)
 
 
 def offered(stack):

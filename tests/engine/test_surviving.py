@@ -3,12 +3,12 @@ import time
 import pytest
 
 from resources.contract import CloudError
-from resources.neutron.net import Net
-from stacks.engine.ledger import Ledger
-from stacks.engine.task import look_at
+from resources.neutron.networks.net import Net
+from stacks.engine.state.ledger import Ledger
+from stacks.engine.task import process_stack
 from stacks.models import Project, Stack
-from stacks.operations import actions, changes
 from stacks.operations.errors import Busy
+from stacks.operations.stacks import actions, changes
 from tests.engine.templates import LAN, SERVER, VOLUME
 
 SLOW = "resources: {slow: {type: OS::Heat::TestResource, properties: {action_wait_secs: {create: 600}}}}"
@@ -30,7 +30,7 @@ def crash_at_commit(monkeypatch, stack, number):
     with monkeypatch.context() as patch:
         patch.setattr(Ledger, "flush", dying)
         try:
-            look_at(stack.id)
+            process_stack(stack.id)
         except Crash:
             Stack.objects.update(lease_until=0)
             return True
@@ -67,7 +67,7 @@ def test_a_worker_that_lost_its_lease_writes_nothing_and_its_twin_is_listed(stac
     def paused_past_its_lease(*arguments):
         monkeypatch.undo()
         Stack.objects.update(lease_until=0)
-        look_at(stack.id)
+        process_stack(stack.id)
         return create(*arguments)
 
     monkeypatch.setattr(Net, "create", paused_past_its_lease)
@@ -79,13 +79,13 @@ def test_a_worker_that_lost_its_lease_writes_nothing_and_its_twin_is_listed(stac
 def test_a_second_delivery_does_nothing(stack, cloud):
     stack.create(LAN)
     events = stack.events()
-    look_at(stack.id)
+    process_stack(stack.id)
     assert stack.events() == events
 
 
 def test_a_wait_holds_no_worker(stack):
     stack.create(SLOW, wait=False)
-    look_at(stack.id)
+    process_stack(stack.id)
     assert (stack.row.lease_until, stack.row.due_at > time.time() + 500) == (0, True)
 
 
@@ -134,7 +134,7 @@ def test_an_update_that_finds_its_resource_gone_makes_it_again(stack, cloud):
 def test_a_broken_volume_is_replaced_only_once_it_is_marked(stack, cloud):
     stack.create(VOLUME)
     volume = stack["volume"].physical_id
-    cloud.meddle("volume", volume, status="error")
+    cloud.tamper("volume", volume, status="error")
     assert stack.update(VOLUME, converge=True) == "UPDATE_FAILED"
     assert cloud.ids("volume") == [volume]
     stack.mark("volume")

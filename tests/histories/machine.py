@@ -8,12 +8,12 @@ from django.db import connection
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, precondition, rule
 
-from stacks.engine.lease import Lease
-from stacks.engine.task import look_at
+from stacks.engine.runtime.lease import Lease
+from stacks.engine.task import process_stack
 from stacks.models import Leftover, Project, Role, SoftwareConfig, SoftwareDeployment, Stack
-from stacks.operations import actions, changes, previews
 from stacks.operations.access import Actor
 from stacks.operations.repairs import diagnose, make_repair
+from stacks.operations.stacks import actions, changes, previews
 from stacks.plan.decide import Action
 from tests.histories import designs
 from tests.histories.oracle import Anchors, assert_cloud_matches
@@ -151,7 +151,7 @@ class History(RuleBasedStateMachine):
             self.strays += [answer.body["port"]["id"]] if answer.status == 201 else []
 
     @rule(what=st.sampled_from(["server", "port", "volume", "network", "break", "rename"]), which=index)
-    def meddle(self, what, which):
+    def tamper(self, what, which):
         kind = {"break": "server", "rename": "network"}.get(what, what)
         type_name = {"server": "Nova::Server", "port": "Neutron::Port", "volume": "Cinder::Volume"}.get(kind)
         target = _pick(self.owned(f"OS::{type_name or 'Neutron::Net'}"), which)
@@ -159,7 +159,7 @@ class History(RuleBasedStateMachine):
             return
         self.unseen = True
         if what == "break":
-            self.cloud.meddle("server", target, status="ERROR")
+            self.cloud.tamper("server", target, status="ERROR")
             self.anchors.spoiled.add(target)
         elif what == "rename":
             self.cloud.change("network", target, name="edited")
@@ -232,7 +232,7 @@ class History(RuleBasedStateMachine):
     def run(self, crash=None, finish=True):
         if crash:
             with _crashing(*crash), contextlib.suppress(Crash):
-                look_at(self.stack.id)
+                process_stack(self.stack.id)
             Stack.objects.filter(id=self.stack.id).update(lease_until=0)
         if not finish:
             return

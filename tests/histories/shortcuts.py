@@ -8,7 +8,7 @@ from urllib.parse import unquote, urlencode, urlsplit
 
 import requests
 
-from stacks.engine.scheduler import Scheduler
+from stacks.engine.runtime.scheduler import Scheduler
 from tests.fixtures.sandbox import Operator
 from tests.fixtures.stack import DrivenStack
 
@@ -26,12 +26,12 @@ def take_shortcuts(patch, settings, sandbox):
         return _served(sandbox.app, method, sandbox.url + path, body, headers)
 
     settings.ANNEAL_RETRY_SECONDS = (0, 0, 0)
-    patch.setattr("stacks.engine.asking.SHORTEST_POLL", 0)
-    patch.setattr("stacks.engine.asking.POLL_SHARE", 0)
+    patch.setattr("stacks.engine.runtime.calls.SHORTEST_POLL", 0)
+    patch.setattr("stacks.engine.runtime.calls.POLL_SHARE", 0)
     patch.setattr("resources.cloud.retries.PAUSES", (0, 0, 0))
     patch.setattr("resources.cloud.transport.http_session", lambda *_: _Session(sandbox.app))
-    patch.setattr("stacks.engine.scheduler.ThreadPoolExecutor", _Shuffling)
-    patch.setattr("stacks.engine.scheduler.connections", SimpleNamespace(close_all=lambda: None))
+    patch.setattr("stacks.engine.runtime.scheduler.ThreadPoolExecutor", _Shuffling)
+    patch.setattr("stacks.engine.runtime.scheduler.connections", SimpleNamespace(close_all=lambda: None))
     patch.setattr(Scheduler, "_collect", collect_some)
     patch.setattr(Operator, "exchange", exchange)
 

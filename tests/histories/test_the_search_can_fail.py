@@ -2,8 +2,9 @@
 
 import pytest
 
-from stacks.engine import containers, survey
-from stacks.engine.converge import Convergence
+from stacks.engine.actions import check
+from stacks.engine.apply import container
+from stacks.engine.apply.resource import Convergence
 from stacks.hot import Invalid
 from stacks.plan import decide
 from tests.histories.test_histories import search
@@ -14,14 +15,14 @@ def a_failed_delete_counts_as_broken(patch):
 
 
 def old_properties_meet_the_new_file(patch):
-    build = containers._build_template
+    build = container._build_template
 
     async def validating(run, place, template, record, *rest):
         if record.made and set(template.parameters) - set(record.values):
             raise Invalid([])
         return await build(run, place, template, record, *rest)
 
-    patch.setattr(containers, "_build_template", validating)
+    patch.setattr(container, "_build_template", validating)
 
 
 def identity_is_the_spelling(patch):
@@ -38,8 +39,8 @@ def identity_is_the_spelling(patch):
             renamed.add(f"{place.path}/only")
         return open_container(run, place, implementation, existing)
 
-    renamed, open_container = set(), containers._open
-    patch.setattr(containers, "_open", noting)
+    renamed, open_container = set(), container._open
+    patch.setattr(container, "_open", noting)
     patch.setattr(decide, "_judge", by_spelling)
 
 
@@ -56,7 +57,7 @@ def old_values_already_name_the_new_port(patch):
 
 
 def check_blanks_nested_outputs(patch):
-    report = survey._report_what_was_never_made
+    report = check._report_what_was_never_made
 
     def blanking(run):
         for record in run.ledger:
@@ -64,7 +65,7 @@ def check_blanks_nested_outputs(patch):
                 run.ledger.change(record.id, attributes={})
         report(run)
 
-    patch.setattr(survey, "_report_what_was_never_made", blanking)
+    patch.setattr(check, "_report_what_was_never_made", blanking)
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import zipfile
 import pytest
 
 from stacks.hot import Invalid, Limits, Program, validate
-from stacks.hot.bundle import unpack
+from stacks.hot.parse.bundle import unpack
 from tests.hot.world import IDENTITY, TYPES, hot
 
 PROJECT = {

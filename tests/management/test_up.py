@@ -22,7 +22,7 @@ ROUND = """
 from django.utils import timezone
 from django_q.brokers import get_broker
 from django_q.scheduler import scheduler
-from stacks.engine.cluster import Intake
+from stacks.worker.cluster import Intake
 Schedule.objects.update(next_run=timezone.now())
 scheduler(Intake(get_broker()))
 """

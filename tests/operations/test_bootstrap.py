@@ -2,9 +2,9 @@ import pytest
 from django.contrib.auth.models import User
 
 from stacks.models import AuditEntry, Project
-from stacks.operations.bootstrap import bootstrap
+from stacks.operations.accounts.users import let_in
 from stacks.operations.errors import BadRequest
-from stacks.operations.users import let_in
+from stacks.operations.maintenance.bootstrap import bootstrap
 
 pytestmark = pytest.mark.django_db
 

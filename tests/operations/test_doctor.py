@@ -5,7 +5,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from stacks.models import Blob, Stack, StoredRecord
-from stacks.operations.doctor import examine
+from stacks.operations.maintenance.doctor import examine
 from tests.fixtures.stack import DrivenStack
 
 TEMPLATE = "resources: {one: {type: OS::Heat::None}}"

@@ -3,8 +3,8 @@ import yaml
 from django.contrib.auth.models import User
 
 from stacks.models import AuditEntry, Membership, Project, Role, Stack
-from stacks.operations import api_secrets, credentials, projects, users
 from stacks.operations.access import Actor, actor_for
+from stacks.operations.accounts import api_secrets, credentials, projects, users
 from stacks.operations.errors import Absent, BadRequest, Conflict, Forbidden, NameTaken
 from tests.web.leftovers import leave
 

@@ -2,13 +2,14 @@ import pytest
 
 from resources.cinder.volume import Volume
 from resources.contract import MustReplace
-from stacks.engine.amend import audited_edits
+from stacks.engine.lifecycle.amend import audited_edits
 from stacks.models import Role
-from stacks.operations import actions, leftovers
+from stacks.operations import leftovers
 from stacks.operations.access import Actor
 from stacks.operations.errors import BadRequest, Conflict, Forbidden
-from stacks.operations.protection import protect
 from stacks.operations.repairs import Request, Stale, can_undo, diagnose, make_repair, propose
+from stacks.operations.stacks import actions
+from stacks.operations.stacks.protection import protect
 from tests.engine.templates import FAILING, LAN, SERVER, VOLUME
 
 NET = "resources: {net: {type: OS::Neutron::Net}}"
@@ -61,7 +62,7 @@ def test_skip_lets_the_update_finish_and_the_leftover_can_be_deleted_later(stack
     assert cloud.ids("subnet") == [subnet]
 
     leftover = stack.actor.project.leftovers.get()
-    assert [blocker.id for blocker in leftovers.look_at_leftover(stack.actor, leftover)[1]] == [blocked]
+    assert [blocker.id for blocker in leftovers.preview_leftover(stack.actor, leftover)[1]] == [blocked]
     leftovers.remove(leftover.id)
     assert "failed" in stack.actor.project.leftovers.get().status
     cloud.remove("port", blocked)

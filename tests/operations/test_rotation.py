@@ -3,8 +3,8 @@ from django.core.exceptions import ImproperlyConfigured
 
 from resources.values import Secret
 from stacks.models import Blob
-from stacks.operations import rotation
-from stacks.operations.rotation import rotate_keys, sealed_fields
+from stacks.operations.maintenance import rotation
+from stacks.operations.maintenance.rotation import encrypted_fields, rotate_keys
 from stacks.site.keys import Keys, load_keys, replace_keys
 
 TEMPLATE = """
@@ -25,7 +25,7 @@ def old(settings, tmp_path, monkeypatch):
 
 
 def everything():
-    return [list(model.objects.order_by("pk").values_list(field.name)) for model, field in sealed_fields()]
+    return [list(model.objects.order_by("pk").values_list(field.name)) for model, field in encrypted_fields()]
 
 
 def test_the_new_key_alone_opens_everything_and_the_old_one_nothing(stack, cloud, settings, old):
@@ -50,10 +50,10 @@ def test_a_rotation_that_is_cut_off_loses_nothing(stack, settings, old, monkeypa
     before = everything()
 
     def some_then_stop():
-        yield from sealed_fields()[:4]
+        yield from encrypted_fields()[:4]
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(rotation, "sealed_fields", some_then_stop)
+    monkeypatch.setattr(rotation, "encrypted_fields", some_then_stop)
     with pytest.raises(KeyboardInterrupt):
         rotate_keys()
 

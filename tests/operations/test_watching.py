@@ -28,7 +28,9 @@ def receiver(settings):
 
 
 def test_new_drift_is_sent_once_signed_and_by_email(stack, cloud, receiver, mailoutbox, monkeypatch):
-    monkeypatch.setattr("stacks.engine.notices.async_task", lambda _, operation, broker: notices.deliver(operation))
+    monkeypatch.setattr(
+        "stacks.engine.lifecycle.notices.async_task", lambda _, operation, broker: notices.deliver(operation)
+    )
     stack.create(VOLUME)
     watch = set_watch(stack.actor, stack.row, check_minutes=5, webhook_url=receiver.url, emails=["ops@example.com"])
     cloud.remove("volume", stack["volume"].physical_id)

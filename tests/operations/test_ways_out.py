@@ -7,10 +7,10 @@ import pytest
 from resources.registry import all_types
 from stacks.hot import Invalid, Source
 from stacks.models import Project
-from stacks.operations import actions, changes
-from stacks.operations.adoption import adopt_stack
-from stacks.operations.protection import protect
 from stacks.operations.repairs import Request, diagnose, make_repair
+from stacks.operations.stacks import actions, changes
+from stacks.operations.stacks.adoption import adopt_stack
+from stacks.operations.stacks.protection import protect
 from tests.engine.templates import DEPLOYED, FAILING, LAN, SCALING, SERVER, VOLUME
 from tests.fixtures.stack import hot
 
@@ -77,7 +77,7 @@ def a_broken_server_whose_delete_deployment_is_never_answered(stack, cloud, patc
 @case
 def a_marked_server_on_a_dead_host(stack, cloud, patch):
     stack.create(SERVER)
-    patch.setattr("resources.nova.interfaces.ASK_AGAIN", 0)
+    patch.setattr("resources.nova.servers.interfaces.ASK_AGAIN", 0)
     cloud.fault("DELETE", "/servers/*/os-interface/*", "stall")
     stack.mark("server")
     assert stack.retry() == "UPDATE_COMPLETE"
@@ -165,7 +165,7 @@ def _with_immutable_name():
 @case
 def broken_data(stack, cloud, patch):
     stack.create(VOLUME)
-    cloud.meddle("volume", stack["volume"].physical_id, status="error")
+    cloud.tamper("volume", stack["volume"].physical_id, status="error")
     stack.retry(converge=True)
 
 

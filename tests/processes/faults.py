@@ -1,4 +1,4 @@
-"""What the ordeal does to a running installation. Each returns when the fault is over."""
+"""What the fault test does to a running installation. Each returns when the fault is over."""
 
 import resource
 import signal
@@ -9,7 +9,7 @@ from contextlib import closing, suppress
 import psutil
 from django.conf import settings
 
-from stacks.engine.broker import broker
+from stacks.worker.brokers import broker
 from tests.processes.services import wait_for
 
 OUTAGE = 6  # seconds

@@ -1,4 +1,4 @@
-"""The ordeal's single scenes. Each prints what it saw, and asserts what must hold."""
+"""The fault test's single scenes. Each prints what it saw, and asserts what must hold."""
 
 import json
 import signal
@@ -11,7 +11,7 @@ from wsgiref.simple_server import WSGIRequestHandler, make_server
 import requests
 from django.conf import settings
 
-from stacks.engine.clouds import sandbox_config
+from stacks.engine.runtime.clouds import sandbox_config
 from stacks.models import Leftover, Project
 from tests.processes.services import wait_for
 from tests.processes.templates import NETWORK, VALUES, WAITING

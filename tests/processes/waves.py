@@ -1,4 +1,4 @@
-"""The main part of the ordeal: waves of operations, each struck by one fault, and an audit of the cloud."""
+"""The main part of the fault test: waves of operations, each struck by one fault, and an audit of the cloud."""
 
 import time
 from collections import Counter
@@ -10,7 +10,7 @@ from django import db
 from keystoneauth1.exceptions import ClientException, Conflict, NotFound
 
 from stacks.models import Leftover, StoredRecord
-from stacks.operations.doctor import examine
+from stacks.operations.maintenance.doctor import examine
 from tests.processes.services import wait_for
 from tests.processes.templates import SERVER
 

@@ -6,12 +6,12 @@ from tests.sandbox.refusals import refusal
 
 
 def make_network(cloud):
-    return cloud.request("POST", cloud.path("network"), {"network": {}}, meddling=False).status
+    return cloud.request("POST", cloud.path("network"), {"network": {}}, bypass_faults=False).status
 
 
 def boot(cloud):
     server = {"name": "a", "flavorRef": "1", "imageRef": cloud.cirros, "networks": "none"}
-    return cloud.call("POST", cloud.path("server"), {"server": server}, meddling=False)["server"]["id"]
+    return cloud.call("POST", cloud.path("server"), {"server": server}, bypass_faults=False)["server"]["id"]
 
 
 def test_a_rule_fires_as_often_as_told_and_only_for_its_tenant(cloud, cloud_for):
@@ -46,12 +46,12 @@ def test_a_build_can_be_made_to_fail_or_to_hang(cloud):
 
 def test_states_can_be_set(cloud):
     server, volume = cloud.add("server"), cloud.add("volume")
-    cloud.meddle("server", server, status="ERROR")
-    cloud.meddle("volume", volume, undeletable=True)
+    cloud.tamper("server", server, status="ERROR")
+    cloud.tamper("volume", volume, undeletable=True)
 
     assert cloud.get("server", server)["status"] == "ERROR"
     assert refusal(cloud, "DELETE", cloud.path("volume", volume)) == (400, "badRequest")
-    cloud.meddle("volume", volume, undeletable=False)
+    cloud.tamper("volume", volume, undeletable=False)
     cloud.remove("volume", volume)
     assert cloud.ids("volume") == []
 

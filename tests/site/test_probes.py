@@ -1,7 +1,7 @@
 from django.db import OperationalError, connection
 from prometheus_client.parser import text_string_to_metric_families
 
-from stacks.models import Incident, Tally
+from stacks.models import Incident, IncidentCounter
 from tests.fixtures.stack import DrivenStack
 
 TEMPLATE = "resources: {one: {type: OS::Heat::TestResource, properties: {fail: %s, wait_secs: 0.05}}}"
@@ -28,7 +28,7 @@ def test_metrics_tell_of_waits_times_failures_and_leases(client, actor):
     DrivenStack(actor, "good").create(TEMPLATE % "false")
     DrivenStack(actor, "bad").create(TEMPLATE % "true")
     DrivenStack(actor, "queued").create(TEMPLATE % "false", wait=False)
-    Tally.objects.add(Incident.EXPIRED_LEASE, 2)
+    IncidentCounter.objects.add(Incident.EXPIRED_LEASE, 2)
 
     seen = figures(client)
 

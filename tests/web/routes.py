@@ -5,8 +5,8 @@ from urllib.parse import urlencode
 
 from django.urls import URLResolver, reverse
 
-from stacks.operations import actions
-from stacks.operations.changes import Options, create_stack
+from stacks.operations.stacks import actions
+from stacks.operations.stacks.changes import Options, create_stack
 from stacks.web import urls
 from tests.fixtures.stack import DrivenStack, source
 from tests.web.leftovers import leave

@@ -4,7 +4,7 @@ from django.contrib.auth.models import User
 from django.urls import reverse
 
 from stacks.models import Project, Role
-from stacks.operations import api_secrets, credentials, projects
+from stacks.operations.accounts import api_secrets, credentials, projects
 from tests.web.conftest import Person, words
 from tests.web.test_queries import queries
 

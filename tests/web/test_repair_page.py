@@ -6,8 +6,9 @@ import pytest
 from django.urls import reverse
 
 from stacks.models import AuditEntry, Operation, Project, Role, Stack
-from stacks.operations import audit, leftovers, projects
+from stacks.operations import audit, leftovers
 from stacks.operations.access import Actor
+from stacks.operations.accounts import projects
 from tests.fixtures.stack import DrivenStack
 from tests.web.conftest import words
 from tests.web.leftovers import leave

@@ -20,20 +20,20 @@ def send(operator, project):
 def test_meddling_reaches_the_cloud_and_owners_are_named(send, stack, cloud):
     stack.create(ONE_OF_EACH)
     ids = stack.ids()
-    send("meddle", deed="break", kind="volume", id=ids["volume"])
-    send("meddle", deed="rename", kind="network", id=ids["net"])
-    send("meddle", deed="delete", kind="server", id=ids["server"])
-    said = send("meddle", deed="stray-port", id=ids["net"])
+    send("tamper", deed="break", kind="volume", id=ids["volume"])
+    send("tamper", deed="rename", kind="network", id=ids["net"])
+    send("tamper", deed="delete", kind="server", id=ids["server"])
+    said = send("tamper", deed="stray-port", id=ids["net"])
 
     assert cloud.get("volume", ids["volume"])["status"] == "error"
     assert cloud.get("network", ids["net"])["name"] == "renamed-by-hand"
     assert cloud.ids("server") == []
     assert f"JUNK {cloud.ids('port')[0][:8]} No stack" in said and "web/volume" in said
-    assert "The sandbox refused" in send("meddle", deed="delete", kind="network", id=ids["net"])
+    assert "The sandbox refused" in send("tamper", deed="delete", kind="network", id=ids["net"])
 
 
 def test_an_id_cannot_lead_elsewhere(send):
-    assert "That is not an id" in send("meddle", deed="delete", kind="port", id="../networks/x")
+    assert "That is not an id" in send("tamper", deed="delete", kind="port", id="../networks/x")
 
 
 def test_a_quota_is_set_and_lifted(send, stack):
@@ -56,5 +56,5 @@ def test_a_real_cloud_is_never_meddled_with(operator, project, cloud):
     project.cloud, project.cloud_tenant = cloud.config, cloud.tenant
     project.save()
 
-    answer = operator.post(reverse("meddle", args=[project.id]), {"deed": "delete", "kind": "network", "id": network})
+    answer = operator.post(reverse("tamper", args=[project.id]), {"deed": "delete", "kind": "network", "id": network})
     assert (answer.status_code, cloud.ids("network")) == (404, [network])

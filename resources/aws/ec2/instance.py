@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from resources.aws.ec2.translated import PAIR, Translated, as_map, maps_in, tags
-from resources.nova.server import Server
+from resources.nova.servers.server import Server
 from resources.schema import Attribute, Boolean, Flaw, Integer, ListOf, Map, Number, Reference, Text
 from resources.values import Values, has_unknown
 

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterable
 from resources.aws.ec2.translated import Translated, tags
 from resources.contract import Claim, Context
 from resources.neutron import api
-from resources.neutron.port import Port
+from resources.neutron.ports.port import Port
 from resources.neutron.properties import known
 from resources.schema import Address, Attribute, Boolean, ListOf, Reference, Text
 from resources.values import Values

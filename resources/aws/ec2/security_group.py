@@ -1,8 +1,8 @@
 """AWS::EC2::SecurityGroup."""
 
 from resources.aws.ec2.translated import Translated, maps_in
-from resources.neutron import security_group
-from resources.neutron.rules import Protocol
+from resources.neutron.security import security_group
+from resources.neutron.security.rules import Protocol
 from resources.schema import Cidr, Integer, ListOf, Map, Reference, Text
 from resources.values import Values
 

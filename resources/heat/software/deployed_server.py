@@ -1,6 +1,6 @@
 from resources.contract import Change, Context, Done, Health, Observation, ResourceType, Thing
 from resources.heat.software.servers import deployed_box
-from resources.nova import guest
+from resources.nova.servers import guest
 from resources.schema import Attribute, Map, Text
 from resources.values import Values
 

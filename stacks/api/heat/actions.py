@@ -5,13 +5,13 @@ from functools import partial
 
 from resources.schema import did_you_mean
 from stacks.api.calls import Call, endpoint, root_of
-from stacks.api.doors import MIB, read_json
+from stacks.api.entry_points import MIB, read_json
 from stacks.api.errors import NotSupported
 from stacks.models import Role, Stack
-from stacks.operations import actions, changes
 from stacks.operations.access import Actor
 from stacks.operations.errors import BadRequest, Conflict
-from stacks.operations.tree import Level
+from stacks.operations.stacks import actions, changes
+from stacks.operations.stacks.tree import StackNode
 
 
 def _cancel(actor: Actor, stack: Stack, *, rollback: bool) -> None:
@@ -31,7 +31,7 @@ ACTIONS: dict[str, Callable[[Actor, Stack], object]] = {
 
 
 @endpoint(Role.OPERATOR)
-def act(call: Call, level: Level) -> None:
+def act(call: Call, level: StackNode) -> None:
     """Starts the action that is the body's one key: check, suspend, resume, cancel_update, cancel_without_rollback."""
     body = read_json(call.request, MIB)
     if not isinstance(body, dict) or len(body) != 1:

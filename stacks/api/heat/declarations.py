@@ -4,10 +4,10 @@ import functools
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from stacks.engine.programs import load_program
+from stacks.engine.evaluate.programs import load_program
 from stacks.hot import Invalid
 from stacks.models import Revision
-from stacks.operations.tree import Level
+from stacks.operations.stacks.tree import StackNode
 
 
 @dataclass(frozen=True)
@@ -18,7 +18,7 @@ class Declared:
     outputs: Mapping[str, str] = field(default_factory=dict)  # their descriptions
 
 
-def declared_by(level: Level) -> Declared:
+def declared_by(level: StackNode) -> Declared:
     """Empty for a group, and where the stack's revision no longer has the file."""
     stack, container = level.stack, level.container
     if stack.revision_id is None or (container and not container.template):

@@ -12,7 +12,7 @@ from stacks.api.heat.shapes import nested_reason
 from stacks.api.times import stamp
 from stacks.models import Event
 from stacks.models.rows import fetch, fetch_columns
-from stacks.operations.tree import Level
+from stacks.operations.stacks.tree import StackNode
 from stacks.plan.paths import name_of
 
 Row = dict[str, Any]
@@ -27,7 +27,7 @@ class Shown:
     """With `twice`, a container's event is also its nested stack's own: clients piece paths together from the two."""
 
     def __init__(
-        self, call: Call, level: Level, depth: int = 0, *, twice: bool = False, backward: bool = False
+        self, call: Call, level: StackNode, depth: int = 0, *, twice: bool = False, backward: bool = False
     ) -> None:
         self.top, self.backward = level.path, backward
         self.deepest = level.path.count("/") + bool(level.path) + depth if twice else 0
@@ -93,7 +93,7 @@ def number_of(identifier: str) -> int:
     return int(identifier[-12:], 16) // 2 if re.fullmatch(r".{24}[0-9a-f]{12}", identifier) else 0
 
 
-def _nested(level: Level) -> dict[str, tuple[str, str]]:
+def _nested(level: StackNode) -> dict[str, tuple[str, str]]:
     """Each nested stack's name and id, by path. Of one that is gone only the id is left."""
     stack = level.stack
     gone = {path: (f"{stack.name}-{name_of(path)}", identifier) for path, identifier in fetch(_PAST, stack.id)}

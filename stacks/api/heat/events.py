@@ -15,7 +15,7 @@ from stacks.api.paging import PAGING, SORT_DIR, ordered
 from stacks.api.streaming import listing
 from stacks.models import Event, Role
 from stacks.operations.errors import Absent
-from stacks.operations.tree import Level
+from stacks.operations.stacks.tree import StackNode
 from stacks.plan.paths import join
 
 STACK_TYPE = "OS::Heat::Stack"
@@ -33,7 +33,7 @@ _MOST_SLASHES = "length(path) - length(replace(path, '/', '')) <= %s"
 
 
 @endpoint(Role.VIEWER, query=QUERY)
-def index(call: Call, level: Level, name: str = "") -> Any:
+def index(call: Call, level: StackNode, name: str = "") -> Any:
     """Lists the events of a stack, or of one of its resources."""
     query = {**call.query, "resource_name": [name]} if name else call.query
     depth, marker, limit = query.get("nested_depth", 0), query.get("marker"), query.get("limit")
@@ -53,7 +53,7 @@ def index(call: Call, level: Level, name: str = "") -> Any:
 
 
 @endpoint(Role.VIEWER)
-def show(call: Call, level: Level, name: str, event_id: str) -> Any:
+def show(call: Call, level: StackNode, name: str, event_id: str) -> Any:
     """Shows an event."""
     rows = _filtered(level, _within(level, 0), {"resource_name": [name]}).filter(id=number_of(event_id))
     if (event := rows.first()) is None:
@@ -62,7 +62,7 @@ def show(call: Call, level: Level, name: str, event_id: str) -> Any:
     return {"event": next(Shown(call, level).rows(rows)) | {"resource_type": type_name, "resource_properties": {}}}
 
 
-def _within(level: Level, depth: int) -> QuerySet[Event]:
+def _within(level: StackNode, depth: int) -> QuerySet[Event]:
     """A nested stack's own events are those of its container."""
     rows = Event.objects.filter(stack_id=level.stack.id)
     if not depth:
@@ -72,7 +72,7 @@ def _within(level: Level, depth: int) -> QuerySet[Event]:
     return rows.filter(RawSQL(_MOST_SLASHES, [depth + level.path.count("/") + bool(level.path)], BooleanField()))
 
 
-def _filtered(level: Level, rows: QuerySet[Event], query: Any) -> QuerySet[Event]:
+def _filtered(level: StackNode, rows: QuerySet[Event], query: Any) -> QuerySet[Event]:
     if names := query.get("resource_name"):
         match = Q(path__in=[join(level.path, name) for name in names if "/" not in name])
         if query.get("nested_depth"):

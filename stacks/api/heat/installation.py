@@ -23,7 +23,7 @@ def build_info(call: Call) -> Any:
 @endpoint(Role.ADMIN)
 def services(call: Call) -> Any:
     """Shows the engine as one service, which is down if a stack has waited a minute for a worker."""
-    if not call.holder.superuser:
+    if not call.principal.superuser:
         raise Forbidden("Only an admin of the whole installation may list services.")
     host, now = socket.gethostname(), time.time()
     service = {

@@ -16,7 +16,7 @@ from stacks.api.heat import shapes
 from stacks.api.paging import PAGING, SORT_DIR, next_links, ordered
 from stacks.models import Role, Stack, StoredRecord
 from stacks.models.record import record_from_data
-from stacks.operations.tree import Level
+from stacks.operations.stacks.tree import StackNode
 from stacks.plan.paths import parent_of
 
 STATUSES = ("IN_PROGRESS", "COMPLETE", "FAILED")
@@ -55,7 +55,7 @@ def index(call: Call) -> Any:
     rows = _after(_with_nested(call), query.get("marker")) if nested else _roots(call, query.get("marker"))
     page = []
     for row in islice(rows, query.get("limit")):
-        page.append(shapes.summary(call, row) | ({"project": row["project_id"]} if call.holder.superuser else {}))
+        page.append(shapes.summary(call, row) | ({"project": row["project_id"]} if call.principal.superuser else {}))
     answer = {"stacks": page, **next_links(call, page)}
     if query["with_count"]:
         answer["count"] = sum(1 for _ in (_with_nested(call) if nested else _roots(call, None, whole=True)))
@@ -66,7 +66,7 @@ def index(call: Call) -> Any:
 def details(call: Call) -> Any:
     """Lists stacks with their parameters."""
     stacks = Stack.objects.live().filter(project=call.actor.project).select_related("project").order_by("-created_at")
-    return {"stacks": [shapes.detail(call, Level(stack), with_outputs=False) for stack in stacks.defer("outputs")]}
+    return {"stacks": [shapes.detail(call, StackNode(stack), with_outputs=False) for stack in stacks.defer("outputs")]}
 
 
 def _visible(call: Call, **more: Any) -> QuerySet[Stack]:

@@ -10,10 +10,10 @@ from stacks.api.heat import shapes
 from stacks.api.heat.sources import CREATE, PATCH, UPDATE, options_in, parts_in, source_in
 from stacks.hot import Source
 from stacks.models import Role, Stack
-from stacks.operations.drafts import draft_stack
-from stacks.operations.previews import preview_update
-from stacks.operations.sources import patched
-from stacks.operations.tree import Level
+from stacks.operations.stacks.drafts import draft_stack
+from stacks.operations.stacks.previews import preview_update
+from stacks.operations.stacks.tree import StackNode
+from stacks.operations.templates.sources import patched
 from stacks.plan.decide import Action
 from stacks.plan.paths import ancestors, name_of, parent_of
 from stacks.plan.preview import PlannedStep, Preview
@@ -34,7 +34,7 @@ def create(call: Call) -> Any:
     """Shows the stack that a create would make."""
     stack, preview = draft_stack(call.actor, call.body["stack_name"], source_in(call.body), options_in(call.body))
     stack.id = NO_ID
-    shown = shapes.detail(call, Level(stack))
+    shown = shapes.detail(call, StackNode(stack))
     del shown["stack_status"], shown["stack_status_reason"]
     members: dict[str, list[Any]] = defaultdict(list)
     for step, row in zip(preview.steps, _rows(stack, preview), strict=True):
@@ -43,13 +43,13 @@ def create(call: Call) -> Any:
 
 
 @endpoint(Role.OPERATOR, query=QUERY, body=UPDATE)
-def update(call: Call, level: Level) -> Any:
+def update(call: Call, level: StackNode) -> Any:
     """Shows what an update would do to each resource."""
     return _changes(call, root_of(level), source_in(call.body))
 
 
 @endpoint(Role.OPERATOR, query=QUERY, body=PATCH)
-def patch(call: Call, level: Level) -> Any:
+def patch(call: Call, level: StackNode) -> Any:
     """Shows what a partial update would do to each resource."""
     stack = root_of(level)
     return _changes(call, stack, patched(call.actor, stack, parts_in(call.body), call.body.get("clear_parameters", ())))

@@ -10,10 +10,10 @@ from stacks.api.calls import Call, endpoint, segment
 from stacks.api.fields import Words, any_of, count, flag
 from stacks.api.guests import read_signal
 from stacks.api.times import stamp
-from stacks.engine.kinds import kind_of
+from stacks.engine.state.declarations import declaration_of
 from stacks.models import Role
-from stacks.operations import marks, signals
-from stacks.operations.tree import Entry, Level, entries, find_entry
+from stacks.operations.stacks import marks, signals
+from stacks.operations.stacks.tree import Entry, StackNode, entries, find_entry
 from stacks.plan.paths import join, name_of
 from stacks.plan.record import Record, State, Status
 
@@ -38,7 +38,7 @@ MARK = {
 
 
 @endpoint(Role.VIEWER, query=QUERY, strict=True)
-def index(call: Call, level: Level) -> Any:
+def index(call: Call, level: StackNode) -> Any:
     """Lists a stack's resources."""
     listed = entries(level, call.query.get("nested_depth", 0))
     for name in _FILTERS.keys() & call.query.keys():
@@ -50,28 +50,28 @@ def index(call: Call, level: Level) -> Any:
 
 
 @endpoint(Role.VIEWER, query={"with_attr": any_of("Attributes to add.")})
-def show(call: Call, level: Level, name: str) -> Any:
+def show(call: Call, level: StackNode, name: str) -> Any:
     """Shows a resource with its attributes."""
     entry = find_entry(level, name)
     return {"resource": _rows(call, [entry])[0] | _detail(call, entry, call.query.get("with_attr", ()))}
 
 
 @endpoint(Role.VIEWER)
-def metadata(call: Call, level: Level, name: str) -> Any:
+def metadata(call: Call, level: StackNode, name: str) -> Any:
     """Shows a resource's metadata."""
     entry = find_entry(level, name)
     return {"metadata": call.shown(signals.metadata(call.actor, level.stack, entry.path)) if entry.record else {}}
 
 
 @endpoint(Role.OPERATOR)
-def signal(call: Call, level: Level, name: str) -> None:
+def signal(call: Call, level: StackNode, name: str) -> None:
     """Sends a resource a signal, or clears a hook with {"unset_hook": NAME}."""
     path = join(level.path, name) if name in level.outline else find_entry(level, name).path
     signals.signal(call.actor, level.stack, path, read_signal(call.request))
 
 
 @endpoint(Role.OPERATOR, body=MARK, strict=True)
-def mark(call: Call, level: Level, name: str) -> None:
+def mark(call: Call, level: StackNode, name: str) -> None:
     """Marks a resource unhealthy, or healthy."""
     path, reason = find_entry(level, name).path, call.body.get("resource_status_reason", "")
     marks.mark(call.actor, level.stack, [path], unhealthy=call.body["mark_unhealthy"], reason=reason)
@@ -110,7 +110,7 @@ def _detail(call: Call, entry: Entry, more: Iterable[str]) -> dict[str, Any]:
 
 def _attributes(record: Record, more: Iterable[str]) -> dict[str, Any]:
     """As last stored. Like Heat, it gives the cloud's own view of the thing where the type has one."""
-    kind = kind_of(record)
+    kind = declaration_of(record)
     if not isinstance(kind, ResourceType) or not record.physical_id:
         return dict.fromkeys([*(kind.attributes if kind else ()), *more]) | dict(record.attributes)
     whole = _attribute(kind, record, "show") if "show" in kind.attributes else None

@@ -7,9 +7,9 @@ from resources.values import MASK, Values, has_secret, masked
 from stacks.api.calls import Call
 from stacks.api.heat.declarations import Declared, declared_by
 from stacks.api.times import stamp
-from stacks.engine.statuses import ROUTINE
+from stacks.engine.state.events import ROUTINE
 from stacks.models import Role, Stack
-from stacks.operations.tree import Level, parent_level
+from stacks.operations.stacks.tree import StackNode, parent_level
 from stacks.plan.record import Record
 
 NO_DESCRIPTION = "No description"
@@ -60,7 +60,7 @@ def nested_reason(action: str, status: str, reason: str) -> str:
     return f"Stack {action} {ending}" if reason == ROUTINE else reason
 
 
-def detail(call: Call, level: Level, *, with_outputs: bool = True) -> dict[str, Any]:
+def detail(call: Call, level: StackNode, *, with_outputs: bool = True) -> dict[str, Any]:
     stack, row = level.stack, root_row(level.stack)
     if level.container and (parent := parent_level(level)):
         row = nested_row(row, level.container, parent.id) | {"description": declared_by(level).description}
@@ -82,7 +82,7 @@ def root_row(stack: Stack) -> dict[str, Any]:
     return {column: getattr(stack, column) for column in ROW}
 
 
-def parameters(level: Level) -> dict[str, str]:
+def parameters(level: StackNode) -> dict[str, str]:
     container = level.container
     values = level.stack.parameters if container is None else container.values if container.template else {}
     pseudo = {"OS::stack_id": level.id, "OS::stack_name": level.name, "OS::project_id": level.stack.project.tenant}
@@ -92,7 +92,7 @@ def parameters(level: Level) -> dict[str, str]:
     return pseudo | {name: _as_text(name, value, declared) for name, value in values.items()}
 
 
-def outputs(call: Call, level: Level) -> list[dict[str, Any]]:
+def outputs(call: Call, level: StackNode) -> list[dict[str, Any]]:
     """As the template declares them, secrets included. A viewer gets those masked."""
     stored = level.stack.outputs
     if container := level.container:

@@ -7,26 +7,26 @@ from stacks.api.calls import Call, endpoint, root_of
 from stacks.api.fields import Words
 from stacks.api.times import stamp
 from stacks.models import Role, Snapshot
-from stacks.operations import actions
 from stacks.operations.errors import Absent
-from stacks.operations.tree import Level
+from stacks.operations.stacks import actions
+from stacks.operations.stacks.tree import StackNode
 
 
 @endpoint(Role.VIEWER)
-def index(call: Call, level: Level) -> Any:
+def index(call: Call, level: StackNode) -> Any:
     """Lists a stack's snapshots."""
     rows = () if level.container else level.stack.snapshots.select_related("revision").order_by("created_at")
     return {"snapshots": [_shown(level, snapshot) for snapshot in rows]}
 
 
 @endpoint(Role.OPERATOR, body={"name": Words(doc="The snapshot's name.", max_length=255)})
-def create(call: Call, level: Level) -> Any:
+def create(call: Call, level: StackNode) -> Any:
     """Takes a snapshot."""
     return _shown(level, actions.take_snapshot(call.actor, root_of(level), call.body.get("name", "")))
 
 
 @endpoint(Role.VIEWER)
-def show(call: Call, level: Level, snapshot_id: str) -> Any:
+def show(call: Call, level: StackNode, snapshot_id: str) -> Any:
     """Shows a snapshot."""
     if snapshot := root_of(level).snapshots.filter(id=snapshot_id).first():
         return {"snapshot": _shown(level, snapshot)}
@@ -34,18 +34,18 @@ def show(call: Call, level: Level, snapshot_id: str) -> Any:
 
 
 @endpoint(Role.OPERATOR, status=204)
-def delete(call: Call, level: Level, snapshot_id: str) -> None:
+def delete(call: Call, level: StackNode, snapshot_id: str) -> None:
     """Deletes a snapshot, and what the resources saved for it."""
     actions.delete_snapshot(call.actor, root_of(level), snapshot_id)
 
 
 @endpoint(Role.OPERATOR, status=202)
-def restore(call: Call, level: Level, snapshot_id: str) -> None:
+def restore(call: Call, level: StackNode, snapshot_id: str) -> None:
     """Takes a stack back to a snapshot."""
     actions.restore_snapshot(call.actor, root_of(level), snapshot_id)
 
 
-def _shown(level: Level, snapshot: Snapshot) -> dict[str, Any]:
+def _shown(level: StackNode, snapshot: Snapshot) -> dict[str, Any]:
     resources = {
         path: {"name": path, "type": part["implementation"], "resource_data": masked(part["data"])}
         for path, part in snapshot.parts.items()

@@ -9,9 +9,9 @@ from resources.values import masked
 from stacks.api.calls import Call, endpoint
 from stacks.api.fields import Confidential, Words, flag
 from stacks.api.paging import PAGING, ordered
-from stacks.engine.store import config_from
+from stacks.engine.state.store import config_from
 from stacks.models import Role, SoftwareConfig
-from stacks.operations import software
+from stacks.operations.stacks import software
 
 CONFIG = {
     "name": Words(doc="The config's name.", default="", max_length=255),
@@ -44,7 +44,7 @@ def list_configs(call: Call) -> Any:
     for row in ordered(rows, ("created_at", "id"), "desc", last)[: call.query.get("limit")]:
         config = config_from(row)
         shown = {"id": config.id, "name": config.name, "group": config.group, "creation_time": config.creation_time}
-        listed.append(masked(shown) | ({"project": row.project_id} if call.holder.superuser else {}))
+        listed.append(masked(shown) | ({"project": row.project_id} if call.principal.superuser else {}))
     return {"software_configs": listed}
 
 

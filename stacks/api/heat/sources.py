@@ -6,12 +6,12 @@ from typing import Any
 from resources.schema import Boolean, ListOf, Text
 from resources.values import Values
 from stacks.api.fields import Commas, Confidential, Document, Words, count
-from stacks.engine.programs import limits
+from stacks.engine.evaluate.programs import limits
 from stacks.hot import Source, parse_document
-from stacks.hot.files import UNNAMED
-from stacks.operations.changes import Options
+from stacks.hot.parse.files import UNNAMED
 from stacks.operations.errors import BadRequest
-from stacks.operations.sources import document_text, fetched_template, read_environment, with_fetched_files
+from stacks.operations.stacks.changes import Options
+from stacks.operations.templates.sources import document_text, fetched_template, read_environment, with_fetched_files
 
 SOURCE = {
     "template": Document(doc="The template."),

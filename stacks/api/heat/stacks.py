@@ -10,11 +10,11 @@ from stacks.api.fields import flag
 from stacks.api.heat import shapes
 from stacks.api.heat.sources import ADOPT, CREATE, PATCH, UPDATE, export_in, options_in, parts_in, source_in
 from stacks.models import Role
-from stacks.operations import changes
-from stacks.operations.adoption import adopt_stack
 from stacks.operations.errors import Absent, BadRequest
-from stacks.operations.sources import patched
-from stacks.operations.tree import Level, find_level
+from stacks.operations.stacks import changes
+from stacks.operations.stacks.adoption import adopt_stack
+from stacks.operations.stacks.tree import StackNode, find_level
+from stacks.operations.templates.sources import patched
 
 
 @endpoint(Role.VIEWER)
@@ -43,39 +43,39 @@ def create(call: Call) -> Response:
 
 
 @endpoint(Role.VIEWER, query={"resolve_outputs": flag("Include the outputs.", default=True)})
-def show(call: Call, level: Level) -> Any:
+def show(call: Call, level: StackNode) -> Any:
     """Shows a stack, also a nested or deleted one."""
     return {"stack": shapes.detail(call, level, with_outputs=call.query["resolve_outputs"])}
 
 
 @endpoint(Role.OPERATOR, body=UPDATE, status=202)
-def update(call: Call, level: Level) -> None:
+def update(call: Call, level: StackNode) -> None:
     """Updates a stack to a whole new source."""
     changes.update_stack(call.actor, root_of(level), source_in(call.body), options_in(call.body))
 
 
 @endpoint(Role.OPERATOR, body=PATCH, status=202)
-def patch(call: Call, level: Level) -> None:
+def patch(call: Call, level: StackNode) -> None:
     """Updates a stack. What the request leaves out stays as it is."""
     source = patched(call.actor, root_of(level), parts_in(call.body), call.body.get("clear_parameters", ()))
     changes.update_stack(call.actor, level.stack, source, options_in(call.body, keep_tags=True))
 
 
 @endpoint(Role.OPERATOR, status=204)
-def delete(call: Call, level: Level) -> None:
+def delete(call: Call, level: StackNode) -> None:
     """Deletes a stack and its resources."""
     changes.delete_stack(call.actor, root_of(level))
 
 
 @endpoint(Role.VIEWER)
-def list_outputs(call: Call, level: Level) -> Any:
+def list_outputs(call: Call, level: StackNode) -> Any:
     """Lists a stack's outputs, without their values."""
     rows = shapes.outputs(call, level)
     return {"outputs": [{"output_key": row["output_key"], "description": row["description"]} for row in rows]}
 
 
 @endpoint(Role.VIEWER)
-def show_output(call: Call, level: Level, key: str) -> Any:
+def show_output(call: Call, level: StackNode, key: str) -> Any:
     """Shows one output."""
     for row in shapes.outputs(call, level):
         if row["output_key"] == key:

@@ -6,17 +6,17 @@ from resources.values import masked
 from stacks.api.calls import Call, endpoint
 from stacks.api.fields import flag
 from stacks.api.heat.sources import SOURCE, source_in
-from stacks.engine.begin import identity_of
+from stacks.engine.lifecycle.start import identity_of
 from stacks.hot import Invalid, describe, functions, versions
 from stacks.models import Revision, Role, Stack
 from stacks.operations.errors import Absent, Forbidden
-from stacks.operations.reading import Reading
-from stacks.operations.tree import Level, entries
-from stacks.operations.validation import validate_source
+from stacks.operations.stacks.reading import Reading
+from stacks.operations.stacks.tree import StackNode, entries
+from stacks.operations.templates.validation import validate_source
 
 
 @endpoint(Role.VIEWER)
-def template(call: Call, level: Level) -> Any:
+def template(call: Call, level: StackNode) -> Any:
     """Shows a stack's template."""
     reading = Reading(call.actor, _revision(level))
     program, container = reading.program, level.container
@@ -29,7 +29,7 @@ def template(call: Call, level: Level) -> Any:
 
 
 @endpoint(Role.VIEWER)
-def environment(call: Call, level: Level) -> Any:
+def environment(call: Call, level: StackNode) -> Any:
     """Shows a stack's environments, merged into one."""
     reading = Reading(call.actor, _revision(level))
     shown = reading.program.environment.as_dict()
@@ -39,7 +39,7 @@ def environment(call: Call, level: Level) -> Any:
 
 
 @endpoint(Role.VIEWER)
-def files(call: Call, level: Level) -> Any:
+def files(call: Call, level: StackNode) -> Any:
     """Shows a stack's files."""
     return Reading(call.actor, _revision(level)).masked_files()
 
@@ -67,13 +67,13 @@ def list_functions(call: Call, version: str) -> Any:
         raise Absent(str(error)) from None
 
 
-def _revision(level: Level) -> Revision:
+def _revision(level: StackNode) -> Revision:
     if level.stack.revision is None:
         raise Absent(f"Stack {level.stack.name} has no template.")
     return level.stack.revision
 
 
-def _as_recorded(level: Level) -> dict[str, Any]:
+def _as_recorded(level: StackNode) -> dict[str, Any]:
     """For a group, which has no file, and for a nested stack whose file a later revision dropped."""
     resources = {
         entry.name: {"type": entry.type_name, "properties": masked(dict(entry.record.written)) if entry.record else {}}

@@ -11,8 +11,8 @@ from stacks.api.calls import Call, endpoint
 from stacks.api.fields import Words, flag
 from stacks.hot import CONSTRAINT_KINDS
 from stacks.models import Role
-from stacks.operations.availability import lacks_of
 from stacks.operations.errors import Absent
+from stacks.operations.templates.availability import lacks_of
 
 _DESCRIBED = {"with_description": flag("Include the description.")}
 _PARAMETER_TYPES = {"integer": "number", "list": "comma_delimited_list", "map": "json", "any": "json"}

@@ -6,8 +6,8 @@ from resources.schema import Boolean, Integer, ListOf, Map, Text
 from stacks.api.calls import Call, endpoint, root_of
 from stacks.api.fields import Words, count
 from stacks.models import Role, Watch
-from stacks.operations.protection import protect
-from stacks.operations.tree import Level
+from stacks.operations.stacks.protection import protect
+from stacks.operations.stacks.tree import StackNode
 from stacks.operations.watching import set_watch, watch_of
 
 PROTECTION = {
@@ -29,25 +29,25 @@ WATCHED = {
 
 
 @endpoint(Role.VIEWER, gives={"protected": ListOf(Text(), doc="The empty path is the whole stack.")})
-def show_protection(call: Call, level: Level) -> Any:
+def show_protection(call: Call, level: StackNode) -> Any:
     """Lists the paths that may not be deleted or replaced."""
     return {"protected": root_of(level).protected}
 
 
 @endpoint(Role.OPERATOR, body=PROTECTION, strict=True, status=204)
-def set_protection(call: Call, level: Level) -> None:
+def set_protection(call: Call, level: StackNode) -> None:
     """Protects a stack or a path from deletion and replacement, or lifts that."""
     protect(call.actor, root_of(level), call.body["path"], on=call.body["protected"], reason=call.body["reason"])
 
 
 @endpoint(Role.OPERATOR, gives={"watch": Map(WATCHED)})
-def show_watch(call: Call, level: Level) -> Any:
+def show_watch(call: Call, level: StackNode) -> Any:
     """Shows how often a stack is checked, and who hears of trouble."""
     return _shown(watch_of(root_of(level)))
 
 
 @endpoint(Role.OPERATOR, body=WATCH, strict=True, gives={"watch": Map(WATCHED)})
-def change_watch(call: Call, level: Level) -> Any:
+def change_watch(call: Call, level: StackNode) -> Any:
     """Sets how often a stack is checked, and who hears of trouble."""
     fields: dict[str, Any] = {"check_minutes": None, **call.body}
     return _shown(set_watch(call.actor, root_of(level), **fields))

@@ -7,18 +7,18 @@ from stacks.api.calls import Call, endpoint, number, root_of
 from stacks.api.own.answers import EDIT, NEXT, OPERATION, PATHS, REVISION
 from stacks.api.paging import PAGING, next_links, ordered
 from stacks.api.times import stamp
-from stacks.engine.amend import audited_edits
-from stacks.models import Kind, Operation, Revision, Role, Stack
+from stacks.engine.lifecycle.amend import audited_edits
+from stacks.models import Operation, OperationKind, Revision, Role, Stack
 from stacks.operations.errors import Absent
-from stacks.operations.reading import Reading
-from stacks.operations.tree import Level
+from stacks.operations.stacks.reading import Reading
+from stacks.operations.stacks.tree import StackNode
 
 SOURCE = {"template": Text(doc="Its text."), "files": Map(), "environment": Map(doc="Merged, with the parameters.")}
 DETAIL = {"skipped": PATHS, "edits": ListOf(Map(EDIT), doc="What a repair did to the records.")}
 
 
 @endpoint(Role.VIEWER, query=PAGING, gives={"revisions": ListOf(Map(REVISION)), **NEXT})
-def list_revisions(call: Call, level: Level) -> Any:
+def list_revisions(call: Call, level: StackNode) -> Any:
     """Lists what was asked of a stack, newest first."""
     rows = root_of(level).revisions.defer("inputs", "files")
     last = rows.filter(number=number(call.query["marker"])) if "marker" in call.query else None
@@ -27,7 +27,7 @@ def list_revisions(call: Call, level: Level) -> Any:
 
 
 @endpoint(Role.VIEWER, gives={"revision": Map(REVISION | SOURCE)})
-def show_revision(call: Call, level: Level, revision: str) -> Any:
+def show_revision(call: Call, level: StackNode, revision: str) -> Any:
     """Shows a revision's source, with hidden values masked."""
     if (row := root_of(level).revisions.filter(number=number(revision)).first()) is None:
         raise Absent(f"Stack {level.name} has no revision {revision}.")
@@ -41,7 +41,7 @@ def show_revision(call: Call, level: Level, revision: str) -> Any:
 
 
 @endpoint(Role.VIEWER, query=PAGING, gives={"operations": ListOf(Map(OPERATION)), **NEXT})
-def list_operations(call: Call, level: Level) -> Any:
+def list_operations(call: Call, level: StackNode) -> Any:
     """Lists what was done to a stack, newest first. This is its audit log."""
     rows = root_of(level).operations.select_related("revision").defer("audit", "revision__inputs", "revision__files")
     last = rows.filter(id=number(call.query["marker"])) if "marker" in call.query else None
@@ -50,11 +50,11 @@ def list_operations(call: Call, level: Level) -> Any:
 
 
 @endpoint(Role.VIEWER, gives={"operation": Map(OPERATION | DETAIL)})
-def show_operation(call: Call, level: Level, operation: str) -> Any:
+def show_operation(call: Call, level: StackNode, operation: str) -> Any:
     """Shows an operation. Poll it until its outcome is no longer running."""
     if (row := root_of(level).operations.filter(id=number(operation)).first()) is None:
         raise Absent(f"Stack {level.name} has no operation {operation}.")
-    edits = [vars(edit) for edit in audited_edits(row)] if row.kind == Kind.REPAIR else []
+    edits = [vars(edit) for edit in audited_edits(row)] if row.kind == OperationKind.REPAIR else []
     return {"operation": operation_row(row) | {"skipped": row.skipped, "edits": edits}}
 
 

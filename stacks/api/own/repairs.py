@@ -13,7 +13,7 @@ from stacks.api.own.history import operation_row
 from stacks.api.times import stamp
 from stacks.models import Role
 from stacks.operations.repairs import REPAIRS, Request, diagnose, make_repair, propose
-from stacks.operations.tree import Level
+from stacks.operations.stacks.tree import StackNode
 from stacks.plan.record import UNSOUND, Record, State
 
 REQUEST = {
@@ -36,7 +36,7 @@ DIAGNOSIS = {
     "original": Map(OPERATION, doc="What the last rollback followed."),
     "skipped": PATHS,
     "half_done": ListOf(Map(texts(path="Its path.", what="What is unfinished.", physical_id="Its id."))),
-    "ailing": ListOf(Map(AILING)),
+    "unhealthy": ListOf(Map(AILING)),
     "offers": ListOf(
         Map({"request": Map(answers.REQUEST), **texts(label="Its name.", why="When it helps.")}),
         doc="The repairs that apply and that you may make. The first is the recommended one.",
@@ -58,7 +58,7 @@ KNOWN = {
 
 
 @endpoint(Role.VIEWER, gives={"diagnosis": Map(DIAGNOSIS)})
-def diagnosis(call: Call, level: Level) -> Any:
+def diagnosis(call: Call, level: StackNode) -> Any:
     """Says what broke, what is half done, and which repairs apply. It does not call the cloud."""
     found = diagnose(call.actor, root_of(level))
     shown = {
@@ -68,14 +68,14 @@ def diagnosis(call: Call, level: Level) -> Any:
         "original": found.original and operation_row(found.original),
         "skipped": found.skipped,
         "half_done": [vars(item) for item in found.half_done],
-        "ailing": [_condition(record) for record in found.ailing],
+        "unhealthy": [_condition(record) for record in found.unhealthy],
         "offers": [{"request": vars(o.request), "label": o.label, "why": o.why} for o in found.offers],
     }
     return {"diagnosis": shown}
 
 
 @endpoint(Role.VIEWER, gives={"resources": ListOf(Map(AILING))})
-def drift(call: Call, level: Level) -> Any:
+def drift(call: Call, level: StackNode) -> Any:
     """Lists the resources that were last seen drifted, broken or missing. The check action looks again."""
     records = root_of(level).stored_records.all().filter(state=State.CURRENT, health__in=UNSOUND).records()
     return {"resources": [_condition(record) for record in records]}
@@ -88,7 +88,7 @@ def catalogue(call: Call) -> Any:
 
 
 @endpoint(Role.OPERATOR, body=REQUEST, strict=True, gives={"proposal": Map(PROPOSAL)})
-def preview(call: Call, level: Level) -> Any:
+def preview(call: Call, level: StackNode) -> Any:
     """Shows what a repair would do. It may look at the cloud, and changes nothing."""
     proposal = propose(call.actor, root_of(level), _request(call.body))
     shown = {
@@ -103,7 +103,7 @@ def preview(call: Call, level: Level) -> Any:
 
 
 @endpoint(Role.OPERATOR, body=REQUEST | CONFIRMATION, strict=True, status=202, gives={"operation": Map(OPERATION)})
-def make(call: Call, level: Level) -> Any:
+def make(call: Call, level: StackNode) -> Any:
     """Makes a repair. Some need the admin role."""
     request, checksum = _request(call.body), call.body.get("checksum")
     operation = make_repair(call.actor, root_of(level), request, call.body["reason"], checksum=checksum)

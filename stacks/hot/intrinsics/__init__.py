@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from stacks.hot.frame import Frame
+from stacks.hot.evaluate.frame import Frame
 from stacks.hot.intrinsics import logic, references, repeat, structures, text
 
 Run = Callable[[Any, Frame], Any]

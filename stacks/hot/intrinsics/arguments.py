@@ -5,7 +5,7 @@ from typing import Any
 
 from resources.schema import quoted
 from resources.values import Unknown, has_unknown
-from stacks.hot.documents import kind_of
+from stacks.hot.parse.documents import declaration_of
 from stacks.hot.problems import Misfit, Mistake, suggest
 
 
@@ -40,7 +40,7 @@ def as_text(value: Any, what: str) -> str:
     if isinstance(value, Unknown):
         raise NotKnown
     if not isinstance(value, str):
-        raise Misfit(f"{what} must be text, not {kind_of(value)}")
+        raise Misfit(f"{what} must be text, not {declaration_of(value)}")
     return value
 
 
@@ -49,7 +49,7 @@ def as_list(value: Any, what: str) -> list[Any]:
     if isinstance(value, Unknown):
         raise NotKnown
     if value and not isinstance(value, list):
-        raise Misfit(f"{what} must be a list, not {kind_of(value)}")
+        raise Misfit(f"{what} must be a list, not {declaration_of(value)}")
     return value or []
 
 
@@ -58,7 +58,7 @@ def as_map(value: Any, what: str) -> dict[str, Any]:
     if isinstance(value, Unknown):
         raise NotKnown
     if value is not None and not isinstance(value, dict):
-        raise Misfit(f"{what} must be a map, not {kind_of(value)}")
+        raise Misfit(f"{what} must be a map, not {declaration_of(value)}")
     return value or {}
 
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from resources.values import UNKNOWN, Unknown
-from stacks.hot.frame import Frame
+from stacks.hot.evaluate.frame import Frame
 from stacks.hot.intrinsics.arguments import as_list, as_text, known, positional
 
 

@@ -5,7 +5,7 @@ from typing import Any
 from resources.contract import Failure, Undecided
 from resources.schema import quoted
 from resources.values import Unknown, dig
-from stacks.hot.frame import Frame
+from stacks.hot.evaluate.frame import Frame
 from stacks.hot.intrinsics.arguments import NotKnown, as_map, as_text, known, positional
 from stacks.hot.problems import Misfit, Mistake, suggest
 

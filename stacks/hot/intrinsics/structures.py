@@ -7,10 +7,10 @@ from typing import Any
 
 from resources.schema import quoted
 from resources.values import Unknown, derived, dig, has_unknown
-from stacks.hot.documents import kind_of, parse_json
-from stacks.hot.frame import Frame
+from stacks.hot.evaluate.frame import Frame
 from stacks.hot.intrinsics.arguments import NotKnown, as_list, as_map, as_text, as_whole, known, named, positional
 from stacks.hot.limits import weigh
+from stacks.hot.parse.documents import declaration_of, parse_json
 from stacks.hot.problems import Misfit
 
 
@@ -40,7 +40,7 @@ def map_replace(arguments: Any, frame: Frame) -> Any:
 
 def _as_key(value: Any) -> Any:
     if isinstance(value, dict | list):
-        raise Misfit(f"a key cannot be {kind_of(value)}")
+        raise Misfit(f"a key cannot be {declaration_of(value)}")
     return value if isinstance(value, str) else derived(json.dumps(value), value)
 
 

@@ -10,8 +10,8 @@ from stacks.management import database
 from stacks.management.acting import account
 from stacks.models import ApiSecret, Project, Role
 from stacks.operations.access import Actor
-from stacks.operations.api_secrets import as_clouds_yaml, new_cloud_entry, revoke_secret
-from stacks.operations.credentials import api_operator
+from stacks.operations.accounts.api_secrets import as_clouds_yaml, new_cloud_entry, revoke_secret
+from stacks.operations.accounts.credentials import api_operator
 from stacks.operations.errors import Absent
 
 OPERATOR, DEMO, ADMIN = "operator", "demo", "admin"

@@ -7,7 +7,7 @@ from typing import Any
 from django.core.management import BaseCommand
 
 from stacks.management import database, home
-from stacks.operations.doctor import examine
+from stacks.operations.maintenance.doctor import examine
 
 
 class Command(BaseCommand):

@@ -14,7 +14,7 @@ from stacks.management.plans import Data
 from stacks.management.terminal import printable
 from stacks.operations.access import Actor
 from stacks.operations.importing import ImportPlan, Wish, heat_stacks, import_stack, preview_import
-from stacks.operations.sources import read_environment
+from stacks.operations.templates.sources import read_environment
 
 
 class Command(BaseCommand):

@@ -7,7 +7,7 @@ from django.core.management import BaseCommand
 from stacks.management.acting import add_confirmation, local_actor
 from stacks.management.terminal import printable
 from stacks.operations.access import Actor
-from stacks.operations.leftovers import delete_leftover, forget_leftover, leftover_of, look_at_leftover
+from stacks.operations.leftovers import delete_leftover, forget_leftover, leftover_of, preview_leftover
 
 SHOWN = ("id", "stack_name", "path", "implementation", "physical_id", "why", "status")
 ROW = "{id}  {stack_name}/{path}  {implementation} {physical_id}  {why} {status}"
@@ -41,7 +41,7 @@ def _act(actor: Actor, options: dict[str, Any]) -> tuple[dict[str, Any], list[st
         (delete_leftover if deleting else forget_leftover)(actor, leftover, options["reason"])
         return data, [*lines, "A worker will delete it, and then it leaves the list." if deleting else "Forgotten."]
     if deleting:
-        health, blockers = look_at_leftover(actor, leftover)
+        health, blockers = preview_leftover(actor, leftover)
         data |= {"health": health, "blockers": [f"{b.kind} {b.name or b.id} {b.relation}" for b in blockers]}
         lines += [f"In the cloud it is {health}.", *(f"In the way: {blocker}" for blocker in data["blockers"])]
     return data, [*lines, "Nothing was changed. To do it, add: --yes --reason WHY"]

@@ -13,8 +13,8 @@ from stacks.management.plans import Data, changes_in, plan_lines
 from stacks.management.remote import remote_plan
 from stacks.management.sources import add_source, source_from
 from stacks.management.terminal import printable
-from stacks.operations.previews import preview_create, preview_update
-from stacks.operations.sources import with_fetched_files
+from stacks.operations.stacks.previews import preview_create, preview_update
+from stacks.operations.templates.sources import with_fetched_files
 from stacks.plan.decide import Action
 
 OBJECTED = 3

@@ -51,7 +51,7 @@ def _diagnosis(actor: Actor, stack: Stack) -> Data:
         "stalled": found.stalled,
         "causes": [str(cause) for cause in found.causes],
         "half_done": [asdict(item) for item in found.half_done],
-        "ailing": [{"path": r.path, "what": r.marked or r.problem or r.health} for r in found.ailing],
+        "unhealthy": [{"path": r.path, "what": r.marked or r.problem or r.health} for r in found.unhealthy],
         "offers": [{"label": o.label, "why": o.why, "command": _command(stack, o.request)} for o in found.offers],
     }
 
@@ -61,7 +61,7 @@ def _diagnosis_lines(found: Data) -> Iterator[str]:
     if found["stalled"]:
         yield "Its operation has waited long for a worker."
     yield from (f"Cause: {cause}" for cause in found["causes"])
-    yield from (f"{item['path']}: {item['what']}" for item in (*found["half_done"], *found["ailing"]))
+    yield from (f"{item['path']}: {item['what']}" for item in (*found["half_done"], *found["unhealthy"]))
     for offer in found["offers"]:
         yield from ("", f"{offer['label']}. {offer['why']}", f"  {offer['command']}")
 

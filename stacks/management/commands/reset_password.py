@@ -6,8 +6,8 @@ from django.core.management import BaseCommand
 
 from stacks.management import database
 from stacks.management.acting import account
-from stacks.operations.bootstrap import ADMIN
-from stacks.operations.users import let_in
+from stacks.operations.accounts.users import let_in
+from stacks.operations.maintenance.bootstrap import ADMIN
 
 
 class Command(BaseCommand):

@@ -5,7 +5,7 @@ from django.conf import settings
 from django.core.management import BaseCommand
 
 from stacks.management import database, home
-from stacks.operations.rotation import rotate_keys
+from stacks.operations.maintenance.rotation import rotate_keys
 from stacks.site.keys import KEYS_FILE
 
 

@@ -4,7 +4,7 @@ from typing import Any
 from django.core.management import BaseCommand
 
 from stacks.management import database, home
-from stacks.operations.bootstrap import ADMIN, bootstrap
+from stacks.operations.maintenance.bootstrap import ADMIN, bootstrap
 from stacks.operations.retention import schedule_pruning
 
 

@@ -5,10 +5,10 @@ from typing import Any
 from django.conf import settings
 from django.core.management import BaseCommand
 
-from stacks.engine.supervisor import Supervisor
 from stacks.management import home, servers
 from stacks.management.commands.setup import set_up
 from stacks.management.stopping import stop_request
+from stacks.worker.supervisor import Supervisor
 
 
 class Command(BaseCommand):

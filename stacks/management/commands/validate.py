@@ -6,7 +6,7 @@ from typing import Any
 
 from django.core.management import BaseCommand
 
-from stacks.engine.programs import load_program
+from stacks.engine.evaluate.programs import load_program
 from stacks.hot import Identity, Invalid, Problem, validate
 from stacks.management.sources import add_source, source_from
 from stacks.management.terminal import printable

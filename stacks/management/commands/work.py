@@ -3,9 +3,9 @@ from typing import Any
 
 from django.core.management import BaseCommand
 
-from stacks.engine.supervisor import Supervisor
 from stacks.management import database, home
 from stacks.management.stopping import stop_request
+from stacks.worker.supervisor import Supervisor
 
 
 class Command(BaseCommand):

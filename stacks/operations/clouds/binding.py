@@ -8,13 +8,13 @@ from django.db import transaction
 from resources.cloud import OpenStack, TokenInfo, catalog
 from resources.contract import Failure
 from resources.values import Values, scrub
-from stacks.engine.clouds import region_of
+from stacks.engine.runtime.clouds import region_of
 from stacks.models import Project
 from stacks.operations.access import Actor
+from stacks.operations.accounts.projects import require_local_admin, require_project_name
 from stacks.operations.audit import audit
 from stacks.operations.clouds.entries import OVERRIDE, SECRETS
 from stacks.operations.errors import BadRequest, Conflict, Forbidden
-from stacks.operations.projects import require_local_admin, require_project_name
 
 PATIENCE = 10.0  # seconds: a person is waiting
 MOST_NAMED = 5

@@ -4,8 +4,8 @@ from typing import Any
 
 from resources.schema import Where
 from resources.values import Values
-from stacks.hot.documents import Document, read_document
 from stacks.hot.limits import DEFAULT_LIMITS
+from stacks.hot.parse.documents import Document, read_document
 from stacks.operations.clouds.entries import Extras, entry_from, is_read, require_small
 from stacks.operations.errors import BadRequest
 

@@ -6,7 +6,7 @@ from typing import IO, Any
 from urllib.parse import urlsplit
 
 from resources.values import Values
-from stacks.hot.bundle import decode
+from stacks.hot.parse.bundle import decode
 from stacks.operations.errors import BadRequest
 
 LARGEST_FILE = 512 * 1024

@@ -7,12 +7,11 @@ from resources.heat.groups.scaling_policy import ScalingPolicy
 from resources.heat.remote_stack import RemoteStack
 from resources.heat.software.deployed_server import DeployedServer
 from resources.heat.waiting.handles import Handle
-from stacks.engine.causes import MOST_OBSTACLES, blockers_of, obstacle
-from stacks.engine.guards import holds_data
-from stacks.engine.kinds import kind_of, lives_outside
-from stacks.engine.run import Run
+from stacks.engine.apply.causes import MOST_OBSTACLES, blockers_of, obstacle
+from stacks.engine.state.declarations import declaration_of, holds_data, lives_outside
+from stacks.engine.state.run import Run
+from stacks.operations.importing.discovery import Discovered
 from stacks.operations.importing.plan import Gap
-from stacks.operations.importing.sightings import Sighting
 from stacks.operations.importing.survey import Survey
 from stacks.plan.cause import Cause
 from stacks.plan.paths import join
@@ -21,7 +20,7 @@ from stacks.plan.record import Record, State
 
 def records(survey: Survey) -> Iterator[Record]:
     for record in sorted(survey.run.ledger, key=lambda r: (r.path.split("/"), r.created)):
-        retained = _is_retained(record, survey.sightings[record.id])
+        retained = _is_retained(record, survey.discoveries[record.id])
         yield record.but(deletion_policy="Retain") if retained else record
 
 
@@ -32,24 +31,24 @@ def never_made(survey: Survey) -> list[str]:
     return [path for path in wanted if not any(r.made or r.container for r in run.ledger.at(path))]
 
 
-async def causes(survey: Survey, sightings: list[Sighting]) -> list[Cause]:
+async def causes(survey: Survey, discoveries: list[Discovered]) -> list[Cause]:
     """Heat's failures that still matter, each with what is in the way today."""
-    by_sighting = {(r.path, survey.sightings[r.id].physical_id): r for r in survey.run.ledger}
-    failed = [(s, by_sighting.get((s.path, s.physical_id))) for s in sightings if s.unfinished and not s.container]
+    by_discovery = {(r.path, survey.discoveries[r.id].physical_id): r for r in survey.run.ledger}
+    failed = [(s, by_discovery.get((s.path, s.physical_id))) for s in discoveries if s.unfinished and not s.container]
     standing = (_cause(survey.run, s, record) for s, record in failed if record or s.action != "DELETE")
     return list({cause.path: cause for cause in await survey.run.scheduler.each(standing)}.values())
 
 
-async def _cause(run: Run, sighting: Sighting, record: Record | None) -> Cause:
-    said = f"Heat said: {sighting.reason}" if sighting.status == "FAILED" else "Heat did not finish this."
-    error = InUse(said) if sighting.action == "DELETE" else Failure(said)
-    blockers = await blockers_of(run, record.but(action=sighting.action) if record else None, error)
+async def _cause(run: Run, discovered: Discovered, record: Record | None) -> Cause:
+    said = f"Heat said: {discovered.reason}" if discovered.status == "FAILED" else "Heat did not finish this."
+    error = InUse(said) if discovered.action == "DELETE" else Failure(said)
+    blockers = await blockers_of(run, record.but(action=discovered.action) if record else None, error)
     return Cause(
-        *(sighting.path, sighting.action, run.scrub(" ".join(said.split()))),
+        *(discovered.path, discovered.action, run.scrub(" ".join(said.split()))),
         *((record.file, record.line) if record else ("", 0)),
-        type_name=sighting.type_name,
+        type_name=discovered.type_name,
         record_id=record.id if record else "",
-        physical_id=sighting.physical_id,
+        physical_id=discovered.physical_id,
         obstacles=tuple(obstacle(run, blocker) for blocker in blockers[:MOST_OBSTACLES]),
     )
 
@@ -65,48 +64,52 @@ def refusals(survey: Survey) -> Iterator[str]:
     for record in run.ledger:
         if isinstance(error := survey.unseen.get(record.id), Unreachable):
             yield f"{record.path} could not be looked at: {run.scrub(str(error))}"
-        elif isinstance(kind_of(record), RemoteStack) and record.health is Health.MISSING:
+        elif isinstance(declaration_of(record), RemoteStack) and record.health is Health.MISSING:
             yield f"{record.path} is a stack of its own, {record.physical_id}. Import that first, in its region."
 
 
-def _is_retained(record: Record, sighting: Sighting) -> bool:
+def _is_retained(record: Record, discovered: Discovered) -> bool:
     """Heat does not tell the deletion policy or external_id of what has left the template."""
-    unknown = record.state is State.RETIRED and sighting.action != "DELETE"
-    return unknown and lives_outside(record) and (holds_data(record) or not sighting.made_by_heat)
+    unknown = record.state is State.RETIRED and discovered.action != "DELETE"
+    return unknown and lives_outside(record) and (holds_data(record) or not discovered.made_by_heat)
 
 
-def gaps(survey: Survey, sightings: list[Sighting], left: tuple[str, ...]) -> Iterator[Gap]:
+def gaps(survey: Survey, discoveries: list[Discovered], left: tuple[str, ...]) -> Iterator[Gap]:
     """`left` are the unsupported types."""
-    seeded = {id(sighting) for sighting in survey.sightings.values()}
-    for sighting in sightings:
-        thing = f"{sighting.type_name} {sighting.physical_id}".strip()
-        if sighting.type_name in left:
-            yield Gap(sighting.path, f"{thing} stays in the cloud, unmanaged. Its id is kept; its attributes are null.")
-        elif id(sighting) not in seeded and sighting.kind is None and sighting.physical_id:
-            yield Gap(sighting.path, f"{thing} is of no type that is known here. Delete it by hand if it still exists.")
+    seeded = {id(discovered) for discovered in survey.discoveries.values()}
+    for discovered in discoveries:
+        thing = f"{discovered.type_name} {discovered.physical_id}".strip()
+        if discovered.type_name in left:
+            yield Gap(
+                discovered.path, f"{thing} stays in the cloud, unmanaged. Its id is kept; its attributes are null."
+            )
+        elif id(discovered) not in seeded and discovered.kind is None and discovered.physical_id:
+            yield Gap(
+                discovered.path, f"{thing} is of no type that is known here. Delete it by hand if it still exists."
+            )
     for record in survey.run.ledger:
-        yield from (Gap(record.path, text) for text in _of_record(survey, record, survey.sightings[record.id]))
+        yield from (Gap(record.path, text) for text in _of_record(survey, record, survey.discoveries[record.id]))
 
 
-def _of_record(survey: Survey, record: Record, sighting: Sighting) -> Iterator[str]:
-    kind = kind_of(record)
+def _of_record(survey: Survey, record: Record, discovered: Discovered) -> Iterator[str]:
+    kind = declaration_of(record)
     if error := survey.unseen.get(record.id):
         yield f"It could not be looked at, so the next update looks first: {survey.run.scrub(str(error))}"
-    if _is_retained(record, sighting):
+    if _is_retained(record, discovered):
         yield "Heat does not tell its deletion policy, so clean-up will retain it and list it as a leftover."
-    elif record.state is State.RETIRED and lives_outside(record) and sighting.action != "DELETE":
+    elif record.state is State.RETIRED and lives_outside(record) and discovered.action != "DELETE":
         yield "Heat does not tell its deletion policy. Clean-up will delete it, unless you skip and retain it."
-    if not survey.sound and sighting.applied is None and isinstance(kind, ResourceType) and not record.external:
+    if not survey.sound and discovered.applied is None and isinstance(kind, ResourceType) and not record.external:
         taken = "to be as the template says" if record.id in survey.settled else "to have none"
         yield f"Heat's events no longer say which properties it was given, so it is taken {taken}."
-    if sighting.status == "FAILED" and not sighting.unfinished and not record.ailing and not record.container:
-        yield f"Heat has it as {sighting.action}_FAILED. It looks sound, so mark it unhealthy if it is to be replaced."
+    if discovered.status == "FAILED" and not discovered.unfinished and not record.unhealthy and not record.container:
+        yield f"Heat has it as {discovered.action}_FAILED. It looks sound, so mark it unhealthy to have it replaced."
     if record.state is State.CURRENT:
         yield from _of_guests(record)
 
 
 def _of_guests(record: Record) -> Iterator[str]:
-    kind = kind_of(record)
+    kind = declaration_of(record)
     if record.values.get("user_data_format") == "SOFTWARE_CONFIG" or isinstance(kind, DeployedServer):
         yield "Its agent still polls Heat, so it gets no new deployment until it is given its new os_collect_config."
     elif isinstance(kind, Handle):

@@ -11,11 +11,11 @@ import requests
 from resources.cloud import OpenStack
 from resources.contract import NotFound, Unreachable
 from resources.values import Values
-from stacks.engine.clouds import cloud_for
+from stacks.engine.runtime.clouds import cloud_for
 from stacks.models import Role, Stack
 from stacks.operations.access import Actor
 from stacks.operations.errors import Absent, BadRequest, Conflict
-from stacks.operations.fetching import allowed_url
+from stacks.operations.templates.fetching import allowed_url
 
 SERVICE = "orchestration"
 AT_ONCE = 4  # Heat loads a whole stack for most answers

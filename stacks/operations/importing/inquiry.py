@@ -5,27 +5,27 @@ from dataclasses import replace
 
 from resources.contract import CloudError
 from resources.values import Values
-from stacks.engine.begin import Target, identity_of
-from stacks.engine.kinds import lives_outside
-from stacks.engine.programs import load_program
-from stacks.engine.rehearsal import InRequest
+from stacks.engine.evaluate.programs import load_program
+from stacks.engine.lifecycle.preview import InRequest
+from stacks.engine.lifecycle.start import Target, identity_of
+from stacks.engine.state.declarations import lives_outside
 from stacks.hot import Invalid, Program, Source, validate
-from stacks.models import Kind, Stack, StoredRecord
+from stacks.models import OperationKind, Stack, StoredRecord
 from stacks.operations.access import Actor
-from stacks.operations.changes import Options, apply_options, new_stack
 from stacks.operations.errors import Conflict
 from stacks.operations.importing import findings
+from stacks.operations.importing.discovery import Discovered, HeatStackNode, discoveries, unfinished_change
 from stacks.operations.importing.heat import heat_for
 from stacks.operations.importing.plan import Gap, ImportPlan, Wish
-from stacks.operations.importing.sightings import Level, Sighting, sightings, unfinished_change
 from stacks.operations.importing.software import Software
 from stacks.operations.importing.sources import read_source, without_types
 from stacks.operations.importing.survey import Survey
-from stacks.operations.ownership import require_unowned
+from stacks.operations.stacks.changes import Options, apply_options, new_stack
+from stacks.operations.stacks.ownership import require_unowned
 from stacks.plan.cause import Cause
 from stacks.plan.record import Record, State
 
-FAILED_AS = {"CREATE": Kind.CREATE, "DELETE": Kind.DELETE}
+FAILED_AS = {"CREATE": OperationKind.CREATE, "DELETE": OperationKind.DELETE}
 NO_WAY_BACK = (
     "Heat does not give out the template that last worked. To go back, update the stack with your copy of it: "
     "what still exists is used again."
@@ -66,12 +66,15 @@ class Inquiry:
         if self.listed.status.endswith("IN_PROGRESS") and not self.wish.stuck:
             yield f"It is {self.listed.status} in Heat. Wait for the end, or say that it is stuck."
 
-    def _survey(self, source: Source) -> tuple[Survey, list[Sighting]]:
+    def _survey(self, source: Source) -> tuple[Survey, list[Discovered]]:
         program = load_program(source)
-        root = Level(self.listed.name, self.listed.id, program.registry)
+        root = HeatStackNode(self.listed.name, self.listed.id, program.registry)
         unfinished = unfinished_change(self.heat, root, self.listed.status)
-        self.so_far, sound = replace(self.so_far, failed_as=FAILED_AS.get(unfinished, Kind.UPDATE)), not unfinished
-        seen = sightings(self.heat, root, sound=sound, left=self.left)
+        self.so_far, sound = (
+            replace(self.so_far, failed_as=FAILED_AS.get(unfinished, OperationKind.UPDATE)),
+            not unfinished,
+        )
+        seen = discoveries(self.heat, root, sound=sound, left=self.left)
         # Not against the cloud: an image that a server was booted from need not exist any longer.
         if errors := [p for p in validate(program, identity_of(self.stack)).problems if not p.warning]:
             if self.left or not (unsupported := _unsupported(program, seen)):
@@ -92,7 +95,7 @@ class Inquiry:
         self.stack.suspended = self.listed.status.startswith("SUSPEND") or self.listed.status == "RESUME_FAILED"
         self.reason = " ".join(str(shown.get("stack_status_reason") or "").split())
 
-    def _concluded(self, survey: Survey, seen: list[Sighting]) -> ImportPlan:
+    def _concluded(self, survey: Survey, seen: list[Discovered]) -> ImportPlan:
         causes: list[Cause] = []
 
         async def surveying() -> None:
@@ -109,7 +112,7 @@ class Inquiry:
         return replace(self.so_far, refusals=refusals, records=records, never_made=never_made, causes=tuple(causes))
 
     def _stack_gaps(self, plan: ImportPlan, *, sinks: bool) -> Iterator[Gap]:
-        if plan.causes and plan.failed_as is not Kind.CREATE:
+        if plan.causes and plan.failed_as is not OperationKind.CREATE:
             yield Gap("", NO_WAY_BACK)
         if sinks:
             yield Gap("", "Its event_sinks are dropped. Read events through the API.")
@@ -147,14 +150,14 @@ def _with_id(stack: Stack, heats: str) -> Stack:
     if earlier and earlier.deleted_at and earlier.project_id != stack.project_id:
         return stack
     stack.id = heats
-    for name in ("created_at", "version", "fence", "pokes") if earlier else ():
+    for name in ("created_at", "version", "fence", "wakeups") if earlier else ():
         setattr(stack, name, getattr(earlier, name))
     return stack
 
 
-def _unsupported(program: Program, seen: list[Sighting]) -> tuple[str, ...]:
+def _unsupported(program: Program, seen: list[Discovered]) -> tuple[str, ...]:
     registry = program.registry
     written = [(name, r.type_name) for template in program.templates() for name, r in template.resources.items()]
-    written += [("", sighting.type_name) for sighting in seen if not (sighting.kind or sighting.container)]
+    written += [("", discovered.type_name) for discovered in seen if not (discovered.kind or discovered.container)]
     unknown = {type_name for name, type_name in written if not registry.resolve(type_name, registry.entries(name))}
     return tuple(sorted(filter(None, unknown)))

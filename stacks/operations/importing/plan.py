@@ -5,7 +5,7 @@ import json
 from dataclasses import dataclass, field
 
 from resources.values import Values
-from stacks.models import Kind
+from stacks.models import OperationKind
 from stacks.operations.importing.heat import Listed
 from stacks.plan.cause import Cause
 from stacks.plan.record import Record
@@ -42,7 +42,7 @@ class ImportPlan:
     records: tuple[Record, ...] = ()
     never_made: tuple[str, ...] = ()  # paths
     causes: tuple[Cause, ...] = ()  # why it arrives as failed
-    failed_as: Kind = Kind.UPDATE  # what Heat left unfinished, if there are causes
+    failed_as: OperationKind = OperationKind.UPDATE  # what Heat left unfinished, if there are causes
     gaps: tuple[Gap, ...] = ()
 
     @property

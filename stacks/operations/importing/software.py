@@ -8,8 +8,8 @@ from resources.heat.software.configs import StoredConfig
 from resources.heat.software.deployment import SoftwareDeployment
 from resources.heat.software.inputs import watched
 from resources.values import Values, derived, marked_like
-from stacks.engine.kinds import kind_of
-from stacks.engine.store import ProjectStore
+from stacks.engine.state.declarations import declaration_of
+from stacks.engine.state.store import ProjectStore
 from stacks.operations.importing.heat import Heat
 from stacks.plan.record import Record
 
@@ -25,11 +25,11 @@ class Software:
 
     @staticmethod
     def covers(record: Record) -> bool:
-        return isinstance(kind_of(record), StoredConfig | SoftwareDeployment)
+        return isinstance(declaration_of(record), StoredConfig | SoftwareDeployment)
 
     def look(self, record: Record) -> dict[str, Any]:
         """Copies what the record stands for, and returns the record's fields that follow from it."""
-        if not isinstance(kind := kind_of(record), StoredConfig):
+        if not isinstance(kind := declaration_of(record), StoredConfig):
             return self._deployment(record)
         if not (config := self._config(record.physical_id)):
             return GONE

@@ -12,7 +12,7 @@ from resources.heat.none import Nothing
 from resources.values import MASK, Values, plain
 from stacks.hot import Source
 from stacks.operations.importing.heat import Heat
-from stacks.operations.sources import document_text
+from stacks.operations.templates.sources import document_text
 
 VALUE_SECTIONS = ("parameters", "parameter_defaults")
 

@@ -11,27 +11,27 @@ from django.utils import timezone
 
 from resources.contract import Failure, Health, ResourceType
 from resources.heat.waiting.handles import Handle
-from resources.neutron.router_interface import RouterInterface
+from resources.neutron.routers.router_interface import RouterInterface
 from resources.rest import RestObject
 from resources.schema import Reference
 from resources.values import Values, leaves, map_leaves, marked_like, secret, secrets_in
-from stacks.engine.begin import Target
-from stacks.engine.kinds import type_of
-from stacks.engine.ledger import Ledger
-from stacks.engine.looking import look
-from stacks.engine.place import Level, Place
-from stacks.engine.reader import evaluate_fresh
-from stacks.engine.run import Run
-from stacks.engine.scheduler import Scheduler, call
-from stacks.engine.walk import build_level
-from stacks.models import Kind, Operation, Stack
+from stacks.engine.apply.walk import build_level
+from stacks.engine.evaluate.attributes import evaluate_fresh
+from stacks.engine.evaluate.place import Level, Place
+from stacks.engine.lifecycle.start import Target
+from stacks.engine.runtime.refresh import refresh
+from stacks.engine.runtime.scheduler import Scheduler, call
+from stacks.engine.state.declarations import type_of
+from stacks.engine.state.ledger import Ledger
+from stacks.engine.state.run import Run
+from stacks.models import Operation, OperationKind, Stack
+from stacks.operations.importing.discovery import Discovered
 from stacks.operations.importing.seeds import seeds
-from stacks.operations.importing.sightings import Sighting
 from stacks.operations.importing.software import Software
 from stacks.operations.importing.values import Made, Names, cleaned, contradicted, differing
-from stacks.plan.fates import Fates
+from stacks.plan.dispositions import Dispositions
 from stacks.plan.paths import name_of
-from stacks.plan.preview import Draft
+from stacks.plan.preview import PreviewBuilder
 from stacks.plan.record import Doubt, Record, State
 
 
@@ -39,16 +39,25 @@ class Survey:
     """`sound`: Heat reached the template. `typed`: the hidden values that a person gave, by name."""
 
     def __init__(
-        self, stack: Stack, target: Target, sightings: list[Sighting], software: Software, *, sound: bool, typed: Values
+        self,
+        stack: Stack,
+        target: Target,
+        discoveries: list[Discovered],
+        software: Software,
+        *,
+        sound: bool,
+        typed: Values,
     ) -> None:
         self.target, self.software, self.sound = target, software, sound
         self.typed = {text: name for name, value in typed.items() for text in secrets_in(secret(value))}
-        seeded = list(seeds(sightings, stack.project.tenant))
+        seeded = list(seeds(discoveries, stack.project.tenant))
         self.seeds = {record.id: record for record, _ in seeded}
-        self.sightings = {record.id: sighting for record, sighting in seeded}
-        operation = Operation(kind=Kind.ADOPT, created_at=timezone.now(), audit={"members": {}})
+        self.discoveries = {record.id: discovered for record, discovered in seeded}
+        operation = Operation(kind=OperationKind.ADOPT, created_at=timezone.now(), audit={"members": {}})
         ledger = Ledger(record for record in self.seeds.values() if record.state is State.CURRENT)
-        self.run = Run(stack, operation, ledger, Scheduler(settings.ANNEAL_THREADS), draft=Draft(), take=self._settle)
+        self.run = Run(
+            stack, operation, ledger, Scheduler(settings.ANNEAL_THREADS), draft=PreviewBuilder(), take=self._settle
+        )
         self.run.known_secrets = lambda: [secret(text) for text in target.program.secrets()]
         self.names = Names(functools.cache(self.run.cloud.lookup))
         self.settled: set[str] = set()  # the records that the template has described
@@ -58,7 +67,7 @@ class Survey:
 
     async def carry_out(self) -> None:
         run, scope = self.run, self.target.scope
-        run.fates = Fates({"": scope.definitions})
+        run.dispositions = Dispositions({"": scope.definitions})
         await build_level(run, Level("", scope, run.stack.name))
         outputs = await evaluate_fresh(run, "", scope.outputs)
         run.outputs = {n: {**asdict(output), "error": run.scrub(output.error)} for n, output in outputs.items()}
@@ -79,11 +88,11 @@ class Survey:
         record = run.ledger.current(place.path)
         if not record or record.implementation != kind.type_name:
             return
-        run.fates.staying[place.path] = record.id
+        run.dispositions.staying[place.path] = record.id
         external = record.physical_id == external_id
         made = await call(lambda: self._made(record, kind, {} if external else place.evaluated.written))
         facts = place.facts(run, made.references.values()) | vars(made) | {"external": external}
-        if self.sightings[record.id].unfinished:
+        if self.discoveries[record.id].unfinished:
             wanted = (await call(lambda: self.names.made(kind, place.evaluated.written))).values
             facts |= {"attempted": {name: wanted.get(name) for name in differing(kind, made.values, wanted)}}
         self.settled.add(record.id)
@@ -99,7 +108,7 @@ class Survey:
         return self.names.as_applied(kind, written, applied)
 
     def _applied(self, record: Record) -> Values | None:
-        if (applied := self.sightings[record.id].applied) is None:
+        if (applied := self.discoveries[record.id].applied) is None:
             return None
         return cleaned(type_of(record), map_leaves(applied, self._with_new_addresses))
 
@@ -129,7 +138,7 @@ class Survey:
             if self.software.covers(record):
                 run.ledger.change(record.id, checked=time.time(), **await call(lambda: self.software.look(record)))
             else:
-                await look(run, run.ledger[record.id])
+                await refresh(run, run.ledger[record.id])
         except Failure as error:
             self.unseen[record.id] = error
             run.ledger.change(record.id, doubt=Doubt.ASKED)
@@ -141,10 +150,10 @@ class Survey:
 
     async def _learn(self, record: Record, kind: ResourceType) -> None:
         """What a create would have noted."""
-        sighting, shown = self.sightings[record.id], record.attributes.get("show")
+        discovered, shown = self.discoveries[record.id], record.attributes.get("show")
         if isinstance(kind, Handle):
             self.readdressed |= {
-                old: record.attributes[n] for n, old in sighting.attributes.items() if record.attributes[n]
+                old: record.attributes[n] for n, old in discovered.attributes.items() if record.attributes[n]
             }
         if not isinstance(shown, dict):
             return
@@ -154,9 +163,9 @@ class Survey:
             self.run.ledger.change(record.id, data=kind.noted(shown, record.values) or {})
         if isinstance(kind, RouterInterface):
             self.run.ledger.change(record.id, data={"port": shown["id"]})
-        if sighting.applied is None and (images := _images_seen(record, kind)):
+        if discovered.applied is None and (images := _images_seen(record, kind)):
             made = self.names.made(kind, record.written, {**record.references, **images})
-            await look(self.run, self.run.ledger.change(record.id, **vars(made)))
+            await refresh(self.run, self.run.ledger.change(record.id, **vars(made)))
 
     def _keep_only_what_heat_has(self) -> None:
         """The walk opens containers that were never made, and between batches it drops what a group has outgrown."""
@@ -164,7 +173,7 @@ class Survey:
         for record in ledger:
             if record.id not in self.seeds:
                 ledger.drop(record.id)
-            elif self.run.fates.unwanted(record.path):
+            elif self.run.dispositions.unwanted(record.path):
                 ledger.change(record.id, state=State.RETIRED)
         for seed in self.seeds.values():
             if not ledger.get(seed.id):

@@ -8,7 +8,7 @@ from urllib.parse import quote
 from django.conf import settings
 
 from resources.values import Values
-from stacks.engine.clouds import Caller
+from stacks.engine.runtime.clouds import Caller
 from stacks.models import Delegation, Role
 from stacks.operations.access import Actor
 from stacks.operations.audit import audit

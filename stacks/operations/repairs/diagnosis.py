@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from stacks.models import Kind, Operation, Outcome, Role, Stack
+from stacks.models import Operation, OperationKind, Outcome, Role, Stack
 from stacks.operations.access import Actor
 from stacks.operations.repairs.offers import OUT_OF_REACH, Offer, offers_for
 from stacks.plan.cause import Cause
@@ -27,13 +27,13 @@ class Diagnosis:
     original: Operation | None  # what the last rollback followed, whether or not it succeeded
     skipped: tuple[str, ...]  # the paths that only waited for a cause
     half_done: tuple[HalfDone, ...]
-    ailing: tuple[Record, ...]  # marked, missing, broken or drifted
+    unhealthy: tuple[Record, ...]  # marked, missing, broken or drifted
     stalled: bool
     offers: tuple[Offer, ...]  # those that this person may make; the first is the recommended one
 
     @property
     def sound(self) -> bool:
-        return not (self.failure or self.ailing or self.stalled)
+        return not (self.failure or self.unhealthy or self.stalled)
 
 
 def diagnose(actor: Actor, stack: Stack, records: list[Record] | None = None) -> Diagnosis:
@@ -44,17 +44,19 @@ def diagnose(actor: Actor, stack: Stack, records: list[Record] | None = None) ->
     other = last if last and last.outcome == Outcome.FAILED and _still_matters(last, records) else None
     failure = None if stack.busy else stack.failure or other
     causes = tuple(failure.causes) if failure else ()
-    ailing = tuple(r for r in records if r.state is State.CURRENT and r.ailing and not stack.busy)
+    unhealthy = tuple(r for r in records if r.state is State.CURRENT and r.unhealthy and not stack.busy)
     stalled = stack.busy and max(stack.due_at or 0, stack.lease_until) < time.time() - STALLED_AFTER
-    offers = () if stack.deleted_at else offers_for(stack, causes, ailing, records, doubtful=bool(failure or stalled))
-    rollback = next((op for op in (failure, last) if op and op.kind == Kind.ROLLBACK), None)
+    offers = (
+        () if stack.deleted_at else offers_for(stack, causes, unhealthy, records, doubtful=bool(failure or stalled))
+    )
+    rollback = next((op for op in (failure, last) if op and op.kind == OperationKind.ROLLBACK), None)
     return Diagnosis(
         failure,
         causes,
         rollback.original if rollback and rollback.after_id else None,
         tuple(failure.skipped) if failure else (),
         () if stack.busy else tuple(_half_done(records)),
-        ailing,
+        unhealthy,
         stalled,
         tuple({offer.request: offer for offer in offers if actor.may(offer.role)}.values()),
     )
@@ -62,7 +64,7 @@ def diagnose(actor: Actor, stack: Stack, records: list[Record] | None = None) ->
 
 def _still_matters(failed: Operation, records: list[Record]) -> bool:
     """A check's findings are on the records, where a repair can change them. Its failure to look is not."""
-    if failed.kind not in (Kind.CHECK, Kind.RECOVER):
+    if failed.kind not in (OperationKind.CHECK, OperationKind.RECOVER):
         return True
     unseen = {cause.record_id for cause in failed.causes if cause.kind in ("Unreachable", *OUT_OF_REACH)}
     return any(record.id in unseen for record in records)

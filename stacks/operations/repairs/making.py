@@ -3,26 +3,26 @@
 import hashlib
 from dataclasses import dataclass
 
-from stacks.engine.amend import Amendment, Edit, amend, edits_of, records_after
-from stacks.engine.begin import target_of
-from stacks.engine.ledger import Ledger
-from stacks.engine.rehearsal import rehearse
-from stacks.models import Kind, Operation, Revision, Stack
-from stacks.operations import actions, changes
+from stacks.engine.lifecycle.amend import Amendment, Edit, amend, edits_of, records_after
+from stacks.engine.lifecycle.preview import preview_operation
+from stacks.engine.lifecycle.start import target_of
+from stacks.engine.state.ledger import Ledger
+from stacks.models import Operation, OperationKind, Revision, Stack
 from stacks.operations.access import Actor
 from stacks.operations.errors import BadRequest, Busy, Conflict
-from stacks.operations.locking import locked
-from stacks.operations.marks import marking
-from stacks.operations.ownership import require_unowned
 from stacks.operations.repairs.catalogue import REPAIRS, Request
 from stacks.operations.repairs.moving import move
 from stacks.operations.repairs.relinking import relink
 from stacks.operations.repairs.reverting import force_revert
 from stacks.operations.repairs.skipping import skip
 from stacks.operations.repairs.undo import undo
+from stacks.operations.stacks import actions, changes
+from stacks.operations.stacks.locking import locked
+from stacks.operations.stacks.marks import marking
+from stacks.operations.stacks.ownership import require_unowned
 from stacks.plan.preview import Preview
 
-RUNS = {"retry": Kind.UPDATE, "roll-back": Kind.ROLLBACK, "delete": Kind.DELETE}
+RUNS = {"retry": OperationKind.UPDATE, "roll-back": OperationKind.ROLLBACK, "delete": OperationKind.DELETE}
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Proposal:
     request: Request
     amendment: Amendment | None = None  # what it does to the records
     edits: tuple[Edit, ...] = ()  # the same, to be shown
-    kind: Kind | None = None  # the operation that it starts, if any
+    kind: OperationKind | None = None  # the operation that it starts, if any
     revision: Revision | None = None  # where that operation goes
     preview: Preview | None = None  # what that operation would do
 
@@ -57,7 +57,7 @@ def propose(actor: Actor, stack: Stack, request: Request, reason: str = "") -> P
     """May look at the cloud, and changes nothing."""
     _check(actor, stack, request)
     if request.name == "force-recover":
-        return Proposal(request, kind=Kind.RECOVER)
+        return Proposal(request, kind=OperationKind.RECOVER)
     ledger = Ledger(stack.stored_records.all().records())
     amendment = None if request.name in RUNS else _amendment(actor, stack, ledger, request, reason)
     edits = edits_of(ledger, amendment) if amendment else ()
@@ -65,8 +65,8 @@ def propose(actor: Actor, stack: Stack, request: Request, reason: str = "") -> P
         return Proposal(request, amendment, edits)
     kind, revision = _destination(stack, request)
     records = records_after(ledger, amendment) if amendment else list(ledger)
-    operation = changes.operation_toward(stack, revision) if revision and kind == Kind.UPDATE else None
-    preview = rehearse(stack, target_of(stack, revision) if revision else None, operation, records=records)
+    operation = changes.operation_toward(stack, revision) if revision and kind == OperationKind.UPDATE else None
+    preview = preview_operation(stack, target_of(stack, revision) if revision else None, operation, records=records)
     return Proposal(request, amendment, edits, kind, revision, preview)
 
 
@@ -121,25 +121,25 @@ def _amendment(actor: Actor, stack: Stack, ledger: Ledger, request: Request, rea
             return marking(ledger, request.paths, actor.name, unhealthy=request.name == "mark-unhealthy", reason=reason)
 
 
-def _destination(stack: Stack, request: Request) -> tuple[Kind, Revision | None]:
+def _destination(stack: Stack, request: Request) -> tuple[OperationKind, Revision | None]:
     failed = stack.failure
-    if request.go_on and failed and failed.kind in (Kind.DELETE, Kind.ROLLBACK):
-        return Kind(failed.kind), failed.revision
-    kind = RUNS.get(request.name, Kind.UPDATE)
-    if kind == Kind.DELETE:
+    if request.go_on and failed and failed.kind in (OperationKind.DELETE, OperationKind.ROLLBACK):
+        return OperationKind(failed.kind), failed.revision
+    kind = RUNS.get(request.name, OperationKind.UPDATE)
+    if kind == OperationKind.DELETE:
         return kind, None
-    choose = changes.back_revision if kind == Kind.ROLLBACK else changes.forward_revision
+    choose = changes.back_revision if kind == OperationKind.ROLLBACK else changes.forward_revision
     return kind, choose(stack, request.revision)
 
 
 def _start(actor: Actor, stack: Stack, proposal: Proposal, options: changes.Options) -> Operation:
     number = proposal.revision.number if proposal.revision else None
     match proposal.kind:
-        case Kind.RECOVER:
+        case OperationKind.RECOVER:
             return actions.force_recover(actor, stack, options.reason)
-        case Kind.DELETE:
+        case OperationKind.DELETE:
             return changes.delete_stack(actor, stack, options)
-        case Kind.ROLLBACK:
+        case OperationKind.ROLLBACK:
             return changes.roll_back(actor, stack, number, options)
         case _:
             return changes.retry(actor, stack, number, options)

@@ -2,8 +2,8 @@
 
 import time
 
-from stacks.engine.amend import Amendment
-from stacks.engine.ledger import Ledger
+from stacks.engine.lifecycle.amend import Amendment
+from stacks.engine.state.ledger import Ledger
 from stacks.models import Stack
 from stacks.models.ids import new_id
 from stacks.operations.errors import Absent, BadRequest, Conflict
@@ -24,7 +24,8 @@ def move(stack: Stack, ledger: Ledger, path: str, to: str) -> Amendment:
     def moved(old: str) -> str:
         return to + old.removeprefix(path) if old and within(old, path) else old
 
-    records = [record.but(path=moved(record.path)) for record in ledger if within(record.path, path)]
+    last = stack.good.number if stack.good else 0
+    records = [record.moved(moved(record.path), last) for record in ledger if within(record.path, path)]
     notes = [f"Update the stack next, with a template that has it at {to}. Otherwise it counts as no longer wanted."]
     protected = {"protected": [moved(old) for old in stack.protected]}
     put = [*_containers(stack, ledger, to), *records]

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from resources.contract import Health, ResourceType
-from stacks.engine.guards import holds_data
-from stacks.engine.kinds import kind_of, lives_outside
-from stacks.models import Kind, Operation, Role, Stack
+from stacks.engine.state.declarations import declaration_of, holds_data, lives_outside
+from stacks.models import Operation, OperationKind, Role, Stack
 from stacks.operations.repairs.catalogue import REPAIRS, Request
 from stacks.plan.cause import Cause
 from stacks.plan.diff import drifted_for_good
@@ -31,23 +30,23 @@ def _offer(name: str, why: str, label: str = "", **fields: Any) -> Offer:
 
 
 def offers_for(
-    stack: Stack, causes: tuple[Cause, ...], ailing: tuple[Record, ...], records: list[Record], *, doubtful: bool
+    stack: Stack, causes: tuple[Cause, ...], unhealthy: tuple[Record, ...], records: list[Record], *, doubtful: bool
 ) -> Iterator[Offer]:
     failure = None if stack.busy else stack.failure
     if failure:
         yield from _ways_out(stack, failure, causes)
         yield from _ways_around(failure, causes, records)
-    elif ailing:
+    elif unhealthy:
         yield _offer("retry", "Makes again what is gone, broken or marked, and undoes drift.", "Put things back")
     if not failure and (paths := _out_of_reach(causes, records)):
         yield _offer("skip", f"Lets go of {_named(paths)} without deleting anything.", paths=paths)
-    yield from _for_resources(ailing)
-    if doubtful or ailing:
+    yield from _for_resources(unhealthy)
+    if doubtful or unhealthy:
         yield _offer("force-recover", "Looks at everything and makes the records true, without changing the cloud.")
     if failure and stack.good:
         why = f"Declares revision {stack.good.number} current as things stand, and lists what differs."
         yield _offer("force-revert", why, revision=stack.good.number)
-    if failure and failure.kind != Kind.DELETE and not stack.protected:
+    if failure and failure.kind != OperationKind.DELETE and not stack.protected:
         yield _offer("delete", "Deletes all that the stack owns, whatever state it is in.")
 
 
@@ -57,22 +56,22 @@ def _ways_out(stack: Stack, failure: Operation, causes: tuple[Cause, ...]) -> li
         blocked = "Once an admin has lifted the protection, this"
     forward = _offer("retry", f"{blocked} carries on from where it stopped. What is done stays.", "Retry")
     good = stack.good
-    if good is None and failure.kind == Kind.ADOPT:
+    if good is None and failure.kind == OperationKind.ADOPT:
         return [forward]  # going back would delete what was there before the stack
     if good is None:
         back = _offer("roll-back", "No revision was ever reached, so this removes what was made and keeps the stack.")
     else:
         why = f"Returns to revision {good.number}, the last that worked. What still exists and is sound is used again."
         back = _offer("roll-back", why, f"Roll back to revision {good.number}")
-    if failure.kind == Kind.DELETE:
+    if failure.kind == OperationKind.DELETE:
         again = _offer("delete", f"{blocked} deletes what is left.", "Delete again")
         return [again, back if good else forward]
-    if failure.kind == Kind.ROLLBACK:
+    if failure.kind == OperationKind.ROLLBACK:
         number = failure.revision.number if failure.revision else None
         again = _offer("roll-back", f"{blocked} finishes the rollback.", "Roll back again", revision=number)
         return [again, _offer("retry", "Goes toward the revision that the rollback was leaving.")]
     if good and good.id == failure.revision_id:
-        return [forward, back] if failure.kind == Kind.RESTORE else [forward]
+        return [forward, back] if failure.kind == OperationKind.RESTORE else [forward]
     interrupted = all(cause.kind in PASSING for cause in causes) and bool(causes)
     return [forward, back] if good is None or interrupted else [back, forward]
 
@@ -106,16 +105,16 @@ def _out_of_reach(causes: tuple[Cause, ...], records: list[Record]) -> tuple[str
     return tuple(record.path for record in records if record.id in ids and not record.container)
 
 
-def _for_resources(ailing: tuple[Record, ...]) -> Iterator[Offer]:
-    if marked := tuple(record.path for record in ailing if record.marked):
+def _for_resources(unhealthy: tuple[Record, ...]) -> Iterator[Offer]:
+    if marked := tuple(record.path for record in unhealthy if record.marked):
         yield _offer("mark-healthy", f"Takes the mark off {_named(marked)}, so it is not replaced.", paths=marked)
-    if external := tuple(record.path for record in ailing if record.external):
+    if external := tuple(record.path for record in unhealthy if record.external):
         why = f"The stack does not own {_named(external)}, so it cannot mend it. This sets the finding aside."
         yield _offer("mark-healthy", why, "Set aside", paths=external)
-    if paths := tuple(record.path for record in ailing if _needs_replacing(record)):
+    if paths := tuple(record.path for record in unhealthy if _needs_replacing(record)):
         why = f"What has drifted on {_named(paths)} cannot be put back in place. This makes it anew."
         yield _offer("mark-unhealthy", why, "Replace now", paths=paths, go_on=True)
-    lost = [r for r in ailing if r.health in (Health.MISSING, Health.BROKEN) and lives_outside(r)]
+    lost = [r for r in unhealthy if r.health in (Health.MISSING, Health.BROKEN) and lives_outside(r)]
     for record in lost[:MOST_OFFERED]:
         why = f"If {record.path} has been made again or restored by hand, points the record at that."
         yield _offer("relink", why, f"Relink {record.path}", paths=(record.path,))
@@ -125,7 +124,7 @@ def _for_resources(ailing: tuple[Record, ...]) -> Iterator[Offer]:
 
 
 def _needs_replacing(record: Record) -> bool:
-    kind = kind_of(record)
+    kind = declaration_of(record)
     return isinstance(kind, ResourceType) and not record.marked and drifted_for_good(kind, record)
 
 

@@ -4,15 +4,15 @@ import time
 
 from resources.contract import Failure, Health
 from resources.values import has_unknown
-from stacks.engine.amend import Amendment
-from stacks.engine.begin import target_of
-from stacks.engine.kinds import lives_outside
-from stacks.engine.ledger import Ledger
-from stacks.engine.rehearsal import looked_at, rehearsed
+from stacks.engine.lifecycle.amend import Amendment
+from stacks.engine.lifecycle.preview import dry_run, refreshed
+from stacks.engine.lifecycle.start import target_of
+from stacks.engine.state.declarations import lives_outside
+from stacks.engine.state.ledger import Ledger
 from stacks.models import Stack
-from stacks.operations.changes import forward_revision
 from stacks.operations.errors import Absent, BadRequest, Conflict
-from stacks.operations.ownership import require_unowned
+from stacks.operations.stacks.changes import forward_revision
+from stacks.operations.stacks.ownership import require_unowned
 from stacks.plan.paths import parent_of
 from stacks.plan.record import Doubt, Record, State, Status, shown_record
 
@@ -41,7 +41,7 @@ def _pointed_at(record: Record, physical_id: str, tenant: str) -> Record:
 
 
 def _as_it_would_be_made(stack: Stack, ledger: Ledger, path: str) -> Record:
-    planned = rehearsed(stack, target_of(stack, forward_revision(stack))).ledger.current(path)
+    planned = dry_run(stack, target_of(stack, forward_revision(stack))).ledger.current(path)
     if planned is None or (parent_of(path) and not ledger.at(parent_of(path))):
         raise Absent(f"There is no resource at {path}.")
     if has_unknown(dict(planned.values)):
@@ -51,13 +51,13 @@ def _as_it_would_be_made(stack: Stack, ledger: Ledger, path: str) -> Record:
 
 def _look(stack: Stack, record: Record) -> Record:
     try:
-        return looked_at(stack, record)
+        return refreshed(stack, record)
     except Failure as error:
         raise Conflict(f"{record.physical_id} could not be looked at: {error}") from None
 
 
 def _may_exist(stack: Stack, record: Record) -> bool:
     try:
-        return looked_at(stack, record).health is not Health.MISSING
+        return refreshed(stack, record).health is not Health.MISSING
     except Failure:
         return True

@@ -3,12 +3,12 @@
 import copy
 
 from resources.values import has_unknown
-from stacks.engine.amend import Amendment
-from stacks.engine.begin import adopt_target, target_of
-from stacks.engine.ledger import Ledger
-from stacks.engine.rehearsal import preview_of, rehearsed
+from stacks.engine.lifecycle.amend import Amendment
+from stacks.engine.lifecycle.preview import dry_run, preview_of
+from stacks.engine.lifecycle.start import adopt_target, target_of
+from stacks.engine.state.ledger import Ledger
 from stacks.models import Stack
-from stacks.operations.changes import forward_revision
+from stacks.operations.stacks.changes import forward_revision
 from stacks.plan.decide import Action
 from stacks.plan.record import Record, State, Status
 
@@ -16,7 +16,7 @@ from stacks.plan.record import Record, State, Status
 def force_revert(stack: Stack, ledger: Ledger, number: int) -> Amendment:
     revision = forward_revision(stack, number)
     target = target_of(stack, revision)
-    run = rehearsed(stack, target, records=list(ledger))
+    run = dry_run(stack, target, records=list(ledger))
     steps = preview_of(run).steps
     usable = {s.record_id for s in steps if s.action in (Action.KEEP, Action.REVIVE, Action.UPDATE)}
     put = [

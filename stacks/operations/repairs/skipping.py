@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from resources.contract import Health
 from resources.values import leaves, masked
-from stacks.engine.amend import Amendment
-from stacks.engine.kinds import lives_outside
-from stacks.engine.ledger import Ledger
+from stacks.engine.lifecycle.amend import Amendment
+from stacks.engine.state.declarations import lives_outside
+from stacks.engine.state.ledger import Ledger
 from stacks.models import Stack
 from stacks.operations.errors import Absent
 from stacks.plan.paths import within

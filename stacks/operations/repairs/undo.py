@@ -1,12 +1,12 @@
 """Undo: puts back the records as they were before a repair that edited only records."""
 
-from stacks.engine.amend import Amendment, standing_repairs
-from stacks.engine.ledger import Ledger
-from stacks.models import Kind, Operation, Role, Stack
+from stacks.engine.lifecycle.amend import Amendment, standing_repairs
+from stacks.engine.state.ledger import Ledger
+from stacks.models import Operation, OperationKind, Role, Stack
 from stacks.models.record import record_from_data
 from stacks.operations.access import Actor
 from stacks.operations.errors import Absent, Conflict
-from stacks.operations.ownership import require_unowned
+from stacks.operations.stacks.ownership import require_unowned
 from stacks.plan.record import Doubt
 
 OPERATORS_MAY_UNDO = ("mark unhealthy", "mark healthy")
@@ -19,7 +19,7 @@ def can_undo(stack: Stack) -> Operation | None:
 
 
 def undo(actor: Actor, stack: Stack, ledger: Ledger, operation_id: int) -> Amendment:
-    repair = stack.operations.filter(id=operation_id, kind=Kind.REPAIR).first()
+    repair = stack.operations.filter(id=operation_id, kind=OperationKind.REPAIR).first()
     if repair is None:
         raise Absent(f"Stack {stack.name} has no repair {operation_id}.")
     audit = repair.audit

@@ -5,12 +5,12 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
-from stacks.hot.documents import parse_json
+from stacks.hot.parse.documents import parse_json
 from stacks.models import Role, Stack
-from stacks.operations import actions, changes, signals
 from stacks.operations.access import Actor
-from stacks.operations.changes import Options
 from stacks.operations.errors import BadRequest, Conflict
+from stacks.operations.stacks import actions, changes, signals
+from stacks.operations.stacks.changes import Options
 from stacks.web.change.confirming import Question, ask
 from stacks.web.guards import BOTH, POST, on_stack
 from stacks.web.pages import asked

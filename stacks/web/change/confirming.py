@@ -9,9 +9,9 @@ from django.shortcuts import redirect
 
 from stacks.models import Stack
 from stacks.operations.access import Actor
-from stacks.operations.changes import Options
 from stacks.operations.errors import BadRequest
-from stacks.operations.locking import require_unchanged
+from stacks.operations.stacks.changes import Options
+from stacks.operations.stacks.locking import require_unchanged
 from stacks.web.pages import asked, asked_number, page
 
 STALE = "Things changed after that preview was made, so nothing was done. This is the new one."

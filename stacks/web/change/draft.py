@@ -11,12 +11,12 @@ from typing import Any, Self
 from django.core.exceptions import ImproperlyConfigured
 from django.http import QueryDict
 
-from stacks.engine.programs import limits, load_program
+from stacks.engine.evaluate.programs import limits, load_program
 from stacks.hot import Invalid, Parameter, Problem, Source, parse_environment
-from stacks.models.sealed import seal, unseal
-from stacks.operations.changes import Options
+from stacks.models.encrypted import decrypt, encrypt
 from stacks.operations.errors import BadRequest
-from stacks.operations.reading import INLINE, texts_of
+from stacks.operations.stacks.changes import Options
+from stacks.operations.stacks.reading import INLINE, texts_of
 
 PARAMETER = "parameter:"  # begins the name of a parameter's field
 
@@ -68,14 +68,14 @@ class Draft:
             "converge" in form,
         )
 
-    def sealed(self) -> str:
+    def encrypted(self) -> str:
         """For the preview's page, which must carry hidden parameters without showing them."""
-        return base64.b64encode(seal({"draft": asdict(self)})).decode()
+        return base64.b64encode(encrypt({"draft": asdict(self)})).decode()
 
     @classmethod
-    def _opened(cls, sealed: str) -> Self:
+    def _opened(cls, encrypted: str) -> Self:
         try:
-            fields = unseal(base64.b64decode(sealed))["draft"]
+            fields = decrypt(base64.b64decode(encrypted))["draft"]
             return cls(**fields | {"files": tuple(File(**file) for file in fields["files"])})
         except (ValueError, LookupError, TypeError, ImproperlyConfigured):
             raise BadRequest("That preview can no longer be read. Start from the editor again.") from None

@@ -9,18 +9,18 @@ from django.shortcuts import redirect
 from django.urls import reverse
 
 from resources.contract import Failure
-from stacks.engine.begin import identity_of
-from stacks.engine.programs import load_program
+from stacks.engine.evaluate.programs import load_program
+from stacks.engine.lifecycle.start import identity_of
 from stacks.examples import EXAMPLES
 from stacks.hot import Invalid, Problem, Program, Source, validate
 from stacks.models import Role, Stack
 from stacks.operations.access import Actor
-from stacks.operations.changes import create_stack, update_stack
-from stacks.operations.drafts import draft_stack
 from stacks.operations.errors import BadRequest, Conflict
-from stacks.operations.locking import require_unchanged
-from stacks.operations.previews import preview_update
 from stacks.operations.repairs import Request, make_repair
+from stacks.operations.stacks.changes import create_stack, update_stack
+from stacks.operations.stacks.drafts import draft_stack
+from stacks.operations.stacks.locking import require_unchanged
+from stacks.operations.stacks.previews import preview_update
 from stacks.plan.preview import Preview
 from stacks.web.change.confirming import STALE, Question, reason_in
 from stacks.web.change.draft import Draft, File
@@ -122,7 +122,12 @@ class Editor:
                 return redirect("stack", self._apply(draft, source, preview).id)
         verb, name = ("Update", self.stack.name) if self.stack else ("Create", draft.name)
         question = Question(f"{verb} {name}", "Nothing has been changed yet. This is what would happen.", verb)
-        context = {"question": question, "plan": Plan.of(preview), "objection": objection, "sealed": draft.sealed()}
+        context = {
+            "question": question,
+            "plan": Plan.of(preview),
+            "objection": objection,
+            "encrypted": draft.encrypted(),
+        }
         return self._page("change/preview.html", **context)
 
     def _rehearse(self, draft: Draft, source: Source) -> Preview:

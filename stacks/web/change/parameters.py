@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from django.core.cache import cache
 
 from resources.contract import Failure, Match
-from stacks.engine.clouds import cloud_for, viewpoint
+from stacks.engine.runtime.clouds import cloud_for, viewpoint
 from stacks.hot import CONSTRAINT_KINDS, Constraint, Parameter, ParameterGroup, Problem, Program, Source
 from stacks.models import Project
-from stacks.operations.listed import Listed
+from stacks.operations.clouds.listed import Listed
 from stacks.web.change.draft import PARAMETER, Draft, as_text
 
 CHOICES_KEPT = 20  # seconds; the form is made again after each pause in typing

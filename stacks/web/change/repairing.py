@@ -8,11 +8,11 @@ from django.shortcuts import redirect
 from django.urls import reverse
 
 from resources.contract import Failure
-from stacks.models import Kind, Stack
+from stacks.models import OperationKind, Stack
 from stacks.operations.access import Actor
 from stacks.operations.errors import Absent, BadRequest, Conflict
-from stacks.operations.locking import require_unchanged
 from stacks.operations.repairs import REPAIRS, Proposal, Request, Stale, make_repair, propose
+from stacks.operations.stacks.locking import require_unchanged
 from stacks.web.change.confirming import STALE, Question, reason_in
 from stacks.web.change.plans import Plan
 from stacks.web.guards import BOTH, View, on_stack
@@ -37,7 +37,7 @@ def view_of(name: str) -> View:
             return _show(request, actor, stack, wish, STALE)
         except BadRequest as refusal:
             return _show(request, actor, stack, wish, str(refusal))
-        if made.kind == Kind.REPAIR:
+        if made.kind == OperationKind.REPAIR:
             messages.success(request, f"{made.summary}. Nothing in the cloud was changed.")
         return redirect("stack", stack.id)
 
@@ -84,7 +84,7 @@ def _show(request: HttpRequest, actor: Actor, stack: Stack, wish: Request, objec
 
 
 def _removes_all(proposal: Proposal) -> bool:
-    return proposal.kind in (Kind.DELETE, Kind.ROLLBACK) and proposal.revision is None
+    return proposal.kind in (OperationKind.DELETE, OperationKind.ROLLBACK) and proposal.revision is None
 
 
 def _words(stack: Stack, wish: Request, proposal: Proposal | None) -> tuple[str, str]:

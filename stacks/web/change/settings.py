@@ -7,10 +7,10 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
 from stacks.models import Role, Stack
-from stacks.operations import protection
 from stacks.operations.access import Actor
-from stacks.operations.changes import Options
 from stacks.operations.errors import BadRequest
+from stacks.operations.stacks import protection
+from stacks.operations.stacks.changes import Options
 from stacks.operations.watching import LONGEST_INTERVAL, set_watch, watch_of
 from stacks.web.change.confirming import Question, ask
 from stacks.web.guards import BOTH, on_stack

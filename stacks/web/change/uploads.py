@@ -5,10 +5,10 @@ from dataclasses import replace
 
 from django.http import HttpRequest
 
-from stacks.engine.programs import limits
+from stacks.engine.evaluate.programs import limits
 from stacks.hot import Invalid, Problem
-from stacks.hot.bundle import Bundle, unpack
-from stacks.hot.files import looks_like_template
+from stacks.hot.parse.bundle import Bundle, unpack
+from stacks.hot.parse.files import looks_like_template
 from stacks.web.change.draft import Draft, File, Use
 
 

@@ -10,9 +10,9 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
 from stacks.models import Membership, Project, Stack
+from stacks.operations.accounts.projects import create_project
+from stacks.operations.accounts.users import create_user, require_superuser, reset_password, set_active, set_superuser
 from stacks.operations.errors import BadRequest, Conflict
-from stacks.operations.projects import create_project
-from stacks.operations.users import create_user, require_superuser, reset_password, set_active, set_superuser
 from stacks.web.guards import BOTH, POST, signed_in
 from stacks.web.pages import asked, page, paged, user_of
 

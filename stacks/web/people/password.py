@@ -6,7 +6,7 @@ from django.contrib.auth import update_session_auth_hash
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
-from stacks.operations import users
+from stacks.operations.accounts import users
 from stacks.operations.errors import BadRequest
 from stacks.web.guards import BOTH, signed_in
 from stacks.web.pages import page, user_of

@@ -6,8 +6,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
 from stacks.models import Role
-from stacks.operations import projects
 from stacks.operations.access import Actor
+from stacks.operations.accounts import projects
 from stacks.operations.errors import BadRequest, Conflict
 from stacks.web.change.confirming import Question
 from stacks.web.guards import BOTH, POST, in_project

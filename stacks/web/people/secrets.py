@@ -5,8 +5,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
 from stacks.models import Role
-from stacks.operations import api_secrets, credentials
 from stacks.operations.access import Actor
+from stacks.operations.accounts import api_secrets, credentials
 from stacks.web.guards import BOTH, POST, in_project
 from stacks.web.pages import asked, page, paged, user_of
 

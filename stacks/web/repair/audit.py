@@ -8,8 +8,8 @@ from typing import Any
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 
-from stacks.engine.amend import audited_edits
-from stacks.models import CHANGES, AuditEntry, Kind, Operation, Project
+from stacks.engine.lifecycle.amend import audited_edits
+from stacks.models import CHANGES, AuditEntry, Operation, OperationKind, Project
 from stacks.web.guards import signed_in
 from stacks.web.pages import asked, asked_number, page, user_of
 from stacks.web.repair.frame import administered, figures_of
@@ -22,7 +22,7 @@ STACK_FIELDS = ("action", "status", "protected")  # of those that a repair edits
 FILTERS: dict[str, tuple[str, Q | None, Q | None]] = {
     "all": ("All", Q(), Q()),
     "changes": ("Changes", Q(kind__in=CHANGES), None),
-    "repairs": ("Repairs", Q(kind__in=(Kind.REPAIR, Kind.RECOVER)), Q(action__endswith="leftover")),
+    "repairs": ("Repairs", Q(kind__in=(OperationKind.REPAIR, OperationKind.RECOVER)), Q(action__endswith="leftover")),
     "people": ("People", None, ~Q(action__endswith="leftover")),
 }
 
@@ -87,7 +87,7 @@ def _differences(row: Operation | AuditEntry, *, opened: bool) -> list[Differenc
     if isinstance(row, AuditEntry):
         before, after = row.before or {}, row.after or {}
         return [Difference(name, before.get(name), after.get(name)) for name in before | after]
-    if not (opened and row.kind == Kind.REPAIR):
+    if not (opened and row.kind == OperationKind.REPAIR):
         return None
     before, after = row.audit["stack_before"], row.audit["stack_after"]
     found = [Difference(name, before.get(name), after[name]) for name in STACK_FIELDS if name in after]

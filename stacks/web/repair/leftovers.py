@@ -10,7 +10,7 @@ from django.shortcuts import redirect
 from stacks.models import Leftover, Project, Role
 from stacks.operations.access import Actor
 from stacks.operations.errors import BadRequest, Conflict
-from stacks.operations.leftovers import delete_leftover, forget_leftover, leftover_of, look_at_leftover
+from stacks.operations.leftovers import delete_leftover, forget_leftover, leftover_of, preview_leftover
 from stacks.web.change.confirming import reason_in
 from stacks.web.guards import BOTH, in_project, signed_in
 from stacks.web.pages import asked, page, paged
@@ -35,7 +35,7 @@ def leftovers(request: HttpRequest) -> HttpResponse:
 
 @in_project(Role.ADMIN, BOTH)
 def leftover(request: HttpRequest, actor: Actor, leftover_id: int) -> HttpResponse:
-    """Asks the cloud how it is now, which is the preview of both its fates."""
+    """Asks the cloud how it is now, which is the preview of both its dispositions."""
     row, objection = leftover_of(actor, leftover_id), ""
     if request.method == "POST":
         try:
@@ -52,7 +52,7 @@ def leftover(request: HttpRequest, actor: Actor, leftover_id: int) -> HttpRespon
 
 def _look(actor: Actor, row: Leftover) -> dict[str, Any]:
     try:
-        health, blockers = look_at_leftover(actor, row)
+        health, blockers = preview_leftover(actor, row)
     except Conflict as refusal:
         return {"undeletable": str(refusal)}
     return {"health": health, "blockers": blockers}

@@ -9,7 +9,7 @@ from django.db.models import Count, Min, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 
-from stacks.models import Incident, Operation, Outcome, Project, Stack, Tally
+from stacks.models import Incident, IncidentCounter, Operation, Outcome, Project, Stack
 from stacks.operations.repairs.diagnosis import STALLED_AFTER
 from stacks.web.badges import Badge
 from stacks.web.guards import signed_in
@@ -68,5 +68,5 @@ def _ended(projects: QuerySet[Project]) -> dict[str, int]:
 
 def _incidents() -> list[tuple[str, int]]:
     """These are the whole installation's."""
-    totals = dict(Tally.objects.values_list("incident", "total"))
+    totals = dict(IncidentCounter.objects.values_list("incident", "total"))
     return [(incident.label, totals.get(incident, 0)) for incident in Incident]

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from stacks.models import Kind, Operation, Outcome, Stack, StoredRecord, records_of
+from stacks.models import Operation, OperationKind, Outcome, Stack, StoredRecord, records_of
 from stacks.operations.access import Actor
 from stacks.operations.repairs import Diagnosis, Offer, diagnose
 from stacks.plan.cause import Cause
@@ -38,7 +38,9 @@ def records_to_diagnose(stack: Stack) -> list[Record] | None:
     """None for a stack that gives no cause for worry. Those of a busy one say nothing yet."""
     last = stack.operation
     worrying = (
-        stack.trouble or stack.failure or (last and (last.outcome == Outcome.FAILED or last.kind == Kind.ROLLBACK))
+        stack.trouble
+        or stack.failure
+        or (last and (last.outcome == Outcome.FAILED or last.kind == OperationKind.ROLLBACK))
     )
     if stack.deleted_at or not (worrying or stack.busy):
         return None
@@ -50,9 +52,9 @@ def panel_for(actor: Actor, stack: Stack, records: list[Record]) -> Panel | None
     if found.sound and not found.original:
         return None
     offers = [(offer, address_of(stack, offer.request)) for offer in found.offers]
-    ailments = [_ailment(record) for record in found.ailing[:MOST_AILING]]
+    ailments = [_ailment(record) for record in found.unhealthy[:MOST_AILING]]
     tone = "bad" if found.failure else "idle" if found.sound else "warn"
-    unlisted = len(found.ailing) - len(ailments)
+    unlisted = len(found.unhealthy) - len(ailments)
     causes = located_causes(found.original if found.sound else found.failure, MOST_CAUSES)
     first, further = offers[:FIRST_OFFERS], offers[FIRST_OFFERS:]
     return Panel(found, tone, _headline(found), causes, ailments, unlisted, first, further)
@@ -82,8 +84,8 @@ def _headline(found: Diagnosis) -> str:
         places = [cause.path for cause in found.causes if cause.path]
         where = f" at {places[0]}" if len(places) == 1 else f" at {len(places)} resources" if places else ""
         return f"{what} failed{where}"
-    if len(found.ailing) == 1:
-        record = found.ailing[0]
+    if len(found.unhealthy) == 1:
+        record = found.unhealthy[0]
         state = "is marked unhealthy" if record.marked else "has drifted" if record.health == "drifted" else ""
         return f"{record.path} {state or f'is {record.health}'}"
-    return f"{len(found.ailing)} resources need attention" if found.ailing else ""
+    return f"{len(found.unhealthy)} resources need attention" if found.unhealthy else ""

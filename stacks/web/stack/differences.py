@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from resources.values import MASK
-from stacks.operations.reading import Reading
+from stacks.operations.stacks.reading import Reading
 
 CONTEXT = 3
 MOST_COMPARED = 20_000  # lines, after which finding the shortest difference takes too long

@@ -6,9 +6,9 @@ from typing import Any
 from django.db.models import Count, Q
 from django.http import HttpRequest, HttpResponse
 
-from stacks.models import Kind, Stack
+from stacks.models import OperationKind, Stack
 from stacks.operations.access import Actor
-from stacks.operations.signals import waiting_hooks
+from stacks.operations.stacks.signals import waiting_hooks
 from stacks.web.pages import page, version_of
 
 
@@ -43,7 +43,7 @@ def _progress(stack: Stack) -> Progress | None:
         begun=Count("id", filter=Q(parent="")),
     )
     totals: dict[str, int] = {
-        Kind.CREATE: counts["things"] + max(len(stack.outline) - counts["begun"], 0),
-        Kind.DELETE: counts["things"] + done,
+        OperationKind.CREATE: counts["things"] + max(len(stack.outline) - counts["begun"], 0),
+        OperationKind.DELETE: counts["things"] + done,
     }
     return Progress(done, counts["running"], totals.get(stack.operation.kind))

@@ -47,6 +47,6 @@ def _node(row: Row, paths: dict[str, str]) -> dict[str, Any]:
             "id": masked(record.physical_id),
             "note": row.note[:LONGEST_NOTE],
             "needs": sorted({paths[need] for need in record.needs if need in paths} - {row.path}),
-            "troubled": record.status is Status.FAILED or record.ailing or row.tone == "bad",
+            "troubled": record.status is Status.FAILED or record.unhealthy or row.tone == "bad",
         }
     return {name: value for name, value in node.items() if value}

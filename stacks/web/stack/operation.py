@@ -7,8 +7,8 @@ from typing import Any
 from django.db.models import Max, Min
 from django.http import HttpRequest, HttpResponse
 
-from stacks.engine.amend import audited_edits
-from stacks.models import Event, Kind, Operation, Role, Stack
+from stacks.engine.lifecycle.amend import audited_edits
+from stacks.models import Event, Operation, OperationKind, Role, Stack
 from stacks.operations.access import Actor
 from stacks.operations.errors import Absent
 from stacks.operations.repairs import can_undo
@@ -42,7 +42,7 @@ def operation(request: HttpRequest, actor: Actor, stack: Stack, operation_id: in
     bars = [_bar(events[step["last"]], step["start"], begin, end, over=bool(shown.ended_at)) for step in steps]
     context = {"stack": stack, "operation": shown, "page": steps, "bars": bars, "seconds": end - begin}
     context["causes"] = located_causes(shown, MOST_CAUSES)
-    if shown.kind == Kind.REPAIR:
+    if shown.kind == OperationKind.REPAIR:
         context |= {"edits": audited_edits(shown), "notes": shown.audit.get("notes"), "undoable": can_undo(stack)}
     return page(request, actor, "history/operation.html", version=version_of(stack), **context)
 

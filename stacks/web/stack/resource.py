@@ -6,7 +6,7 @@ from typing import Any
 from django.http import HttpRequest, HttpResponse
 
 from resources.contract import ResourceType
-from stacks.engine.kinds import kind_of
+from stacks.engine.state.declarations import declaration_of
 from stacks.models import Role, Stack
 from stacks.operations.access import Actor
 from stacks.operations.errors import Absent
@@ -51,7 +51,7 @@ def resource(request: HttpRequest, actor: Actor, stack: Stack) -> HttpResponse:
 def _details(stack: Stack, records: list[Record], siblings: list[Record]) -> dict[str, Any]:
     record = shown_record(records)
     current = next((other for other in records if other.state is State.CURRENT), record)
-    needs, kind = set(record.needs), kind_of(record)
+    needs, kind = set(record.needs), declaration_of(record)
     return {
         "record": record,
         "others": [other for other in records if other is not record],

@@ -8,7 +8,7 @@ from django.http import HttpRequest, HttpResponse
 from stacks.models import Revision, Role, Stack
 from stacks.operations.access import Actor
 from stacks.operations.errors import Absent
-from stacks.operations.reading import INLINE, Reading, as_yaml
+from stacks.operations.stacks.reading import INLINE, Reading, as_yaml
 from stacks.web.guards import on_stack
 from stacks.web.pages import asked, asked_number, page
 from stacks.web.stack.differences import file_differences, setting_differences

@@ -4,9 +4,9 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
 from stacks.models import Role, Snapshot, Stack
-from stacks.operations import actions
 from stacks.operations.access import Actor
 from stacks.operations.errors import Absent
+from stacks.operations.stacks import actions
 from stacks.web.change.confirming import Question, ask
 from stacks.web.guards import BOTH, POST, on_stack
 from stacks.web.pages import asked, paged

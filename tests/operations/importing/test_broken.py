@@ -153,7 +153,7 @@ def test_a_half_made_server_is_replaced_and_not_left_behind(heat, cloud, move, s
     properties = {"image": "cirros", "flavor": "m1.tiny", "networks": [{"allocate_network": "none"}]}
     made = heat.stack("shop", f"resources: {{server: {{type: OS::Nova::Server, properties: {properties}}}}}")
     broken = made.has("server", "OS::Nova::Server", cloud.add("server"), properties, status="CREATE_FAILED")
-    cloud.meddle("server", broken, status="ERROR")
+    cloud.tamper("server", broken, status="ERROR")
     made.ended("CREATE_FAILED")
     assert [(r.state, r.health) for r in move().records] == [("pending", "broken")]
     assert stack.retry() == "UPDATE_COMPLETE"

@@ -11,10 +11,10 @@ import pytest
 from resources.cloud import OpenStack
 from resources.contract import NotFound
 from stacks.models import Project, Role
-from stacks.operations import handover
 from stacks.operations.access import Actor
 from stacks.operations.importing import Wish, import_stack
 from stacks.operations.repairs import diagnose
+from stacks.operations.stacks import handover
 from tests.fixtures.stack import DrivenStack, hot
 
 CLOUD, HEAT = os.environ.get("ANNEAL_TEST_CLOUD"), os.environ.get("ANNEAL_TEST_HEAT")

@@ -4,10 +4,10 @@ import pytest
 
 from resources.contract import Unreachable
 from stacks.models import Project, Role, Stack
-from stacks.operations import handover
 from stacks.operations.access import Actor
 from stacks.operations.errors import Absent, BadRequest, Conflict, Forbidden
 from stacks.operations.importing import heat_stacks
+from stacks.operations.stacks import handover
 from tests.fixtures.heat import NETWORK, SUBNET, with_subnet
 from tests.fixtures.stack import DrivenStack
 

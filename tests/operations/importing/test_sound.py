@@ -6,9 +6,9 @@ import re
 import pytest
 
 from resources.values import has_secret, masked
-from stacks.engine.store import ProjectStore
+from stacks.engine.state.store import ProjectStore
 from stacks.models import SoftwareConfig, SoftwareDeployment
-from stacks.operations.handover import export
+from stacks.operations.stacks.handover import export
 from tests.fixtures.heat import NETWORK, SUBNET, with_subnet
 
 SHOP = f"""{NETWORK}{SUBNET}

@@ -4,7 +4,7 @@ from django.contrib.sessions.models import Session
 from django.urls import reverse
 
 from stacks.models import ApiSecret, Membership, Project, Role, Stack
-from stacks.operations import users
+from stacks.operations.accounts import users
 from stacks.operations.errors import BadRequest
 from tests.operations.keystone.conftest import nets, settle
 from tests.web.conftest import Person, words

@@ -1,7 +1,7 @@
 import pytest
 
 from resources.values import masked
-from stacks.operations import actions
+from stacks.operations.stacks import actions
 
 SCALING = """
 parameters: {threshold: {type: number, default: 80}}

@@ -10,12 +10,12 @@ from resources.schema import clean, resolve
 from tests.resources.heat.store import FixedUrls, MemoryStore
 
 
-def kind_of(name):
+def declaration_of(name):
     return all_types()[name if "::" in name else f"OS::Heat::{name}"]
 
 
 def flaws_of(name, **properties):
-    kind, flaws = kind_of(name), []
+    kind, flaws = declaration_of(name), []
     written = clean(kind.properties, kind.translate(properties), flaws)
     return [f"{'.'.join(map(str, flaw.where))} {flaw.message}" for flaw in flaws or kind.check(written)]
 
@@ -40,7 +40,7 @@ class World:
         return {"server": server}
 
     def create(self, type_name, /, **properties):
-        resource = Resource(self, kind_of(type_name), properties)
+        resource = Resource(self, declaration_of(type_name), properties)
         resource.begin(lambda ctx, thing: resource.kind.settle(ctx, thing), first=resource.kind.create)
         return resource
 
@@ -109,7 +109,7 @@ class Container:
     """`batches` holds, for the last operation, the names that each batch changed and those left in service."""
 
     def __init__(self, type_name, related=None):
-        self.kind = kind_of(type_name)
+        self.kind = declaration_of(type_name)
         self.group = Group({}, token="group-id", related=related or {})
         self.members, self.failed, self.names, self.batches = {}, set(), [], []
 

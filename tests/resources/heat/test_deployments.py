@@ -3,7 +3,7 @@ import pytest
 from resources.contract import Failure, Health
 from resources.heat.software import deployments_for
 from resources.values import has_secret
-from tests.resources.heat.driver import Container, flaws_of, kind_of
+from tests.resources.heat.driver import Container, declaration_of, flaws_of
 
 INPUTS = [{"name": "port", "default": "80"}, {"name": "disk", "default": "a", "replace_on_change": True}]
 OUTPUTS = [{"name": "url"}, {"name": "error", "error_output": True}]
@@ -176,4 +176,4 @@ def test_a_group_deploys_to_each_server_and_gathers_outputs_by_name():
     assert [member.properties[name] for name in ("server", "config", "input_key")] == ["s2", "c", "in"]
     assert group.get("deploy_stdouts") == {"a": "a/deploy_stdout", "b": "b/deploy_stdout"}
     assert group.get("url", "b") == "b/url"
-    assert kind_of("SoftwareDeployments") is kind_of("SoftwareDeploymentGroup")
+    assert declaration_of("SoftwareDeployments") is declaration_of("SoftwareDeploymentGroup")

@@ -4,7 +4,7 @@ import pytest
 
 from resources.contract import Failure
 from resources.values import UNKNOWN, has_secret, secret
-from tests.resources.heat.driver import flaws_of, kind_of
+from tests.resources.heat.driver import declaration_of, flaws_of
 
 
 @pytest.mark.parametrize(
@@ -105,4 +105,4 @@ def test_none_has_an_id_and_null_for_every_attribute(world):
     made = world.create("None")
     assert made.id
     assert made["anything"] is None
-    assert kind_of("None").any_property
+    assert declaration_of("None").any_property

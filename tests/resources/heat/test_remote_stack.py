@@ -1,6 +1,6 @@
 import pytest
 
-from stacks.engine.task import look_at
+from stacks.engine.task import process_stack
 from stacks.hot import Invalid
 from stacks.models import Stack
 
@@ -22,12 +22,12 @@ FILES = {"far.yaml": FAR, "word.txt": "one"}
 
 @pytest.fixture(autouse=True)
 def every_stack_is_worked_on(monkeypatch, settings):
-    def look_at_all(stack_id):
+    def process_all(stack_id):
         for due in Stack.objects.exclude(due_at=None).values_list("id", flat=True):
-            look_at(due)
+            process_stack(due)
 
     settings.ANNEAL_SLICE_SECONDS = 0.05
-    monkeypatch.setattr("tests.fixtures.stack.look_at", look_at_all)
+    monkeypatch.setattr("tests.fixtures.stack.process_stack", process_all)
 
 
 def network_of(stack):

@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from stacks.engine.store import ProjectStore
+from stacks.engine.state.store import ProjectStore
 from stacks.hot import Invalid
-from stacks.operations import actions, changes
+from stacks.operations.stacks import actions, changes
 from tests.resources.heat.guest import Guest
 
 DEPLOYED = """

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from resources.contract import Unreachable
-from resources.nova import batching
+from resources.nova.servers import batching
 from tests.benchmarks.fleet import Fleet
 from tests.processes.services import wait_for
 

@@ -57,7 +57,7 @@ def assert_equipped(stack, cloud):
 def test_a_replacement_takes_over_the_address_and_the_volume(stack, cloud, fixed, mishap):
     old = stack["server"].physical_id
     if mishap == "error":
-        cloud.meddle("server", old, status="ERROR")
+        cloud.tamper("server", old, status="ERROR")
     elif mishap == "deleted":
         cloud.remove("server", old)
     stack.check()
@@ -118,7 +118,7 @@ def test_a_volume_that_stays_reserved_fails_the_delete_instead_of_hanging_it(sta
     monkeypatch.setattr("resources.nova.volumes.STUCK_AFTER", 0)
     assert stack.create("resources: {data: {type: OS::Cinder::Volume, properties: {size: 1}}}") == "CREATE_COMPLETE"
     volume = stack["data"].physical_id
-    cloud.meddle("volume", volume, status="reserved")
+    cloud.tamper("volume", volume, status="reserved")
 
     assert stack.delete() == "DELETE_FAILED"
 

@@ -9,7 +9,7 @@ from urllib.parse import unquote
 import pytest
 
 from resources.contract import Config, Context, Failure
-from resources.nova import user_data
+from resources.nova.servers import user_data
 from tests.resources.heat.store import FixedUrls, MemoryStore
 
 CONFIG_ID = "3f729e7e-a698-4ee3-8a5e-0db84f16d1e1"

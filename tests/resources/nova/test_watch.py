@@ -4,7 +4,8 @@ from types import SimpleNamespace
 from unittest.mock import Mock
 
 from resources.contract import Context, NotYet
-from resources.nova import addresses, watch
+from resources.nova import addresses
+from resources.nova.servers import watch
 from tests.benchmarks.fleet import Fleet
 from tests.engine.templates import LAN
 from tests.fixtures.stack import DrivenStack

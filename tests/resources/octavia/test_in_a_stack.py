@@ -104,7 +104,7 @@ def test_a_subnet_is_not_replaced_at_the_cost_of_somebody_elses_member(front, cl
 
 
 def test_a_stack_whose_load_balancer_is_in_error_can_be_deleted(front, cloud):
-    cloud.meddle("loadbalancer", front["balancer"].physical_id, status="ERROR")
+    cloud.tamper("loadbalancer", front["balancer"].physical_id, status="ERROR")
 
     assert front.delete() == "DELETE_COMPLETE", front.reason
     assert cloud.everything() == {}
@@ -112,7 +112,7 @@ def test_a_stack_whose_load_balancer_is_in_error_can_be_deleted(front, cloud):
 
 def test_a_load_balancer_in_error_is_replaced_with_all_its_parts(front, cloud):
     old = front["balancer"].physical_id
-    cloud.meddle("loadbalancer", old, status="ERROR")
+    cloud.tamper("loadbalancer", old, status="ERROR")
 
     assert front.update(FRONT, converge=True) == "UPDATE_COMPLETE", front.reason
 
@@ -123,7 +123,7 @@ def test_a_load_balancer_in_error_is_replaced_with_all_its_parts(front, cloud):
 def test_a_part_does_not_wait_for_another_stacks_load_balancer_in_error_nor_delete_it(front, cloud):
     other, balancer = type(front)(front.actor, "other"), front["balancer"].physical_id
     assert other.create(MEMBER, parameters={"pool": front["pool"].physical_id}) == "CREATE_COMPLETE"
-    cloud.meddle("loadbalancer", balancer, status="ERROR")
+    cloud.tamper("loadbalancer", balancer, status="ERROR")
 
     assert other.delete() == "DELETE_FAILED"
 

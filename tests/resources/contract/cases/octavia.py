@@ -26,7 +26,7 @@ CASES = [
         given=LAN,
         update={"name": "back", "admin_state_up": False},
         replace={"provider": "amphora"},
-        **watched("loadbalancers", "loadbalancer", "name vip_address admin_state_up", name="meddled"),
+        **watched("loadbalancers", "loadbalancer", "name vip_address admin_state_up", name="tampered"),
         created=["front", "10.20.0.40", True],
         updated=["back", "10.20.0.40", False],
     ),

@@ -1,0 +1,1 @@
+"""Floating IPs, and what points them at ports."""

@@ -1,0 +1,1 @@
+"""Networks, subnets and the pools that their addresses come from."""

@@ -1,0 +1,1 @@
+"""Routers, with their gateways, interfaces and routes."""

@@ -1,0 +1,77 @@
+from collections.abc import Hashable, Iterable
+
+from resources.contract import Blocker, Change, Claim, Context, Done, Failure, NotYet, Thing
+from resources.neutron.link import Link
+from resources.neutron.properties import ROUTE, maps_in
+from resources.neutron.routers import routes
+from resources.schema import ListOf, Reference
+from resources.values import Values
+
+
+class ExtraRouteSet(Link):
+    """Some of a router's static routes. It leaves the router's other routes alone."""
+
+    type_name = "OS::Neutron::ExtraRouteSet"
+    extension = "extraroute"
+    properties = {
+        "router": Reference("router", doc="The router.", required=True),
+        "routes": ListOf(ROUTE, doc="The routes.", updatable=True, default=[], ordered=False),
+    }
+    id_form = r"(?P<router>[^:]+)(:.+)?"  # a router may have several sets, so the token follows
+
+    def awaits(self, written: Values) -> Iterable[Hashable]:
+        return [("interfaces", written.get("router")), ("gateway", written.get("router"))]
+
+    def claims(self, values: Values) -> Iterable[Claim]:
+        for route in maps_in(values.get("routes")):
+            yield from routes.claim(values.get("router"), route, "routes", releasable=True)
+
+    def identify(self, ctx: Context, values: Values) -> str:
+        return f"{values['router']}:{ctx.token}"
+
+    def taken(self, ctx: Context, values: Values) -> str:
+        return routes.taken(ctx, values["router"], _distinct(values["routes"]))
+
+    def look(self, ctx: Context, thing: Thing) -> Values | None:
+        held = routes.held(ctx, self.ends(thing)["router"])
+        return {"routes": [route for route in _own(thing) if route in held]}
+
+    def seen(self, row: Values, recorded: Values) -> Values:
+        return row
+
+    def join(self, ctx: Context, values: Values) -> Done:
+        routes.change(ctx, values["router"], add=_distinct(values["routes"]), remove=[])
+        return Done()
+
+    def update(self, ctx: Context, thing: Thing, change: Change) -> Done | NotYet:
+        """Commits which routes it is about to add, so that they count as its own even if the reply is lost."""
+        router, own, wanted = self.ends(thing)["router"], _own(thing), _distinct(change.values["routes"])
+        if new := [route for route in wanted if route not in own]:
+            if reason := routes.taken(ctx, router, new):
+                raise Failure(reason)
+            return NotYet("adding routes", seconds=0, data={"own": own + new})
+        routes.change(ctx, router, add=wanted, remove=[route for route in own if route not in wanted])
+        return Done(data={"own": wanted})
+
+    def release(self, ctx: Context, thing: Thing, claim: Claim) -> Done | NotYet:
+        router, own = self.ends(thing)["router"], _own(thing)
+        given_up = [route for route in own if claim in routes.claim(router, route, "routes", releasable=True)]
+        routes.change(ctx, router, add=[], remove=given_up)
+        return Done(data={"own": [route for route in own if route not in given_up]})
+
+    def hold_on(self, thing: Thing, blocker: Blocker) -> Claim | None:
+        router = self.ends(thing)["router"]
+        blocking = [route for route in _own(thing) if routes.identify(router, route) == blocker.id]
+        return next(routes.claim(router, blocking[0], "routes", releasable=True)) if blocking else None
+
+    def delete(self, ctx: Context, thing: Thing) -> Done | NotYet:
+        routes.change(ctx, self.ends(thing)["router"], add=[], remove=_own(thing))
+        return Done()
+
+
+def _own(thing: Thing) -> list[Values]:
+    return _distinct(thing.data.get("own", thing.values["routes"]))
+
+
+def _distinct(listed: list[Values]) -> list[Values]:
+    return list({routes.label(route): route for route in listed}.values())

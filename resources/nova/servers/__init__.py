@@ -1,0 +1,1 @@
+"""OS::Nova::Server, and the steps of its create, update and delete."""

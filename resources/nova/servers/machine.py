@@ -1,0 +1,171 @@
+"""The life of a server. `server.py` has its declaration."""
+
+from collections.abc import Hashable, Iterable
+from dataclasses import replace
+from typing import Any
+
+from resources.contract import (
+    Blocker,
+    Change,
+    Claim,
+    Context,
+    Done,
+    Failure,
+    Health,
+    NotFound,
+    NotYet,
+    Observation,
+    ResourceType,
+    Thing,
+)
+from resources.nova import api, obstacles, ports, texts
+from resources.nova.servers import (
+    attributes,
+    block_devices,
+    boot,
+    images,
+    interfaces,
+    networks,
+    removal,
+    updates,
+    watch,
+)
+from resources.values import Values
+
+
+class Machine(ResourceType):
+    kind = "server"
+    service = "compute"
+    can_snapshot = True
+    tidies_without_id = True
+
+    def awaits(self, written: Values) -> Iterable[Hashable]:
+        return networks.awaits(written.get("networks"))
+
+    def create(self, ctx: Context, values: Values) -> Done | NotYet:
+        return NotYet("building", physical_id=boot.boot(ctx, values))
+
+    def find(self, ctx: Context, values: Values) -> list[str]:
+        return boot.find(ctx)
+
+    def settle(self, ctx: Context, thing: Thing) -> Done | NotYet:
+        if wait := watch.still_building(ctx, thing.physical_id):
+            return wait
+        server, values = watch.new_server(ctx, thing.physical_id, boot.mark(ctx)), thing.values
+        if server["status"] == "ERROR":
+            raise Failure(api.fault(server))
+        if wait := api.busy(ctx, server):
+            return watch.looked(ctx, wait)
+        watch.of(ctx.cloud).forget("building", thing.physical_id)
+        held = ports.attached(ctx, thing.physical_id)
+        if networks.floating_ips(values.get("networks")):
+            interfaces.point_floating_ips(ctx, values["networks"], held)
+        data: dict[str, Any] = {"booted_with": updates.fingerprint(values)}
+        if networks.allocation(values.get("networks")) in ("auto", "unsaid"):
+            data["given"] = [port["network_id"] for port in held]
+        return Done(attributes=attributes.every(ctx, thing, server, held), data=data)
+
+    def observe(self, ctx: Context, thing: Thing) -> Observation:
+        server = api.get_server(ctx, thing.physical_id)
+        if server["status"] == "UNKNOWN":
+            return Observation(Health.UNKNOWN, "Nova cannot reach the server's host.")
+        problem = api.fault(server) if server["status"] == "ERROR" else ""
+        if server["status"] == "SHUTOFF":
+            problem = thing.data.get("stopped_for", "")
+        if problem:
+            return Observation(Health.BROKEN, problem)
+        if server["status"] == "BUILD":
+            return Observation(Health.HEALTHY, complete=True)
+        values = _seen(ctx, thing.values, server)
+        return Observation(Health.HEALTHY, "", values, attributes.every(ctx, thing, server), complete=True)
+
+    def update(self, ctx: Context, thing: Thing, change: Change) -> Done | NotYet:
+        server = api.get_server(ctx, thing.physical_id)
+        ports.adopt(ctx, thing)
+        return updates.next_step(ctx, thing, server, change) or Done(attributes=attributes.every(ctx, thing, server))
+
+    def predict(self, values: Values, thing: Thing | None, changed: frozenset[str]) -> Values:
+        staying = ("first_address", "networks") if "networks" not in changed else ()
+        kept = {name: thing.attributes[name] for name in staying if thing and name in thing.attributes}
+        return {**super().predict(values, thing, changed), **kept}
+
+    def read(self, ctx: Context, thing: Thing, names: frozenset[str]) -> Values:
+        return attributes.named(ctx, thing, api.get_server(ctx, thing.physical_id), names)
+
+    def delete(self, ctx: Context, thing: Thing) -> Done | NotYet:
+        return removal.delete(ctx, thing)
+
+    def claims(self, values: Values) -> Iterable[Claim]:
+        return [*networks.claims(values.get("networks")), *block_devices.claims(values)]
+
+    def release(self, ctx: Context, thing: Thing, claim: Claim) -> Done | NotYet:
+        try:
+            server = api.server_row(ctx, thing.physical_id)
+        except NotFound:
+            ports.delete(ctx, ports.spare(ctx, thing.physical_id))
+            return Done()
+        ports.adopt(ctx, thing)
+        if claim.kind == "volume":
+            wait = block_devices.release(ctx, thing.values, server, claim.key)
+        else:
+            wait = interfaces.release(ctx, thing, server, claim)
+        if wait and server["status"] == "ERROR":  # stopping it, in order to detach, does not mend it
+            return replace(wait, data={**thing.data, "stopped_for": api.fault(server)})
+        return wait or Done()
+
+    def hold_on(self, thing: Thing, blocker: Blocker) -> Claim | None:
+        if blocker.kind == "port" and blocker.held_by == thing.physical_id:
+            return Claim("port", blocker.id, "networks", releasable=True)
+        if blocker.id in networks.floating_ips(thing.values.get("networks")):
+            return Claim("floating IP", blocker.id, "networks", releasable=True)
+        return None
+
+    def obstacles(self, ctx: Context, values: Values, error: Failure) -> list[Blocker]:
+        return obstacles.of_server(ctx, values, error)
+
+    def suspend(self, ctx: Context, thing: Thing) -> Done | NotYet:
+        return _shift(ctx, thing, "suspend", "ACTIVE")
+
+    def resume(self, ctx: Context, thing: Thing) -> Done | NotYet:
+        return _shift(ctx, thing, "resume", "SUSPENDED")
+
+    def snapshot(self, ctx: Context, thing: Thing) -> Done | NotYet:
+        devices = block_devices.devices(thing.values)
+        if any(block_devices.is_root(device) and "volume_id" in device for device in devices):
+            return Done()  # its disk is a volume in its own right, with its own snapshot
+        return api.with_begun(images.save(ctx, thing.physical_id), "image")
+
+    def delete_snapshot(self, ctx: Context, snapshot: Values) -> Done | NotYet:
+        if "image" in snapshot:
+            images.delete(ctx, snapshot["image"])
+        return Done()
+
+
+def _seen(ctx: Context, recorded: Values, server: Values) -> Values:
+    seen: dict[str, Any] = {"flavor": server["flavor"]["id"]}
+    if server["image"]:
+        seen["image"] = server["image"]["id"]
+    if recorded.get("name"):
+        seen["name"] = server["name"]
+    seen["metadata"] = texts.seen(server["metadata"], recorded.get("metadata", {}))
+    seen["tags"] = boot.unmarked(server["tags"])
+    if recorded.get("networks"):
+        held = ports.attached(ctx, server["id"])
+        floating = ports.floating_ips(ctx, held) if networks.floating_ips(recorded["networks"]) else []
+        seen["networks"] = interfaces.seen(recorded["networks"], held, floating)
+    return {name: value for name, value in seen.items() if name in recorded}
+
+
+def _shift(ctx: Context, thing: Thing, action: str, status: str) -> Done | NotYet:
+    """Takes the server out of `status`. One that somebody stopped is left stopped."""
+    server = api.get_server(ctx, thing.physical_id)
+    if wait := api.busy(ctx, server):
+        return wait
+    if server["status"] == "ERROR":
+        raise Failure(api.fault(server))
+    if server["status"] != status:
+        return Done()
+    if ctx.progress.get("asked"):
+        raise Failure(f"Nova could not {action} the server.")
+    api.act(ctx, thing.physical_id, action)
+    return api.waiting(ctx, f"waiting for Nova to {action} the server", asked=True)

@@ -1,0 +1,95 @@
+"""Changes a server in place. Each step answers None once there is nothing left for it to do."""
+
+import hashlib
+from typing import Any
+
+from resources.contract import Change, Context, Failure, NotYet, Thing
+from resources.nova import api, texts
+from resources.nova.servers import block_devices, boot, interfaces, user_data
+from resources.values import Values
+
+_DISKS = {block_devices.OLD, block_devices.NEW}
+
+
+def fingerprint(values: Values) -> str:
+    return hashlib.sha256(values.get("user_data", "").encode()).hexdigest()
+
+
+def next_step(ctx: Context, thing: Thing, server: Values, change: Change) -> NotYet | None:
+    if wait := api.busy(ctx, server):
+        return wait
+    if server["status"] == "ERROR":
+        raise Failure(api.fault(server))
+    names, values = change.names, change.values
+    return (
+        (_resize(ctx, server, values["flavor"]) if "flavor" in names else None)
+        or _label(ctx, server, change)
+        or (interfaces.rewire(ctx, thing, server, values) if "networks" in names else None)
+        or (block_devices.take_back(ctx, values, server) if names & _DISKS else None)
+        or _rebuild(ctx, thing, server, change)
+        or _set_password(ctx, server, change)
+    )
+
+
+def _resize(ctx: Context, server: Values, flavor: str) -> NotYet | None:
+    reached = server["flavor"]["id"] == flavor
+    if server["status"] == "VERIFY_RESIZE":
+        verdict = "confirmResize" if reached else "revertResize"
+        if ctx.progress.get("verdict") != verdict:
+            with api.refusing(400, 409):  # it was given before a crash, or by Nova's own timer
+                api.act(ctx, server["id"], verdict)
+        return api.waiting(ctx, "finishing the resize", verdict=verdict)
+    if reached:
+        return None
+    if ctx.progress.get("resized"):
+        raise Failure(f"Nova could not resize the server to flavor {flavor}, and left it as it was.")
+    api.act(ctx, server["id"], "resize", {"flavorRef": flavor})
+    return api.waiting(ctx, "resizing", resized=True)
+
+
+def _label(ctx: Context, server: Values, change: Change) -> NotYet | None:
+    if ctx.progress.get("labelled") or not change.names & {"name", "metadata", "tags"}:
+        return None
+    url, values = api.path("servers", server["id"]), change.values
+    if "name" in change.names:
+        ctx.cloud.call("compute", "PUT", url, {"server": {"name": values.get("name") or ctx.name}})
+    if "metadata" in change.names:
+        ctx.cloud.call("compute", "PUT", f"{url}/metadata", {"metadata": texts.sent(values.get("metadata", {}))})
+    if "tags" in change.names:
+        tags = {"tags": boot.marked(ctx, values.get("tags", ()))}
+        ctx.cloud.call("compute", "PUT", f"{url}/tags", tags, microversion=api.SHOWS_TAGS)
+    return api.waiting(ctx, "updating", at_once=True, labelled=True)
+
+
+def _rebuild(ctx: Context, thing: Thing, server: Values, change: Change) -> NotYet | None:
+    """A rebuild wipes the disk, so a name that is merely in doubt is not reason enough."""
+    values = change.values
+    if not server["image"]:
+        return None
+    new_image = "image" in change.names and server["image"]["id"] != values["image"]
+    new_user_data = (
+        "user_data" in change.names
+        and values.get("user_data_update_policy") == "REBUILD"
+        and fingerprint(values) != thing.data.get("booted_with", fingerprint(thing.values))
+    )
+    if not (new_image or new_user_data):
+        return None
+    if ctx.progress.get("rebuilt"):
+        raise Failure(f"Nova could not rebuild the server from image {values['image']}.")
+    body: dict[str, Any] = {"imageRef": values["image"], **boot.files(values)}
+    if values.get("image_update_policy") == "REBUILD_PRESERVE_EPHEMERAL":
+        body["preserve_ephemeral"] = True
+    if values.get("admin_pass"):
+        body["adminPass"] = values["admin_pass"]
+    if new_user_data:
+        body["user_data"] = user_data.encoded(ctx, values) or None
+    api.act(ctx, server["id"], "rebuild", body, "2.57" if new_user_data else None)
+    data = {**thing.data, "booted_with": fingerprint(values)} if new_user_data else None
+    return api.waiting(ctx, "rebuilding", data=data, rebuilt=True, password_set=True)
+
+
+def _set_password(ctx: Context, server: Values, change: Change) -> NotYet | None:
+    if "admin_pass" not in change.names or not change.values.get("admin_pass") or ctx.progress.get("password_set"):
+        return None
+    api.act(ctx, server["id"], "changePassword", {"adminPass": change.values["admin_pass"]})
+    return api.waiting(ctx, "setting the password", password_set=True)

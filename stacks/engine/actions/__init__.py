@@ -1,0 +1,1 @@
+"""The operations that do not walk a template: check, suspend, snapshot and scaling requests."""

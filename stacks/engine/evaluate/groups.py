@@ -1,0 +1,36 @@
+"""What a container type is told of its group."""
+
+import time
+from typing import Any
+
+from resources.contract import ContainerType, Existing, Group
+from resources.values import Values
+from stacks.engine.evaluate.attributes import RecordReader
+from stacks.engine.state.run import Run
+from stacks.models import OperationKind
+from stacks.plan.paths import name_of, parent_of
+from stacks.plan.record import Record, State, Status
+
+
+def group_of(run: Run, kind: ContainerType, record: Record, values: Values, policy: Values | None = None) -> Group:
+    existing = {}
+    if run.operation.kind == OperationKind.ADOPT:  # a scaling group's members have the names that they come with
+        existing = {name: Existing("") for name in run.operation.audit["members"].get(record.path, ())}
+    for member in sorted(run.ledger.members(record.path), key=lambda r: r.created):
+        if member.state is not State.RETIRED:
+            existing[name_of(member.path)] = _as_member(run, member)
+    owners = filter(None, map(run.ledger.owner, kind.related(values)))
+    related = {r.physical_id: {**r.data, **r.values, "Metadata": r.metadata} for r in owners}
+    old = record.values if record.made else None
+    known: dict[str, Any] = {"related": related, "sources": run.sources, "token": record.id, "now": time.time()}
+    return Group(values, old, policy or {}, record.data, existing, **known)
+
+
+def _as_member(run: Run, member: Record) -> Existing:
+    """Each batch asks this of every member, and changes only a few."""
+    known = run.as_members.get(member.id)
+    if not (known and known[0] is member and member.state is State.CURRENT):
+        reference = RecordReader(run, parent_of(member.path)).reference(name_of(member.path))
+        existing = Existing(reference, member.status is Status.FAILED or member.unhealthy)
+        known = run.as_members[member.id] = (member, existing)
+    return known[1]

@@ -1,0 +1,1 @@
+"""Starts and finishes operations, previews them, and edits records between them."""

@@ -1,0 +1,146 @@
+"""Edits records outside any walk, as one audited operation."""
+
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from django.utils import timezone
+
+from resources.values import Values
+from stacks.engine.lifecycle.health import assess
+from stacks.engine.runtime.clouds import calling_delegation
+from stacks.engine.state.ledger import Ledger
+from stacks.models import CHANGES, EventData, Leftover, Operation, OperationKind, Outcome, Stack
+from stacks.models.record import record_from_data, record_to_data
+from stacks.plan.record import Record
+
+MOST_REPAIRS = 50  # how far back to look for them
+SHOWN = ("path", "state", "physical_id", "health", "marked", "doubt")  # none of them can hold a secret
+
+
+@dataclass(frozen=True)
+class Amendment:
+    name: str
+    put: Sequence[Record] = ()
+    drop: Sequence[Record] = ()
+    leave: Sequence[Record] = ()  # to be listed as leftovers
+    unsaved: Sequence[str] = ()  # the paths whose parts the stack's snapshots let go of
+    stack: Values = field(default_factory=dict)  # new values for the stack's own fields
+    notes: Sequence[str] = ()  # for the person who confirms it
+    audit: Values = field(default_factory=dict)
+    undoable: bool = True
+    unsettles: bool = False  # it parts the records from the revision, until an update that somebody has asked for
+
+
+@dataclass(frozen=True)
+class Edit:
+    """One record before and after, as it may be shown."""
+
+    path: str
+    type_name: str
+    physical_id: str  # before; empty for a new record
+    fields: dict[str, tuple[str, str]]  # a side is empty where there is no record
+
+
+def amend(stack: Stack, amendment: Amendment, actor: str, reason: str) -> Operation:
+    """The caller holds the stack's row. Records are edited only while it is idle."""
+    ledger, touched = Ledger(stack.stored_records.all().records()), [*amendment.put, *amendment.drop]
+    operation = _audited(stack, amendment, ledger, actor, reason)
+    said = f"{amendment.name.capitalize()} by {actor}" + (f": {reason}" if reason else "")
+    _apply(ledger, amendment)
+    for r in touched:
+        ledger.log(EventData(time.time(), r.path, r.action, r.status, said, r.type_name, r.physical_id, r.container))
+    for record in amendment.leave:
+        ledger.leave(record, said)
+    owned = [record.physical_id for record in amendment.put]
+    Leftover.objects.filter(project_id=stack.project_id, physical_id__in=owned).delete()
+    for snapshot in stack.snapshots.all() if amendment.unsaved else ():
+        snapshot.parts = {path: part for path, part in snapshot.parts.items() if path not in amendment.unsaved}
+        snapshot.save()
+    for name, value in amendment.stack.items():
+        setattr(stack, name, value)
+    if "status" in amendment.stack:
+        ledger.log(EventData(time.time(), "", stack.action, stack.status, stack.reason, physical_id=stack.id))
+    ledger.flush(stack, operation.id)
+    if not stack.busy:
+        assess(stack, ledger)
+        stack.delegation_id = calling_delegation(stack.delegation_id)  # a scaling request may act on these edits
+    stack.version += 1
+    stack.save()
+    return operation
+
+
+def standing_repairs(stack: Stack) -> Iterator[Operation]:
+    """Those made since the stack was last changed and not undone, the latest first."""
+    undone = set()
+    for operation in stack.operations.filter(kind__in=[*CHANGES, OperationKind.REPAIR]).order_by("-id")[:MOST_REPAIRS]:
+        if operation.kind != OperationKind.REPAIR:
+            return
+        if "undoes" in operation.audit:
+            undone.add(operation.audit["undoes"])
+        elif operation.id not in undone:
+            yield operation
+
+
+def records_after(ledger: Ledger, amendment: Amendment) -> list[Record]:
+    _apply(after := Ledger(ledger), amendment)
+    return list(after)
+
+
+def edits_of(ledger: Ledger, amendment: Amendment) -> tuple[Edit, ...]:
+    return _edits(_before(ledger, amendment), amendment.put)
+
+
+def audited_edits(operation: Operation) -> tuple[Edit, ...]:
+    """What a repair did to the records."""
+    audit = operation.audit or {}
+    return _edits(*([record_from_data(data) for data in audit.get(side, ())] for side in ("before", "after")))
+
+
+def _edits(before: Sequence[Record], after: Sequence[Record]) -> tuple[Edit, ...]:
+    old, new = {r.id: r for r in before}, {r.id: r for r in after}
+    edits = []
+    for record in (new | old).values():
+        sides = {n: (str(getattr(old.get(record.id), n, "")), str(getattr(new.get(record.id), n, ""))) for n in SHOWN}
+        fields = {name: pair for name, pair in sides.items() if pair[0] != pair[1]}
+        edits.append(Edit(record.path, record.type_name, sides["physical_id"][0], fields))
+    return tuple(edits)
+
+
+def _before(ledger: Ledger, amendment: Amendment) -> list[Record]:
+    return [old for record in (*amendment.put, *amendment.drop) if (old := ledger.get(record.id))]
+
+
+def _apply(ledger: Ledger, amendment: Amendment) -> None:
+    for record in amendment.put:
+        ledger.put(record)
+    for record in amendment.drop:
+        ledger.drop(record.id)
+
+
+def _audited(stack: Stack, amendment: Amendment, ledger: Ledger, actor: str, reason: str) -> Operation:
+    paths = list(dict.fromkeys(record.path for record in (*amendment.put, *amendment.drop)))
+    listed = ", ".join(paths[:3]) + (f" and {len(paths) - 3} more" if len(paths) > 3 else "")
+    audit: dict[str, Any] = {
+        "name": amendment.name,
+        "undoable": amendment.undoable,
+        "unsettles": amendment.unsettles,
+        "notes": list(amendment.notes),
+        "before": [record_to_data(record) for record in _before(ledger, amendment)],
+        "after": [record_to_data(record) for record in amendment.put],
+        "stack_before": {name: getattr(stack, name) for name in amendment.stack},
+        "stack_after": amendment.stack,
+        **amendment.audit,
+    }
+    return Operation.objects.create(
+        stack=stack,
+        kind=OperationKind.REPAIR,
+        actor=actor,
+        reason=reason,
+        outcome=Outcome.SUCCEEDED,
+        summary=amendment.name.capitalize() + (f": {listed}" if listed else ""),
+        audit=audit,
+        started_at=timezone.now(),
+        ended_at=timezone.now(),
+    )

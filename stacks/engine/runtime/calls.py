@@ -1,0 +1,106 @@
+"""Calls a type's functions: with patience for a cloud that does not answer, and for work that is not done yet."""
+
+import time
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from django.conf import settings
+
+from resources.contract import Context, Done, NotYet, ResourceType, Thing, Unreachable
+from resources.values import Values, marked_like, secret, secrets_in
+from stacks.engine.runtime.contexts import context_for
+from stacks.engine.runtime.errors import Stopped
+from stacks.engine.runtime.scheduler import call, sleep_until
+from stacks.engine.state.declarations import type_of
+from stacks.engine.state.run import Run
+from stacks.plan.paths import parent_of
+from stacks.plan.record import Record
+
+T = TypeVar("T")
+
+# Polls come this share of the time already spent apart, so that polling adds little to any wait.
+POLL_SHARE, SHORTEST_POLL, LONGEST_POLL = 0.2, 0.1, 10.0
+
+
+async def call_once(run: Run, record: Record, function: Callable[[Context, Thing], T]) -> T:
+    parent = parent_of(record.path)
+    ctx = context_for(run.stack, run.cloud, record, run.ledger.current(parent) if parent else None)
+    if type_of(record).pure:
+        return function(ctx, record.thing)
+    if record.tenant != run.tenant:
+        advice = "Bind the project to that tenant again, or skip and retain it."
+        raise Stopped(f"It lives in tenant {record.tenant}, which the project no longer uses. {advice}", "OtherTenant")
+    return await call(lambda: function(ctx, record.thing))
+
+
+async def call_with_retry(run: Run, record: Record, function: Callable[[Context, Thing], T]) -> T:
+    """For a function that is safe to repeat."""
+    key = f"{function.__qualname__} {record.id}"  # a look that works does not renew the tries of what follows it
+    while True:
+        try:
+            answer = await call_once(run, record, function)
+        except Unreachable:
+            if not await wait_to_retry(run, key):
+                raise
+        else:
+            run.notes.get("tries", {}).pop(key, None)
+            return answer
+
+
+async def wait_to_retry(run: Run, key: str, most: int | None = None) -> bool:
+    """False once the tries for `key` are used up. A preview, which somebody is waiting for, has none."""
+    tries, pauses = run.notes.setdefault("tries", {}), settings.ANNEAL_RETRY_SECONDS[:most]
+    used = tries.get(key, 0)
+    if run.draft or used >= len(pauses):
+        tries.pop(key, None)
+        return False
+    tries[key] = used + 1
+    await pause(run, pauses[used])
+    return True
+
+
+async def pause(run: Run, seconds: float, *, passive: bool = False) -> None:
+    await sleep_until(min(time.time() + seconds, run.deadline), passive=passive)
+    if time.time() >= run.deadline:
+        raise Stopped("The operation timed out while this was still under way.", "Timeout")
+
+
+async def poll(run: Run, record_id: str, function: Callable[[Context, Thing], Done | NotYet]) -> Record:
+    """Asks until the answer is done, recording each answer."""
+    while True:
+        answer = await call_with_retry(run, run.ledger[record_id], function)
+        record = record_result(run, record_id, answer)
+        if isinstance(answer, Done):
+            return record
+        await wait_for(run, record, answer)
+
+
+async def wait_for(run: Run, record: Record, answer: NotYet) -> None:
+    backed_off = min(max((time.time() - record.started) * POLL_SHARE, SHORTEST_POLL), LONGEST_POLL)
+    await pause(run, backed_off if answer.seconds is None else answer.seconds, passive=answer.passive)
+
+
+def record_result(run: Run, record_id: str, answer: Done | NotYet) -> Record:
+    record = run.ledger[record_id]
+    news: dict[str, Any] = {}
+    if answer.physical_id is not None:
+        news["physical_id"] = answer.physical_id
+    if answer.data is not None:
+        news["data"] = answer.data
+    if isinstance(answer, NotYet):
+        news["progress"] = record.progress if answer.progress is None else answer.progress
+        news["reason"] = run.scrub(answer.reason, record.values) or record.reason
+    elif answer.attributes:
+        news["attributes"] = {**record.attributes, **marked(type_of(record), record, answer.attributes)}
+        run.scrub.keep_up(news["attributes"])
+    if any(getattr(record, name) != value for name, value in news.items()):
+        return run.ledger.change(record_id, **news)
+    return record
+
+
+def marked(kind: ResourceType, record: Record, attributes: Values) -> Values:
+    """Marks the attributes that are declared secret, or that echo a secret property."""
+    if not kind.pure:
+        attributes = marked_like(dict(attributes), secrets_in((record.values, record.attempted)))
+    declared = kind.attributes
+    return {n: secret(value) if n in declared and declared[n].secret else value for n, value in attributes.items()}

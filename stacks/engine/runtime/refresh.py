@@ -1,0 +1,83 @@
+"""Looks at things and records what was seen. Looking changes nothing in the cloud, and never destroys knowledge."""
+
+import time
+from collections.abc import Iterable
+
+from resources.contract import Context, Failure, Health, NotFound, Observation, Thing
+from resources.values import Values, derived
+from stacks.engine.runtime.calls import call_once, call_with_retry, marked
+from stacks.engine.state.declarations import type_of
+from stacks.engine.state.run import Run
+from stacks.models import Leftover
+from stacks.plan.diff import drift
+from stacks.plan.record import Doubt, Record
+
+
+async def refresh(run: Run, record: Record, *, patient: bool = True) -> Observation:
+    """Raises if the cloud cannot say, which leaves the health unknown."""
+    kind = type_of(record)
+    try:
+        seen = await (call_with_retry if patient else call_once)(run, record, kind.observe)
+    except NotFound:
+        seen = Observation(Health.MISSING)
+    except Failure as error:
+        if run.ledger.get(record.id):
+            doubt = record.doubt or (Doubt.ASKED if record.in_doubt else Doubt.NONE)
+            run.ledger.change(record.id, health=Health.UNKNOWN, doubt=doubt, problem=run.scrub(str(error)))
+        raise
+    if fresh := run.ledger.get(record.id):
+        run.ledger.put(_as_seen(run, fresh, seen))
+    return seen
+
+
+def _as_seen(run: Run, record: Record, seen: Observation) -> Record:
+    if seen.health is Health.MISSING:
+        return record.but(health=seen.health, problem="It no longer exists in the cloud.", checked=time.time())
+    differing = {} if record.external else drift(type_of(record), record, seen)
+    drifted = bool(differing) and seen.health is Health.HEALTHY
+    return record.but(
+        health=Health.DRIFTED if drifted else seen.health,
+        problem=f"Changed outside the stack: {', '.join(differing)}." if drifted else run.scrub(seen.problem),
+        drift={name: derived(value, record.values[name]) for name, value in differing.items()},
+        attributes=_merged(record, seen.attributes),
+        checked=time.time(),
+    )
+
+
+async def read_again(run: Run, record: Record, names: Iterable[str]) -> None:
+    """Refreshes volatile attributes. A failed read keeps the old values."""
+    wanted, changes = frozenset(names), run.changes
+    try:
+        values = await call_once(run, record, lambda ctx, thing: type_of(record).read(ctx, thing, wanted))
+    except Failure:
+        return
+    run.read_at.update(dict.fromkeys(((record.id, name) for name in (*wanted, *values)), changes))
+    if fresh := run.ledger.get(record.id):
+        attributes = _merged(fresh, {**dict.fromkeys(wanted), **values})
+        if attributes != fresh.attributes:
+            run.ledger.change(record.id, attributes=attributes)
+
+
+def _merged(record: Record, attributes: Values) -> Values:
+    news = {name: value for name, value in attributes.items() if value is not None or name not in record.attributes}
+    return {**record.attributes, **marked(type_of(record), record, news)}
+
+
+async def find(run: Run, record: Record) -> Record:
+    """Takes over what a create with this record's token made, if anything. Its twins become leftovers."""
+    kind = type_of(record)
+
+    def search(ctx: Context, thing: Thing) -> list[str]:
+        absent = kind.service and not ctx.cloud.supports(kind.service)  # then nothing can have been made
+        return [] if absent else kind.find(ctx, thing.values)
+
+    found = await call_with_retry(run, record, search)
+    if not found or not run.ledger.get(record.id):
+        return record
+    record = run.ledger.change(record.id, physical_id=record.physical_id or found[0])
+    for twin in found:
+        if twin != record.physical_id:
+            run.ledger.leave(record.but(physical_id=twin), "A twin, made by a create that was sent twice.")
+    listed = Leftover.objects.filter(project_id=run.stack.project_id, physical_id=record.physical_id)
+    run.ledger.on_commit(listed.delete)
+    return record

@@ -1,0 +1,1 @@
+"""What an operation knows and stores: records, events and its checkpoint."""

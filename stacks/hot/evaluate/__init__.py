@@ -1,0 +1,1 @@
+"""Gives a template its parameters, and works out its resources' values."""

@@ -1,0 +1,104 @@
+"""Turns a resource as written into a definition: its implementation, policies and hooks."""
+
+from resources.contract import Declaration, ResourceType
+from resources.schema import quoted
+from resources.values import Unknown
+from stacks.hot.evaluate.definitions import Definition
+from stacks.hot.evaluate.frame import Frame
+from stacks.hot.evaluate.library import Library
+from stacks.hot.evaluate.registry import Registry, Resolution
+from stacks.hot.parse.conversions import to_string
+from stacks.hot.parse.dialects import Dialect
+from stacks.hot.parse.documents import declaration_of
+from stacks.hot.parse.template import Resource, Template
+from stacks.hot.problems import Invalid, Mistake, suggest
+
+_POLICIES = ("Delete", "Retain", "Snapshot")
+_NONE: frozenset[str] = frozenset()
+
+
+class Definer:
+    """Problems are noted in the frame."""
+
+    def __init__(self, library: Library, registry: Registry, dialect: Dialect, frame: Frame) -> None:
+        self._library = library
+        self._registry = registry
+        self._dialect = dialect
+        self._frame = frame
+        self._templates: dict[Resolution, Template] = {}
+
+    def define(self, name: str, resource: Resource) -> Definition | None:
+        entries = self._registry.entries(name)
+        resolution = self._registry.resolve(resource.type_name, entries)
+        if (kind := self._implementation(resource, resolution)) is None or resolution is None:
+            return None
+        return Definition(
+            name,
+            resource.type_name,
+            kind,
+            "Delete" if resource.deletion_policy is None else self._deletion_policy(resource, kind),
+            None if resource.external_id is None else self._external_id(resource, kind),
+            entries.listed("hooks") if entries.parts else _NONE,
+            entries.listed("restricted_actions") if entries.parts else _NONE,
+            resource,
+            self._frame.setting.document,
+            entries,
+            resolution.entry,
+        )
+
+    def _implementation(self, resource: Resource, resolution: Resolution | None) -> Declaration | Template | None:
+        try:
+            if resolution is None:
+                raise self._unknown_type(resource.type_name)
+            return resolution.declaration or self._template(resolution)
+        except Mistake as mistake:
+            if resource.type_name:  # a missing one is among the template's own problems
+                self._frame.report((*resource.where, self._dialect.words["type"]), mistake)
+        except Invalid as error:
+            self._frame.problems += [problem for problem in error.problems if problem not in self._frame.problems]
+        return None
+
+    def _template(self, resolution: Resolution) -> Template:
+        if resolution not in self._templates:
+            # The registry already names its files by their keys.
+            naming_file = "" if resolution.entry else self._frame.setting.document.file
+            key = self._library.files.require(resolution.file, naming_file)
+            self._templates[resolution] = self._library.template_in(key)
+        return self._templates[resolution]
+
+    def _unknown_type(self, name: str) -> Mistake:
+        registry = self._registry
+        if name in registry.mappings and name not in registry.spent:
+            target = registry.mappings[name]
+            message = f"the registry maps {quoted(name)} to {quoted(target)}, and there is no such type"
+            return Mistake(message, suggest(target, registry.types))
+        hint = suggest(name, [*registry.types, *registry.mappings.keys() - registry.spent])
+        return Mistake(f"there is no resource type {quoted(name)}", hint or "An environment may have to define it.")
+
+    def _deletion_policy(self, resource: Resource, kind: Declaration | Template) -> str:
+        where = (*resource.where, self._dialect.words["deletion_policy"])
+        written = self._frame.value(resource.deletion_policy)
+        if written is None or isinstance(written, Unknown):
+            return "Delete"
+        spellings = {policy: policy for policy in _POLICIES}
+        if self._dialect.date >= "2016-10-14":
+            spellings |= {policy.lower(): policy for policy in _POLICIES}
+        policy = spellings.get(str(written))
+        if policy is None:
+            message = f"{quoted(written)} is not one of: {', '.join(_POLICIES)}"
+            self._frame.report(where, Mistake(message, suggest(written, spellings)))
+        elif policy == "Snapshot" and not (isinstance(kind, ResourceType) and (kind.can_snapshot or kind.any_property)):
+            self._frame.report(where, Mistake(f"{resource.type_name} cannot have the deletion policy Snapshot"))
+        return policy or "Delete"
+
+    def _external_id(self, resource: Resource, kind: Declaration | Template) -> str | None:
+        where = (*resource.where, "external_id")
+        written = self._frame.value(resource.external_id)
+        if written in (None, ""):
+            return None
+        if isinstance(written, dict | list | bool):
+            self._frame.report(where, Mistake(f"must be text, not {declaration_of(written)}"))
+        elif not isinstance(kind, ResourceType):
+            self._frame.report(where, Mistake("a nested template or a group cannot be external"))
+        text: str = to_string(written)
+        return text

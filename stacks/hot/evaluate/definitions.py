@@ -1,0 +1,67 @@
+"""What a scope hands to the engine."""
+
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from resources.contract import Declaration
+from resources.values import Values
+from stacks.hot.evaluate.registry import Entries
+from stacks.hot.parse.documents import Document
+from stacks.hot.parse.template import Resource, Template
+from stacks.hot.problems import Location
+
+
+@dataclass(frozen=True)
+class Identity:
+    """What a template's pseudo parameters and Fn::GetAZs say."""
+
+    stack_name: str
+    stack_id: str
+    project_id: str
+    region: str = ""
+    zones: tuple[str, ...] = ("nova",)
+
+    def pseudo_parameters(self) -> dict[str, str]:
+        return {
+            "OS::stack_name": self.stack_name,
+            "OS::stack_id": self.stack_id,
+            "OS::project_id": self.project_id,
+            "OS::region": self.region,
+            "AWS::StackName": self.stack_name,
+            "AWS::StackId": f"arn:openstack:heat::{self.project_id}:stacks/{self.stack_name}/{self.stack_id}",
+            "AWS::Region": "ap-southeast-1",  # Heat's constant, which the Mappings of existing templates expect
+        }
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Definition:
+    name: str
+    type_name: str  # as spelled
+    implementation: Declaration | Template
+    deletion_policy: str
+    external_id: str | None
+    hooks: frozenset[str]
+    restricted_actions: frozenset[str]
+    resource: Resource = field(repr=False)
+    document: Document = field(repr=False)
+    entries: Entries = field(repr=False)
+    entry: str = field(repr=False)  # the registry entry that maps it to a template
+
+    @property
+    def location(self) -> Location:
+        return self.document.location(self.resource.where)
+
+
+class Evaluated(NamedTuple):
+    """Parts of these may be shared with the template: do not change them."""
+
+    written: Values
+    metadata: Values
+    update_policy: Values
+
+
+@dataclass(frozen=True, slots=True)
+class Output:
+    value: Any
+    description: str = ""
+    error: str = ""

@@ -1,0 +1,142 @@
+"""One evaluation: what its functions can see, what it has spent, and what went wrong."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+from resources.schema import Where, quoted
+from resources.values import UNKNOWN, Unknown, Values
+from stacks.hot.evaluate.bounded import Bounded
+from stacks.hot.limits import Limits, too_large
+from stacks.hot.parse.documents import MOST_PROBLEMS, Document, declaration_of
+from stacks.hot.parse.files import Files
+from stacks.hot.problems import Exceeded, Mistake, Problem, TooMuch, suggest
+
+OMITTED: Any = object()  # what an `if` without a second value gives
+LONGEST_CHAIN = 40  # of conditions that name each other
+
+
+class Reader(Protocol):
+    """The resources of one scope. Either function may raise `Failure`."""
+
+    def reference(self, name: str) -> Any: ...
+
+    def attribute(self, name: str, path: Sequence[Any]) -> Any:
+        """`path` is all that follows the resource's name. Empty, it means every attribute."""
+
+
+class Node:
+    """A compiled expression that is not a constant."""
+
+    __slots__ = ()
+
+    def evaluate(self, frame: "Frame") -> Any:
+        raise NotImplementedError
+
+
+@dataclass(slots=True)
+class Setting:
+    """What all evaluations in one scope share."""
+
+    document: Document
+    files: Files
+    limits: Limits
+    bounded: Bounded
+    version: str = ""  # the date of the HOT version whose behaviour applies
+    parameters: Values = field(default_factory=dict)  # with the pseudo parameters
+    conditions: Mapping[str, Any] = field(default_factory=dict)
+    mappings: Values = field(default_factory=dict)
+    facade: Values | None = None
+    zones: Sequence[str] = ()
+    declared: Collection[str] = ()
+    present: Collection[str] = ()  # the declared resources whose condition is not false
+    decided: dict[str, Any] = field(default_factory=dict)
+
+
+class Frame:
+    """A function that fails is noted here and gives UNKNOWN, so that one pass finds every problem."""
+
+    __slots__ = ("_deciding", "problems", "reader", "setting", "spent", "tolerated")
+
+    def __init__(self, setting: Setting, reader: Reader, tolerated: tuple[type[Mistake], ...] = ()) -> None:
+        self.setting = setting
+        self.reader = reader
+        self.tolerated = tolerated  # the mistakes that are only warnings
+        self.problems: list[Problem] = []
+        self.spent = 0
+        self._deciding: dict[str, None] = {}
+
+    def value(self, expression: Any) -> Any:
+        result = expression.evaluate(self) if isinstance(expression, Node) else expression
+        return None if result is OMITTED else result
+
+    def report(self, where: Where, mistake: Mistake) -> Any:
+        warning = isinstance(mistake, self.tolerated) and not isinstance(mistake, TooMuch)
+        if warning and len(self.problems) >= MOST_PROBLEMS // 2:
+            return UNKNOWN
+        problem = self.setting.document.problem(where, mistake.message, mistake.suggestion, warning=warning)
+        self.problems.append(problem)
+        if isinstance(mistake, TooMuch) or len(self.problems) >= MOST_PROBLEMS:
+            raise Exceeded(self.problems)
+        return UNKNOWN
+
+    def afford(self, size: int) -> None:
+        """Called before building something of this size."""
+        if self.spent + size > self.setting.limits.value_size:
+            raise too_large(self.setting.limits)
+
+    def spend(self, size: int) -> None:
+        self.afford(size)
+        self.spent += size
+
+    def resource(self, name: Any) -> str:
+        """The name, if it is that of a resource in this scope."""
+        if not isinstance(name, str):
+            raise Mistake(f"the name of a resource must be text, not {declaration_of(name)}")
+        if name in self.setting.present:
+            return name
+        if name in self.setting.declared:
+            raise Mistake(f"the resource {quoted(name)} is left out by its condition", "Use it inside an if.")
+        hint = "It is a parameter: use get_param." if name in self.setting.parameters else ""
+        raise Mistake(f"there is no resource {quoted(name)}", hint or suggest(name, self.setting.declared))
+
+    def holds(self, expression: Any, where: Where) -> Any:
+        """True, False or an Unknown."""
+        try:
+            return self.truth(self.value(expression))
+        except Mistake as mistake:
+            return self.report(where, mistake)
+
+    def truth(self, condition: Any) -> Any:
+        """`condition` is a boolean, or the name of one."""
+        if condition is None:  # as in Heat
+            return True
+        if isinstance(condition, bool | Unknown):
+            return condition
+        if not isinstance(condition, str):
+            raise Mistake(f"a condition must be a boolean or the name of a condition, not {declaration_of(condition)}")
+        if condition not in self.setting.conditions:
+            raise Mistake(f"there is no condition {quoted(condition)}", suggest(condition, self.setting.conditions))
+        decided = self.setting.decided.get(condition)
+        return self._decide(condition) if decided is None else decided
+
+    def _decide(self, name: str) -> Any:
+        if name in self._deciding:
+            raise Mistake(f"the condition {quoted(name)} depends on itself")
+        if len(self._deciding) >= LONGEST_CHAIN:
+            raise TooMuch(f"conditions name each other deeper than the limit of {LONGEST_CHAIN}")
+        before = len(self.problems)
+        self._deciding[name] = None
+        try:
+            result = self.value(self.setting.conditions[name])
+        except RecursionError:
+            raise TooMuch("conditions are nested too deeply") from None
+        finally:
+            del self._deciding[name]
+        if not isinstance(result, bool | Unknown):
+            raise Mistake(
+                f"the condition {quoted(name)} gives {declaration_of(result)}, not a boolean", "Compare with equals."
+            )
+        if len(self.problems) == before:
+            self.setting.decided[name] = result
+        return result

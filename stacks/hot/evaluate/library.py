@@ -1,0 +1,68 @@
+"""One source's files, with the templates among them, and what every scope shares."""
+
+import contextlib
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+
+from resources.contract import Declaration
+from stacks.hot.evaluate.bounded import Bounded
+from stacks.hot.evaluate.definitions import Definition
+from stacks.hot.evaluate.needs import Graph
+from stacks.hot.evaluate.registry import Registry
+from stacks.hot.limits import Limits
+from stacks.hot.parse.environment import merge_environments
+from stacks.hot.parse.files import Files, Source, looks_like_template
+from stacks.hot.parse.parameters import Parameter
+from stacks.hot.parse.template import Template, read_template
+from stacks.hot.problems import Invalid, Mistake, Problem
+
+Layout = tuple[Mapping[str, Definition], Graph, bool]  # with the stated needs, and whether types add to those
+
+
+class Library:
+    def __init__(self, source: Source, types: Mapping[str, Declaration], limits: Limits) -> None:
+        self.source = source
+        self.limits = limits
+        self.files = Files(source, limits)
+        self.bounded = Bounded(limits)
+        self.template = read_template(source.template, source.name, limits)
+        self.layouts: dict[tuple[Template, Registry], Layout] = {}
+        self._read: dict[str, Template | list[Problem]] = {source.name: self.template}
+        try:
+            self.environment = merge_environments(source, self.files, limits, lambda: self._declarations)
+        except Invalid as error:
+            raise Invalid([*error.problems, *self.template.problems]) from None
+        mappings = dict(self.environment.resource_registry)
+        by_resource = mappings.pop("resources", None)
+        self.registry = Registry(types, mappings, (by_resource,) if by_resource else ())
+
+    def template_in(self, file: str) -> Template:
+        """The template in one of the files. Raises `Invalid` if it is not there or is not one."""
+        if file not in self._read:
+            try:
+                key = file if file in self.files.texts else self.files.require(file, self.source.name)
+                self._read.setdefault(file, read_template(self.files.texts[key], key, self.limits))
+            except Mistake as mistake:
+                raise Invalid([Problem(mistake.message, suggestion=mistake.suggestion)]) from None
+            except Invalid as error:
+                self._read[file] = error.problems
+        if isinstance(found := self._read[file], list):
+            raise Invalid(found)
+        return found
+
+    def templates(self) -> Iterator[Template]:
+        """Every file that is a template, used or not. The root comes first."""
+        for file, text in self.files.texts.items():
+            if looks_like_template(text):
+                with contextlib.suppress(Invalid):
+                    yield self.template_in(file)
+
+    @cached_property
+    def _declarations(self) -> Mapping[str, Parameter]:
+        """Each name's first declaration, or its first hidden one."""
+        found: dict[str, Parameter] = {}
+        for template in self.templates():
+            for name, declared in template.parameters.items():
+                if name not in found or (declared.hidden and not found[name].hidden):
+                    found[name] = declared
+        return found

@@ -1,0 +1,101 @@
+"""Turns what a person uploads into a source: text files, with the likely root template and environments."""
+
+import posixpath
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from resources.values import Values
+from stacks.hot.limits import DEFAULT_LIMITS, Limits
+from stacks.hot.parse.documents import parse_document
+from stacks.hot.parse.environment_files import SECTIONS
+from stacks.hot.parse.files import TEMPLATE_SUFFIXES, Source, looks_like_template
+from stacks.hot.parse.naming import files_in, is_template
+from stacks.hot.parse.uploads import contents
+from stacks.hot.problems import Invalid, Problem
+
+_DOCUMENTS = (*TEMPLATE_SUFFIXES, ".env", ".hot")
+_USUAL_ROOTS = ("main", "stack", "template", "root")
+
+
+@dataclass(frozen=True)
+class Bundle:
+    files: Mapping[str, str]
+    templates: tuple[str, ...]  # the likeliest root first
+    roots: tuple[str, ...]  # those of them that no other file names
+    environments: tuple[str, ...]
+    warnings: tuple[Problem, ...] = ()
+
+    def source(
+        self, root: str | None = None, environments: Sequence[str] = (), parameters: Values | None = None
+    ) -> Source:
+        """Raises `Invalid` if `root` is not among the files, or if it is not given and none is a template."""
+        name = root or next(iter(self.templates), None)
+        if name is None:
+            hint = "A template has a heat_template_version."
+            raise Invalid([*self.warnings, Problem("none of the files is a template", suggestion=hint)])
+        if name not in self.files:
+            raise Invalid([Problem("this is not among the files that were sent", name)])
+        others = {path: text for path, text in self.files.items() if path != name}
+        return Source(self.files[name], others, {}, tuple(environments), parameters or {}, name)
+
+
+def decode(data: bytes, file: str) -> str:
+    """Raises `Invalid`, naming the line, if the bytes are not UTF-8 text."""
+    try:
+        text = data.decode()
+        position = data.find(0)
+    except UnicodeDecodeError as error:
+        text, position = "", error.start
+    if position >= 0:
+        line = data.count(b"\n", 0, position) + 1
+        raise Invalid([Problem("the file is not UTF-8 text", file, line, suggestion="Save it as UTF-8.")])
+    return text
+
+
+def unpack(uploads: Mapping[str, bytes], limits: Limits = DEFAULT_LIMITS) -> Bundle:
+    """`uploads` are by path, and any of them may be a zip archive. Raises `Invalid`."""
+    files, warnings = {}, []
+    for path, data in sorted(contents(uploads, limits).items()):
+        try:
+            files[path] = decode(data, path)
+        except Invalid:
+            if path.lower().endswith(_DOCUMENTS):
+                raise
+            warnings.append(Problem("the file is left out, since it is not UTF-8 text", path, warning=True))
+    parsed = {path: _parsed(path, text, limits) for path, text in files.items()}
+    names = {path: set(files_in(data, path)) - {path} for path, data in parsed.items()}
+    named = set().union(*names.values())
+    templates = [path for path, data in parsed.items() if _could_be_template(path, files[path], data)]
+    taken = named.union(templates)
+    environments = [p for p, data in parsed.items() if p not in taken and _could_be_environment(p, data)]
+    if not templates and len(files) == 1 and not environments:
+        templates = list(files)  # loading it will say what it lacks
+    templates.sort(key=lambda p: (p in named, p.count("/"), _stem(p) not in _USUAL_ROOTS, -len(names[p])))
+    roots = tuple(path for path in templates if path not in named)
+    return Bundle(files, tuple(templates), roots, tuple(environments), tuple(warnings))
+
+
+def _parsed(path: str, text: str, limits: Limits) -> Any:
+    """None if it cannot be parsed, or is not worth parsing."""
+    try:
+        worth_it = looks_like_template(text) or any(section in text for section in SECTIONS)
+        return parse_document(text, path, limits) if worth_it else None
+    except Invalid:
+        return None
+
+
+def _could_be_template(path: str, text: str, data: Any) -> bool:
+    """A broken one counts too, so that its error is shown."""
+    return is_template(data) or (data is None and looks_like_template(text) and path.lower().endswith(_DOCUMENTS))
+
+
+def _could_be_environment(path: str, data: Any) -> bool:
+    if isinstance(data, dict):
+        return any(section in data for section in SECTIONS) and "resources" not in data
+    name = posixpath.basename(path).lower()
+    return "env" in name and name.endswith(_DOCUMENTS) and name != ".env"
+
+
+def _stem(path: str) -> str:
+    return posixpath.basename(path).partition(".")[0].lower()

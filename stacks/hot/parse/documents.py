@@ -1,0 +1,211 @@
+"""A file's text as data, with the line of everything in it."""
+
+import json
+import math
+from collections.abc import Collection
+from functools import cached_property
+from typing import Any
+
+import yaml
+
+from resources.schema import Where, quoted
+from stacks.hot.limits import DEFAULT_LIMITS, Limits, check_sizes, too_deep, weigh
+from stacks.hot.parse.yaml_reader import Lines, YamlReader
+from stacks.hot.problems import Exceeded, Invalid, Location, Mistake, Problem, TooMuch, dotted, suggest
+
+MOST_PROBLEMS = 200  # after so many, looking for more helps nobody
+_TAB_IN_BLOCK = "tab character where an indentation space is expected"
+_LARGEST_IN_HEAT = 512 * 1024
+_ODD_CHARACTERS = {
+    "\t": "Indent with spaces, not tabs.",
+    "\u00a0": "There is a no-break space here: replace it with an ordinary one.",
+    "```": "Remove the Markdown fence.",
+    "  // ": "A comment starts with #, not //.",
+    "\u201c": "There are curly quotes here: replace them with straight ones.",
+}
+
+
+class _NotFinite(ValueError):
+    pass
+
+
+class Document:
+    """Data that can say where its parts are. Without text, every line is 0."""
+
+    def __init__(self, file: str, data: Any, text: str = "", limits: Limits = DEFAULT_LIMITS) -> None:
+        self.file = file
+        self.data = data
+        self.warnings: list[Problem] = []
+        self._text = text
+        self._has_lines = "\n" in text or "\r" in text
+        self._limits = limits
+
+    @cached_property
+    def lines(self) -> Lines | None:
+        """JSON is read without lines. It is also YAML, so they can be found when an error needs one."""
+        try:
+            return YamlReader(_json_as_yaml(self._text), self._limits).read()[1]
+        except (yaml.YAMLError, Mistake):
+            return None
+
+    def location(self, where: Where) -> Location:
+        """The line of the deepest part of `where` that is written in the file."""
+        line = 1 if self._text else 0
+        lines = self.lines if self._has_lines else None
+        for step in where:
+            if not lines or step not in lines:
+                break
+            line, lines = lines[step]
+        return Location(self.file, line)
+
+    def problem(self, where: Where, message: str, suggestion: str = "", *, warning: bool = False) -> Problem:
+        return Problem(message, self.file, self.location(where).line, dotted(where), suggestion, warning)
+
+
+class Findings:
+    """Collects what is wrong with the form of a document, so that reading can go on."""
+
+    def __init__(self, document: Document) -> None:
+        self.document = document
+        self.problems: list[Problem] = []
+        self.warnings = list(document.warnings)
+
+    def add(self, where: Where, message: str, suggestion: str = "", *, warning: bool = False) -> None:
+        found = self.warnings if warning else self.problems
+        if len(found) < MOST_PROBLEMS:
+            found.append(self.document.problem(where, message, suggestion, warning=warning))
+
+    def map_at(self, value: Any, where: Where) -> dict[str, Any]:
+        """An empty section is an empty map."""
+        if value and not isinstance(value, dict):
+            self.add(where, f"must be a map, not {declaration_of(value)}")
+        return value if isinstance(value, dict) else {}
+
+    def list_at(self, value: Any, where: Where) -> list[Any]:
+        if value and not isinstance(value, list):
+            self.add(where, f"must be a list, not {declaration_of(value)}")
+        return value if isinstance(value, list) else []
+
+    def check_keys(
+        self, given: Collection[str], known: Collection[str], where: Where, what: str, *, warning: bool = False
+    ) -> None:
+        for key in given:
+            if key not in known and len(self.warnings if warning else self.problems) < MOST_PROBLEMS:
+                self.add((*where, key), f"{quoted(key)} is not {what}", suggest(key, known), warning=warning)
+
+    @property
+    def full(self) -> bool:
+        return len(self.problems) >= MOST_PROBLEMS
+
+
+def declaration_of(value: Any) -> str:
+    """Names a value without showing it."""
+    kinds = ((bool, "a boolean"), (str, "text"), (int | float, "a number"), (list, "a list"), (dict, "a map"))
+    return next((name for kind, name in kinds if isinstance(value, kind)), "null")
+
+
+def parse_document(text: str, file: str, limits: Limits = DEFAULT_LIMITS) -> Any:
+    """YAML or JSON as plain data. Dates stay text, and keys become text."""
+    return read_document(text, file, limits).data
+
+
+def read_document(text: str, file: str, limits: Limits) -> Document:
+    check_sizes({file: len(text)}, limits)
+    text = text.lstrip("\ufeff")
+    try:
+        document = _read_json(text, file, limits) or _read_yaml(text, file, limits)
+        weigh(document.data, limits)
+    except TooMuch as error:
+        raise Exceeded([Problem(error.message, file)]) from None
+    except UnicodeEncodeError:
+        raise Invalid([Problem("the file has half of a surrogate pair, which is not text", file)]) from None
+    return document
+
+
+def parse_json(text: str, **options: Any) -> Any:
+    """Strict JSON: raises ValueError for what other programs could not read back."""
+    try:
+        data = json.loads(text, parse_float=_finite, parse_constant=_finite, **options)
+        if not text.isascii() or "\\ud" in text or "\\uD" in text:
+            json.dumps(data, ensure_ascii=False).encode()
+    except RecursionError:
+        raise ValueError("it is nested too deeply") from None
+    return data
+
+
+def _read_json(text: str, file: str, limits: Limits) -> Document | None:
+    repeated: list[str] = []
+
+    def to_map(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        result = dict(pairs)
+        if len(result) != len(pairs):
+            repeated.append(file)
+        return result
+
+    try:
+        document = Document(file, parse_json(text, object_pairs_hook=to_map), text, limits)
+    except UnicodeEncodeError:
+        raise
+    except _NotFinite as error:
+        line = text.count("\n", 0, text.find(error.args[0])) + 1
+        raise Invalid(
+            [Problem("this is not a finite number", file, line, "", "If it is text, put it in quotes.")]
+        ) from None
+    except ValueError:
+        return None
+    if repeated:
+        try:
+            document.warnings = _read_yaml(_json_as_yaml(text), file, limits).warnings
+        except Invalid:
+            document.warnings = [Problem("a key is given twice, and the last one counts", file, warning=True)]
+    return document
+
+
+def _read_yaml(text: str, file: str, limits: Limits, *, in_python: bool = False) -> Document:
+    try:
+        reader = YamlReader(text, limits, in_python=in_python)
+        data, lines = reader.read()
+    except Mistake as error:
+        refusal = Exceeded if isinstance(error, TooMuch) else Invalid
+        raise refusal([Problem(error.message, file, reader.line, suggestion=error.suggestion)]) from None
+    except yaml.YAMLError as error:
+        # libyaml refuses a block of text that starts with a tab. Heat then tries PyYAML's slow parser, which takes it.
+        if _TAB_IN_BLOCK in str(error) and not in_python and len(text) <= _LARGEST_IN_HEAT:
+            return _read_yaml(text, file, limits, in_python=True)
+        raise Invalid([_syntax_problem(error, text, file, limits)]) from None
+    document = Document(file, data, text, limits)
+    document.lines = lines
+    document.warnings = [
+        Problem(f"{quoted(key)} is also given on line {earlier}, and the last one counts", file, line, warning=True)
+        for key, line, earlier in reader.duplicates[:MOST_PROBLEMS]
+    ]
+    return document
+
+
+def _syntax_problem(error: Any, text: str, file: str, limits: Limits) -> Problem:
+    """Says what the parser says, but never quotes the line: it may hold a secret."""
+    if isinstance(error, yaml.reader.ReaderError):
+        line = text.encode()[: error.position].count(b"\n") + 1
+        return Problem(f"the control character U+{error.character:04X} is not allowed", file, line)
+    line = error.problem_mark.line + 1
+    if "nesting depth" in error.problem:  # libyaml scans ahead, and can reach its own limit first
+        return Problem(too_deep(limits).message, file, line)
+    message = f"not valid YAML: {error.problem}"
+    if error.context and error.context_mark and error.context_mark.line + 1 != line:
+        message += f" {error.context} that starts on line {error.context_mark.line + 1}"
+    # The parser often notices only on the line after the cause.
+    lines = text.splitlines()
+    heading = lines[:1] if text.startswith("// ") else []  # it is noticed only after the brace that follows
+    written = "".join(f"  {part}" for part in (*heading, *lines[max(line - 2, 0) : line]))
+    return Problem(message, file, line, suggestion=next((v for k, v in _ODD_CHARACTERS.items() if k in written), ""))
+
+
+def _json_as_yaml(text: str) -> str:
+    """Good for lines only: YAML refuses JSON's tabs and surrogate escapes."""
+    return text.replace("\t", " ").replace("\\ud", "\\u0").replace("\\uD", "\\u0")
+
+
+def _finite(text: str) -> float:
+    if not math.isfinite(number := float(text)):
+        raise _NotFinite(text)
+    return number

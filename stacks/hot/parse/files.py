@@ -1,0 +1,62 @@
+"""What was sent, and how one file finds another in it."""
+
+import posixpath
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from urllib.parse import quote, unquote, urljoin
+
+from resources.schema import quoted
+from resources.values import Values
+from stacks.hot.limits import Limits, check_sizes
+from stacks.hot.problems import Mistake, suggest
+
+UNNAMED = "template"
+TEMPLATE_SUFFIXES = (".yaml", ".template", ".yml", ".json")
+
+
+@dataclass(frozen=True)
+class Source:
+    template: str
+    files: Mapping[str, str] = field(default_factory=dict)
+    environment: Values = field(default_factory=dict)
+    environment_files: tuple[str, ...] = ()
+    parameters: Values = field(default_factory=dict, repr=False)
+    name: str = UNNAMED
+
+
+def beside(naming_file: str, name: str) -> str:
+    """The path or URL that `name` means when it is written in `naming_file`."""
+    if "://" in name:
+        return name
+    if "://" not in naming_file:
+        return posixpath.normpath(posixpath.join(posixpath.dirname(naming_file), name))
+    try:
+        return urljoin(naming_file, name)
+    except ValueError:
+        return name
+
+
+def looks_like_template(text: str) -> bool:
+    return "heat_template_version" in text or "TemplateFormatVersion" in text
+
+
+class Files:
+    def __init__(self, source: Source, limits: Limits) -> None:
+        self.texts = {source.name: source.template, **source.files}
+        # A root that has a name came from a folder, where a file means its neighbour before a namesake at the top.
+        self._neighbours_first = source.name != UNNAMED
+        check_sizes({name: len(text) for name, text in self.texts.items()}, limits)
+
+    def find(self, name: str, naming_file: str) -> str | None:
+        """The key of the file, if it was sent."""
+        if name in self.texts and not self._neighbours_first:
+            return name
+        near = beside(naming_file, name)
+        spellings = (near, name, f"./{near}", unquote(near), quote(near, safe=":/"))
+        return next((key for key in spellings if key in self.texts), None)
+
+    def require(self, name: str, naming_file: str) -> str:
+        if (key := self.find(name, naming_file)) is None:
+            hint = suggest(name, self.texts) or "Send it along with the template."
+            raise Mistake(f"the file {quoted(name)} is not among the files that were sent", hint)
+        return key

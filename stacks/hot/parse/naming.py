@@ -1,0 +1,59 @@
+"""The files that a template or an environment names."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from stacks.hot.limits import DEFAULT_LIMITS, Limits
+from stacks.hot.parse.dialects import VERSION_KEYS
+from stacks.hot.parse.documents import parse_document
+from stacks.hot.parse.files import TEMPLATE_SUFFIXES, beside
+
+
+def named_files(text: str, file: str, limits: Limits = DEFAULT_LIMITS) -> list[str]:
+    """Each file's path or URL, resolved against `file`. Raises `Invalid` if the text cannot be parsed.
+
+    A name that a function computes cannot be listed, and a listed file may be in a branch that is not taken.
+    """
+    return files_in(parse_document(text, file, limits), file)
+
+
+def files_in(data: Any, file: str) -> list[str]:
+    if is_template(data):
+        return list(dict.fromkeys(beside(file, name) for name in _in_template(data)))
+    registry = data.get("resource_registry") if isinstance(data, dict) else None
+    return list(dict.fromkeys(_in_registry(registry, file)))
+
+
+def is_template(data: Any) -> bool:
+    return isinstance(data, dict) and any(key in data for key in VERSION_KEYS)
+
+
+def registry_base(entries: Mapping[str, Any], file: str) -> str:
+    """What the names in a registry's entries are relative to."""
+    base = entries.get("base_url")
+    return base.removesuffix("/") + "/" if isinstance(base, str) else file
+
+
+def names_template(value: Any) -> bool:
+    return isinstance(value, str) and value.endswith(TEMPLATE_SUFFIXES)
+
+
+def _in_template(value: Any) -> Iterator[str]:
+    if isinstance(value, list):
+        for item in value:
+            yield from _in_template(item)
+    elif isinstance(value, dict):
+        for key, item in value.items():
+            if (key == "get_file" and isinstance(item, str)) or (key in ("type", "Type") and names_template(item)):
+                yield item
+            elif key == "resources" and isinstance(item, list):  # a ResourceChain lists types
+                yield from filter(names_template, item)
+            yield from _in_template(item)
+
+
+def _in_registry(entries: Any, file: str) -> Iterator[str]:
+    if isinstance(entries, dict):
+        for target in entries.values():
+            yield from _in_registry(target, registry_base(entries, file))
+    elif names_template(entries):
+        yield beside(file, entries)

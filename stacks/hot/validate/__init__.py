@@ -1,0 +1,1 @@
+"""Finds what is wrong with a template before anything is changed."""

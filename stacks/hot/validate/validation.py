@@ -1,0 +1,53 @@
+"""Finds all that is wrong with a program, before anything is changed."""
+
+from dataclasses import dataclass, field, replace
+
+from stacks.hot.evaluate.definitions import Identity
+from stacks.hot.problems import Problem
+from stacks.hot.program import Program
+from stacks.hot.validate.lookups import Lookup
+from stacks.hot.validate.walk import Walk
+
+
+@dataclass(frozen=True)
+class Report:
+    problems: list[Problem]  # any one of them refuses the stack
+    lookups: list[Lookup]  # each kind and text once
+    kinds_made: frozenset[str]
+    services: frozenset[str]
+    warnings: list[Problem] = field(default_factory=list)
+
+
+def validate(
+    program: Program, identity: Identity, *, require_parameters: bool = True, judge_values: bool = False
+) -> Report:
+    """Without `require_parameters` the values are still to be chosen, as in Heat's POST /validate.
+
+    A missing one is then UNKNOWN, and a problem that other values could cure is only a warning. So is one in
+    what a nested template gives to another, which Heat does not look at. `judge_values` keeps both as problems.
+    """
+    walk = program.walk(identity, require_parameters=require_parameters)
+    files = {file: n for n, file in enumerate(dict.fromkeys(problem.file for problem in walk.findings.problems))}
+    problems = sorted(walk.findings.problems, key=lambda problem: (files[problem.file], problem.line))
+    excused: set[Problem] = set()
+    if problems and not (require_parameters or judge_values):
+        excused = _curable(program, identity, walk) | walk.findings.handed_down
+    warnings = [replace(problem, warning=True) for problem in problems if problem in excused]
+    return Report(
+        [problem for problem in problems if problem not in excused],
+        list(walk.findings.lookups.values()),
+        frozenset(kind.kind for kind in walk.findings.types if kind.kind),
+        frozenset(kind.service for kind in walk.findings.types if kind.service),
+        list(dict.fromkeys([*program.warnings, *walk.findings.warnings, *warnings])),
+    )
+
+
+def _curable(program: Program, identity: Identity, walk: Walk) -> set[Problem]:
+    """The problems that go away when the root's values are unknown, with its conditions decided as they were."""
+    if walk.root is None:
+        return set()
+    root = walk.root.scope
+    root.forget_parameters()
+    again = Walk(lambda: root, program.limits, identity)
+    places = {(problem.file, problem.path) for problem in again.findings.problems}
+    return {problem for problem in walk.findings.problems if again.root and (problem.file, problem.path) not in places}

@@ -1,0 +1,178 @@
+"""Goes through the whole tree with every resource's values unknown, and tallies all that it finds."""
+
+import json
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from enum import Enum, auto
+
+from resources.contract import ContainerType, Declaration, Failure, Group, ResourceType, Undecided
+from resources.schema import Where
+from resources.values import UNKNOWN, Unknown, Values, has_unknown, secrets_in
+from stacks.hot.evaluate import properties
+from stacks.hot.evaluate.definitions import Definition, Evaluated, Identity
+from stacks.hot.evaluate.frame import Frame
+from stacks.hot.evaluate.readers import NothingYet, Unknowns
+from stacks.hot.evaluate.scope import Scope
+from stacks.hot.limits import Limits, weigh
+from stacks.hot.parse.template import Template
+from stacks.hot.problems import Exceeded, Misfit, Mistake
+from stacks.hot.validate import lookups, siblings
+from stacks.hot.validate.findings import Findings
+
+
+class Made(Enum):
+    """Whether the resources that are being looked at will exist."""
+
+    SURELY = auto()
+    PERHAPS = auto()  # so nothing is looked up in the cloud for them
+    NEVER = auto()  # they are an empty group's, so what is wrong with them is only a warning
+
+    def unless(self, doubt: bool) -> "Made":
+        return Made.PERHAPS if doubt and self is Made.SURELY else self
+
+
+@dataclass(frozen=True, slots=True)
+class Visit:
+    scope: Scope
+    inside: Mapping[str, "Visit"]  # each template and group in it
+    resources: int  # in it and below it
+    given: Values = field(default_factory=dict)  # the known properties that a nested template was given
+
+
+class Walk:
+    def __init__(self, root: Callable[[], Scope], limits: Limits, identity: Identity) -> None:
+        self.findings = Findings(limits)
+        self.root: Visit | None = None  # None if a limit cut the walk short
+        self._limits = limits
+        self._nested_identity = replace(identity, stack_name=UNKNOWN, stack_id=UNKNOWN)
+        self._visits: dict[object, Visit] = {}
+        self._checked: set[tuple[Template, Made]] = set()
+        try:
+            self.root = self._visit(root(), Made.SURELY)
+        except Exceeded as error:
+            self.findings.problems |= dict.fromkeys(problem for problem in error.problems if not problem.warning)
+
+    def _visit(self, scope: Scope, made: Made) -> Visit:
+        self.findings.note(scope.parameter_problems + scope.problems, excused=made is Made.NEVER)
+        if len(scope.place.above) > 1:
+            self.findings.handed_down.update(scope.parameter_problems)
+        reader, inside, before = Unknowns(scope.definitions), {}, self.findings.resources
+        if scope.template:
+            self._check_parameters(scope, scope.template, made)
+            self._check_declarations(scope, scope.template, made)
+        for name, definition in scope.definitions.items():
+            frame = Frame(scope.setting, reader)
+            if visit := self._check_resource(scope, definition, frame, made.unless(name in scope.undecided)):
+                inside[name] = visit
+            self.findings.resources += 1
+            self._close(frame, definition.resource.where, made)
+        for output in scope.template.outputs.values() if scope.template else ():
+            frame = Frame(scope.setting, reader, tolerated=(Misfit,))
+            scope.output(output, frame)
+            self._close(frame, output.where, made)
+        return Visit(scope, inside, self.findings.resources - before)
+
+    def _close(self, frame: Frame, where: Where, made: Made) -> None:
+        self.findings.note(frame.problems, excused=made is Made.NEVER)
+        self.findings.computed += frame.spent
+        self.findings.check_limits(frame.setting.document, where)
+
+    def _check_parameters(self, scope: Scope, template: Template, made: Made) -> None:
+        for name, parameter in template.parameters.items():
+            if parameter.hidden:
+                self.findings.secrets |= secrets_in(scope.parameters[name])
+            for kind, text in lookups.in_parameter(parameter, scope.parameters[name]) if made is Made.SURELY else ():
+                self.findings.look_up(kind, text, template.document, (template.dialect.words["parameters"], name), name)
+
+    def _check_declarations(self, scope: Scope, template: Template, made: Made) -> None:
+        """The defaults and conditions, used or not. Once is enough for those that are not."""
+        if (template, made) in self._checked:
+            return
+        self._checked.add((template, made))
+        self.findings.note(template.warnings)
+        # Heat never evaluates a condition that nothing uses, so what is wrong with its values is only a warning.
+        frame, words = Frame(scope.setting, NothingYet(), tolerated=(Misfit,)), template.dialect.words
+        for name in template.conditions:
+            frame.holds(name, (words["conditions"], name))
+            self.findings.check_limits(template.document, (words["conditions"], name))
+        for name, parameter in template.parameters.items():
+            try:
+                if name not in scope.place.library.environment.parameter_defaults:
+                    parameter.check_default(self._limits, scope.setting.bounded)
+            except Mistake as mistake:
+                frame.report((words["parameters"], name), mistake)
+        self._close(frame, (), made)
+
+    def _check_resource(self, scope: Scope, definition: Definition, frame: Frame, made: Made) -> Visit | None:
+        evaluated, kind = properties.evaluate(definition, scope.dialect, frame), definition.implementation
+        if isinstance(kind, Template):
+            self.findings.note(frame.problems, excused=made is Made.NEVER)
+            return self._check_nested(scope, definition, evaluated, made)
+        if isinstance(kind, ResourceType) and made is not Made.NEVER:
+            self.findings.types.add(kind)
+        if frame.problems:
+            return None
+        siblings.check(scope, definition, kind, frame)
+        if made is Made.SURELY:
+            self._note_lookups(scope, definition, kind, evaluated)
+        if not isinstance(kind, ContainerType) or definition.external_id is not None:
+            return None
+        try:
+            return self._check_group(scope, definition, kind, evaluated, made)
+        except Exceeded:
+            raise
+        except Failure as error:
+            frame.report(definition.resource.where, Mistake(str(error)))
+        except Mistake as mistake:
+            frame.report(definition.resource.where, mistake)
+        except Undecided:
+            pass
+        return None
+
+    def _note_lookups(self, scope: Scope, definition: Definition, kind: Declaration, evaluated: Evaluated) -> None:
+        for wanted, text, name in (
+            () if kind.any_property else lookups.in_properties(kind.properties, evaluated.written)
+        ):
+            where = (*definition.resource.where, scope.dialect.words["properties"], name)
+            self.findings.look_up(wanted, text, definition.document, where)
+
+    def _check_nested(self, scope: Scope, definition: Definition, evaluated: Evaluated, made: Made) -> Visit:
+        """Templates that are given the same are visited once, however often they are included."""
+        given = json.dumps([evaluated.written, evaluated.metadata, evaluated.update_policy])
+        self.findings.computed += len(given)
+        key = (definition.implementation, scope.place.registry, definition.entry, len(scope.place.above), given, made)
+        if not definition.entries.parts and (visit := self._visits.get(key)):
+            self.findings.resources += visit.resources
+            return visit
+        nested = scope.unchecked_nested(definition, evaluated, self._nested_identity)
+        known = {name: value for name, value in evaluated.written.items() if not has_unknown(value)}
+        visit = replace(self._visit(nested, made), given=known)
+        if not (nested.parameter_problems or definition.entries.parts):
+            self._visits[key] = visit
+        return visit
+
+    def _check_group(
+        self, scope: Scope, definition: Definition, kind: ContainerType, evaluated: Evaluated, made: Made
+    ) -> Visit | None:
+        values = properties.with_defaults(kind.properties, evaluated.written)
+        sample = {n: member for n, member in kind.sample(values).items() if not isinstance(member.type_name, Unknown)}
+        size = _size(kind, values)
+        if not size and made is Made.NEVER:
+            return None  # a template may include itself through a group that ends up empty
+        members = scope.unchecked_group(definition, sample, size or 1)
+        visit = self._visit(members, Made.NEVER if size == 0 else made.unless(size is None))
+        copies = 1 if size is None else size // max(len(sample), 1)
+        self.findings.resources += visit.resources * (copies - 1) if sample else copies
+        self.findings.computed += copies * weigh([member.properties for member in sample.values()], self._limits)
+        return visit
+
+
+def _size(kind: ContainerType, values: Values) -> int | None:
+    """Expands the group with its members' properties left out, which could be large and do not change its size."""
+    hollow: Values = {
+        k: v | {"properties": {}} if isinstance(v, dict) and "properties" in v else v for k, v in values.items()
+    }
+    try:
+        return len(kind.expand(Group(hollow, policy=properties.with_defaults(kind.update_policy, {}))).members)
+    except (Undecided, Failure):
+        return None

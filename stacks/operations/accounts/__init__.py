@@ -1,0 +1,1 @@
+"""Users, projects and their API secrets."""

@@ -1,0 +1,109 @@
+"""API secrets: making, listing and revoking them, and finding out whose one is."""
+
+import hashlib
+import secrets
+from dataclasses import dataclass
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from stacks.engine.runtime.clouds import region_of
+from stacks.engine.runtime.guests import public_url
+from stacks.models import ApiSecret, Membership, Project, Role, rows
+from stacks.operations.access import Actor, actor_for
+from stacks.operations.errors import Absent, Conflict
+
+DEFAULT_REGION = "RegionOne"
+
+_HOLDER = """
+    SELECT u.id, u.username, u.is_superuser, m.role, {}
+    FROM stacks_apisecret s
+    JOIN stacks_project ON stacks_project.id = s.project_id
+    JOIN auth_user u ON u.id = s.user_id
+    LEFT JOIN stacks_membership m ON m.id = s.membership_id
+    WHERE s.id = %s AND u.is_active AND (u.is_superuser OR m.role IS NOT NULL)
+"""
+
+
+@dataclass(frozen=True)
+class Principal:
+    """Whom a credential stands for."""
+
+    actor: Actor
+    user_id: str
+    secret_id: str = ""
+    superuser: bool = False
+
+
+def make_secret(user: User, project: Project, label: str = "") -> tuple[ApiSecret, str]:
+    """Returns the secret's row and its text, which cannot be had again."""
+    actor_for(user, project)
+    if project.in_keystone:
+        raise Conflict(f"Clients of project {project.name} sign in to Keystone, so it has no API secrets.")
+    text = secrets.token_hex(32)
+    membership = Membership.objects.filter(user=user, project=project).first()
+    fields = {"membership": membership, "label": label[:255], "digest": _digest(text)}
+    return ApiSecret.objects.create(user=user, project=project, **fields), text
+
+
+def secrets_of(actor: Actor) -> QuerySet[ApiSecret]:
+    """A member's own secrets for the project; for an admin, everybody's."""
+    listed = ApiSecret.objects.filter(project=actor.project).select_related("user").order_by("created_at")
+    return listed if actor.may(Role.ADMIN) else listed.filter(user__username=actor.name)
+
+
+def revoke_secret(actor: Actor, secret_id: str) -> None:
+    """The tokens that were issued for it stop working at once."""
+    if not secrets_of(actor).filter(id=secret_id).delete()[0]:
+        raise Absent("There is no such API secret.")
+
+
+def sign_in(text: str) -> Principal | None:
+    found = ApiSecret.objects.filter(digest=_digest(text)).values_list("id", flat=True).first()
+    if found is None:
+        return None
+    ApiSecret.objects.filter(id=found).update(used_at=timezone.now())
+    return principal_of(found)
+
+
+def principal_of(secret_id: str) -> Principal | None:
+    """As things stand now, in one query."""
+    for user_id, name, superuser, role, *project in rows.fetch(_HOLDER.format(rows.columns_of(Project)), secret_id):
+        actor = Actor(name, rows.built(Project, project), Role.ADMIN if superuser else Role(role))
+        return Principal(actor, str(user_id), secret_id, bool(superuser))
+    return None
+
+
+def api_operator(name: str, project: Project) -> User:
+    """An account for scripts, made an operator of the project when it is first asked for. It has no password."""
+    with transaction.atomic():
+        if user := User.objects.filter(username=name).first():
+            return user
+        user = User.objects.create_user(name)
+        Membership.objects.create(user=user, project=project, role=Role.OPERATOR)
+        return user
+
+
+def cloud_entry(user: User, project: Project, text: str) -> dict[str, Any]:
+    """The entry of clouds.yaml that signs in with a secret."""
+    auth = {
+        "auth_url": f"{public_url()}/identity/v3",
+        "username": user.username,
+        "password": text,
+        "project_name": project.name,
+        "user_domain_name": "Default",
+        "project_domain_name": "Default",
+    }
+    return {"auth": auth, "region_name": region_in(project), "identity_api_version": 3}
+
+
+def region_in(project: Project) -> str:
+    return region_of(project) or DEFAULT_REGION
+
+
+def _digest(text: str) -> str:
+    """A secret has 256 random bits, so a slow hash would add nothing."""
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()

@@ -1,0 +1,1 @@
+"""Sets up, examines and rekeys an installation."""

@@ -1,0 +1,65 @@
+"""The operations that leave the revision alone: check, force-recover, suspend, resume and snapshots."""
+
+from stacks.engine.lifecycle.start import start_operation, target_of
+from stacks.models import Operation, OperationKind, Role, Snapshot, Stack
+from stacks.operations.access import Actor
+from stacks.operations.errors import Absent, Conflict
+from stacks.operations.stacks.locking import locked
+
+
+def check(actor: Actor, stack: Stack) -> Operation:
+    """Looks at every resource, and changes nothing in the cloud."""
+    return _when_idle(actor, stack, OperationKind.CHECK)
+
+
+def force_recover(actor: Actor, stack: Stack, reason: str = "") -> Operation:
+    """Stops whatever runs, looks at everything and makes the records true. Changes nothing in the cloud."""
+    with locked(actor, stack, Role.OPERATOR) as fresh:
+        return start_operation(fresh, Operation(kind=OperationKind.RECOVER, actor=actor.name, reason=reason))
+
+
+def suspend(actor: Actor, stack: Stack) -> Operation:
+    return _when_idle(actor, stack, OperationKind.SUSPEND)
+
+
+def resume(actor: Actor, stack: Stack) -> Operation:
+    return _when_idle(actor, stack, OperationKind.RESUME)
+
+
+def take_snapshot(actor: Actor, stack: Stack, name: str = "") -> Snapshot:
+    with locked(actor, stack, idle=True) as fresh:
+        if fresh.failure_id or fresh.good is None:
+            raise Conflict(f"Stack {fresh.name} is between revisions. Go forward or back before taking a snapshot.")
+        snapshot = Snapshot.objects.create(stack=fresh, revision=fresh.good, name=name[:255])
+        start_operation(fresh, Operation(kind=OperationKind.SNAPSHOT, actor=actor.name, snapshot_id=snapshot.id))
+        return snapshot
+
+
+def restore_snapshot(actor: Actor, stack: Stack, snapshot_id: str) -> Operation:
+    with locked(actor, stack, idle=True) as fresh:
+        snapshot = _snapshot(fresh, snapshot_id)
+        if snapshot.status != "COMPLETE":
+            raise Conflict(f"Snapshot {snapshot.id} is not complete.")
+        operation = Operation(
+            kind=OperationKind.RESTORE, actor=actor.name, revision=snapshot.revision, snapshot_id=snapshot.id
+        )
+        return start_operation(fresh, operation, target_of(fresh, snapshot.revision))
+
+
+def delete_snapshot(actor: Actor, stack: Stack, snapshot_id: str) -> Operation:
+    with locked(actor, stack, idle=True) as fresh:
+        snapshot = _snapshot(fresh, snapshot_id)
+        return start_operation(
+            fresh, Operation(kind=OperationKind.DROP_SNAPSHOT, actor=actor.name, snapshot_id=snapshot.id)
+        )
+
+
+def _when_idle(actor: Actor, stack: Stack, kind: OperationKind) -> Operation:
+    with locked(actor, stack, idle=True) as fresh:
+        return start_operation(fresh, Operation(kind=kind, actor=actor.name))
+
+
+def _snapshot(stack: Stack, snapshot_id: str) -> Snapshot:
+    if snapshot := stack.snapshots.filter(id=snapshot_id).first():
+        return snapshot
+    raise Absent(f"Stack {stack.name} has no snapshot {snapshot_id}.")

@@ -1,0 +1,105 @@
+"""Signals to resources, and what guests poll. A guest's credential is the signed URL of one record."""
+
+import time
+from typing import Any
+
+from django.db import transaction
+
+from resources.contract import Failure, ResourceType
+from resources.values import Values
+from stacks.engine.evaluate.programs import limits
+from stacks.engine.lifecycle import inbox
+from stacks.engine.runtime.contexts import context_in_request
+from stacks.engine.runtime.guests import record_id_in
+from stacks.engine.runtime.secrets import Scrubber
+from stacks.engine.state.declarations import declaration_of
+from stacks.hot import HOOKS
+from stacks.hot.limits import weigh
+from stacks.hot.problems import Mistake
+from stacks.models import Event, EventData, Role, Stack, StoredRecord
+from stacks.operations.access import Actor
+from stacks.operations.errors import Absent, BadRequest
+from stacks.plan.paths import name_of, parent_of
+from stacks.plan.record import Record, shown_record
+
+
+def signal(actor: Actor, stack: Stack, path: str, message: Any) -> None:
+    """`{"unset_hook": NAME}` clears a hook, as in Heat. Anything else goes to the resource."""
+    actor.require(Role.OPERATOR, stack)
+    _require_within_limits(message)
+    if isinstance(message, dict) and "unset_hook" in message:
+        clear_hook(actor, stack, path, message["unset_hook"])
+    else:
+        _deliver(stack, record_at(stack, path), message)
+
+
+def clear_hook(actor: Actor, stack: Stack, path: str, hook: Any) -> None:
+    actor.require(Role.OPERATOR, stack)
+    if hook not in HOOKS:
+        raise BadRequest(f"Invalid hook type {hook}. The hooks are: {', '.join(HOOKS)}.")
+    if waiting_hooks(stack).get(path) != hook:
+        raise BadRequest(f'The "{hook}" hook is not defined on {name_of(path)}, or nothing waits at it.')
+    inbox.clear_hook(stack, path, hook)
+
+
+def waiting_hooks(stack: Stack) -> dict[str, str]:
+    """The hook at which each paused path waits."""
+    return dict(stack.operation.notes.get("hooks", {})) if stack.busy and stack.operation else {}
+
+
+def guest_signal(credential: str, message: Any) -> None:
+    _require_within_limits(message)
+    _deliver(*_guest(credential, "signal"), message)
+
+
+def guest_metadata(credential: str) -> Values:
+    return _metadata(*_guest(credential, "metadata"))
+
+
+def metadata(actor: Actor, stack: Stack, path: str) -> Values:
+    """Secrets in it are marked."""
+    actor.require(Role.VIEWER, stack)
+    return _metadata(stack, record_at(stack, path))
+
+
+def record_at(stack: Stack, path: str) -> Record:
+    if records := stack.stored_records.all().filter(parent=parent_of(path), path=path).records():
+        return shown_record(records)
+    raise Absent(f"There is no resource at {path}.")
+
+
+def _require_within_limits(message: Any) -> None:
+    try:
+        weigh(message, limits())
+    except Mistake as error:
+        raise BadRequest(f"The signal is refused: {error}.") from None
+
+
+def _guest(credential: str, purpose: str) -> tuple[Stack, Record]:
+    row = StoredRecord.objects.select_related("stack__project").filter(id=record_id_in(credential, purpose)).first()
+    if row is None:
+        raise Absent("This address is not valid, or its resource no longer exists.")
+    return row.stack, row.record
+
+
+def _metadata(stack: Stack, record: Record) -> Values:
+    kind = declaration_of(record)
+    if not isinstance(kind, ResourceType):
+        return record.metadata
+    return kind.metadata(context_in_request(stack, record), record.thing)
+
+
+def _deliver(stack: Stack, record: Record, message: Any) -> None:
+    kind, scrub = declaration_of(record), Scrubber(lambda: (stack.parameters, record.values, record.attributes))
+    if not isinstance(kind, ResourceType):
+        raise BadRequest(f"{record.type_name} takes no signals.")
+    with transaction.atomic():
+        fresh = Stack.objects.select_for_update().get(id=stack.id)
+        try:
+            received = kind.signal(context_in_request(stack, record), record.thing, message)
+        except Failure as error:
+            raise BadRequest(scrub(str(error))) from None
+        reason = scrub(received.reason or "Signal received")
+        event = EventData(time.time(), record.path, "SIGNAL", "COMPLETE", reason, record.type_name, record.physical_id)
+        Event.objects.store(stack.id, fresh.operation_id if fresh.busy else None, [event])
+        inbox.signalled(fresh, received.adjustment)

@@ -1,0 +1,1 @@
+"""Fetches and validates what a stack is made from."""

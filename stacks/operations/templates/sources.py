@@ -1,0 +1,89 @@
+"""Sources that a request does not spell out in full: those at a URL, and changes to a stack's own."""
+
+import json
+from collections.abc import Collection
+from dataclasses import replace
+from typing import Any
+
+from django.conf import settings
+
+from resources.values import Values, plain
+from stacks.engine.evaluate.programs import limits, load_program
+from stacks.hot import Source, named_files, parse_environment
+from stacks.hot.parse.bundle import decode
+from stacks.hot.parse.files import TEMPLATE_SUFFIXES, UNNAMED
+from stacks.hot.parse.merging import overlay
+from stacks.hot.parse.naming import files_in
+from stacks.models import Role, Stack
+from stacks.operations.access import Actor
+from stacks.operations.errors import BadRequest
+from stacks.operations.stacks.changes import forward_revision
+from stacks.operations.templates.fetching import fetch
+
+MOST_FETCHED = 100
+WEB = ("http://", "https://")
+
+
+def read_environment(given: str | Values) -> Values:
+    return parse_environment(given, "environment", limits()) if isinstance(given, str) else given
+
+
+def document_text(content: Any) -> str:
+    """Clients send a file as its text, or as the data that it holds."""
+    return content if isinstance(content, str) else json.dumps(content, ensure_ascii=False)
+
+
+def fetched_template(url: str) -> str:
+    return decode(fetch(url, limits().file_size), url)
+
+
+def with_fetched_files(source: Source) -> Source:
+    """Adds the files that the source names by URL and does not bring."""
+    if not settings.ANNEAL_ALLOWED_URL_HOSTS:
+        return source
+    files, fetched, environments = dict(source.files), 0, set(source.environment_files)
+    waiting = [*named_files(source.template, source.name, limits()), *files_in(dict(source.environment), source.name)]
+    waiting = list(dict.fromkeys([*waiting, *source.environment_files]))
+    for name in waiting:
+        if name not in files and name.startswith(WEB):
+            fetched += 1
+            if fetched > MOST_FETCHED or sum(map(len, files.values())) > limits().total_size:
+                raise BadRequest("Too much is named by URL. Send the files in the request.")
+            files[name] = fetched_template(name)
+        if name in files and (name in environments or "heat_template_version" in files[name]) and _is_document(name):
+            waiting += [inner for inner in named_files(files[name], name, limits()) if inner not in waiting]
+    return replace(source, files=files)
+
+
+def patched(actor: Actor, stack: Stack, patch: Source, cleared: Collection[str] = ()) -> Source:
+    """The stack's source with what `patch` brings laid over it. An empty template keeps the stack's."""
+    actor.require(Role.OPERATOR, stack)
+    old = (stack.revision or forward_revision(stack)).source()
+    if not (patch.template or patch.environment or patch.environment_files or cleared):
+        return replace(old, files={**old.files, **patch.files}, parameters={**old.parameters, **patch.parameters})
+    kept = {name: text for name, text in old.files.items() if name not in old.environment_files}
+    name = old.name if patch.name == UNNAMED else patch.name
+    new = replace(patch, template=patch.template or old.template, files={**kept, **patch.files}, name=name)
+    earlier = _flattened(old, load_program(Source(new.template, name=name)).template.parameters.keys() - set(cleared))
+    return with_fetched_files(replace(new, environment=laid_over(earlier, patch.environment)))
+
+
+def _flattened(source: Source, parameters: Collection[str]) -> dict[str, Any]:
+    """All that the source's environments and parameters say, as one environment that later ones override."""
+    merged: dict[str, Any] = plain(load_program(source).environment.as_dict())
+    return merged | {"parameters": {name: value for name, value in merged["parameters"].items() if name in parameters}}
+
+
+def laid_over(old: dict[str, Any], new: Values) -> dict[str, Any]:
+    """A parameter's new value replaces the old one whole. A section of the wrong kind is left for validation."""
+    merged = dict(old)
+    for name, section in new.items():
+        if isinstance(section, dict) and isinstance(old.get(name), dict):
+            merged[name] = overlay(old[name], section) if name == "resource_registry" else old[name] | section
+        elif section:
+            merged[name] = section
+    return merged
+
+
+def _is_document(name: str) -> bool:
+    return name.endswith((*TEMPLATE_SUFFIXES, ".env"))

@@ -27,6 +27,7 @@ class Existing:
 
     reference: Any  # what `get_resource` gives
     failed: bool = False  # its last action failed, or it is broken, missing or marked unhealthy
+    ids: frozenset[str] = frozenset()  # of all its own things, nested, unfinished and replaced ones too, and its stack
 
 
 @dataclass(frozen=True)

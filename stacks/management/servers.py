@@ -9,7 +9,7 @@ from argparse import ArgumentParser
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from importlib import import_module
-from typing import Any, cast
+from typing import Any
 from urllib.parse import urlsplit
 from wsgiref.types import WSGIApplication
 
@@ -21,7 +21,6 @@ from waitress.server import create_server
 from resources.registry import all_types
 from stacks.api.identity import sandbox_caller
 from stacks.management.home import note, noted
-from stacks.management.request_threads import RequestThreads
 from stacks.sandbox import Caller, Sandbox
 
 LOOPBACK = "127.0.0.1"
@@ -98,7 +97,7 @@ def _serving(application: WSGIApplication, listener: socket.socket, threads: int
     server: Any = create_server(
         application,
         sockets=[listener],
-        _dispatcher=cast(Any, RequestThreads(threads)),  # not a documented option: waitress has it for its tests
+        threads=threads,
         ident="",
         connection_limit=900,
         asyncore_use_poll=True,

@@ -91,7 +91,6 @@ MIDDLEWARE = [
     "stacks.web.policy.content_security",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "stacks.api.versions.negotiate",
-    "stacks.web.pacing.pace_refreshes",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
@@ -156,5 +155,6 @@ LOGGING = {
         "stacks": {"level": _LOG_LEVEL},
         "resources": {"level": _LOG_LEVEL},
         "django": {"handlers": [], "level": "ERROR"},
+        "waitress.queue": {"level": "ERROR"},  # it warns of every request that has to wait for a thread
     },
 }

@@ -19,8 +19,7 @@ from stacks.models import Project, Role, Stack
 from stacks.operations.access import Actor, actor_for
 from stacks.operations.errors import Absent, Conflict, Forbidden, Refusal, Unavailable
 from stacks.web import keystone
-from stacks.web.pacing import is_refresh
-from stacks.web.pages import LAST_PROJECT, page, unchanged, user_of, version_of
+from stacks.web.pages import LAST_PROJECT, is_refresh, page, unchanged, user_of, version_of
 
 View = Callable[..., HttpResponse]
 GET, POST, BOTH = ("GET", "HEAD"), ("POST",), ("GET", "HEAD", "POST")

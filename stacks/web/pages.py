@@ -11,7 +11,6 @@ from django.shortcuts import render
 
 from stacks.models import Project, Role, Stack
 from stacks.operations.access import Actor, actor_for
-from stacks.web.pacing import is_refresh, timetable
 
 LAST_PROJECT = "project"  # in the session
 
@@ -45,9 +44,12 @@ def page(request: HttpRequest, actor: Actor | None, template: str, **context: An
     }
     if is_refresh(request):
         shell["messages"] = ()  # they wait for a page that will show them
-    elif context.get("version") is not None:
-        shell["first_pause"] = f"{timetable.book_first(time.monotonic()):.3f}"
     return render(request, template, shell | context, status=status)
+
+
+def is_refresh(request: HttpRequest) -> bool:
+    """True if a live page sent this request to update itself: see `static/js/live.js`."""
+    return "X-Version" in request.headers
 
 
 def unchanged(request: HttpRequest, version: object) -> HttpResponse | None:

@@ -12,8 +12,9 @@ import requests
 from tests.processes.installation import PASSWORD
 
 BUSY_SECONDS, IDLE_SECONDS = 0.5, 2.0  # between refreshes
+BACKOFF, LONGEST_SECONDS = 30, 10.0
 STAY_SECONDS = 10.0  # on one page, before its reader opens another
-LIVE = re.compile(r'id="live"[^>]* data-version="([^"]*)" data-pause="([^"]*)"')
+LIVE = re.compile(r'id="live"[^>]* data-version="([^"]*)"')
 TABS = ("", "", "events", "graph", "history")
 
 
@@ -22,7 +23,6 @@ class Fetch:
     path: str
     status: int  # 0 if there was no answer
     seconds: float
-    pause: float  # that the server asked for
 
 
 def sign_in(url):
@@ -49,13 +49,11 @@ def watch(url, cookie, pages, until, seed):
         while time.monotonic() < leaves:
             fetch, text = _fetch(connection, path, headers)
             fetches.append(fetch)
-            asked = fetch.pause
             if fetch.status == 200:
-                version, first_pause = LIVE.search(text).groups()
-                asked = asked or float(first_pause)
-                headers |= {"X-Version": version, "HX-Request": "true"}
+                headers |= {"X-Version": LIVE.search(text)[1], "HX-Request": "true"}
                 pause = BUSY_SECONDS if 'class="status busy' in text else IDLE_SECONDS
-            time.sleep(max(0, min(max(pause, asked), leaves - time.monotonic())))
+            backoff = min(BACKOFF * fetch.seconds, LONGEST_SECONDS)
+            time.sleep(max(0, min(max(pause, backoff), leaves - time.monotonic())))
     connection.close()
     return fetches
 
@@ -65,8 +63,8 @@ def _fetch(connection, path, headers):
     try:
         connection.request("GET", path, headers=headers)
         answer = connection.getresponse()
-        status, text, pause = answer.status, answer.read().decode(), float(answer.getheader("X-Pause", 0))
+        status, text = answer.status, answer.read().decode()
     except (OSError, http.client.HTTPException):
         connection.close()
-        status, text, pause = 0, "", 0
-    return Fetch(path, status, time.monotonic() - began, pause), text
+        status, text = 0, ""
+    return Fetch(path, status, time.monotonic() - began), text

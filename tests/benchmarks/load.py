@@ -93,7 +93,6 @@ def report(outcomes, running, fetches, logs, seconds):
     print(f"Operations       {outcomes.total()} ended, {outcomes.total() / seconds:.1f} a second, {failed} failed")
     print(f"Page requests    {len(fetches)}, {len(fetches) / seconds:.0f} a second, {refused.total()} failed")
     print(f"Pages drawn      {len(drawn)}: median {percentiles[49]:.0f} ms, 95th percentile {percentiles[94]:.0f} ms")
-    print(f"Pause asked for  median {statistics.median(fetch.pause for fetch in fetches if fetch.pause):.1f} s")
     print(f"Locks reported   {locks}")
     for (status, path), count in refused.most_common(5):
         print(f"  {count} times {status or 'no answer'} for {path}")

@@ -1,7 +1,7 @@
 """Times every page of the dashboard with 5,000 stacks, one of which has 1,000 resources and 100,000 events.
 
 Run it as `python -m tests.benchmarks.pages [ROUTE ...]`. It works in a home and a SQLite database of its own. It exits
-with 1 if a page takes more than 200 ms of CPU, or more queries than it does in a small project.
+with 1 if a page takes more queries than it does in a small project, or, unless it is a preview, over 200 ms of CPU.
 """
 
 import os

@@ -15,11 +15,12 @@ from django.urls import reverse
 
 from stacks.models import Project, Role
 from stacks.operations.access import Actor
+from stacks.operations.repairs import REPAIRS
 from tests.benchmarks import crowd
 from tests.fixtures.sandbox import Operator, serving
 from tests.web.routes import World
 
-BUDGET = 200  # milliseconds of CPU
+BUDGET = 200  # milliseconds of CPU; not for a repair's preview, which walks the whole stack
 RUNS = 3
 # What is slowest: a search that finds nothing, and the last page.
 SEARCHED = {"stacks", "stack", "events", "troubled", "leftovers", "audit", "types"}
@@ -86,7 +87,7 @@ def _costs(client, world, routes, runs):
 
 def _report(cost, base):
     faults = {
-        "slow": cost.cpu > BUDGET,
+        "slow": cost.cpu > BUDGET and cost.label.split()[0] not in REPAIRS,
         f"{base.queries} queries when small": cost.queries > base.queries,
         "failed": cost.status >= 400,
     }

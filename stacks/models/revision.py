@@ -27,7 +27,7 @@ class RevisionQuerySet(models.QuerySet["Revision"]):
             "environment_files": list(source.environment_files),
             "parameters": source.parameters,
         }
-        latest = rows.first(Revision, "stack_id = %s ORDER BY number DESC LIMIT 1", stack.id)
+        latest = self.filter(stack=stack).order_by("-number").first()
         if latest and (latest.template, latest.files, json.dumps(latest.inputs)) == (
             template,
             files,
@@ -37,8 +37,7 @@ class RevisionQuerySet(models.QuerySet["Revision"]):
         texts = {template: source.template} | {files[name]: text for name, text in source.files.items()}
         rows.insert_many(Blob, ("digest", "text"), [(d, encrypt(text)) for d, text in texts.items()], "DO NOTHING")
         number = latest.number + 1 if latest else 1
-        made = Revision(stack=stack, number=number, author=author, template=template, files=files, inputs=inputs)
-        return rows.insert(made)
+        return self.create(stack=stack, number=number, author=author, template=template, files=files, inputs=inputs)
 
 
 class Revision(models.Model):
@@ -57,8 +56,9 @@ class Revision(models.Model):
 
     def source(self) -> Source:
         """As it was given, hidden parameters included."""
-        wanted = list({self.template, *self.files.values()})
-        texts = {blob.digest: blob.text for blob in rows.select(Blob, f"digest IN ({rows.marks(wanted)})", *wanted)}
+        texts = dict(
+            Blob.objects.filter(digest__in={self.template, *self.files.values()}).values_list("digest", "text")
+        )
         inputs: dict[str, Any] = {**self.inputs, "environment_files": tuple(self.inputs["environment_files"])}
         files = {name: texts[digest] for name, digest in self.files.items()}
         return Source(template=texts[self.template], files=files, **inputs)

@@ -11,7 +11,6 @@ from stacks.api.calls import Call, segment
 from stacks.api.heat.shapes import nested_reason
 from stacks.api.times import stamp
 from stacks.models import Event
-from stacks.models.rows import fetch, fetch_columns
 from stacks.operations.stacks.tree import StackNode
 from stacks.plan.paths import name_of
 
@@ -19,8 +18,6 @@ Row = dict[str, Any]
 _Subject = tuple[str, str, list[dict[str, str]]]  # a name, where its events are, and the links that they share
 
 _COLUMNS = ("id", "at", "path", "action", "status", "reason", "physical_id", "container")
-_PAST = "SELECT DISTINCT path, physical_id FROM stacks_event WHERE stack_id = %s AND container AND physical_id <> ''"
-_LIVING = "SELECT path, name, physical_id FROM stacks_storedrecord WHERE stack_id = %s AND container ORDER BY created"
 
 
 class Shown:
@@ -40,7 +37,7 @@ class Shown:
 
     def rows(self, events: QuerySet[Event]) -> Iterator[Row]:
         """Reads now, and shapes each row when it is asked for."""
-        return self._rows(fetch_columns(events, *_COLUMNS))
+        return self._rows(list(events.values_list(*_COLUMNS)))
 
     def _rows(self, stored: list[tuple[Any, ...]]) -> Iterator[Row]:
         resource, stack = cache(self._resource), cache(self._stack)
@@ -96,5 +93,7 @@ def number_of(identifier: str) -> int:
 def _nested(level: StackNode) -> dict[str, tuple[str, str]]:
     """Each nested stack's name and id, by path. Of one that is gone only the id is left."""
     stack = level.stack
-    gone = {path: (f"{stack.name}-{name_of(path)}", identifier) for path, identifier in fetch(_PAST, stack.id)}
-    return gone and gone | {path: (name, identifier) for path, name, identifier in fetch(_LIVING, stack.id)}
+    past = stack.events.filter(container=True).exclude(physical_id="").values_list("path", "physical_id").distinct()
+    living = stack.stored_records.filter(container=True).order_by("created").values_list("path", "name", "physical_id")
+    gone = {path: (f"{stack.name}-{name_of(path)}", identifier) for path, identifier in past}
+    return gone and gone | {path: (name, identifier) for path, name, identifier in living}

@@ -12,20 +12,11 @@ from django.utils import timezone
 
 from stacks.engine.runtime.clouds import region_of
 from stacks.engine.runtime.guests import public_url
-from stacks.models import ApiSecret, Membership, Project, Role, rows
+from stacks.models import ApiSecret, Membership, Project, Role
 from stacks.operations.access import Actor, actor_for
 from stacks.operations.errors import Absent, Conflict
 
 DEFAULT_REGION = "RegionOne"
-
-_HOLDER = """
-    SELECT u.id, u.username, u.is_superuser, m.role, {}
-    FROM stacks_apisecret s
-    JOIN stacks_project ON stacks_project.id = s.project_id
-    JOIN auth_user u ON u.id = s.user_id
-    LEFT JOIN stacks_membership m ON m.id = s.membership_id
-    WHERE s.id = %s AND u.is_active AND (u.is_superuser OR m.role IS NOT NULL)
-"""
 
 
 @dataclass(frozen=True)
@@ -70,11 +61,18 @@ def sign_in(text: str) -> Principal | None:
 
 
 def principal_of(secret_id: str) -> Principal | None:
-    """As things stand now, in one query."""
-    for user_id, name, superuser, role, *project in rows.fetch(_HOLDER.format(rows.columns_of(Project)), secret_id):
-        actor = Actor(name, rows.built(Project, project), Role.ADMIN if superuser else Role(role))
-        return Principal(actor, str(user_id), secret_id, bool(superuser))
-    return None
+    """Returns whom an API secret stands for now, or None if it was revoked or its user has lost access."""
+    usable = ApiSecret.objects.filter(id=secret_id, user__is_active=True)
+    if not (secret := usable.select_related("user", "project", "membership").first()):
+        return None
+    user = secret.user
+    if user.is_superuser:
+        role = Role.ADMIN
+    elif secret.membership:
+        role = Role(secret.membership.role)
+    else:
+        return None
+    return Principal(Actor(user.username, secret.project, role), str(user.pk), secret_id, user.is_superuser)
 
 
 def api_operator(name: str, project: Project) -> User:

@@ -1,9 +1,11 @@
-"""Deletes or forgets a thing that a stack has let go of."""
+"""Deletes or forgets a thing that a stack has let go of.
+
+Stored messages name `remove` by its dotted path, so it must stay in this module.
+"""
 
 import time
 
 from django.db import transaction
-from django_q.tasks import async_task
 
 from resources.contract import Blocker, Done, Failure, Health, NotFound
 from stacks.engine.runtime.clouds import calling_delegation
@@ -17,7 +19,7 @@ from stacks.operations.audit import audit
 from stacks.operations.errors import Absent, BadRequest, Conflict, Refusal
 from stacks.operations.stacks.ownership import require_unowned
 from stacks.plan.record import Record
-from stacks.worker.brokers import broker
+from stacks.worker.queue import enqueue
 
 PATIENCE = 120.0  # seconds for the cloud to finish a delete
 POLL = 0.5
@@ -56,9 +58,7 @@ def delete_leftover(actor: Actor, leftover: Leftover, reason: str) -> None:
         _audit(actor, leftover, "delete leftover", reason)
         _deletable(leftover)
         Leftover.objects.filter(id=leftover.id).update(status="Being deleted.")
-        async_task(
-            f"{__name__}.{remove.__name__}", leftover.id, calling_delegation(), broker=broker(leftover.project_id)
-        )
+        enqueue(f"{__name__}.{remove.__name__}", leftover.id, calling_delegation(), lane=leftover.project_id)
 
 
 def remove(leftover_id: int, delegation_id: int | None = None) -> None:

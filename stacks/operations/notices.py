@@ -1,4 +1,7 @@
-"""Sends word of a failure or of new drift, by signed webhook and by email. Runs as a task."""
+"""Sends the notice of a failure or of new drift, by signed webhook and by email.
+
+Stored messages name `deliver` by its dotted path, so it must stay in this module.
+"""
 
 import hmac
 import json

@@ -1,4 +1,7 @@
-"""Forgets what is old. Nothing that a live stack needs to go forward, go back or be deleted is ever old."""
+"""Deletes old events, deleted stacks and unused files, but nothing that a live stack needs for a repair.
+
+Stored schedules name `prune` by its dotted path, so it must stay in this module.
+"""
 
 import time
 from collections.abc import Iterator
@@ -11,12 +14,12 @@ from django.contrib.sessions.models import Session
 from django.db import connection, transaction
 from django.db.models import F, Q, QuerySet
 from django.utils import timezone
-from django_q.models import Schedule, Task
 
 from stacks.models import Blob, Event, Revision, Stack
+from stacks.worker import queue
 
 BATCH = 500
-SECONDS_PER_RUN = 60.0  # of the hourly one, which holds a worker; the next goes on from there
+SECONDS_PER_RUN = 60.0  # limits the hourly run, which holds a worker; the next run deletes the rest
 KEEP_FAILED_TASKS = timedelta(days=7)
 LONGEST_TRANSACTION = timedelta(hours=1)
 
@@ -29,13 +32,14 @@ class Pruned:
 
 
 def schedule_pruning() -> None:
-    defaults = {"func": f"{__name__}.prune", "kwargs": f"seconds={SECONDS_PER_RUN}", "schedule_type": Schedule.HOURLY}
-    Schedule.objects.get_or_create(name="prune", defaults={**defaults, "next_run": timezone.now() + timedelta(hours=1)})
+    """Schedules `prune` hourly. An existing schedule is left alone, or frequent restarts would put it off for ever."""
+    if not queue.has_schedule("prune"):
+        queue.set_schedule("prune", f"{__name__}.{prune.__name__}", SECONDS_PER_RUN, minutes=60)
 
 
 def prune(seconds: float = float("inf")) -> Pruned:
     now, deadline = timezone.now(), time.monotonic() + seconds
-    _delete(Task.objects.filter(stopped__lt=now - KEEP_FAILED_TASKS), deadline)
+    _delete(queue.failed_tasks(older_than=KEEP_FAILED_TASKS), deadline)
     _delete(Session.objects.filter(expire_date__lt=now), deadline)
     deleted = Stack.objects.filter(deleted_at__lt=_days_before(now, settings.ANNEAL_KEEP_DELETED_DAYS))
     stacks = _delete(deleted, deadline, batch=10)
@@ -48,7 +52,7 @@ def _days_before(now: datetime, days: float) -> datetime:
 
 
 def _old_events(before: datetime) -> QuerySet[Event]:
-    """Those of a stack's last operation and of its unresolved failure explain its state, so they stay."""
+    """Returns the events to prune. Those of a stack's last operation and unresolved failure stay: they explain it."""
     old = Event.objects.filter(at__lt=before.timestamp())
     last = Q(stack__operation=None) | Q(operation__lt=F("stack__operation"))
     failure = Q(stack__failure=None) | Q(operation__lt=F("stack__failure"))
@@ -56,7 +60,7 @@ def _old_events(before: datetime) -> QuerySet[Event]:
 
 
 def _delete(rows: QuerySet[Any], deadline: float, batch: int = BATCH) -> int:
-    """In small transactions, between which others get to write."""
+    """Deletes the rows in small transactions, so that others can write in between. Returns how many went."""
     count, rest = 0, rows
     while time.monotonic() < deadline and (keys := list(rest.order_by("pk").values_list("pk", flat=True)[:batch])):
         rows.model.objects.filter(pk__in=keys).only("pk").delete()

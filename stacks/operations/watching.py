@@ -1,14 +1,14 @@
-"""Scheduled checks, and where to send word of a failure or of new drift."""
+"""Sets up a stack's scheduled checks, and where its notices of failure or new drift are sent.
+
+Stored schedules name `scheduled_check` by its dotted path, so it must stay in this module.
+"""
 
 import contextlib
 import secrets
 from collections.abc import Sequence
-from datetime import timedelta
 
 from django.core.exceptions import ValidationError
 from django.core.validators import validate_email
-from django.utils import timezone
-from django_q.models import Schedule
 
 from stacks.engine.lifecycle.notices import schedule_name
 from stacks.models import Role, Stack, Watch
@@ -18,12 +18,13 @@ from stacks.operations.errors import BadRequest, Refusal
 from stacks.operations.stacks.actions import check
 from stacks.operations.stacks.locking import locked
 from stacks.operations.templates.fetching import allowed_url
+from stacks.worker.queue import remove_schedule, set_schedule
 
 LONGEST_INTERVAL = 7 * 24 * 60  # minutes
 
 
 def watch_of(stack: Stack) -> Watch:
-    """Only operators may be shown its webhook's address and secret."""
+    """Returns the stack's watch, or an unsaved blank one. Show its webhook's address and secret only to operators."""
     return Watch.objects.filter(stack=stack).first() or Watch(stack=stack)
 
 
@@ -44,9 +45,9 @@ def set_watch(
 
 
 def scheduled_check(stack_id: str) -> None:
-    """Skipped while the stack is busy."""
+    """The scheduled task: starts a check of the stack, unless it is busy."""
     if not (stack := Stack.objects.live().select_related("project").filter(id=stack_id).first()):
-        Schedule.objects.filter(name=schedule_name(stack_id)).delete()
+        remove_schedule(schedule_name(stack_id))
         return
     with contextlib.suppress(Refusal):
         check(Actor("a schedule", stack.project, Role.OPERATOR), stack)
@@ -65,16 +66,10 @@ def _check(minutes: int | None, webhook_url: str, emails: Sequence[str]) -> None
 
 
 def _schedule(stack: Stack, minutes: int | None) -> None:
-    Schedule.objects.filter(name=schedule_name(stack.id)).delete()
     if minutes:
-        Schedule.objects.create(
-            name=schedule_name(stack.id),
-            func=f"{__name__}.{scheduled_check.__name__}",
-            args=repr(stack.id),
-            schedule_type=Schedule.MINUTES,
-            minutes=minutes,
-            next_run=timezone.now() + timedelta(minutes=minutes),
-        )
+        set_schedule(schedule_name(stack.id), f"{__name__}.{scheduled_check.__name__}", stack.id, minutes=minutes)
+    else:
+        remove_schedule(schedule_name(stack.id))
 
 
 def _summary(watch: Watch) -> dict[str, object]:

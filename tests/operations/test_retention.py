@@ -68,4 +68,6 @@ def test_the_scheduler_queues_it(transactional_db):
 
     scheduler()
 
-    assert [message.task["func"] for message in OrmQ.objects.all()] == [f"{prune.__module__}.prune"]
+    assert [(message.task["func"], message.task["args"]) for message in OrmQ.objects.all()] == [
+        (f"{prune.__module__}.prune", (60,))
+    ]

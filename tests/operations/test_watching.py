@@ -29,7 +29,7 @@ def receiver(settings):
 
 def test_new_drift_is_sent_once_signed_and_by_email(stack, cloud, receiver, mailoutbox, monkeypatch):
     monkeypatch.setattr(
-        "stacks.engine.lifecycle.notices.async_task", lambda _, operation, broker: notices.deliver(operation)
+        "stacks.engine.lifecycle.notices.enqueue", lambda _, operation, lane: notices.deliver(operation)
     )
     stack.create(VOLUME)
     watch = set_watch(stack.actor, stack.row, check_minutes=5, webhook_url=receiver.url, emails=["ops@example.com"])

@@ -1,3 +1,5 @@
+import gzip
+import lzma
 import tarfile
 from pathlib import Path
 
@@ -7,11 +9,23 @@ from tests.processes.installation import Installation
 from tests.processes.templates import NETWORK, SERVER
 
 
+def upgrade_in_place(anneal, archive):
+    with tarfile.open(archive) as home:
+        home.extractall(anneal.home, filter="data")
+
+
+def restore_as_backup(anneal, archive):
+    """A backup is a tar of the same three files, compressed with gzip."""
+    backup = anneal.folder / "backup.tar.gz"
+    backup.write_bytes(gzip.compress(lzma.decompress(archive.read_bytes())))
+    anneal.run("restore", backup)
+
+
+@pytest.mark.parametrize("bring_in", [upgrade_in_place, restore_as_backup])
 @pytest.mark.parametrize("archive", sorted(Path(__file__).parent.glob("format-*.tar.xz")), ids=lambda path: path.name)
-def test_the_stacks_of_an_earlier_release_open_update_and_delete(archive, tmp_path):
+def test_the_stacks_of_an_earlier_release_open_update_and_delete(archive, bring_in, tmp_path):
     with Installation(tmp_path) as anneal:
-        with tarfile.open(archive) as home:
-            home.extractall(anneal.home, filter="data")
+        bring_in(anneal, archive)
         anneal.up()
         client = anneal.client()
         stacks = {

@@ -24,7 +24,7 @@ def queued():
     return [message.task["args"] for message in OrmQ.objects.order_by("id")]
 
 
-def tallies():
+def incidents():
     return dict(IncidentCounter.objects.values_list("incident", "total"))
 
 
@@ -32,7 +32,7 @@ def test_a_wait_that_is_over_is_queued_once_and_by_id_alone(add):
     stack = add(due_at=1, queued_at=60)
 
     assert [sweep(), sweep()] == [1, 0]
-    assert (queued(), tallies()) == ([(stack.id,)], {})
+    assert (queued(), incidents()) == ([(stack.id,)], {})
 
 
 def test_idle_waiting_and_leased_stacks_are_left_alone_for_one_query(add, django_assert_num_queries):
@@ -52,14 +52,14 @@ def test_an_expired_lease_is_queued_at_once_and_passes_its_projects_backlog(add)
     assert [sweep(), sweep()] == [1, 0]
     queue = get_broker()
     assert [SignedPackage.loads(queue.dequeue()[0][1])["args"] for _ in range(2)] == [(other.id,), (stack.id,)]
-    assert tallies() == {Incident.EXPIRED_LEASE: 1}
+    assert incidents() == {Incident.EXPIRED_LEASE: 1}
 
 
 def test_a_lost_message_is_sent_again(add):
     stack = add(due_at=LOST_AFTER + 1, queued_at=LOST_AFTER + 1)
 
     assert sweep() == 1
-    assert (queued(), tallies()) == ([(stack.id,)], {Incident.LOST_MESSAGE: 1})
+    assert (queued(), incidents()) == ([(stack.id,)], {Incident.LOST_MESSAGE: 1})
 
 
 @pytest.mark.parametrize(("age", "sent"), [(LOST_AFTER + 1, 0), (SURELY_LOST_AFTER + 1, 1)])

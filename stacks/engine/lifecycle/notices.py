@@ -2,11 +2,8 @@
 
 import hashlib
 
-from django_q.models import Schedule
-from django_q.tasks import async_task
-
-from stacks.models import CHANGES, Operation, OperationKind, Outcome, Stack, Watch, rows
-from stacks.worker.brokers import broker
+from stacks.models import CHANGES, Operation, OperationKind, Outcome, Stack, Watch
+from stacks.worker.queue import enqueue, remove_schedule
 
 DELIVER = "stacks.operations.notices.deliver"
 
@@ -16,10 +13,10 @@ def schedule_name(stack_id: str) -> str:
 
 
 def notify(stack: Stack, operation: Operation) -> None:
-    if not (watch := rows.first(Watch, "stack_id = %s", stack.id)):
+    if not (watch := Watch.objects.filter(stack=stack).first()):
         return
     if stack.deleted_at:
-        Schedule.objects.filter(name=schedule_name(stack.id)).delete()
+        remove_schedule(schedule_name(stack.id))
     news = operation.outcome == Outcome.FAILED
     if operation.kind in (OperationKind.CHECK, OperationKind.RECOVER):
         findings = [hashlib.sha256(f"{c.path} {c.kind} {c.message}".encode()).hexdigest() for c in operation.causes]
@@ -28,4 +25,4 @@ def notify(stack: Stack, operation: Operation) -> None:
         watch.known_findings = []
     watch.save(update_fields=["known_findings"])
     if news and (watch.webhook_url or watch.emails):
-        async_task(DELIVER, operation.id, broker=broker(stack.project_id))
+        enqueue(DELIVER, operation.id, lane=stack.project_id)

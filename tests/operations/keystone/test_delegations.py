@@ -157,7 +157,7 @@ def test_a_token_that_cannot_be_delegated_is_used_itself(keystone, cloud, why):
 
 def test_a_leftover_is_deleted_on_the_credential_of_who_asks(visitor, cloud, monkeypatch):
     queued = []
-    monkeypatch.setattr(leftovers, "async_task", lambda name, *arguments, broker: queued.append(arguments))
+    monkeypatch.setattr(leftovers, "enqueue", lambda name, *arguments, lane: queued.append(arguments))
     admin = visitor("root", "admin")
     admin.ok("DELETE", admin.create(hot({"net": NET | {"deletion_policy": "Retain"}})), status=204)
     answer = admin.send("POST", f"/leftovers/{Leftover.objects.get().id}/delete", {"reason": "unused"})

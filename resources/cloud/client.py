@@ -7,8 +7,10 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import parse_qs, urlsplit
 
 from resources.cloud import catalog, lookup, retries
+from resources.cloud.dialects import DIALECTS
 from resources.cloud.identity import Identity, TokenInfo
-from resources.cloud.refusals import refusal, shortened, why_unanswered
+from resources.cloud.origin import Answer, Origin, confirms_delete, origin_of_success, vouches
+from resources.cloud.refusals import not_the_service, refusal, shortened, why_unanswered
 from resources.contract import Failure, Match, Unreachable
 from resources.values import Values, plain
 
@@ -48,16 +50,16 @@ class OpenStack:
         return self._identity.access().info
 
     def services(self) -> frozenset[str]:
-        """The catalog types that the configured region and interface offer."""
+        """Return the catalog types that the configured region and interface offer."""
         return frozenset(self._identity.access().endpoints)
 
     def addresses(self) -> dict[str, str]:
-        """The endpoint of each of those."""
+        """Return the endpoint of each service in the catalog."""
         return {service: url for service, (url, _) in self._identity.access().endpoints.items()}
 
     def read(self, service: str, url: str, params: Values) -> Any:
-        """A GET of an address that need not be in the catalog. It is sent the token, so the caller vouches for it."""
-        return _json(service, self._send(service, "GET", url, {}, params=params))
+        """GET an address that need not be in the catalog. It is sent the token, so the caller must trust it."""
+        return self._send(service, "GET", url, {}, params=params).json
 
     def close(self) -> None:
         self._http.close()
@@ -81,10 +83,10 @@ class OpenStack:
         sent |= {name: str(plain(value)) for name, value in (headers or {}).items()}
         data = None if body is None else json.dumps(body).encode()
         url = self.endpoint(service) + path
-        return _json(service, self._send(service, method, url, sent, data=data, params=params))
+        return self._send(service, method, url, sent, data=data, params=params).json
 
     def head(self, service: str, path: str) -> Values:
-        response = self._send(service, "HEAD", self.endpoint(service) + path, {})
+        response = self._send(service, "HEAD", self.endpoint(service) + path, {}).response
         return {name.lower(): value for name, value in response.headers.items()}
 
     def rows(
@@ -129,7 +131,9 @@ class OpenStack:
         with self._features_lock:
             if url in self._features and time.monotonic() < self._features[url][0]:
                 return self._features[url][1]
-            document = _json(service, self._send(service, "GET", url, {}))
+            document = self._send(service, "GET", url, {}).json
+            if not (isinstance(document, dict) and document.keys() & {"extensions", "version", "versions"}):
+                raise Unreachable(f"The {service} service did not say what it supports at {url}.")
             self._features[url] = (time.monotonic() + FEATURES_KEPT, document)
             return document
 
@@ -140,7 +144,31 @@ class OpenStack:
             raise Failure(f'The cloud has no "{service}" service{where}.')
         return endpoints[service][0]
 
-    def _send(self, service: str, method: str, url: str, headers: Values, **request: Any) -> "requests.Response":
+    def _send(self, service: str, method: str, url: str, headers: Values, **request: Any) -> Answer:
+        """Return the service's own successful answer. Raises its refusal, or `Unreachable` if a gateway answered."""
+        answer = self._exchange(service, method, url, headers, request)
+        if answer.status == 404 and method == "HEAD" and not answer.request_id:
+            explained = self._exchange(service, "GET", url, headers, request)  # only a body can tell who says so
+            answer = explained if explained.status == 404 else answer
+        if answer.status >= 300:
+            raise refusal(answer)
+        origin = origin_of_success(answer)
+        if origin is Origin.GATEWAY or (origin is Origin.UNSURE and not self._confirm(answer, url, headers, request)):
+            raise not_the_service(answer)
+        return answer
+
+    def _confirm(self, answer: Answer, url: str, headers: Values, request: Values) -> bool:
+        """Make one more call to learn whether a success of unsure origin was the service's."""
+        service = answer.service
+        if answer.method == "DELETE":
+            params = request.get("params") if service == "compute" else None  # whose key pair it is
+            return confirms_delete(answer, self._exchange(service, "GET", url, headers, {"params": params}))
+        if service not in self._identity.access().endpoints or not url.startswith(self.endpoint(service)):
+            return True  # an address outside the catalog, which is only read, and whose reader checks the shape
+        return vouches(self._exchange(service, "GET", self.endpoint(service) + DIALECTS[service].absent, {}, {}))
+
+    def _exchange(self, service: str, method: str, url: str, headers: Values, request: Values) -> Answer:
+        """Return the last answer, whatever its status, after the repeats that are safe."""
         pauses = list(retries.PAUSES)
         while True:
             try:
@@ -151,14 +179,12 @@ class OpenStack:
                     raise Unreachable(message, kind=type(error).__name__) from None
                 time.sleep(retries.pause(pauses.pop(0)))
                 continue
-            if response.status_code < 300:
-                return response
             if not (pauses and retries.worth_repeating(method, response)):
-                raise refusal(service, method, response)
+                return Answer(service, method, response)
             time.sleep(retries.pause(pauses.pop(0), response.headers.get("Retry-After", "")))
 
     def _attempt(self, method: str, url: str, headers: Values, request: Values) -> "requests.Response":
-        """A 401 means that nothing was done, so even a POST is sent once more, with a new token."""
+        """Send one request. After a 401 nothing was done, so even a POST is sent once more, with a new token."""
         access = None
         for _ in range(2):
             access = self._identity.access(refused=access)
@@ -172,19 +198,8 @@ class OpenStack:
         return response
 
 
-def _json(service: str, response: "requests.Response") -> Any:
-    if not response.content:
-        return None
-    try:
-        return json.loads(response.content)
-    except ValueError:
-        if response.request.method != "GET":
-            return None  # some services acknowledge in plain text
-        raise Unreachable(f"The {service} service's answer is not JSON.", status=response.status_code) from None
-
-
 def _next_link(page: Values, key: str) -> str:
-    """Neutron, Nova, Cinder and Octavia list links; Glance has `next`; Keystone and Designate have `links.next`."""
+    """Return the next page's address. Most services list links; Glance has `next`, Keystone and DNS `links.next`."""
     listed = (link["href"] for link in page.get(f"{key}_links") or () if link.get("rel") == "next")
     links = page.get("links")
     return next(listed, None) or page.get("next") or (isinstance(links, dict) and links.get("next")) or ""

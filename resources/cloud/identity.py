@@ -4,9 +4,10 @@ import threading
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from resources.cloud import catalog
+from resources.cloud.origin import Answer, says_missing
 from resources.cloud.refusals import shortened, why_unanswered
 from resources.contract import Failure, Unreachable
 from resources.values import Values, plain
@@ -70,7 +71,10 @@ class Identity:
             granted = _plugin(self._config).get_auth_ref(keystone)
         except (exceptions.ClientException, OSError) as error:
             status = getattr(error, "http_status", 0)
-            advice = self._config.get("if_refused", "") if status in (401, 403, 404) else ""
+            if isinstance(error, exceptions.NotFound):
+                # Keystone's own means a deleted credential. It must never pass for a 404 about the thing asked for.
+                status = 401 if says_missing(Answer("identity", "POST", cast("Any", error).response)) else 0
+            advice = self._config.get("if_refused", "") if status in (401, 403) else ""
             raise Unreachable(
                 shortened(f"{advice} Could not sign in to the cloud: {why_unanswered(error)}".lstrip()),
                 status=status,

@@ -1,17 +1,15 @@
 """Turns a cloud's error answers into the contract's errors, keeping its own words."""
 
 import ssl
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from resources.cloud.origin import Answer, says_missing, says_no_such_route
 from resources.contract import CloudError, InUse, NotFound, Unreachable
 
-if TYPE_CHECKING:
-    import requests
-
 LONGEST_MESSAGE = 2000
+NO_SUCH_ROUTE, NOT_THE_SERVICE = "NoSuchRoute", "NotTheService"  # kinds of `Unreachable`
 
-# These always explain a 404 in JSON. Any other came from a proxy, and must not make a resource look missing.
-_EXPLAIN_IN_JSON = frozenset({"network", "compute", "block-storage", "load-balancer", "dns", "alarming"})
+_LONGEST_QUOTE = 200
 _MESSAGE_KEYS = ("message", "faultstring", "description")
 
 
@@ -20,7 +18,7 @@ def shortened(message: str) -> str:
 
 
 def why_unanswered(error: BaseException) -> str:
-    """A refused certificate lies several wrappings deep."""
+    """Return the reason for a failed connection. That of a refused certificate is dug out of its wrappings."""
     cause: BaseException | None = error
     while cause and not isinstance(cause, ssl.SSLCertVerificationError):
         cause = cause.__cause__ or cause.__context__
@@ -30,13 +28,12 @@ def why_unanswered(error: BaseException) -> str:
     return f"its certificate is not trusted ({reason}). A private authority's must be given as the CA bundle."
 
 
-def refusal(service: str, method: str, response: "requests.Response") -> CloudError:
-    status = response.status_code
-    try:
-        body = response.json()
-    except ValueError:
-        body = None
-    kind, message = _words(body)
+def refusal(answer: Answer) -> CloudError:
+    """Return the error for an answer whose status is 300 or more."""
+    service, status, response = answer.service, answer.status, answer.response
+    if status == 404 and not says_missing(answer):
+        return _no_such_route(answer) if says_no_such_route(answer) else not_the_service(answer)
+    kind, message = _words(answer.json)
     if 300 <= status < 400:
         message = f"The {service} service redirects to {response.headers.get('Location')}. Correct its catalog entry."
     elif not message:
@@ -45,15 +42,32 @@ def refusal(service: str, method: str, response: "requests.Response") -> CloudEr
     if status < 400 or status >= 500 or status in (401, 408, 429):
         error = Unreachable
     elif status == 404:
-        error = Unreachable if body is None and method != "HEAD" and service in _EXPLAIN_IN_JSON else NotFound
-    elif status == 409 and (method == "DELETE" or "InUse" in kind or "in use" in message):
+        error = NotFound
+    elif status == 409 and (answer.method == "DELETE" or "InUse" in kind or "in use" in message):
         error = InUse
-    request_id = response.headers.get("X-OpenStack-Request-Id") or response.headers.get("X-Compute-Request-Id", "")
-    return error(shortened(message), status=status, kind=kind, request_id=request_id)
+    return error(shortened(message), status=status, kind=kind, request_id=answer.request_id)
+
+
+def not_the_service(answer: Answer) -> Unreachable:
+    """Return the error for a gateway's answer. It has no status, so that no caller takes its 404 for the service's."""
+    said = " ".join(answer.response.text.split())[:_LONGEST_QUOTE] or "an empty body"
+    message = (
+        f"Something other than the {answer.service} service, such as a gateway, answered {answer.method} "
+        f"/{'/'.join(answer.path)} with {answer.status} and {said}"
+    )
+    return Unreachable(shortened(message), kind=NOT_THE_SERVICE)
+
+
+def _no_such_route(answer: Answer) -> Unreachable:
+    message = (
+        f"The {answer.service} service does not serve {answer.method} /{'/'.join(answer.path)}: it answered 404 "
+        "without naming what is missing. Check its catalog entry, its extensions and its policy."
+    )
+    return Unreachable(shortened(message), kind=NO_SUCH_ROUTE, request_id=answer.request_id)
 
 
 def _words(body: Any, wrapper: str = "") -> tuple[str, str]:
-    """The kind and the message. Most services wrap them in one key, which for Nova and Cinder is the kind."""
+    """Return an error's kind and message. Most services wrap them in one key, which for Nova is the kind."""
     if not isinstance(body, dict):
         return "", ""
     if message := next((body[key] for key in _MESSAGE_KEYS if body.get(key)), None):

@@ -17,7 +17,7 @@ def worth_repeating(method: str, response: "requests.Response") -> bool:
 
 
 def worth_resending(method: str, error: OSError) -> bool:
-    """A timeout is not: the call has had its time."""
+    """True if a call that got no answer may be sent again. One that timed out is not, since it has had its time."""
     from requests import exceptions
     from urllib3.exceptions import NewConnectionError
 

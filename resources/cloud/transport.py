@@ -24,7 +24,7 @@ class _OwnAuthorities(HTTPAdapter):
         super().init_poolmanager(*args, ssl_context=self._trust, **kwargs)
 
     def cert_verify(self, conn: Any, url: str, verify: Any, cert: Any) -> None:
-        """Left undone, because it would add the public authorities."""
+        """Do nothing, because the inherited method would add the public authorities."""
 
 
 def http_session(config: Values, sockets: int) -> requests.Session:

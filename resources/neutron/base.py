@@ -4,13 +4,12 @@ from collections.abc import Iterable
 from typing import Any, ClassVar
 
 from resources import marks
-from resources.contract import Blocker, Change, Context, Done, Failure, NotFound, NotYet, Thing
+from resources.cloud.refusals import NO_SUCH_ROUTE
+from resources.contract import Blocker, Change, Context, Done, Failure, NotFound, NotYet, Thing, Unreachable
 from resources.neutron import blockers
 from resources.rest import RestObject
 from resources.schema import Flaw
 from resources.values import Values
-
-NO_SUCH_ROUTE = "HTTPNotFound"  # a thing that is not found has a kind of its own, such as PortNotFound
 
 
 class NeutronObject(RestObject):
@@ -40,16 +39,20 @@ class NeutronObject(RestObject):
     def post(self, ctx: Context, values: Values, body: Values) -> Values:
         try:
             return super().post(ctx, values, body)
-        except NotFound as error:
-            if error.kind != NO_SUCH_ROUTE:
+        except Unreachable as error:
+            if not self._lacks_extension(ctx, error):
                 raise
             raise Failure(f"This cloud's Neutron lacks the extension that {self.type_name} needs.") from None
 
     def find(self, ctx: Context, values: Values) -> list[str]:
-        """Where the collection does not exist, nothing can have been made in it."""
+        """Return the ids that carry the token. A parent that is gone, or an extension that is off, holds none."""
         try:
             return self.marked_with_token(ctx, values)
         except NotFound:
+            return []
+        except Unreachable as error:
+            if not self._lacks_extension(ctx, error):
+                raise
             return []
 
     def marked_with_token(self, ctx: Context, values: Values) -> list[str]:
@@ -87,6 +90,16 @@ class NeutronObject(RestObject):
 
     def obstacles(self, ctx: Context, values: Values, error: Failure) -> list[Blocker]:
         return blockers.reached_quotas(ctx, error, values.get("tenant_id"))
+
+    def _lacks_extension(self, ctx: Context, error: Unreachable) -> bool:
+        """True if Neutron served no such path, and itself says that it does not have this type's extension."""
+        if error.kind != NO_SUCH_ROUTE or not self.extension:
+            return False
+        try:
+            ctx.cloud.call(self.service, "GET", f"/extensions/{self.extension}")
+        except NotFound:
+            return True
+        return False
 
     def _specs_to_send(self, ctx: Context, thing: Thing, wanted: Values) -> Values:
         """Only what differs, because many fields may be sent in a create but never again."""

@@ -58,6 +58,8 @@ class Sandbox:
             reply = self._serve(api, path, environ, headers)
         except Refusal as refusal:
             reply = _refuse(api, refusal, environ)
+        if reply.from_gateway:
+            headers.clear()
         content = b"" if reply.body is None else reply.body
         if not isinstance(content, bytes):
             content, headers["Content-Type"] = encode(content).encode(), "application/json"
@@ -106,6 +108,8 @@ class Sandbox:
         time.sleep(rule["seconds"])
         if effect in ("refuse", "lose_reply"):
             return _refuse(api, Refusal(rule["status"], rule["message"], rule["type"]), call.environ)
+        if effect == "gateway":
+            return faults.gateway_reply(rule)
         if effect == "hang_up":
             return HUNG_UP
         call.doom = rule["message"] if effect == "error" else ""

@@ -37,6 +37,7 @@ class Reply:
     status: int
     body: Any = None
     headers: Mapping[str, str] = field(default_factory=dict)
+    from_gateway: bool = False  # so it has no request id and no microversion
 
 
 @dataclass(slots=True)

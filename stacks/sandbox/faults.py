@@ -4,13 +4,14 @@ from fnmatch import fnmatchcase
 from http import HTTPStatus
 
 from stacks.sandbox import transitions
-from stacks.sandbox.calls import Call, Refusal, new_id
+from stacks.sandbox.calls import Call, Refusal, Reply, new_id
 from stacks.sandbox.checks import integer, one_of, optional, read, text
 from stacks.sandbox.store import Doc, Store
 
 MOST_RULES = 100
 LONGEST_DELAY = 120
-STATUSES = {"refuse": 500, "lose_reply": 504, "hang_up": None, "delay": None, "error": None, "stall": None}
+STATUSES = {"refuse": 500, "lose_reply": 504, "gateway": 404, **dict.fromkeys(("hang_up", "delay", "error", "stall"))}
+GATEWAY_BODY = '{"message": "no Route matched with those values"}'
 
 
 def _seconds(value: object) -> float:
@@ -20,7 +21,7 @@ def _seconds(value: object) -> float:
 
 
 def _status(value: object) -> int:
-    return int(HTTPStatus(integer(400, 599)(value)))
+    return int(HTTPStatus(integer(200, 599)(value)))
 
 
 FIELDS = {
@@ -35,6 +36,7 @@ FIELDS = {
     "type": text(),
     "message": text(1000, 1),
     "seconds": _seconds,
+    "body": text(4000),
 }
 DEFAULTS: Doc = {
     "effect": "refuse",
@@ -54,7 +56,16 @@ def add(call: Call) -> Doc:
     if len(call.store.ids("fault", project_id=call.tenant)) >= MOST_RULES:
         raise Refusal(409, f"A tenant can have {MOST_RULES} fault rules. Clear some first.")
     rule.setdefault("status", STATUSES[rule["effect"]])
+    if rule["effect"] != "gateway" and ("body" in rule or (rule["status"] or 400) < 400):
+        raise Refusal(400, 'Only the effect "gateway" takes a body, or a status below 400.')
     return call.store.put("fault", {"id": new_id(), "project_id": call.tenant, **rule, "matched": 0, "fired": 0})
+
+
+def gateway_reply(rule: Doc) -> Reply:
+    """Return what a gateway says in the service's place: the rule's body, with none of the service's headers."""
+    body = b"" if rule["status"] == 204 else rule.get("body", GATEWAY_BODY).encode()
+    media = "application/json" if body.startswith((b"{", b"[")) else "text/html"
+    return Reply(rule["status"], body, {"Content-Type": media}, from_gateway=True)
 
 
 def clear(store: Store, rule: str) -> None:
@@ -63,7 +74,7 @@ def clear(store: Store, rule: str) -> None:
 
 
 def strike(store: Store, tenant: str, service: str, method: str, path: str, body: bytes) -> Doc | None:
-    """The oldest rule that applies to this call, which is counted against it."""
+    """Return the oldest rule that fires for this call, and count the call against each rule that it matches."""
     for rule in store.find("fault", project_id=tenant):
         if (
             rule["fired"] != rule["count"]

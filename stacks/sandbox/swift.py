@@ -15,7 +15,8 @@ ACCESS = ("x-container-read", "x-container-write")
 
 
 def word_error(refusal: Refusal) -> Any:
-    return f"{HTTPStatus(refusal.status).phrase}: {refusal.message}".encode()
+    page = f"<html><h1>{HTTPStatus(refusal.status).phrase}</h1><p>{refusal.message}</p></html>"
+    return (refusal.message if refusal.status == 400 else page).encode()
 
 
 api = Service("object-store", "v1", ("object-store",), "/object-store/v1/AUTH_{tenant}", "swift", word_error, raw=True)

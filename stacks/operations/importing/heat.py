@@ -9,7 +9,8 @@ from urllib.parse import quote, urlsplit
 import requests
 
 from resources.cloud import OpenStack
-from resources.contract import NotFound, Unreachable
+from resources.cloud.refusals import NO_SUCH_ROUTE, NOT_THE_SERVICE
+from resources.contract import CloudError, NotFound, Unreachable
 from resources.values import Values
 from stacks.engine.runtime.clouds import cloud_for
 from stacks.models import Role, Stack
@@ -62,8 +63,10 @@ class Heat:
         """Heat shows an admin every tenant's stacks."""
         try:
             rows = self.get("stacks", key="stacks", **query)
-        except NotFound:
-            raise BadRequest(f"There is no Heat at {self.url}: it answers 404.") from None
+        except CloudError as error:
+            if not isinstance(error, NotFound) and error.kind not in (NO_SUCH_ROUTE, NOT_THE_SERVICE):
+                raise
+            raise BadRequest(f"There is no Heat at {self.url}. {error}") from None
         ours = (row for row in rows if row.get("project", self.cloud.tenant) == self.cloud.tenant)
         return [Listed(row["id"], row["stack_name"], row["stack_status"]) for row in ours]
 

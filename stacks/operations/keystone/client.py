@@ -12,6 +12,7 @@ from django.conf import settings
 from django.core.cache import cache
 
 from resources.cloud import catalog
+from resources.cloud.origin import Answer, says_missing
 from resources.cloud.refusals import shortened
 from resources.values import Values
 from stacks.operations.errors import Unavailable
@@ -79,8 +80,12 @@ def send(method: str, path: str, token: str = "", body: Any = None, *, subject: 
             url, method, json=body, headers=headers, authenticated=False, log=False
         )
         response.json()
-    except (exceptions.BadRequest, exceptions.Unauthorized, exceptions.Forbidden, exceptions.NotFound):
+    except (exceptions.BadRequest, exceptions.Unauthorized, exceptions.Forbidden):
         return None
+    except exceptions.NotFound as error:
+        if error.response is None or says_missing(Answer("identity", method, error.response)):
+            return None
+        raise Unavailable(shortened(f"Something other than Keystone answered: {error}")) from None
     except (exceptions.ClientException, OSError) as error:
         raise Unavailable(shortened(f"Keystone did not answer: {error}")) from None
     if response.status_code >= 300:

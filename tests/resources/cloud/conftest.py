@@ -12,6 +12,7 @@ import pytest
 from resources.cloud import OpenStack, retries
 
 PROJECT = "a" * 32
+REQUEST_ID = {"X-OpenStack-Request-Id": "req-0"}  # sent with every answer that does not give its own headers
 CATALOG = {
     "network": "/net",
     "compute": "/nova/v2.1",
@@ -37,7 +38,7 @@ class _Exchange(BaseHTTPRequestHandler):
         answer = self.server.answer(request)
         if answer is None:
             return  # hangs up
-        status, body, headers = (*answer, {})[:3]
+        status, body, headers = (*answer, REQUEST_ID)[:3]
         content = (body if isinstance(body, str) else json.dumps(body)).encode()
         self.send_response(status)
         for name, value in {"Content-Length": len(content), **headers}.items():
@@ -60,7 +61,7 @@ class ScriptedCloud(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Exchange)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.script, self.calls, self.sign_ins = [(200, {})], [], []
-        self.token_life, self.sign_in_answer = 3600, None
+        self.token_life, self.sign_in_answer, self.catalog = 3600, None, dict(CATALOG)
 
     def client(self, config=None, **options):
         auth = {"auth_url": self.url, "username": "u", "password": "hunter2", "project_name": "p", "domain_id": "d"}
@@ -88,7 +89,7 @@ class ScriptedCloud(ThreadingHTTPServer):
             "project": {"id": PROJECT, "name": "p"},
             "user": {"id": "u1", "name": "u"},
             "roles": [{"id": "r1", "name": "member"}],
-            "catalog": [{"type": service, "endpoints": endpoints(path)} for service, path in CATALOG.items()],
+            "catalog": [{"type": service, "endpoints": endpoints(path)} for service, path in self.catalog.items()],
         }
         return {"token": token}
 

@@ -17,7 +17,8 @@ def neutron_error(kind, message):
     [
         ("DELETE", (409, neutron_error("SubnetInUse", "It has ports.")), InUse, "SubnetInUse", "It has ports."),
         ("POST", (409, neutron_error("OverQuota", "Too many.")), CloudError, "OverQuota", "Too many."),
-        ("GET", (404, {"itemNotFound": {"code": 404, "message": "Gone."}}), NotFound, "itemNotFound", "Gone."),
+        ("GET", (404, neutron_error("PortNotFound", "Gone.")), NotFound, "PortNotFound", "Gone."),
+        ("GET", (400, {"badRequest": {"code": 400, "message": "Bad."}}), CloudError, "badRequest", "Bad."),
         ("PUT", (400, {"faultcode": "Client", "faultstring": "Bad."}), CloudError, "", "Bad."),
         ("GET", (403, {"error": {"title": "Forbidden", "message": "No."}}), CloudError, "Forbidden", "No."),
         ("POST", (500, "oops"), Unreachable, "", "The network service answered 500 Internal Server Error. oops"),
@@ -49,8 +50,8 @@ def test_a_proxys_page_makes_nothing_look_missing(stub, status):
 @pytest.mark.parametrize("trouble", [(503, ""), (429, ""), None], ids=["503", "429", "hang-up"])
 @pytest.mark.parametrize("method", ["GET", "PUT", "DELETE"])
 def test_a_call_that_is_safe_to_repeat_outlasts_brief_trouble(stub, method, trouble):
-    stub.script = [trouble, trouble, (200, {"ok": 1})]
-    assert stub.client().call("network", method, "/ports/1") == {"ok": 1}
+    stub.script = [trouble, trouble, (200, {"port": {}})]
+    assert stub.client().call("network", method, "/ports/1") == {"port": {}}
 
 
 def test_lasting_trouble_is_given_up_on(stub):
@@ -69,8 +70,8 @@ def test_a_post_that_may_have_been_received_is_never_sent_again(stub, trouble):
 
 
 def test_a_post_that_was_turned_away_is_sent_again(stub):
-    stub.script = [(429, ""), (201, {"ok": 1})]
-    assert stub.client().call("network", "POST", "/ports", {}) == {"ok": 1}
+    stub.script = [(429, ""), (201, {"port": {}})]
+    assert stub.client().call("network", "POST", "/ports", {}) == {"port": {}}
 
 
 def test_retry_after_is_honoured_up_to_a_limit():

@@ -10,7 +10,8 @@ def test_an_id_wins_over_a_name(stub):
 
 
 def test_a_name_may_look_like_an_id(stub):
-    stub.script = [(404, {"message": "No."}), (200, {"networks": [{"id": "n", "name": UUID}]})]
+    missing = {"NeutronError": {"type": "NetworkNotFound", "message": f"Network {UUID} could not be found."}}
+    stub.script = [(404, missing), (200, {"networks": [{"id": "n", "name": UUID}]})]
     assert stub.client().lookup("network", UUID) == [Match("n", UUID)]
 
 

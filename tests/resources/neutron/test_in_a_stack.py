@@ -92,6 +92,7 @@ def test_an_association_can_become_a_property_and_back(stack, cloud):
 def test_a_type_whose_extension_is_missing_says_so_and_can_be_deleted(stack, cloud, path, written):
     for method in ("GET", "POST"):
         cloud.fault(method, f"{path}*", status=404, type="HTTPNotFound", message="The resource could not be found.")
+    cloud.fault("GET", "/extensions/*", status=404, type="ExtensionNotFound", message="Extension does not exist")
     template = f"resources: {{net: {{type: OS::Neutron::Net}}, extra: {written}}}"
     assert stack.create(template) == "CREATE_FAILED"
     reason = stack.reason

@@ -47,11 +47,14 @@ class EntryPoints:
 
     def results(self, template, environment):
         files = {"main.yaml": template, "env.yaml": environment}
-        return {door.__name__: self._result(door, files) for door in (self.upload, self.paste, self.call, self.command)}
+        return {
+            entry_point.__name__: self._result(entry_point, files)
+            for entry_point in (self.upload, self.paste, self.call, self.command)
+        }
 
-    def _result(self, door, files):
+    def _result(self, entry_point, files):
         name = f"s{Stack.objects.count()}"
-        if problems := door(name, files):
+        if problems := entry_point(name, files):
             return [str(problem) for problem in problems if not problem.warning]
         settle()
         return Stack.objects.get(name=name).outputs["all"]["value"]

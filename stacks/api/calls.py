@@ -1,4 +1,4 @@
-"""What an endpoint declares, and what it is handed."""
+"""`Endpoint`, which declares an API route, and `Call`, the checked request that it receives."""
 
 import re
 from collections.abc import Callable
@@ -42,7 +42,10 @@ class Call:
         return f"{self.base}/stacks/{segment(name)}/{identifier}"
 
     def shown(self, value: Any) -> Any:
-        """Masked, but for signal addresses, which give an operator nothing that the role does not."""
+        """Returns the value with its secrets masked.
+
+        An operator still sees signal URLs, which allow nothing that the role does not.
+        """
         return (
             map_leaves(value, _hidden_unless_signal_url) if self.actor.may(Role.OPERATOR) else masked(_unvalued(value))
         )
@@ -55,12 +58,12 @@ class Call:
 
 @dataclass(frozen=True)
 class Endpoint:
-    """`run` takes the call and the parts of the URL, and returns JSON data or a `Response`."""
+    """One method of one route. `run` takes the call and the parts of the URL, and returns JSON or a `Response`."""
 
     run: Callable[..., Any]
     role: Role
     query: Schema = field(default_factory=dict)
-    body: Schema | None = None  # None: the body is not read, or is the endpoint's own business
+    body: Schema | None = None  # None if the endpoint takes no body, or reads it itself
     strict: bool = False  # unknown names are refused
     status: int = 200
     gives: Schema | None = None  # the fields of its answer, for the OpenAPI schema
@@ -74,7 +77,7 @@ def endpoint(role: Role, **declared: Any) -> Callable[[Callable[..., Any]], Endp
 
 
 def root_of(level: StackNode) -> Stack:
-    """For what only a whole stack can do."""
+    """Returns the stack, and refuses a nested one. It is for requests that only a root stack supports."""
     if level.container:
         raise NotSupported(f"{level.name} is nested in stack {level.stack.name}. Ask this of that stack.")
     return level.stack
@@ -85,7 +88,7 @@ def origin(request: Request) -> str:
 
 
 def number(text: str) -> int:
-    """A part of the URL as a row's number. No row has the number 0."""
+    """Returns a part of the URL as a row's id, or 0, which no row has, if it is not a number."""
     return int(text) if text.isascii() and text.isdigit() and len(text) < 10 else 0
 
 
@@ -94,7 +97,7 @@ def segment(text: str) -> str:
 
 
 def _unvalued(value: Any) -> Any:
-    """Software's inputs and outputs may be secret without a mark, as when they were sent to the API."""
+    """Marks software inputs and outputs as secret. Those that came through the API may be secret but unmarked."""
     if isinstance(value, list):
         return [_unvalued(item) for item in value]
     if not isinstance(value, dict):

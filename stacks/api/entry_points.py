@@ -39,7 +39,7 @@ class Json(JSONRenderer):
 
 
 class PublicView(APIView):
-    """Speaks JSON whatever the headers say, as Heat does, and never looks at a session."""
+    """A view that needs no token. It answers in JSON whatever the headers say, as Heat does, and ignores sessions."""
 
     authentication_classes: Any = ()
     permission_classes: Any = ()
@@ -48,7 +48,7 @@ class PublicView(APIView):
         return Json(), Json.media_type
 
     def perform_authentication(self, request: Request) -> None:
-        """Left until somebody asks for `request.auth`."""
+        """Does nothing, so that a token is checked only when `request.auth` is read."""
 
     def handle_exception(self, exc: Exception) -> Response:
         response = answer_to(exc)
@@ -121,7 +121,7 @@ class ProjectView(PublicView):
 
 
 def read_json(request: Request, most_bytes: int) -> Any:
-    """The body, whatever its content type is said to be; None if it is empty."""
+    """Returns the body parsed as JSON, whatever its stated content type, or None if it is empty."""
     if int(request.META.get("CONTENT_LENGTH") or 0) > most_bytes:
         raise TooLarge(f"The request is larger than the limit of {most_bytes:,} bytes.")
     content = request.read(most_bytes)
@@ -134,7 +134,7 @@ def read_json(request: Request, most_bytes: int) -> Any:
 
 
 def _state_length(response: Any) -> None:
-    """Without it the server closes the connection, and a client that polls has to open one each time."""
+    """Sets Content-Length. Without it the server closes the connection, and a polling client must reconnect."""
     response["Content-Length"] = str(len(response.content))
 
 

@@ -63,12 +63,12 @@ def flag(doc: str, *, default: bool = False) -> Boolean:
 
 
 def any_of(doc: str) -> ListOf:
-    """A query parameter that may be repeated."""
+    """Declares a query parameter that may be repeated."""
     return ListOf(Words(), doc=doc, max_length=900)
 
 
 def checked(schema: Schema, given: Values, *, strict: bool = False) -> dict[str, Any]:
-    """The given values with defaults filled in. Unless `strict`, unknown names are ignored, as Heat ignores them."""
+    """Validates request fields and fills in defaults. Unless `strict`, unknown names are ignored, as in Heat."""
     flaws: list[Flaw] = []
     values = clean(schema, given if strict else {k: v for k, v in given.items() if k in schema}, flaws)
     if flaws:

@@ -1,4 +1,4 @@
-"""Where guests send signals and poll for metadata. The address is the credential."""
+"""The routes at which servers send signals and poll for metadata. The URL itself is the credential."""
 
 import hashlib
 import json
@@ -26,7 +26,10 @@ class Signal(PublicView):
 
 class Metadata(PublicView):
     def get(self, request: Request, credential: str) -> Response:
-        """Sends no Last-Modified: os-collect-config would skip a change made within the same second."""
+        """Returns the metadata with an ETag.
+
+        With Last-Modified, os-collect-config would miss a change within a second.
+        """
         metadata = signals.guest_metadata(credential)
         tag = f'"{hashlib.sha256(json.dumps(metadata).encode()).hexdigest()}"'
         if request.headers.get("If-None-Match") == tag:

@@ -23,7 +23,7 @@ ROLES = {Role.VIEWER: "reader", Role.OPERATOR: "member", Role.ADMIN: "admin"}
 
 
 def sandbox_caller(token: str) -> sandbox.Caller | None:
-    """Who the principal of an API token is in the sandbox. A viewer is nobody: a cloud shows secrets as they are."""
+    """Returns the sandbox's caller for an API token. A viewer gets None, as a cloud shows secrets unmasked."""
     grant = tokens.check(token)
     if grant is None or not grant.principal.actor.project.on_sandbox or not grant.principal.actor.may(Role.OPERATOR):
         return None
@@ -71,7 +71,7 @@ def _proven(identity: dict[str, Any]) -> tokens.Grant | None:
 
 
 def _in_scope(scope: Any, project: Project) -> bool:
-    """A secret is for one project, so that is also the scope of a request that names none."""
+    """True if the requested scope is the secret's project. A request that names no scope gets that project."""
     if scope in (None, "unscoped", {}):
         return True
     named = scope.get("project") if isinstance(scope, dict) else None

@@ -65,7 +65,7 @@ def _content(fields: Schema, *, nullable: bool = False) -> dict[str, Any]:
 
 
 def types_of(field: Property) -> list[str]:
-    """JSON's names for what it takes; none if it takes anything."""
+    """Returns the JSON Schema types that a field takes, or an empty list if it takes anything."""
     if isinstance(field, Document | Commas):
         return ["string", "object" if isinstance(field, Document) else "array"]
     return [] if field.heat_type == "any" else [_TYPES.get(field.heat_type, field.heat_type)]

@@ -16,7 +16,10 @@ SORT_DIR = Text(doc="The direction of the sort.", default="desc", allowed=("asc"
 
 
 def ordered(rows: Rows, columns: Sequence[str], direction: str, marker: QuerySet[Any] | None = None) -> Rows:
-    """The rows that follow the marker's one. The last column is unique. As in Heat, an unknown marker is ignored."""
+    """Sorts the rows, and returns those after the marker.
+
+    The last column must be unique. As in Heat, an unknown marker is ignored.
+    """
     if marker is not None and (last := marker.values_list(*columns).first()):
         beyond, equal, past = Q(), Q(), "gt" if direction == "asc" else "lt"
         for column, value in zip(columns, last, strict=True):
@@ -27,7 +30,7 @@ def ordered(rows: Rows, columns: Sequence[str], direction: str, marker: QuerySet
 
 
 def next_links(call: Call, page: list[dict[str, Any]]) -> dict[str, Any]:
-    """The link to the next page, if this one is full."""
+    """Returns the link to the next page if this one is full, and otherwise {}."""
     if not page or len(page) != call.query.get("limit"):
         return {}
     query = call.request.query_params.copy()

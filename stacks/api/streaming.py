@@ -1,4 +1,4 @@
-"""A list that may run to many megabytes, sent as it is made."""
+"""Streams a JSON list that may run to many megabytes."""
 
 from collections.abc import Iterator
 from itertools import islice
@@ -11,9 +11,10 @@ BATCH = 64
 
 
 def listing(key: str, rows: Iterator[dict[str, Any]]) -> dict[str, Any] | StreamingHttpResponse:
-    """The answer `{key: rows}`. By now nothing may fail: `rows` asks no database, and its text has a UTF-8 form.
+    """Returns the response `{key: rows}`, streamed if the list is long.
 
-    A short list goes in one piece, since the server ends the connection after an answer of unknown length.
+    An error cannot be reported in mid-stream, so `rows` must not query the database, and its text must encode as UTF-8.
+    A short list goes in one piece, since the server closes the connection after a response of unknown length.
     """
     first = list(islice(rows, BATCH))
     if len(first) < BATCH:

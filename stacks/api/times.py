@@ -13,5 +13,5 @@ def stamp(moment: datetime | float | None) -> str | None:
 
 @functools.lru_cache(maxsize=1024)
 def _second(second: int) -> str:
-    """The rows of a long list share few seconds."""
+    """Formats a whole second. It is cached, as many rows of a long list have the same second."""
     return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(second))

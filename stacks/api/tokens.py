@@ -22,7 +22,7 @@ def issue(grant: Grant) -> str:
 
 
 def check(token: str) -> Grant | None:
-    """One of Anneal's own."""
+    """Returns the grant of a token that Anneal issued, or None if it is invalid, expired or revoked."""
     try:
         secret_id, _, expires = _signer().unsign(token).partition(".")
     except (signing.BadSignature, UnicodeError):
@@ -32,7 +32,7 @@ def check(token: str) -> Grant | None:
 
 
 def check_any(token: str) -> Grant | None:
-    """Anneal's own, or else Keystone's."""
+    """Returns the grant of a token from Anneal or from Keystone, or None if neither accepts it."""
     if grant := check(token):
         return grant
     if not (foreign := keystone.validate(token)):

@@ -35,7 +35,10 @@ class Nowhere(PublicView):
 
 
 def negotiate(serve: Serve) -> Serve:
-    """Middleware. The dashboard has the addresses without a version, unless the Accept header asks for the API."""
+    """Middleware that routes a URL without a version to the API if the Accept header asks for it.
+
+    Otherwise such URLs belong to the dashboard.
+    """
 
     def respond(request: HttpRequest) -> HttpResponseBase:
         accept, path = request.META.get("HTTP_ACCEPT", ""), request.path_info

@@ -1,4 +1,4 @@
-"""How much a template may ask for."""
+"""The limits on a template's size and cost, and the checks that enforce them."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ from typing import Any
 from stacks.hot.problems import Exceeded, Problem, TooMuch
 
 MIB = 1024 * 1024
-ITEM = 16  # what one item of a list or a map weighs, in characters
+ITEM = 16  # the size, in characters, that `weigh` counts for each item of a list or a map
 
 
 @dataclass(frozen=True)
@@ -29,11 +29,12 @@ DEFAULT_LIMITS = Limits()
 
 
 def amount(size: int) -> str:
+    """Returns a size as text for an error message."""
     return f"{size // MIB} MiB" if size and size % MIB == 0 else f"{size:,} characters"
 
 
 def check_sizes(sizes: Mapping[str, int], limits: Limits) -> None:
-    """`sizes` are by file."""
+    """Raises `Exceeded` if there are too many files, or they are too large. `sizes` maps file names to lengths."""
     if len(sizes) > limits.files:
         raise Exceeded([Problem(f"there are more files than the limit of {limits.files:,}")])
     for file, size in sizes.items():
@@ -56,7 +57,10 @@ def too_deep(limits: Limits) -> TooMuch:
 
 
 def weigh(value: Any, limits: Limits) -> int:
-    """About the length of a value as JSON. Gives up at the limits, however often its parts are shared."""
+    """Returns roughly the value's length as JSON, or raises `TooMuch` if it is too large or too deep.
+
+    It stops at the limit, so a value that shares its parts many times over is cheap to refuse.
+    """
     if isinstance(value, str) and len(value) <= limits.value_size:
         return len(value)
     size, level = 0, [value]

@@ -1,4 +1,4 @@
-"""What is wrong with a template, and where."""
+"""The errors that a template can have, each with its file and line."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ from resources.contract import Failure
 from resources.schema import Where, did_you_mean
 from resources.values import Secret, masked
 
-MOST_COMPARED = 2000  # likeness is slow to work out, so a longer list gets no suggestion
+MOST_COMPARED = 2000  # comparing words is slow, so a longer list of choices gets no suggestion
 
 
 class Location(NamedTuple):
@@ -46,11 +46,11 @@ class Invalid(Failure):
 
 
 class Exceeded(Invalid):
-    """A limit was passed, so nothing more is looked at."""
+    """A limit was exceeded, so validation stops here."""
 
 
 class Mistake(Exception):
-    """A problem whose place only the caller knows."""
+    """An error that has no location yet. The caller that knows the location turns it into a `Problem`."""
 
     def __init__(self, message: str, suggestion: str = "") -> None:
         super().__init__(message)
@@ -59,19 +59,21 @@ class Mistake(Exception):
 
 
 class Misfit(Mistake):
-    """A mistake in a value, not in the form. In an output it spoils that output alone."""
+    """A `Mistake` in a value, not in the template's structure. In an output, it fails only that output."""
 
 
 class TooMuch(Mistake):
-    """A limit was passed."""
+    """A `Mistake` that exceeds a limit."""
 
 
 def dotted(where: Where) -> str:
+    """Returns a position in a document as text, such as `resources.web.networks[0]`."""
     steps = (f"[{step}]" if isinstance(step, int) else f".{step}" for step in masked(where))
     return "".join(steps).removeprefix(".")
 
 
 def suggest(word: object, known: Iterable[str]) -> str:
+    """Returns a "Did you mean" sentence for a misspelt word, or "" if nothing is close or the word is secret."""
     choices = list(known)
     if isinstance(word, Secret) or len(choices) > MOST_COMPARED or len(str(word)) > 255:
         return ""

@@ -1,4 +1,4 @@
-"""A source that has been read."""
+"""`Program`: a template with its files and environments, loaded and ready to evaluate."""
 
 from collections.abc import Mapping
 from typing import Self
@@ -19,19 +19,23 @@ _ANY_FACADE = dict.fromkeys(("metadata", "update_policy", "deletion_policy"), UN
 
 
 class Program(Library):
-    """Safe to share between threads. A nested template is read when it is first needed."""
+    """A loaded source. Threads may share it. Each nested template is parsed when it is first needed."""
 
     @classmethod
     def load(cls, source: Source, types: Mapping[str, Declaration], limits: Limits = DEFAULT_LIMITS) -> Self:
-        """Raises `Invalid` if the root template or an environment cannot be read. `validate` finds the rest."""
+        """Loads a source.
+
+        Raises `Invalid` if its root template or an environment cannot be read; `validate` finds the rest.
+        """
         return cls(source, types, limits)
 
     @property
     def warnings(self) -> list[Problem]:
-        """Those of the root template and the environments. A `Report` has the whole tree's."""
+        """Returns the warnings of the root template and the environments. A `Report` has those of the whole tree."""
         return [*self.template.warnings, *self.environment.warnings]
 
     def root(self, identity: Identity) -> Scope:
+        """Returns the root template's scope. Raises `Invalid` if a parameter or a definition is wrong."""
         return self.unchecked_root(identity, require_parameters=True).checked()
 
     def unchecked_root(self, identity: Identity, *, require_parameters: bool) -> Scope:
@@ -47,7 +51,7 @@ class Program(Library):
         return Walk(lambda: self.unchecked_root(identity, require_parameters=require_parameters), self.limits, identity)
 
     def secrets(self) -> set[str]:
-        """The values and defaults of hidden parameters at any level, as far as they are known before applying."""
+        """Returns the values and defaults of hidden parameters at every level, as far as they are known up front."""
         hidden = [p for template in self.templates() for p in template.parameters.values() if p.hidden]
         given = (self.environment.parameters, self.environment.parameter_defaults)
         found = secrets_in([secret([p.default, *(values.get(p.name) for values in given)]) for p in hidden])

@@ -1,4 +1,4 @@
-"""Whoever can read the home can read everything in it, so a command acts as an admin of any project."""
+"""The actor for a command. It is an admin of any project, since whoever can read the home can read all of it."""
 
 import getpass
 from argparse import ArgumentParser
@@ -21,7 +21,7 @@ def add_confirmation(parser: ArgumentParser) -> None:
 
 
 def local_actor(project_name: str, *, create: bool = False) -> Actor:
-    """With `create`, a project that does not exist is given unsaved."""
+    """Returns an admin actor for the project. With `create`, a missing project is made, but not saved."""
     home.require_home(settings.ANNEAL_HOME)
     database.require_ready()
     project = Project.objects.filter(name=project_name).first()
@@ -31,7 +31,7 @@ def local_actor(project_name: str, *, create: bool = False) -> Actor:
 
 
 def account() -> str:
-    """Who runs the command, for the audit log."""
+    """Returns the name of the user who runs the command, for the audit log."""
     try:
         return f"{getpass.getuser()} (command line)"
     except (KeyError, OSError):  # a container's user may have no name

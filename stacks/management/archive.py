@@ -23,13 +23,13 @@ DATABASE, SANDBOX = "anneal.db", "sandbox.db"
 
 
 def back_up(archive: Path) -> None:
-    """The file appears whole or not at all, and only its owner can read it."""
+    """Writes a backup. The file appears whole or not at all, and only its owner can read it."""
     home = settings.ANNEAL_HOME
     with tempfile.TemporaryDirectory(dir=archive.parent) as name:
         folder = Path(name)
         shutil.copy(home / KEYS_FILE, folder)
         _snapshot_database(folder / DATABASE)
-        # Second, as a real cloud would be: it may hold more than the records know of, and never less.
+        # After the database: like a real cloud, the sandbox may then be ahead of the records, but never behind.
         if (home / SANDBOX).exists():
             _snapshot(home / SANDBOX, folder / SANDBOX)
         parts, draft = sorted(folder.iterdir()), folder / "draft"
@@ -44,7 +44,7 @@ def back_up(archive: Path) -> None:
 
 
 def restore(archive: Path) -> None:
-    """Only into an empty database. If it is cut off, it can be run again."""
+    """Restores a backup into an empty database, migrating it first. If it is interrupted, it can be run again."""
     home = settings.ANNEAL_HOME
     with tempfile.TemporaryDirectory(dir=home) as name:
         folder = Path(name)

@@ -1,4 +1,4 @@
-"""Whether the database is one that this release, with these keys, can work on."""
+"""Migrates the database, and checks that this release can use it with these keys."""
 
 from django.core.management import CommandError, call_command
 from django.db import DEFAULT_DB_ALIAS, connection, connections
@@ -23,7 +23,7 @@ def require_ready() -> None:
 
 
 def require_unshared() -> None:
-    """The lock in the home says nothing of other machines."""
+    """Refuses if another Anneal process is connected to PostgreSQL. The home's lock covers only this machine."""
     if connection.vendor == "postgresql":
         with connection.cursor() as cursor:
             cursor.execute(OTHERS)
@@ -32,6 +32,7 @@ def require_unshared() -> None:
 
 
 def _behind(alias: str) -> bool:
+    """True if the database has migrations to run. Refuses one that a newer release wrote."""
     executor = MigrationExecutor(connections[alias])
     loader = executor.loader
     known = {*loader.disk_migrations, *(old for new in loader.disk_migrations.values() for old in new.replaces)}
@@ -43,5 +44,5 @@ def _behind(alias: str) -> bool:
 
 
 def _try_keys(alias: str) -> None:
-    """Reading a encrypted value raises if the keys are another installation's."""
+    """Reads one encrypted value, which raises if the keys belong to another installation."""
     Blob.objects.using(alias).first()

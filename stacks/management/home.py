@@ -1,4 +1,4 @@
-"""ANNEAL_HOME: making it, saying who is using it, and the addresses noted in it."""
+"""Creates ANNEAL_HOME, locks it, and keeps the servers' addresses in it."""
 
 import fcntl
 import os
@@ -14,7 +14,7 @@ from stacks.site.keys import KEYS_FILE, make_keys
 
 
 def make_folder(home: Path) -> None:
-    os.umask(0o077)  # for all that is written there, as a folder that exists already may be open to others
+    os.umask(0o077)  # keeps new files private, even in an existing folder that others can read
     with writing_to(home):
         home.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=home).close()
@@ -46,11 +46,12 @@ def writing_to(home: Path) -> Iterator[None]:
 
 
 def in_use() -> AbstractContextManager[None]:
-    """Held by everything that runs for long."""
+    """Takes a shared lock on the home. Every long-running command holds it."""
     return _locked("use.lock", fcntl.LOCK_SH, f"Another command is changing {settings.ANNEAL_HOME}; let it finish.")
 
 
 def alone() -> AbstractContextManager[None]:
+    """Takes an exclusive lock on the home, for a command that must not run beside any other."""
     return _locked("use.lock", fcntl.LOCK_EX, f"Anneal is running on {settings.ANNEAL_HOME}; stop it first.")
 
 
@@ -61,11 +62,13 @@ def sole_sandbox() -> AbstractContextManager[None]:
 
 
 def noted(name: str) -> str:
+    """Returns the text that `note` stored under this name, or ""."""
     path: Path = settings.ANNEAL_HOME / name
     return path.read_text().strip() if path.exists() else ""
 
 
 def note(name: str, text: str) -> None:
+    """Stores a line of text, such as a server's address, in a file in the home."""
     if noted(name) != text:
         draft = settings.ANNEAL_HOME / f"{name}.{os.getpid()}"
         with writing_to(settings.ANNEAL_HOME):

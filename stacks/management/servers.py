@@ -27,7 +27,7 @@ LOOPBACK = "127.0.0.1"
 EVERYWHERE = ("0.0.0.0", "::")
 SITE_PORT = 8004
 SANDBOX_THREADS = 32
-FINISH_SECONDS = 5.0  # how long the requests in hand may take once a server is stopping
+FINISH_SECONDS = 5.0  # how long running requests may take once a server is stopping
 
 
 def add_address(parser: ArgumentParser, port: int) -> None:
@@ -47,7 +47,7 @@ def listen(host: str, port: int) -> socket.socket:
 
 
 def listen_for_sandbox(host: str = LOOPBACK) -> socket.socket:
-    """On the port that it last had, if that is free, so that catalogs which clients hold stay true."""
+    """Listens on the sandbox's previous port if that is free, so that catalogs which clients hold stay valid."""
     with suppress(CommandError):
         return listen(host, urlsplit(noted("sandbox.url")).port or 0)
     return listen(host, 0)
@@ -60,7 +60,7 @@ def url_of(listener: socket.socket, host: str) -> str:
 
 @contextmanager
 def site(listener: socket.socket, host: str) -> Iterator[str]:
-    """Yields the address at which people reach it."""
+    """Serves the dashboard and the API, and yields their public address."""
     own = url_of(listener, host)
     if not settings.ANNEAL_URL:
         settings.ALLOWED_HOSTS.append("*" if host in EVERYWHERE else urlsplit(own).netloc.rpartition(":")[0])

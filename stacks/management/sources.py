@@ -1,4 +1,4 @@
-"""A source from the command line: a template on disk, with every file that it and its environments name."""
+"""Reads a source from disk: a template, its environments, and every file that they refer to."""
 
 import posixpath
 from argparse import ArgumentParser, ArgumentTypeError
@@ -27,7 +27,7 @@ def add_source(parser: ArgumentParser) -> None:
 
 
 def source_from(options: dict[str, Any]) -> Source:
-    """A named file that is not there is left out: loading says so, with the line that names it."""
+    """Returns the source that the command's options name. A missing file is left out, for loading to report."""
     root, *environments = given = [posixpath.normpath(name) for name in (options["template"], *options["environment"])]
     texts = {name: _read(name) for name in given}
     unread, size = deque(texts), 0

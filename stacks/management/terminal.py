@@ -1,4 +1,4 @@
-"""Names and clouds' words stay text in a terminal too."""
+"""Escapes control characters, so that a name or a cloud's message cannot send commands to the terminal."""
 
 from collections.abc import Iterable
 

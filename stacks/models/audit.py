@@ -1,4 +1,4 @@
-"""The audit log of what is done to a project rather than to a stack, whose operations are its own log."""
+"""The audit log of changes to projects and users. Changes to a stack are logged as its operations."""
 
 from django.db import models
 

@@ -1,4 +1,4 @@
-"""Counts of things that leave no other trace, shared by every process."""
+"""Counters of worker incidents that leave no other trace in the database. Every process shares them."""
 
 from django.db import models
 

@@ -11,7 +11,7 @@ class ApiSecret(models.Model):
     id = models.CharField(primary_key=True, max_length=36, default=new_id)
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="api_secrets")
     project = models.ForeignKey(Project, models.CASCADE, related_name="api_secrets")
-    # Leaving the project takes the secret along. Only a superuser has one without being a member.
+    # Removing the member deletes the secret. Null only for a superuser who is not a member.
     membership = models.ForeignKey(Membership, models.CASCADE, null=True, related_name="+")
     label = models.CharField(max_length=255, blank=True)
     digest = models.CharField(max_length=64, unique=True)

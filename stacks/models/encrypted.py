@@ -1,4 +1,4 @@
-"""Encryption at rest. A encrypted value is JSON that remembers which of its parts are secret."""
+"""Encryption at rest. An encrypted value is JSON, stored with the positions of its secret parts."""
 
 import functools
 import json
@@ -32,7 +32,7 @@ def decrypt(encrypted: bytes | memoryview) -> Any:
 
 
 def decrypt_all(encrypted: Iterable[bytes | memoryview]) -> list[Any]:
-    """Parsed as one text, which is quicker and lets the values share their keys."""
+    """Decrypts many values. They are parsed as one JSON text, which is quicker and lets them share key strings."""
     ciphers = [_cipher(key) for key in settings.ANNEAL_DATA_KEYS]
     pairs = json.loads(b"[%b]" % b",".join([_decrypt(bytes(each), ciphers) for each in encrypted]))
     return [_marked(value, places) if places else value for value, places in pairs]
@@ -52,6 +52,7 @@ class EncryptedField(models.Field):
 
 
 def _marked(value: Any, places: list[list[int]]) -> Any:
+    """Returns the value with the parts at these positions marked secret again."""
     root = [value]
     for *way, last in places:
         holder: Any = root
@@ -72,7 +73,7 @@ def _key(holder: Any, position: int) -> Any:
 
 
 def _find_secrets(value: Any, way: tuple[int, ...], places: list[tuple[int, ...]]) -> None:
-    """Places are positions, not keys, so that a key needs no escaping."""
+    """Adds the position of each secret in the value to `places`. Positions, unlike keys, need no escaping."""
     is_map = isinstance(value, dict)
     for position, item in enumerate(value.values() if is_map else value):
         if type(item) in _SCALARS:

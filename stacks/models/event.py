@@ -1,4 +1,4 @@
-"""What happened, in order. The reason has had its secrets scrubbed."""
+"""A stack's events, in the order in which they happened. Secrets are scrubbed from a reason before it is stored."""
 
 from datetime import UTC, datetime
 from typing import NamedTuple

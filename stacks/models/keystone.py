@@ -1,4 +1,4 @@
-"""What is kept of the people who come through Keystone."""
+"""The accounts and delegated credentials of users who sign in through Keystone."""
 
 from django.conf import settings
 from django.db import models
@@ -20,7 +20,7 @@ class Delegation(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, related_name="delegations")
     rights = models.CharField(max_length=64)  # a digest of the user and the roles
     lasting = models.BooleanField()  # a trust or an application credential; else the user's latest token
-    owner = models.CharField(max_length=255)  # a name for show
+    owner = models.CharField(max_length=255)  # the user's name, for display only
     auth = EncryptedField()
 
     class Meta:

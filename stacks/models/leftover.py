@@ -10,13 +10,13 @@ from stacks.plan.record import Record
 
 class Leftover(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, related_name="leftovers")
-    stack_id = models.CharField(max_length=36)  # no key: it outlives the stack
+    stack_id = models.CharField(max_length=36)  # not a foreign key, as a leftover outlives its stack
     stack_name = models.CharField(max_length=255)
     path = models.TextField()
     implementation = models.CharField(max_length=255)
     physical_id = models.TextField(db_index=True)
     why = models.TextField()
-    status = models.TextField(blank=True)  # how deleting it goes, once somebody has asked for that
+    status = models.TextField(blank=True)  # the progress or failure of its delete, once one is requested
     body = EncryptedField()  # its last record, which is all that deleting it needs
     created_at = models.DateTimeField(auto_now_add=True)
 

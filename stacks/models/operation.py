@@ -25,7 +25,7 @@ class OperationKind(models.TextChoices):
     RESUME = "resume"
     SNAPSHOT = "snapshot"
     DROP_SNAPSHOT = "drop snapshot", "Delete snapshot"
-    REPAIR = "repair"  # edits records only, and is over when it is stored
+    REPAIR = "repair"  # only edits records, so it needs no worker
 
 
 # The kinds that move a stack toward a revision, or toward nothing.
@@ -53,7 +53,7 @@ class Operation(models.Model):
     stack = models.ForeignKey(Stack, models.CASCADE, related_name="operations")
     kind = models.CharField(max_length=16, choices=OperationKind)
     actor = models.CharField(max_length=255)
-    reason = models.TextField(blank=True)  # the person's
+    reason = models.TextField(blank=True)  # as the person who asked for it gave it
     revision = models.ForeignKey(Revision, models.SET_NULL, null=True, related_name="operations")
     after = models.ForeignKey("self", models.SET_NULL, null=True, related_name="+")  # what it rolls back or cancels
 
@@ -75,7 +75,7 @@ class Operation(models.Model):
 
     @property
     def original(self) -> "Operation":
-        """What a chain of rollbacks and cancels goes back to."""
+        """Returns the operation that started a chain of rollbacks and cancels."""
         return self.after.original if self.after else self
 
     @property

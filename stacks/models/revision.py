@@ -1,4 +1,4 @@
-"""What was asked for. Immutable; each file is stored once, by hash."""
+"""Revisions: the template, files and inputs of each request. They are immutable, and each file is stored once."""
 
 import hashlib
 import json
@@ -55,7 +55,7 @@ class Revision(models.Model):
         constraints = [models.UniqueConstraint(fields=["stack", "number"], name="one_revision_per_number")]
 
     def source(self) -> Source:
-        """As it was given, hidden parameters included."""
+        """Returns the source as it was submitted, hidden parameters included."""
         texts = dict(
             Blob.objects.filter(digest__in={self.template, *self.files.values()}).values_list("digest", "text")
         )

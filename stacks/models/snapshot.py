@@ -1,4 +1,4 @@
-"""A stack's revision together with what its resources saved of themselves."""
+"""A snapshot: a stack's revision, and the data that each of its resources needs to be restored."""
 
 from django.db import models
 

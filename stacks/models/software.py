@@ -1,4 +1,4 @@
-"""The tables behind the store that types are handed. Use them through `engine.store.ProjectStore`."""
+"""The tables behind the store that resource types use. Reach them through the engine's `ProjectStore`."""
 
 from django.db import models
 

@@ -13,11 +13,11 @@ class StackQuerySet(models.QuerySet["Stack"]):
         return self.filter(deleted_at=None)
 
     def brief(self) -> "StackQuerySet":
-        """For lists: without the columns that grow with the template."""
+        """Defers the columns that grow with the template, for lists of stacks."""
         return self.defer("parameters", "outputs", "outline")
 
     def due(self, now: float) -> "StackQuerySet":
-        """Those that need a worker and have none."""
+        """Returns the stacks that are due and that no worker holds."""
         return self.filter(due_at__lte=now, lease_until__lt=now)
 
 
@@ -25,7 +25,7 @@ class Stack(models.Model):
     id = models.CharField(primary_key=True, max_length=36, default=new_id)
     project = models.ForeignKey(Project, models.PROTECT, related_name="stacks")
     name = models.CharField(max_length=255)
-    owner = models.CharField(max_length=255)  # a name for show: nothing depends on the person
+    owner = models.CharField(max_length=255)  # for display only: no permission depends on it
     # In a project from Keystone, the credential of the member who last acted on it.
     delegation = models.ForeignKey("Delegation", models.SET_NULL, null=True, related_name="+")
     description = models.TextField(blank=True)
@@ -56,7 +56,7 @@ class Stack(models.Model):
     outline = models.JSONField(default=list)  # [name, type] of each wanted top-level resource, in order
 
     # The lease. Times are seconds since the epoch.
-    due_at = models.FloatField(null=True)  # when a worker should look; none when idle
+    due_at = models.FloatField(null=True)  # when a worker should next process it; none when idle
     queued_at = models.FloatField(default=0)
     lease_until = models.FloatField(default=0)
     fence = models.BigIntegerField(default=0)

@@ -12,5 +12,5 @@ class Watch(models.Model):
     webhook_url = EncryptedField(default=str)  # such an address is often a credential
     webhook_secret = EncryptedField(default=str)
     emails = models.JSONField(default=list)
-    known_findings = models.JSONField(default=list)  # digests of what the last check found, so only news is sent
+    known_findings = models.JSONField(default=list)  # digests of the last check's findings, to send only new ones
     last_delivery = models.TextField(blank=True)

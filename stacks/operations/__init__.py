@@ -1,1 +1,1 @@
-"""Every change that a door can ask for, with its permission."""
+"""Every change that an entry point can ask for, with its permission."""

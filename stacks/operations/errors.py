@@ -1,4 +1,4 @@
-"""Why a door's request is refused. A bad template raises `hot.Invalid` instead."""
+"""The reasons for which a request is refused. A bad template raises `hot.Invalid` instead."""
 
 
 class Refusal(Exception):

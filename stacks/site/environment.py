@@ -28,7 +28,7 @@ def home() -> Path:
 
 
 def number(name: str, default: Number, least: float = 1) -> Number:
-    """Of the same type as the default."""
+    """Returns a variable as a number of the same type as the default."""
     text = os.environ.get(name) or str(default)
     try:
         if least <= (value := type(default)(text)) < math.inf:
@@ -56,6 +56,7 @@ def file(name: str) -> str:
 
 
 def both(first: str, second: str) -> tuple[str, str]:
+    """Returns two variables that must be set together or not at all."""
     values = os.environ.get(first, ""), os.environ.get(second, "")
     if any(values) and not all(values):
         raise ImproperlyConfigured(f"{first} and {second} must be set together.")
@@ -75,13 +76,13 @@ def origin(name: str, *, path: bool = False) -> str:
 
 
 def limits() -> dict[str, Any]:
-    """The limits that are set, as ANNEAL_MAX_ and the name of a field of `Limits`."""
+    """Returns the fields of `Limits` that the environment sets, each as ANNEAL_MAX_ plus the field's name."""
     named = {f"ANNEAL_MAX_{field.name.upper()}": field.name for field in dataclasses.fields(Limits)}
     return {field: number(name, getattr(Limits, field)) for name, field in named.items() if os.environ.get(name)}
 
 
 def database(url: str, home: Path) -> dict[str, Any]:
-    """SQLite in the home, unless there is a URL."""
+    """Returns Django's database settings: PostgreSQL if there is a URL, and otherwise SQLite in the home."""
     kept = {"CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}
     if not url:
         return {"ENGINE": "django.db.backends.sqlite3", "NAME": home / "anneal.db", "OPTIONS": {**SQLITE}, **kept}

@@ -27,7 +27,7 @@ def new_key() -> str:
 
 
 def load_keys(home: Path) -> Keys:
-    """Blank where there are none, so that what needs no home runs without one."""
+    """Returns the home's keys, or blank ones if it has none, so that commands which need no home can run."""
     path = home / KEYS_FILE
     try:
         return Keys(**json.loads(path.read_text()))
@@ -38,7 +38,7 @@ def load_keys(home: Path) -> Keys:
 
 
 def make_keys(home: Path) -> None:
-    """Leaves existing keys alone, even those that another process makes at the same moment."""
+    """Creates the keys file unless it exists, even if another process creates it at the same moment."""
     if not (home / KEYS_FILE).exists():
         with _draft(home, Keys(new_key(), new_key(), new_key(), [new_key()])) as draft, suppress(FileExistsError):
             os.link(draft, home / KEYS_FILE)
@@ -51,7 +51,7 @@ def replace_keys(home: Path, keys: Keys) -> None:
 
 @contextmanager
 def _draft(home: Path, keys: Keys) -> Iterator[Path]:
-    """A whole file that only its owner can read. Whatever it has become is on the disk afterwards."""
+    """Yields a temporary keys file that only its owner can read, to be moved into place. Syncs the home afterwards."""
     with tempfile.TemporaryDirectory(dir=home) as folder:
         draft = Path(folder, KEYS_FILE)
         draft.touch(mode=0o600)

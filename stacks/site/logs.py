@@ -1,4 +1,4 @@
-"""Log lines name the operation in hand, and hold no credential that travels in an address."""
+"""Formats log lines: adds the id of the running operation, and masks credentials in URLs."""
 
 import logging
 import re
@@ -14,7 +14,7 @@ class Formatter(logging.Formatter):
         super().__init__("%(asctime)s %(levelname)s %(name)s[%(process)d]%(operation)s %(message)s")
 
     def format(self, record: logging.LogRecord) -> str:
-        # Logging starts before the models may be imported, and until the engine is there is no operation.
+        # Logging starts before models can be imported, so the engine is not imported here. Until it is, none runs.
         in_hand = getattr(sys.modules.get("stacks.engine.task"), "operation_in_hand", None)
         operation = in_hand.get(None) if in_hand else None
         record.operation = f" operation={operation}" if operation else ""

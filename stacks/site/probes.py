@@ -1,4 +1,4 @@
-"""What load balancers and Prometheus ask."""
+"""The /healthz, /readyz and /metrics routes, for load balancers and Prometheus."""
 
 import logging
 from ipaddress import ip_address

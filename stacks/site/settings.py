@@ -11,7 +11,7 @@ from stacks.hot.limits import Limits
 from stacks.site import environment
 from stacks.site.keys import load_keys
 
-# A tree's records all live as long as its operation or page, so collecting every 700 objects only walks them again.
+# Records live as long as their operation or page, so Python's default of collecting every 700 objects is wasted.
 gc.set_threshold(50_000, 20, 20)
 
 ANNEAL_HOME = environment.home()

@@ -1,4 +1,4 @@
-"""A state as a tone, an icon and a word. Colour alone never says anything."""
+"""The badge for each status: a colour, an icon and a word, so that no state is shown by colour alone."""
 
 from typing import NamedTuple
 
@@ -12,7 +12,7 @@ class Badge(NamedTuple):
     word: str
 
 
-# An action while it runs, and once it is done.
+# The words for an action while it runs, and once it is done.
 WORDS = {
     "CREATE": ("Creating", "Created"),
     "UPDATE": ("Updating", "Updated"),
@@ -73,12 +73,12 @@ def operation_title(operation: Operation) -> str:
 
 
 def event_badge(event: Event) -> Badge:
-    """An event is over, so its beginning does not spin."""
+    """Returns an event's badge. An event is in the past, so one that says IN_PROGRESS gets no spinner."""
     badge = status_badge(event.action, event.status)
     return Badge("idle", "arrow-right", badge.word) if event.status == "IN_PROGRESS" else badge
 
 
 def operation_heading(operation: Operation) -> str:
-    """With its revision, which the caller has loaded."""
+    """Returns an operation's title with its revision's number. The caller should have loaded the revision."""
     way = "from" if operation.kind == OperationKind.CREATE else "to"
     return operation_title(operation) + (f" {way} revision {operation.revision.number}" if operation.revision else "")

@@ -45,7 +45,7 @@ def cloud(request: HttpRequest, actor: Actor) -> HttpResponse:
 
 
 def _act(request: HttpRequest, actor: Actor, way: str, form: dict[str, str]) -> clouds.Connection | None:
-    """What a test found; None after a change."""
+    """Does what the form's button asks. Returns the connection after a test, and None after a change."""
     deed, superuser, confirmed = asked(request, "deed"), user_of(request).is_superuser, "confirmed" in request.POST
     if deed == "test":
         return clouds.present_connection(actor)
@@ -62,7 +62,10 @@ def _act(request: HttpRequest, actor: Actor, way: str, form: dict[str, str]) -> 
 
 
 def _entry(request: HttpRequest, way: str, form: dict[str, str]) -> Values:
-    """An upload takes the place of what was pasted, so that it need not be chosen again."""
+    """Returns the clouds.yaml entry that the form describes.
+
+    An uploaded file's text is copied into the form, so that it need not be chosen again if the form is refused.
+    """
     names = {"text": way}
     for field in ("text", "ca_bundle"):
         if upload := request.FILES.get(f"{field}_file"):

@@ -1,4 +1,7 @@
-"""Every view but the sign-in sits behind one of these. Each notes on the view what it demands, as `guard`."""
+"""The decorators that check sign-in and role for every view but the sign-in.
+
+Each records its demands as `view.guard`.
+"""
 
 import functools
 from collections.abc import Callable, Iterator
@@ -40,12 +43,12 @@ class Guard:
 
 
 def signed_in(methods: tuple[str, ...] = GET) -> Callable[[View], View]:
-    """For a page that belongs to no project: `view(request, ...)`."""
+    """Guards a page that belongs to no project. The view is called as `view(request, ...)`."""
     return lambda view: _guarded(view, view, Guard("user", None, methods))
 
 
 def in_project(role: Role, methods: tuple[str, ...] = GET) -> Callable[[View], View]:
-    """For a URL with `project_id`: `view(request, actor, ...)`."""
+    """Guards a URL with `project_id`. The view is called as `view(request, actor, ...)`."""
 
     def decorate(view: View) -> View:
         def enter(request: HttpRequest, project_id: str, **arguments: Any) -> HttpResponse:
@@ -59,7 +62,10 @@ def in_project(role: Role, methods: tuple[str, ...] = GET) -> Callable[[View], V
 
 
 def on_stack(role: Role, methods: tuple[str, ...] = GET) -> Callable[[View], View]:
-    """For a URL with `stack_id`: `view(request, actor, stack, ...)`. A refused change leads back to the stack."""
+    """Guards a URL with `stack_id`. The view is called as `view(request, actor, stack, ...)`.
+
+    If a change is refused, the user goes back to the stack's page with the reason.
+    """
 
     def decorate(view: View) -> View:
         def enter(request: HttpRequest, stack_id: str, **arguments: Any) -> HttpResponse:
@@ -87,7 +93,7 @@ def _whole(stack: Stack) -> Stack:
 
 @contextmanager
 def _acting(request: HttpRequest, project: Project | None, role: Role, sought: str) -> Iterator[Actor]:
-    """What belongs to other people looks the same as what does not exist."""
+    """Yields the user's actor in the project. A non-member gets the same 404 as for something that does not exist."""
     try:
         caller = keystone.caller_in(request, project)
         actor = actor_for(user_of(request), project) if project else None

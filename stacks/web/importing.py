@@ -59,7 +59,7 @@ def _preview(request: HttpRequest, actor: Actor) -> HttpResponse:
 
 
 def _typed(request: HttpRequest, stack: str) -> dict[str, Any]:
-    """What was typed earlier comes back encrypted, so that no page holds it."""
+    """Returns the hidden parameters typed so far. Earlier ones travel encrypted, so that no page shows them."""
     earlier = {}
     if kept := request.POST.get("kept"):
         try:

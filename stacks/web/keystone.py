@@ -27,7 +27,10 @@ def follow(request: HttpRequest) -> None:
 
 
 def caller_in(request: HttpRequest, project: Project | None) -> Caller | None:
-    """Also brings the user's role up to date. None in a local project, and for a superuser, who only looks on."""
+    """Returns the user's Keystone credentials for the project, and refreshes their role in it.
+
+    Returns None for a local project, and for a superuser, who may only view a Keystone project.
+    """
     if project is None or not project.in_keystone or user_of(request).is_superuser:
         return None
     unscoped = _unscoped(request)

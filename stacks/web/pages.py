@@ -16,7 +16,7 @@ LAST_PROJECT = "project"  # in the session
 
 
 def user_of(request: HttpRequest) -> User:
-    """Behind a guard, the user is never anonymous."""
+    """Returns the signed-in user. Behind a guard, the user is never anonymous."""
     return cast(User, request.user)
 
 
@@ -26,14 +26,17 @@ def projects_of(user: User) -> QuerySet[Project]:
 
 
 def last_actor(request: HttpRequest) -> Actor | None:
-    """The user in the project that they last looked at, or else in their first."""
+    """Returns the user's actor in the project that they last viewed, or else in their oldest project."""
     projects = projects_of(user_of(request))
     project = projects.filter(id=request.session.get(LAST_PROJECT)).first() or projects.order_by("created_at").first()
     return actor_for(user_of(request), project) if project else None
 
 
 def page(request: HttpRequest, actor: Actor | None, template: str, **context: Any) -> HttpResponse:
-    """A page that is given a `version` keeps itself up to date: see `unchanged`. `status` is the answer's."""
+    """Renders a template in the shared layout. `status` in the context sets the HTTP status.
+
+    A page whose context has a `version` keeps itself up to date: see `unchanged`.
+    """
     actor, status = actor or last_actor(request), context.pop("status", 200)
     shell: dict[str, Any] = {
         "actor": actor,
@@ -53,12 +56,15 @@ def is_refresh(request: HttpRequest) -> bool:
 
 
 def unchanged(request: HttpRequest, version: object) -> HttpResponse | None:
-    """The empty answer, if a live page asks again and already shows this version."""
+    """Returns a 204 response if the live page that asks already shows this version, and otherwise None."""
     return HttpResponse(status=204) if request.headers.get("X-Version") == str(version) else None
 
 
 def version_of(stack: Stack) -> str:
-    """While it runs, time alone changes a page: bars grow, and a stalled operation shows as one."""
+    """Returns the version of a stack's pages.
+
+    While the stack runs it also changes every five seconds, since progress bars grow and an operation may stall.
+    """
     return f"{stack.version}.{time.time() // 5:.0f}" if stack.busy else str(stack.version)
 
 
@@ -67,7 +73,7 @@ def paged(request: HttpRequest, rows: Any, size: int = 50) -> "Page[Any]":
 
 
 def asked(request: HttpRequest, name: str) -> str:
-    """One field of the form or the query, as text that a database takes."""
+    """Returns one field of the form or the query, without NUL characters, which PostgreSQL refuses."""
     return (request.POST.get(name) or request.GET.get(name, "")).replace("\0", "")
 
 

@@ -77,7 +77,10 @@ def sandbox(request: HttpRequest, actor: Actor) -> HttpResponse:
 
 
 def _searched(actor: Actor, kind: str, facts: Values) -> str:
-    """A viewer does not search names, which would let them guess a hidden one. A key pair's id is its name."""
+    """Returns the text in which a search looks for this thing.
+
+    A viewer cannot search names, as that would let them guess a hidden one. A key pair's id is its name.
+    """
     known = [kind] if kind == "keypair" else [kind, facts["id"]]
     return " ".join([*known, facts["name"]] if actor.may(Role.OPERATOR) else known).lower()
 

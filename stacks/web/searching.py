@@ -1,4 +1,4 @@
-"""The conditions by which pages pick their rows."""
+"""Query conditions that several pages share."""
 
 import functools
 import operator
@@ -12,12 +12,12 @@ BUSY = Q(status="IN_PROGRESS")
 
 
 def stalled() -> Q:
-    """A stack whose operation has long needed a worker and had none."""
+    """Matches a stack whose operation has waited too long for a worker."""
     since = time.time() - STALLED_AFTER
     return BUSY & Q(due_at__isnull=False, due_at__lt=since, lease_until__lt=since)
 
 
 def saying(text: str, *columns: str) -> Q:
-    """A row with the text in any of the columns. Without a text, any row."""
+    """Matches a row that has the text in any of the columns. An empty text matches every row."""
     text = text.strip()
     return functools.reduce(operator.or_, (Q(**{f"{column}__icontains": text}) for column in columns if text), Q())

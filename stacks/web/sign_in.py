@@ -39,7 +39,7 @@ class SignInForm(AuthenticationForm):
         if domain := self.cleaned_data.get("domain"):
             username = f"{username} ({domain})".lower()
         SignInAttempt.objects.filter(at__lt=timezone.now() - timedelta(minutes=MINUTES)).delete()
-        # Noted first, so that guesses made at the same moment count against each other.
+        # Stored before the password is checked, so that simultaneous guesses count against each other.
         attempt = SignInAttempt.objects.create(address=address, username=username)
         from_there = SignInAttempt.objects.filter(address=address)
         for_name = from_there.filter(username=username)
@@ -52,7 +52,7 @@ class SignInForm(AuthenticationForm):
         return cleaned
 
     def _through_keystone(self) -> dict[str, Any]:
-        """A password is tried in one place only, so neither side ever sees the other's."""
+        """Signs in through Keystone only, so that a Keystone password is never tried against a local account."""
         if not self.errors:
             try:
                 found = keystone.sign_in(*(self.cleaned_data[name] for name in ("username", "domain", "password")))

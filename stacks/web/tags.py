@@ -52,7 +52,7 @@ def badge(shown: badges.Badge) -> SafeString:
 
 @register.filter
 def status(thing: Any) -> badges.Badge:
-    """Of a stack, a record or an event."""
+    """Returns the status badge of a stack, a record or an event."""
     return badges.status_badge(thing.action, thing.status)
 
 
@@ -65,7 +65,7 @@ def notice(level: str, text: object) -> SafeString:
 
 @register.simple_tag
 def when(moment: datetime | float | None) -> str:
-    """How long ago, with the exact time at hand."""
+    """Renders how long ago a moment was, with the exact time as a tooltip."""
     if not moment:
         return "never"
     exact = moment if isinstance(moment, datetime) else datetime.fromtimestamp(moment, UTC)
@@ -87,7 +87,7 @@ def duration(seconds: float) -> str:
 
 @register.simple_tag
 def copy(text: str, short: bool = False) -> str:
-    """An id that copies with a click."""
+    """Renders an id as a button that copies it."""
     if not text:
         return ""
     text = masked(text)
@@ -98,7 +98,7 @@ def copy(text: str, short: bool = False) -> str:
 
 @register.simple_tag
 def value(data: Any) -> SafeString:
-    """Any value of a template or a cloud, with its secrets masked."""
+    """Renders any value from a template or a cloud, with its secrets masked."""
     if data is None:
         return format_html('<span class="muted">{}</span>', "not set")
     data = masked(data)
@@ -117,7 +117,7 @@ def value(data: Any) -> SafeString:
 
 @register.simple_tag
 def resource_url(stack_id: str, path: str) -> str:
-    """The path is in the query because a browser would rewrite a resource that is called ".."."""
+    """Returns a resource's page. The path goes in the query, because a browser would rewrite a name like ".."."""
     return f"{_resource_page(stack_id)}?path={quote(path)}"
 
 
@@ -128,7 +128,7 @@ def _resource_page(stack_id: str) -> str:
 
 @register.simple_tag(takes_context=True)
 def nav_link(context: template.Context, label: str, name: str, route: str, *arguments: str) -> SafeString:
-    """Current on its own page and those below it. The pages of a stack count as below "stacks"."""
+    """Renders a sidebar link, marked current on its page and those below it. Stack pages are below "stacks"."""
     url, here = reverse(route, args=arguments), context["request"].path
     current = here.startswith(url) or (route == "stacks" and here.startswith("/stacks/"))
     return format_html('<a href="{}"{}>{}{}</a>', url, _current(current), icon(name), label)
@@ -136,7 +136,7 @@ def nav_link(context: template.Context, label: str, name: str, route: str, *argu
 
 @register.simple_tag(takes_context=True)
 def tab(context: template.Context, label: str, route: str, *arguments: str) -> SafeString:
-    """Current on its own page, or where the page's `tab` names its route."""
+    """Renders a tab, marked current on its own page, or when the page's `tab` names its route."""
     url = reverse(route, args=arguments)
     current = context["request"].path == url or context.get("tab") == route
     return format_html('<a href="{}"{}>{}</a>', url, _current(current), label)
@@ -155,12 +155,12 @@ def source_link(stack_id: str, revision: int | None, file: str, line: int) -> Sa
 
 @register.filter
 def short_file(name: str) -> str:
-    """A client names files by their whole URL."""
+    """Shortens a file's name to its last two parts if it is a URL, which is how clients name files."""
     return "/".join(name.split("/")[-2:]) if "://" in name else name
 
 
 @register.filter
 def sentence(problem: Problem) -> str:
-    """A problem without its place. One that has a path may go on from it, as in "is not a known property"."""
+    """Returns a problem's message without its location. If it has a path, the message is worded to follow that."""
     text = str(Problem(problem.message, suggestion=problem.suggestion))
     return text if problem.path else capfirst(text) or ""

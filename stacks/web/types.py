@@ -32,7 +32,7 @@ UNSUPPORTED = Badge("idle", "ban", "Not supported")
 class Match:
     name: str
     summary: str
-    places: list[tuple[str, str]]  # the properties and attributes that were sought, each with its anchor
+    places: list[tuple[str, str]]  # the properties and attributes that matched, each with its anchor
 
     @property
     def family(self) -> str:
@@ -48,30 +48,37 @@ def types(request: HttpRequest) -> HttpResponse:
     words = asked(request, "q").lower().split()[:10]
     actor = last_actor(request)
     lacks = _lacks(request, actor)
-    kinds = [kind for name, kind in all_types().items() if name == kind.type_name and name not in lacks]
-    found = [match for kind in kinds if (match := _match(kind, words))]
+    declarations = [
+        declaration for name, declaration in all_types().items() if name == declaration.type_name and name not in lacks
+    ]
+    found = [match for declaration in declarations if (match := _match(declaration, words))]
     found.sort(key=lambda match: (not match.name.startswith("OS::"), match.family))
     families = [(family, list(matches)) for family, matches in groupby(found, lambda match: match.family)]
-    context = {"families": families, "count": len(found), "total": len(kinds), "lacks": list(lacks.items())}
+    context = {"families": families, "count": len(found), "total": len(declarations), "lacks": list(lacks.items())}
     return page(request, actor, "types/types.html", **context)
 
 
 @signed_in()
 def resource_type(request: HttpRequest, type_name: str) -> HttpResponse:
-    kind = all_types().get(type_name)
-    if kind is None:
+    declaration = all_types().get(type_name)
+    if declaration is None:
         raise Absent(f"There is no resource type {type_name[:255]}. {did_you_mean(type_name[:255], all_types())}")
-    if type_name != kind.type_name:
-        return redirect("type", kind.type_name)
+    if type_name != declaration.type_name:
+        return redirect("type", declaration.type_name)
     context = {
-        "kind": kind,
+        "declaration": declaration,
         "aliases": [name for name, other in all_types().items() if other.type_name == type_name != name],
-        "description": reference.description(kind),
-        "properties": [(e, UNSUPPORTED if e.unsupported else EFFECTS[e.effect]) for e in reference.entries(kind)],
-        "policy": [(e, UNSUPPORTED if e.unsupported else None) for e in reference.entries(kind, kind.update_policy)],
-        "attributes": list(kind.attributes.items()),
-        "weighs_values": reference.weighs_values(kind),
-        "snippet": reference.snippet(kind),
+        "description": reference.description(declaration),
+        "properties": [
+            (e, UNSUPPORTED if e.unsupported else EFFECTS[e.effect]) for e in reference.entries(declaration)
+        ],
+        "policy": [
+            (e, UNSUPPORTED if e.unsupported else None)
+            for e in reference.entries(declaration, declaration.update_policy)
+        ],
+        "attributes": list(declaration.attributes.items()),
+        "weighs_values": reference.weighs_values(declaration),
+        "snippet": reference.snippet(declaration),
     }
     return page(request, None, "types/type.html", **context)
 
@@ -84,14 +91,16 @@ def _lacks(request: HttpRequest, actor: Actor | None) -> dict[str, str]:
     return {}
 
 
-def _match(kind: Declaration, words: list[str]) -> Match | None:
-    """Each word must be in the type's names or description, or in the name of a property or an attribute."""
-    summary = reference.description(kind).partition("\n\n")[0]
-    about = " ".join((kind.type_name, *kind.aliases, summary)).lower()
+def _match(declaration: Declaration, words: list[str]) -> Match | None:
+    """Returns a match if each word is in the type's names or summary, or in a property's or attribute's name."""
+    summary = reference.description(declaration).partition("\n\n")[0]
+    about = " ".join((declaration.type_name, *declaration.aliases, summary)).lower()
     if not (missing := [word for word in words if word not in about]):
-        return Match(kind.type_name, summary, [])
-    names = {(e.name, f"p-{e.name}"): " ".join((e.way[-1], *e.declared.former_names)) for e in reference.entries(kind)}
-    names |= {(name, f"a-{name}"): name for name in kind.attributes if name not in kind.properties}
+        return Match(declaration.type_name, summary, [])
+    names = {
+        (e.name, f"p-{e.name}"): " ".join((e.way[-1], *e.declared.former_names)) for e in reference.entries(declaration)
+    }
+    names |= {(name, f"a-{name}"): name for name in declaration.attributes if name not in declaration.properties}
     hits = [[place for place, text in names.items() if word in text.lower()] for word in missing]
     places = list(dict.fromkeys(place for hit in hits for place in hit))
-    return Match(kind.type_name, summary, places) if all(hits) else None
+    return Match(declaration.type_name, summary, places) if all(hits) else None

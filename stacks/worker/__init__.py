@@ -1,1 +1,1 @@
-"""All that knows of processes and django-q2: the supervisor, the cluster, the queue and its brokers."""
+"""Runs tasks in worker processes: the supervisor, the django-q2 cluster, the queue and its brokers."""

@@ -1,4 +1,7 @@
-"""The django-q2 cluster as the supervisor runs it: one process group, whose stdin is a socket to the supervisor."""
+"""The django-q2 cluster as the supervisor runs it: one process group, whose stdin is a socket to the supervisor.
+
+It overrides django-q2's internals, which is why `pyproject.toml` pins that to one minor version.
+"""
 
 import _thread
 import fcntl
@@ -27,11 +30,11 @@ from stacks.worker.brokers import LONGEST_WAIT
 from stacks.worker.queue import TASK, draining
 from stacks.worker.supervisor import DRAIN, DRAIN_SECONDS
 
-LIFELINE = 0
+SUPERVISOR_SOCKET = 0  # stdin
 # Imported before the workers are forked, so that they share one copy.
 SHARED = (TASK.rpartition(".")[0], "keystoneauth1.identity", "keystoneauth1.loading", "keystoneauth1.session")
 NICENESS = 5  # when the cores are busy, a page comes before an operation
-RECYCLED = -2  # the timer of a worker that has retired in good order
+RECYCLED = -2  # django-q2's timer value for a worker that exited in order to be recycled
 
 logger = logging.getLogger(__name__)
 
@@ -40,7 +43,7 @@ def run() -> None:
     _end_with_supervisor()
     os.nice(NICENESS)
     signal.signal(signal.SIGTTOU, signal.SIG_IGN)  # it logs to the terminal from the background
-    # Not in the handler itself, which may have interrupted the holder of the event's lock.
+    # Set from a new thread: the handler may have interrupted a thread that holds the event's lock.
     signal.signal(DRAIN, lambda *_: _thread.start_new_thread(draining.set, ()))
     all_types()
     for module in SHARED:
@@ -54,7 +57,7 @@ def run() -> None:
 
 
 class Intake(Broker):  # type: ignore[misc]
-    """Takes a message only when a worker is free for it, so none waits here while another cluster is idle."""
+    """A broker that takes a message only when a worker is free, so none waits here while another cluster is idle."""
 
     def __init__(self, source: Broker) -> None:
         super().__init__()
@@ -64,7 +67,7 @@ class Intake(Broker):  # type: ignore[misc]
         post_execute_in_worker.connect(self.fail)
 
     def enqueue(self, task: str) -> None:
-        """For django-q2's scheduler."""
+        """Passes on a message from django-q2's scheduler."""
         self._source.enqueue(task)
 
     def dequeue(self) -> list[Any]:
@@ -76,11 +79,11 @@ class Intake(Broker):  # type: ignore[misc]
         return tasks
 
     def fail(self, *_: Any, **__: Any) -> None:
-        """A message is done with, because it has run or because it could not be read."""
+        """Frees a worker's slot. django-q2 calls this for an unreadable message, and a signal does after each task."""
         self._free.release()
 
     def set_stat(self, *_: Any) -> None:
-        """Nobody reads django-q2's statistics."""
+        """Does nothing, as nobody reads django-q2's statistics."""
 
     def _take(self) -> list[Any]:
         try:
@@ -94,15 +97,18 @@ class Intake(Broker):  # type: ignore[misc]
 
 class Cluster(Sentinel):  # type: ignore[misc]
     def status(self) -> str:
-        """Asked once a cycle, which makes it the place to tell the supervisor that work flows."""
+        """Sends the supervisor a heartbeat if messages are being taken and run. django-q2 calls this once a cycle."""
         neglected = not self.task_queue.empty() and any(worker.timer.value == -1 for worker in self.pool)
         if not neglected and time.monotonic() - self.broker.active_at.value < 5 * LONGEST_WAIT:
             with suppress(OSError):
-                os.write(LIFELINE, b".")
+                os.write(SUPERVISOR_SOCKET, b".")
         return str(super().status())
 
     def reincarnate(self, process: BaseProcess) -> None:
-        """A process that was killed may have held a lock on the inner queues, so only a new cluster is safe."""
+        """Replaces a recycled worker. If a process died instead, this drains the cluster so that it is restarted.
+
+        A killed process may have held a lock on the cluster's inner queues, so only a new cluster is safe.
+        """
         if process in self.pool and vars(process)["timer"].value == RECYCLED:
             super().reincarnate(process)
         elif not draining.is_set():
@@ -110,7 +116,7 @@ class Cluster(Sentinel):  # type: ignore[misc]
             draining.set()
 
     def stop(self) -> None:
-        """Lets the slices in hand end. django-q2's own way waits for ever if a lock is held."""
+        """Waits for running slices to end, then kills the workers. django-q2's own `stop` hangs if a lock is held."""
         self.event_out.set()
         for worker in self.pool:
             if worker.is_alive():
@@ -125,11 +131,11 @@ class Cluster(Sentinel):  # type: ignore[misc]
 
 
 def _end_with_supervisor() -> None:
-    """The kernel signals the whole group when the socket closes, however the supervisor ended."""
+    """Makes the cluster die with its supervisor: when their socket closes, the kernel signals the whole group."""
     signal.signal(signal.SIGIO, _end)
-    fcntl.fcntl(LIFELINE, fcntl.F_SETOWN, -os.getpgrp())
-    fcntl.fcntl(LIFELINE, fcntl.F_SETFL, os.O_ASYNC | os.O_NONBLOCK)
-    if select.select([LIFELINE], [], [], 0)[0]:
+    fcntl.fcntl(SUPERVISOR_SOCKET, fcntl.F_SETOWN, -os.getpgrp())
+    fcntl.fcntl(SUPERVISOR_SOCKET, fcntl.F_SETFL, os.O_ASYNC | os.O_NONBLOCK)
+    if select.select([SUPERVISOR_SOCKET], [], [], 0)[0]:
         _end()
 
 

@@ -1,4 +1,4 @@
-"""Stands outside the queue: keeps a cluster running, and sweeps for work that the queue has not been told of."""
+"""Keeps a cluster running, and queues the stacks that are due but have no message. It runs outside the cluster."""
 
 import logging
 import os
@@ -28,8 +28,8 @@ logger = logging.getLogger(__name__)
 
 class ClusterProcess:
     def __init__(self) -> None:
-        self._lifeline, theirs = socket.socketpair()
-        self._lifeline.setblocking(False)
+        self._socket, theirs = socket.socketpair()
+        self._socket.setblocking(False)
         with theirs:
             self._process = subprocess.Popen(
                 [sys.executable, "-P", "-c", CLUSTER],
@@ -41,9 +41,9 @@ class ClusterProcess:
         self._stalls_at = self.started_at + START_SECONDS
 
     def trouble(self) -> str:
-        """Why it must be replaced; empty while it works."""
+        """Returns why the cluster must be replaced ("ended" or "stalled"), or "" while it works."""
         with suppress(OSError):
-            if self._lifeline.recv(4096):
+            if self._socket.recv(4096):
                 self._stalls_at = time.monotonic() + STALL_SECONDS
         if self._process.poll() is not None:
             return "ended"
@@ -56,7 +56,7 @@ class ClusterProcess:
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(self._process.pid, signal.SIGKILL)
         self._process.wait()
-        self._lifeline.close()
+        self._socket.close()
 
 
 class Supervisor:
@@ -85,6 +85,7 @@ class Supervisor:
 
 
 def _swept() -> bool:
+    """Runs one sweep, and returns False if the database or the broker did not answer."""
     try:
         sweep()
     except Exception as error:  # the database or the broker is away, and will be back

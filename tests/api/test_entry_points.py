@@ -32,7 +32,7 @@ def routes(api):
     return list(requests(api.create(hot({"one": VALUE})).rpartition("/")[2]))
 
 
-def test_every_route_is_public_by_name_or_behind_the_project_door():
+def test_every_route_is_public_by_name_or_needs_a_project_token():
     for entry in urls.urlpatterns:
         if isinstance(entry, URLResolver):
             assert entry.url_patterns is urls.project_patterns

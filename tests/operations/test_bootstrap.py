@@ -2,7 +2,7 @@ import pytest
 from django.contrib.auth.models import User
 
 from stacks.models import AuditEntry, Project
-from stacks.operations.accounts.users import let_in
+from stacks.operations.accounts.users import restore_access
 from stacks.operations.errors import BadRequest
 from stacks.operations.maintenance.bootstrap import bootstrap
 
@@ -29,9 +29,9 @@ def test_a_later_start_changes_nothing():
 def test_a_forgotten_password_is_replaced():
     bootstrap("first")
 
-    password = let_in("root", "admin")
+    password = restore_access("root", "admin")
 
     assert User.objects.get().check_password(password)
     assert list(AuditEntry.objects.values_list("actor", "action", "subject")) == [("root", "reset password", "admin")]
     with pytest.raises(BadRequest, match="no user nobody"):
-        let_in("root", "nobody")
+        restore_access("root", "nobody")

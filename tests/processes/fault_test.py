@@ -47,7 +47,7 @@ def endure(rig, options):
 
 
 def main():
-    options, start, folder = arguments(), time.monotonic(), tempfile.mkdtemp(prefix="anneal-ordeal-")
+    options, start, folder = arguments(), time.monotonic(), tempfile.mkdtemp(prefix="anneal-fault-test-")
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))  # so that it stops what it started
     sys.stdout.reconfigure(line_buffering=True)
     print(f"The logs are in {folder}, which stays if this fails.")

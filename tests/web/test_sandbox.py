@@ -17,7 +17,7 @@ def send(operator, project):
     return lambda route, **fields: words(operator.post(reverse(route, args=[project.id]), fields, follow=True))
 
 
-def test_meddling_reaches_the_cloud_and_owners_are_named(send, stack, cloud):
+def test_tampering_reaches_the_cloud_and_owners_are_named(send, stack, cloud):
     stack.create(ONE_OF_EACH)
     ids = stack.ids()
     send("tamper", deed="break", kind="volume", id=ids["volume"])
@@ -51,7 +51,7 @@ def test_every_fault_is_injected_and_cleared(send, cloud):
     assert cloud.faults() == []
 
 
-def test_a_real_cloud_is_never_meddled_with(operator, project, cloud):
+def test_a_real_cloud_is_never_tampered_with(operator, project, cloud):
     network = cloud.add_network()
     project.cloud, project.cloud_tenant = cloud.config, cloud.tenant
     project.save()

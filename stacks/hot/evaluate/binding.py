@@ -16,7 +16,7 @@ Blame = Callable[[str, str, str], Problem]  # (parameter, message, suggestion) -
 
 
 class Binding:
-    """A value that is missing or does not fit is noted, and bound to UNKNOWN."""
+    """Binds a template's parameters. A missing or invalid value is added to `problems` and bound to UNKNOWN."""
 
     def __init__(self, library: Library, template: Template) -> None:
         self.problems: list[Problem] = []

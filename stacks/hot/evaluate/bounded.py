@@ -20,7 +20,7 @@ _LONGEST_REMEMBERED = 10_000
 
 
 class _Process:
-    """One for all threads, started on first use and again after it has been ended."""
+    """The child process, shared by all threads. It starts on first use, and again after it has been killed."""
 
     def __init__(self) -> None:
         self.forget()
@@ -30,7 +30,7 @@ class _Process:
         self._child: subprocess.Popen[str] | None = None
 
     def ask(self, question: str) -> str:
-        """The answer, or nothing if the process was ended."""
+        """Sends one line and returns the answer, or "" if the process died first, as it does on a timeout."""
         with self._lock:
             if self._child is None or self._child.poll() is not None:
                 self.stop()
@@ -73,7 +73,7 @@ os.register_at_fork(after_in_child=_process.forget)
 
 
 class Bounded:
-    """One program's questions. It remembers answers, since the members of a group ask the same."""
+    """Runs one program's yaql and patterns within its limits. Answers are cached, as a group's members repeat them."""
 
     def __init__(self, limits: Limits) -> None:
         self._limits = limits

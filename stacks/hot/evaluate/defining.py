@@ -9,7 +9,7 @@ from stacks.hot.evaluate.library import Library
 from stacks.hot.evaluate.registry import Registry, Resolution
 from stacks.hot.parse.conversions import to_string
 from stacks.hot.parse.dialects import Dialect
-from stacks.hot.parse.documents import declaration_of
+from stacks.hot.parse.documents import type_in_words
 from stacks.hot.parse.template import Resource, Template
 from stacks.hot.problems import Invalid, Mistake, suggest
 
@@ -18,7 +18,7 @@ _NONE: frozenset[str] = frozenset()
 
 
 class Definer:
-    """Problems are noted in the frame."""
+    """Makes the definitions of one scope's resources. Errors are reported to the frame, not raised."""
 
     def __init__(self, library: Library, registry: Registry, dialect: Dialect, frame: Frame) -> None:
         self._library = library
@@ -30,14 +30,14 @@ class Definer:
     def define(self, name: str, resource: Resource) -> Definition | None:
         entries = self._registry.entries(name)
         resolution = self._registry.resolve(resource.type_name, entries)
-        if (kind := self._implementation(resource, resolution)) is None or resolution is None:
+        if (implementation := self._implementation(resource, resolution)) is None or resolution is None:
             return None
         return Definition(
             name,
             resource.type_name,
-            kind,
-            "Delete" if resource.deletion_policy is None else self._deletion_policy(resource, kind),
-            None if resource.external_id is None else self._external_id(resource, kind),
+            implementation,
+            "Delete" if resource.deletion_policy is None else self._deletion_policy(resource, implementation),
+            None if resource.external_id is None else self._external_id(resource, implementation),
             entries.listed("hooks") if entries.parts else _NONE,
             entries.listed("restricted_actions") if entries.parts else _NONE,
             resource,
@@ -75,7 +75,7 @@ class Definer:
         hint = suggest(name, [*registry.types, *registry.mappings.keys() - registry.spent])
         return Mistake(f"there is no resource type {quoted(name)}", hint or "An environment may have to define it.")
 
-    def _deletion_policy(self, resource: Resource, kind: Declaration | Template) -> str:
+    def _deletion_policy(self, resource: Resource, implementation: Declaration | Template) -> str:
         where = (*resource.where, self._dialect.words["deletion_policy"])
         written = self._frame.value(resource.deletion_policy)
         if written is None or isinstance(written, Unknown):
@@ -87,18 +87,20 @@ class Definer:
         if policy is None:
             message = f"{quoted(written)} is not one of: {', '.join(_POLICIES)}"
             self._frame.report(where, Mistake(message, suggest(written, spellings)))
-        elif policy == "Snapshot" and not (isinstance(kind, ResourceType) and (kind.can_snapshot or kind.any_property)):
+        elif policy == "Snapshot" and not (
+            isinstance(implementation, ResourceType) and (implementation.can_snapshot or implementation.any_property)
+        ):
             self._frame.report(where, Mistake(f"{resource.type_name} cannot have the deletion policy Snapshot"))
         return policy or "Delete"
 
-    def _external_id(self, resource: Resource, kind: Declaration | Template) -> str | None:
+    def _external_id(self, resource: Resource, implementation: Declaration | Template) -> str | None:
         where = (*resource.where, "external_id")
         written = self._frame.value(resource.external_id)
         if written in (None, ""):
             return None
         if isinstance(written, dict | list | bool):
-            self._frame.report(where, Mistake(f"must be text, not {declaration_of(written)}"))
-        elif not isinstance(kind, ResourceType):
+            self._frame.report(where, Mistake(f"must be text, not {type_in_words(written)}"))
+        elif not isinstance(implementation, ResourceType):
             self._frame.report(where, Mistake("a nested template or a group cannot be external"))
         text: str = to_string(written)
         return text

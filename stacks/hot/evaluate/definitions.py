@@ -1,4 +1,4 @@
-"""What a scope hands to the engine."""
+"""The values that a scope gives the engine: definitions, evaluated properties and outputs."""
 
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -13,7 +13,7 @@ from stacks.hot.problems import Location
 
 @dataclass(frozen=True)
 class Identity:
-    """What a template's pseudo parameters and Fn::GetAZs say."""
+    """The stack's name, id and location, as a template's pseudo parameters and Fn::GetAZs give them."""
 
     stack_name: str
     stack_id: str
@@ -53,7 +53,7 @@ class Definition:
 
 
 class Evaluated(NamedTuple):
-    """Parts of these may be shared with the template: do not change them."""
+    """A resource's evaluated sections. Parts of them may be shared with the template: do not change them."""
 
     written: Values
     metadata: Values

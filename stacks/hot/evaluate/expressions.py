@@ -16,7 +16,7 @@ from stacks.hot.problems import Mistake
 
 _ANY_VERSION = {function.name: function for function in VALUE_FUNCTIONS}
 
-Guards = tuple[tuple["Choice", bool], ...]  # the branches that lead to something
+Guards = tuple[tuple["Choice", bool], ...]  # the `if` branches that must be taken to reach an expression
 
 
 @dataclass(slots=True)
@@ -80,7 +80,7 @@ class Choice(Node):
 
 @dataclass(slots=True)
 class Malformed(Node):
-    """Fails only when it is reached: a branch that is not taken may hold anything."""
+    """A malformed call. It fails only when it is evaluated, as a branch that is not taken may hold anything."""
 
     where: Where
     message: str
@@ -92,7 +92,7 @@ class Malformed(Node):
 
 @dataclass(frozen=True, slots=True)
 class Mention:
-    """A place that names a resource."""
+    """One use of a resource's name in an expression, which makes that resource a dependency."""
 
     name: Any  # an expression
     guards: Guards
@@ -170,7 +170,7 @@ class Compiler:
 
 
 def _first(arguments: Any) -> Any:
-    """An expression for the first item of a list that may itself be computed."""
+    """Returns an expression for the first item of a list, which may itself be computed."""
     if isinstance(arguments, ListNode):
         return arguments.items[0]
     return _FirstItem(arguments) if isinstance(arguments, Node) else dig(arguments, [0])

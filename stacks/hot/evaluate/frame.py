@@ -1,4 +1,4 @@
-"""One evaluation: what its functions can see, what it has spent, and what went wrong."""
+"""The state of one evaluation: what its functions can read, the size that it has built, and its errors."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -8,7 +8,7 @@ from resources.schema import Where, quoted
 from resources.values import UNKNOWN, Unknown, Values
 from stacks.hot.evaluate.bounded import Bounded
 from stacks.hot.limits import Limits, too_large
-from stacks.hot.parse.documents import MOST_PROBLEMS, Document, declaration_of
+from stacks.hot.parse.documents import MOST_PROBLEMS, Document, type_in_words
 from stacks.hot.parse.files import Files
 from stacks.hot.problems import Exceeded, Mistake, Problem, TooMuch, suggest
 
@@ -17,12 +17,12 @@ LONGEST_CHAIN = 40  # of conditions that name each other
 
 
 class Reader(Protocol):
-    """The resources of one scope. Either function may raise `Failure`."""
+    """Gives `get_resource` and `get_attr` the values of one scope's resources. Either method may raise `Failure`."""
 
     def reference(self, name: str) -> Any: ...
 
     def attribute(self, name: str, path: Sequence[Any]) -> Any:
-        """`path` is all that follows the resource's name. Empty, it means every attribute."""
+        """Returns an attribute. `path` is the arguments after the resource's name; if empty, it means all of them."""
 
 
 class Node:
@@ -36,7 +36,7 @@ class Node:
 
 @dataclass(slots=True)
 class Setting:
-    """What all evaluations in one scope share."""
+    """The inputs that all evaluations in one scope share: parameters, conditions, files and limits."""
 
     document: Document
     files: Files
@@ -54,7 +54,10 @@ class Setting:
 
 
 class Frame:
-    """A function that fails is noted here and gives UNKNOWN, so that one pass finds every problem."""
+    """One evaluation.
+
+    A function that fails is recorded in `problems` and gives UNKNOWN, so one pass finds every error.
+    """
 
     __slots__ = ("_deciding", "problems", "reader", "setting", "spent", "tolerated")
 
@@ -71,6 +74,7 @@ class Frame:
         return None if result is OMITTED else result
 
     def report(self, where: Where, mistake: Mistake) -> Any:
+        """Records a mistake as a problem at `where`, and returns UNKNOWN. Raises `Exceeded` if evaluation must stop."""
         warning = isinstance(mistake, self.tolerated) and not isinstance(mistake, TooMuch)
         if warning and len(self.problems) >= MOST_PROBLEMS // 2:
             return UNKNOWN
@@ -81,7 +85,7 @@ class Frame:
         return UNKNOWN
 
     def afford(self, size: int) -> None:
-        """Called before building something of this size."""
+        """Raises `TooMuch` if a value of this size would exceed the limit. Call it before building the value."""
         if self.spent + size > self.setting.limits.value_size:
             raise too_large(self.setting.limits)
 
@@ -90,9 +94,9 @@ class Frame:
         self.spent += size
 
     def resource(self, name: Any) -> str:
-        """The name, if it is that of a resource in this scope."""
+        """Returns the name if this scope has such a resource, and otherwise raises `Mistake`."""
         if not isinstance(name, str):
-            raise Mistake(f"the name of a resource must be text, not {declaration_of(name)}")
+            raise Mistake(f"the name of a resource must be text, not {type_in_words(name)}")
         if name in self.setting.present:
             return name
         if name in self.setting.declared:
@@ -101,20 +105,20 @@ class Frame:
         raise Mistake(f"there is no resource {quoted(name)}", hint or suggest(name, self.setting.declared))
 
     def holds(self, expression: Any, where: Where) -> Any:
-        """True, False or an Unknown."""
+        """Evaluates a condition's expression to True, False or an Unknown, and reports any error at `where`."""
         try:
             return self.truth(self.value(expression))
         except Mistake as mistake:
             return self.report(where, mistake)
 
     def truth(self, condition: Any) -> Any:
-        """`condition` is a boolean, or the name of one."""
+        """Returns True, False or an Unknown for a condition that is given as a boolean or by name."""
         if condition is None:  # as in Heat
             return True
         if isinstance(condition, bool | Unknown):
             return condition
         if not isinstance(condition, str):
-            raise Mistake(f"a condition must be a boolean or the name of a condition, not {declaration_of(condition)}")
+            raise Mistake(f"a condition must be a boolean or the name of a condition, not {type_in_words(condition)}")
         if condition not in self.setting.conditions:
             raise Mistake(f"there is no condition {quoted(condition)}", suggest(condition, self.setting.conditions))
         decided = self.setting.decided.get(condition)
@@ -135,7 +139,7 @@ class Frame:
             del self._deciding[name]
         if not isinstance(result, bool | Unknown):
             raise Mistake(
-                f"the condition {quoted(name)} gives {declaration_of(result)}, not a boolean", "Compare with equals."
+                f"the condition {quoted(name)} gives {type_in_words(result)}, not a boolean", "Compare with equals."
             )
         if len(self.problems) == before:
             self.setting.decided[name] = result

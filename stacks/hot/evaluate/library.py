@@ -1,4 +1,4 @@
-"""One source's files, with the templates among them, and what every scope shares."""
+"""`Library`: a source's files, parsed templates, environment and registry, which all of its scopes share."""
 
 import contextlib
 from collections.abc import Iterator, Mapping
@@ -16,7 +16,7 @@ from stacks.hot.parse.parameters import Parameter
 from stacks.hot.parse.template import Template, read_template
 from stacks.hot.problems import Invalid, Mistake, Problem
 
-Layout = tuple[Mapping[str, Definition], Graph, bool]  # with the stated needs, and whether types add to those
+Layout = tuple[Mapping[str, Definition], Graph, bool]  # definitions, stated needs, and whether types add needs
 
 
 class Library:
@@ -37,7 +37,7 @@ class Library:
         self.registry = Registry(types, mappings, (by_resource,) if by_resource else ())
 
     def template_in(self, file: str) -> Template:
-        """The template in one of the files. Raises `Invalid` if it is not there or is not one."""
+        """Returns the template in one of the files. Raises `Invalid` if the file is missing or is no template."""
         if file not in self._read:
             try:
                 key = file if file in self.files.texts else self.files.require(file, self.source.name)
@@ -51,7 +51,7 @@ class Library:
         return found
 
     def templates(self) -> Iterator[Template]:
-        """Every file that is a template, used or not. The root comes first."""
+        """Yields the template in every file that has one, used or not. The root comes first."""
         for file, text in self.files.texts.items():
             if looks_like_template(text):
                 with contextlib.suppress(Invalid):
@@ -59,7 +59,7 @@ class Library:
 
     @cached_property
     def _declarations(self) -> Mapping[str, Parameter]:
-        """Each name's first declaration, or its first hidden one."""
+        """Maps each parameter's name to its first declaration in any template, preferring a hidden one."""
         found: dict[str, Parameter] = {}
         for template in self.templates():
             for name, declared in template.parameters.items():

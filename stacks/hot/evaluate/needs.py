@@ -1,4 +1,4 @@
-"""What each resource of a template waits for."""
+"""Works out the dependencies between the resources of one template."""
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterator, Mapping
@@ -18,7 +18,7 @@ _MOST_SHOWN = 12
 
 
 def stated_needs(resource: Resource, depends_on_key: str, frame: Frame) -> frozenset[str]:
-    """From depends_on, and from the functions in the branches that are taken."""
+    """Returns the resources that this one names, in `depends_on` or in functions outside untaken branches."""
     setting, names = frame.setting, []
     for n, name in enumerate(resource.depends_on):
         if name in setting.present:
@@ -39,7 +39,7 @@ def stated_needs(resource: Resource, depends_on_key: str, frame: Frame) -> froze
 
 
 def cycles(needs: Graph) -> Iterator[tuple[str, str]]:
-    """For each cycle, one resource in it and a sentence."""
+    """Yields, for each dependency cycle, one resource in it and the error message."""
     rest = {name: sorted(others) for name, others in needs.items() if others}
     for _ in range(_MOST_CYCLES):
         if not (rest and (cycle := _cycle(rest))):
@@ -54,7 +54,7 @@ def any_awaits(definitions: Collection[Definition]) -> bool:
 
 
 def with_implied(needs: Graph, definitions: Collection[Definition], written: Callable[[Definition], Values]) -> Graph:
-    """Adds what the types await, except where that would close a cycle."""
+    """Returns `needs` plus the dependencies that types imply through `awaits`, except any that would close a cycle."""
     implied = _implied(definitions, written)
     if not implied:
         return needs
@@ -69,12 +69,12 @@ def with_implied(needs: Graph, definitions: Collection[Definition], written: Cal
 
 def _implied(definitions: Collection[Definition], written: Callable[[Definition], Values]) -> dict[str, set[str]]:
     providers: dict[Hashable, list[str]] = defaultdict(list)
-    for definition, kind in _overriding("provides", definitions):
-        for tag in kind.provides(written(definition)):
+    for definition, declaration in _overriding("provides", definitions):
+        for tag in declaration.provides(written(definition)):
             providers[tag].append(definition.name)
     implied = {}
-    for definition, kind in _overriding("awaits", definitions) if providers else ():
-        others = {name for tag in kind.awaits(written(definition)) for name in providers.get(tag, ())}
+    for definition, declaration in _overriding("awaits", definitions) if providers else ():
+        others = {name for tag in declaration.awaits(written(definition)) for name in providers.get(tag, ())}
         if others := others - {definition.name}:
             implied[definition.name] = others
     return implied
@@ -82,8 +82,10 @@ def _implied(definitions: Collection[Definition], written: Callable[[Definition]
 
 def _overriding(function: str, definitions: Collection[Definition]) -> list[tuple[Definition, Declaration]]:
     inherited = getattr(Declaration, function)
-    kinds = ((definition, definition.implementation) for definition in definitions)
-    return [(d, k) for d, k in kinds if isinstance(k, Declaration) and getattr(type(k), function) is not inherited]
+    declarations = ((definition, definition.implementation) for definition in definitions)
+    return [
+        (d, k) for d, k in declarations if isinstance(k, Declaration) and getattr(type(k), function) is not inherited
+    ]
 
 
 def _cycle(needs: Mapping[str, Collection[str]]) -> list[str]:

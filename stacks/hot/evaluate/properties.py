@@ -9,7 +9,7 @@ from resources.values import UNKNOWN, Unknown, Values, dig, scrub, secrets_in
 from stacks.hot.evaluate.definitions import Definition, Evaluated
 from stacks.hot.evaluate.frame import Frame
 from stacks.hot.parse.dialects import Dialect
-from stacks.hot.parse.documents import declaration_of
+from stacks.hot.parse.documents import type_in_words
 from stacks.hot.parse.template import Template
 from stacks.hot.problems import Mistake
 
@@ -17,23 +17,25 @@ _ANYTHING: Values = {UNKNOWN: UNKNOWN}  # stands for a map of which not even the
 
 
 def evaluate(definition: Definition, dialect: Dialect, frame: Frame) -> Evaluated:
-    """Problems are noted in the frame."""
-    resource, kind = definition.resource, definition.implementation
+    """Evaluates a resource's properties, metadata and update policy. Errors are reported to the frame."""
+    resource, implementation = definition.resource, definition.implementation
     given = _map(resource.properties, "properties", definition, dialect, frame)
     metadata = _map(resource.metadata, "metadata", definition, dialect, frame) if resource.metadata else {}
     policy = _map(resource.update_policy, "update_policy", definition, dialect, frame) if resource.update_policy else {}
-    if isinstance(kind, Template):
-        return Evaluated(dict.fromkeys(kind.parameters, UNKNOWN) if given is _ANYTHING else given, metadata, policy)
+    if isinstance(implementation, Template):
+        return Evaluated(
+            dict.fromkeys(implementation.parameters, UNKNOWN) if given is _ANYTHING else given, metadata, policy
+        )
     flaws: list[Flaw] = []
-    written = _written(kind, given, definition.external_id is not None, flaws)
+    written = _written(implementation, given, definition.external_id is not None, flaws)
     if flaws:
         _report(flaws, given, (*resource.where, dialect.words["properties"]), dialect, frame)
-    if not kind.update_policy or policy is _ANYTHING:
+    if not implementation.update_policy or policy is _ANYTHING:
         return Evaluated(written, metadata, {})
     flaws = []
-    cleaned = schema.clean(kind.update_policy, policy, flaws)
+    cleaned = schema.clean(implementation.update_policy, policy, flaws)
     _report(flaws, policy, (*resource.where, dialect.words["update_policy"]), dialect, frame)
-    return Evaluated(written, metadata, with_defaults(kind.update_policy, cleaned))
+    return Evaluated(written, metadata, with_defaults(implementation.update_policy, cleaned))
 
 
 def with_defaults(declared: schema.Schema, written: Values) -> dict[str, Any]:
@@ -46,22 +48,22 @@ def _map(expression: Any, word: str, definition: Definition, dialect: Dialect, f
         return value
     if value and not isinstance(value, Unknown):
         frame.report(
-            (*definition.resource.where, dialect.words[word]), Mistake(f"must be a map, not {declaration_of(value)}")
+            (*definition.resource.where, dialect.words[word]), Mistake(f"must be a map, not {type_in_words(value)}")
         )
     return _ANYTHING if value else {}
 
 
-def _written(kind: Declaration, given: Values, external: bool, flaws: list[Flaw]) -> Values:
-    if kind.any_property:
+def _written(declaration: Declaration, given: Values, external: bool, flaws: list[Flaw]) -> Values:
+    if declaration.any_property:
         return given
     if given is _ANYTHING:
-        return dict.fromkeys(kind.properties, UNKNOWN)
+        return dict.fromkeys(declaration.properties, UNKNOWN)
     try:
-        written = schema.clean(kind.properties, kind.translate(given), flaws)
+        written = schema.clean(declaration.properties, declaration.translate(given), flaws)
         if external:
             flaws[:] = [flaw for flaw in flaws if len(flaw.where) > 1 or flaw.where[0] in given]
         elif not flaws:
-            flaws += kind.check(written)
+            flaws += declaration.check(written)
     except Failure as error:
         flaws.append(Flaw((), str(error)))
         return {}
@@ -76,7 +78,7 @@ def _report(flaws: list[Flaw], given: Values, where: Where, dialect: Dialect, fr
 
 
 def _function_advice(given: Values, where: Where, dialect: Dialect) -> str:
-    """A function that is misspelled, or too new for the version, arrives as a map with one key."""
+    """Returns a hint if the faulty value is a map with one key, as a misspelt or too new function would be."""
     for value in (dig(given, where), dig(given, where[:-1]) if len(where) > 1 else None):
         if isinstance(value, dict) and len(value) == 1 and (advice := dialect.advice(next(iter(value)))):
             return advice

@@ -1,4 +1,4 @@
-"""Where `get_resource` and `get_attr` get their values."""
+"""The `Reader`s that stand in for real resources before any exist."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -12,7 +12,7 @@ from stacks.hot.problems import Mistake, suggest
 
 
 class NothingYet:
-    """For what is decided before any resource exists."""
+    """A reader that refuses every read, for conditions and policies, which are decided before resources exist."""
 
     def reference(self, name: str) -> Any:
         raise Failure("this must be known before anything is made, so it cannot come from a resource")
@@ -22,7 +22,7 @@ class NothingYet:
 
 
 class Symbols:
-    """Gives each mention of one thing the same Unknown."""
+    """A reader that gives equal Unknowns for equal reads, so that two resources' references can be compared."""
 
     def reference(self, name: str) -> Any:
         return Unknown(f"({name})")
@@ -36,7 +36,7 @@ class Symbols:
 
 
 class Unknowns:
-    """Knows only which attributes there are."""
+    """A reader for validation: it checks that an attribute exists, and gives UNKNOWN for every value."""
 
     def __init__(self, definitions: Mapping[str, Definition]) -> None:
         self._definitions = definitions
@@ -48,10 +48,16 @@ class Unknowns:
         if not path or path[0] == "show" or name not in self._definitions:
             return UNKNOWN
         definition, wanted = self._definitions[name], path[0]
-        kind = definition.implementation
-        known: Mapping[str, object] = kind.outputs if isinstance(kind, Template) else kind.attributes
-        reaches_inside = not isinstance(kind, ResourceType) and wanted.startswith("resource.")
-        if wanted in known or reaches_inside or (isinstance(kind, Declaration) and kind.any_attribute):
+        implementation = definition.implementation
+        known: Mapping[str, object] = (
+            implementation.outputs if isinstance(implementation, Template) else implementation.attributes
+        )
+        reaches_inside = not isinstance(implementation, ResourceType) and wanted.startswith("resource.")
+        if (
+            wanted in known
+            or reaches_inside
+            or (isinstance(implementation, Declaration) and implementation.any_attribute)
+        ):
             return UNKNOWN
-        what = "output" if isinstance(kind, Template) else "attribute"
+        what = "output" if isinstance(implementation, Template) else "attribute"
         raise Mistake(f"{definition.type_name} has no {what} {quoted(wanted)}", suggest(wanted, known))

@@ -14,12 +14,12 @@ RESTRICTED_ACTIONS = ("update", "replace")
 
 _FORMER_PREFIX, _PREFIX = "OS::Quantum::", "OS::Neutron::"
 _LONGEST_CHAIN = 20
-_OWN = "resources/"  # starts the name of one resource's own entry, which does not reach below it anyway
+_OWN = "resources/"  # prefix of an entry that is for one resource only, and so is never `spent`
 
 
 @dataclass(frozen=True)
 class Resolution:
-    """Either a type, or a file's name with the entry that led to it."""
+    """What a type's name resolves to: a declaration, or a template file with the registry entry that led to it."""
 
     declaration: Declaration | None = None
     file: str = ""
@@ -28,7 +28,7 @@ class Resolution:
 
 @dataclass(frozen=True)
 class Entries:
-    """What the `resources` part of a registry says of one resource."""
+    """The entries for one resource in a registry's `resources` section: hooks, restrictions and type mappings."""
 
     parts: tuple[Mapping[str, Any], ...] = ()  # from the wildcards that match it, then from its own name
 
@@ -48,7 +48,7 @@ class Registry:
     types: Mapping[str, Declaration]
     mappings: Mapping[str, str]
     by_resource: tuple[Mapping[str, Any], ...] = ()
-    spent: frozenset[str] = frozenset()  # the entries that led here, so that a template can wrap the original type
+    spent: frozenset[str] = frozenset()  # entries already used above, so a template can wrap the original type
     _resolved: dict[str, Resolution | None] = field(default_factory=dict, init=False)
     _below: dict[str, "Registry"] = field(default_factory=dict, init=False)
 
@@ -60,7 +60,7 @@ class Registry:
         return Entries(tuple(parts)) if parts else NO_ENTRIES
 
     def below(self, entries: Entries, entry: str) -> "Registry":
-        """The registry inside a resource."""
+        """Returns the registry that applies inside a nested template or a group."""
         spent = self.spent if entry.startswith(_OWN) else self.spent | {entry}
         if entries.parts:
             return replace(self, by_resource=entries.parts, spent=spent)
@@ -90,7 +90,10 @@ class Registry:
         return None
 
     def _candidates(self, name: str, entries: Entries) -> Iterator[tuple[str, str]]:
-        """In Heat's order: the resource's own entry, then alphabetically, which puts a wildcard before a name."""
+        """Yields each entry that could map the name, with its target.
+
+        The order is Heat's: the resource's own entry, then alphabetical, which puts a wildcard before a name.
+        """
         if own := entries.mapping(name):
             yield _OWN + name, own
         for entry in self._wildcards:

@@ -28,11 +28,14 @@ class Position(NamedTuple):
     library: Library
     registry: Registry
     above: tuple[Template | None, ...] = ()  # None for a group
-    copies: int = 1  # how many like it the groups above make
+    copies: int = 1  # how many copies of this scope the enclosing groups make
 
 
 class Scope:
-    """Building one notes problems instead of raising them, so that validation can go on. `checked` raises them."""
+    """The definitions and dependencies of one template or group, ready to evaluate.
+
+    Building one collects errors instead of raising them, so that validation can go on. `checked` raises them.
+    """
 
     def __init__(self, place: Position, template: Template | None, dialect: Dialect, setting: Setting) -> None:
         self.place = place
@@ -175,7 +178,7 @@ class Scope:
         return Position(place.library, registry, above, place.copies * size)
 
     def _define_once(self, template: Template) -> None:
-        """Where parameters have no say in the definitions, all the members of a group share them."""
+        """Defines the resources. If no parameter affects them, the result is cached for the group's other members."""
         layouts, key = self.place.library.layouts, (template, self.place.registry)
         if key in layouts:
             self.definitions, self._stated, self._awaiting = layouts[key]
@@ -206,7 +209,7 @@ class Scope:
         return {name: r for name, r in resources.items() if truths.get(name) is not False} if truths else resources
 
     def symbolic(self, definition: Definition) -> Values:
-        """Properties that do not evaluate imply nothing. Their own turn will say why."""
+        """Returns the properties with a symbol for each reference. An error gives {}, and `evaluate` reports it."""
         try:
             return self.evaluate(definition, Symbols()).written
         except Invalid:

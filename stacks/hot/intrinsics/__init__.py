@@ -16,7 +16,7 @@ FIRST_HOT = "2013-05-23"
 
 @dataclass(frozen=True)
 class Intrinsic:
-    """Versions are dates. The two CloudFormation formats come before the first HOT."""
+    """An intrinsic function and the versions that have it. Versions are dates; CloudFormation's precede HOT's."""
 
     name: str
     run: Run

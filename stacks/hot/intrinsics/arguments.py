@@ -1,11 +1,11 @@
-"""Checks on a function's arguments. They describe a value by its kind, since it may be secret."""
+"""Checks on a function's arguments. An error names a value's type, never the value, which may be secret."""
 
 from collections.abc import Collection
 from typing import Any
 
 from resources.schema import quoted
 from resources.values import Unknown, has_unknown
-from stacks.hot.parse.documents import declaration_of
+from stacks.hot.parse.documents import type_in_words
 from stacks.hot.problems import Misfit, Mistake, suggest
 
 
@@ -14,6 +14,7 @@ class NotKnown(Exception):
 
 
 def known(*values: Any) -> None:
+    """Raises `NotKnown` if any of the values holds an Unknown."""
     if has_unknown(values):
         raise NotKnown
 
@@ -40,25 +41,25 @@ def as_text(value: Any, what: str) -> str:
     if isinstance(value, Unknown):
         raise NotKnown
     if not isinstance(value, str):
-        raise Misfit(f"{what} must be text, not {declaration_of(value)}")
+        raise Misfit(f"{what} must be text, not {type_in_words(value)}")
     return value
 
 
 def as_list(value: Any, what: str) -> list[Any]:
-    """Null counts as empty, and so does what get_param gives for a key that is not there."""
+    """Returns the value as a list. Null counts as empty, and so does the "" that get_param gives for a missing key."""
     if isinstance(value, Unknown):
         raise NotKnown
     if value and not isinstance(value, list):
-        raise Misfit(f"{what} must be a list, not {declaration_of(value)}")
+        raise Misfit(f"{what} must be a list, not {type_in_words(value)}")
     return value or []
 
 
 def as_map(value: Any, what: str) -> dict[str, Any]:
-    """Null counts as empty."""
+    """Returns the value as a map. Null counts as empty."""
     if isinstance(value, Unknown):
         raise NotKnown
     if value is not None and not isinstance(value, dict):
-        raise Misfit(f"{what} must be a map, not {declaration_of(value)}")
+        raise Misfit(f"{what} must be a map, not {type_in_words(value)}")
     return value or {}
 
 

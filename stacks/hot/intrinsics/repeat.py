@@ -9,7 +9,7 @@ from resources.values import UNKNOWN, Unknown, derived
 from stacks.hot.evaluate.frame import Frame
 from stacks.hot.intrinsics.arguments import as_list, as_map, named
 from stacks.hot.limits import ITEM, weigh
-from stacks.hot.parse.documents import declaration_of
+from stacks.hot.parse.documents import type_in_words
 from stacks.hot.problems import Misfit, Mistake
 
 Round = list[tuple[str, Any]]  # each placeholder with its value
@@ -56,7 +56,7 @@ def _filled_text(text: str, values: Round, frame: Frame) -> str:
         if isinstance(value, Unknown):
             return value if text == key else UNKNOWN
         if value is None or isinstance(value, dict | list):
-            raise Misfit(f"cannot write {declaration_of(value)} in place of {quoted(key)}")
+            raise Misfit(f"cannot write {type_in_words(value)} in place of {quoted(key)}")
         frame.spend(text.count(key) * len(str(value)))
         text = derived(text.replace(key, str(value)), text, value)
     return text

@@ -1,4 +1,4 @@
-"""Functions of lists and maps. They move values about, so each keeps its own marks."""
+"""Functions of lists and maps. They only move values, so each value stays secret or unknown as it was."""
 
 import json
 import re
@@ -10,7 +10,7 @@ from resources.values import Unknown, derived, dig, has_unknown
 from stacks.hot.evaluate.frame import Frame
 from stacks.hot.intrinsics.arguments import NotKnown, as_list, as_map, as_text, as_whole, known, named, positional
 from stacks.hot.limits import weigh
-from stacks.hot.parse.documents import declaration_of, parse_json
+from stacks.hot.parse.documents import parse_json, type_in_words
 from stacks.hot.problems import Misfit
 
 
@@ -40,7 +40,7 @@ def map_replace(arguments: Any, frame: Frame) -> Any:
 
 def _as_key(value: Any) -> Any:
     if isinstance(value, dict | list):
-        raise Misfit(f"a key cannot be {declaration_of(value)}")
+        raise Misfit(f"a key cannot be {type_in_words(value)}")
     return value if isinstance(value, str) else derived(json.dumps(value), value)
 
 
@@ -93,7 +93,7 @@ def select(arguments: Any, frame: Frame) -> Any:
 
 
 def member_list_to_map(arguments: Any, frame: Frame) -> Any:
-    """Makes a map from items such as .member.0.Name=key and .member.0.Value=door."""
+    """Makes a map from items such as .member.0.Name=key and .member.0.Value=value."""
     key_name, value_name, items = positional(arguments, "[key name, value name, list]", 3, 3)
     key_name, value_name = as_text(key_name, "the key name"), as_text(value_name, "the value name")
     members: dict[str, dict[str, str]] = {}

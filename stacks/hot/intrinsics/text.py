@@ -11,7 +11,7 @@ from stacks.hot.evaluate.frame import Frame
 from stacks.hot.intrinsics.arguments import as_list, as_map, as_text, as_whole, known, named, positional
 from stacks.hot.limits import ITEM
 from stacks.hot.parse.conversions import to_string
-from stacks.hot.parse.documents import declaration_of
+from stacks.hot.parse.documents import type_in_words
 from stacks.hot.problems import Misfit, suggest
 
 _WRITES_JSON = "2015-10-15"
@@ -27,7 +27,7 @@ def list_join(arguments: Any, frame: Frame) -> Any:
     items = [item for given in lists for item in as_list(given, "what is joined")]
     for item in items:
         if isinstance(item, int | float):
-            raise Misfit(f"cannot join {declaration_of(item)}", "Put it in quotes, or use str_replace.")
+            raise Misfit(f"cannot join {type_in_words(item)}", "Put it in quotes, or use str_replace.")
     texts = [_written(item, frame) for item in items]
     known(items)
     frame.afford(len(as_text(delimiter, "the delimiter")) * len(texts))
@@ -80,7 +80,7 @@ def _replace(arguments: dict[str, Any], frame: Frame, *, strict: bool) -> Any:
 
 
 def _split_around(pieces: list[str], key: str, value: str) -> list[str]:
-    """Pieces alternate between the template's own text and values, in which nothing is replaced."""
+    """Replaces `key` with `value` in the even pieces, which are the template's own text. Odd pieces are values."""
     result: list[str] = []
     for n, piece in enumerate(pieces):
         if n % 2 or key not in piece:
@@ -97,7 +97,7 @@ def _written(value: Any, frame: Frame) -> str:
     if not isinstance(value, dict | list):
         return "" if value is None else str(value)
     if frame.setting.version < _WRITES_JSON:
-        raise Misfit(f"cannot write {declaration_of(value)} as text", f"HOT {_WRITES_JSON} and later write it as JSON.")
+        raise Misfit(f"cannot write {type_in_words(value)} as text", f"HOT {_WRITES_JSON} and later write it as JSON.")
     return json.dumps(value, sort_keys=True)
 
 

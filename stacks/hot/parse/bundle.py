@@ -22,14 +22,17 @@ _USUAL_ROOTS = ("main", "stack", "template", "root")
 class Bundle:
     files: Mapping[str, str]
     templates: tuple[str, ...]  # the likeliest root first
-    roots: tuple[str, ...]  # those of them that no other file names
+    roots: tuple[str, ...]  # the templates that no other file names
     environments: tuple[str, ...]
     warnings: tuple[Problem, ...] = ()
 
     def source(
         self, root: str | None = None, environments: Sequence[str] = (), parameters: Values | None = None
     ) -> Source:
-        """Raises `Invalid` if `root` is not among the files, or if it is not given and none is a template."""
+        """Returns the source that has `root`, or else the likeliest template, as its root.
+
+        Raises `Invalid` if there is none.
+        """
         name = root or next(iter(self.templates), None)
         if name is None:
             hint = "A template has a heat_template_version."
@@ -41,7 +44,7 @@ class Bundle:
 
 
 def decode(data: bytes, file: str) -> str:
-    """Raises `Invalid`, naming the line, if the bytes are not UTF-8 text."""
+    """Returns the bytes as text. Raises `Invalid`, naming the line, if they are not UTF-8."""
     try:
         text = data.decode()
         position = data.find(0)
@@ -54,7 +57,10 @@ def decode(data: bytes, file: str) -> str:
 
 
 def unpack(uploads: Mapping[str, bytes], limits: Limits = DEFAULT_LIMITS) -> Bundle:
-    """`uploads` are by path, and any of them may be a zip archive. Raises `Invalid`."""
+    """Decodes uploaded files and zip archives, given by path, and guesses which are templates and environments.
+
+    Raises `Invalid` if an archive is damaged, a limit is exceeded, or a template is not UTF-8.
+    """
     files, warnings = {}, []
     for path, data in sorted(contents(uploads, limits).items()):
         try:
@@ -77,7 +83,7 @@ def unpack(uploads: Mapping[str, bytes], limits: Limits = DEFAULT_LIMITS) -> Bun
 
 
 def _parsed(path: str, text: str, limits: Limits) -> Any:
-    """None if it cannot be parsed, or is not worth parsing."""
+    """Returns the file's data, or None if it cannot be parsed or looks like neither template nor environment."""
     try:
         worth_it = looks_like_template(text) or any(section in text for section in SECTIONS)
         return parse_document(text, path, limits) if worth_it else None
@@ -86,7 +92,7 @@ def _parsed(path: str, text: str, limits: Limits) -> Any:
 
 
 def _could_be_template(path: str, text: str, data: Any) -> bool:
-    """A broken one counts too, so that its error is shown."""
+    """True if the file is a template, or looks like one but cannot be parsed, so that its error gets shown."""
     return is_template(data) or (data is None and looks_like_template(text) and path.lower().endswith(_DOCUMENTS))
 
 

@@ -27,14 +27,17 @@ _LONGEST_PATTERN = 20_000
 
 @dataclass(frozen=True)
 class Constraint:
-    """`kind` is HOT's name for it. `rule` is a map of numbers for length, range and modulo, else as written."""
+    """One constraint on a parameter.
+
+    `kind` is HOT's name for it. `rule` is a map of numbers for length, range and modulo, and otherwise as written.
+    """
 
     kind: str
     rule: Any
     description: str = ""
 
     def complaint(self, value: Any, parameter_type: str, bounded: Bounded) -> str:
-        """The rest of a sentence that starts with the value; nothing if it passes."""
+        """Returns why the value breaks the constraint, such as "must be at least 1", or "" if it passes."""
         items = [item for item in (value if isinstance(value, list) else [value]) if not isinstance(item, Unknown)]
         match self.kind:
             case "length":

@@ -1,4 +1,4 @@
-"""The five parameter types, and how a value becomes one. Errors finish a sentence that starts with the value."""
+"""Converts values to the five parameter types. An error's text, such as "is not a number", follows the value's name."""
 
 import math
 from collections.abc import Callable, Mapping
@@ -65,7 +65,10 @@ EMPTY: Mapping[str, Any] = {"string": "", "number": 0, "comma_delimited_list": [
 
 
 def from_property(kind: str, value: Any) -> Any:
-    """What a nested template's parameter is given for a property. Heat passes a list as text with commas."""
+    """Converts a resource's property into the value for its nested template's parameter.
+
+    Heat passes a list as text with commas, so items that hold commas are split here too.
+    """
     if kind == "string" and isinstance(value, dict | list):
         raise ValueError("is not a string")
     if kind != "comma_delimited_list" or not isinstance(value, list) or value in ([None], [""]):

@@ -96,7 +96,7 @@ NAMES = frozenset({*CONSTRAINT_KINDS, *UNCHECKED, *LOCAL})
 
 
 def local_complaint(name: str, text: str) -> str:
-    """The rest of a sentence that starts with the value; nothing if it passes or only a cloud can tell."""
+    """Returns why the text breaks the named constraint, or "" if it passes or only a cloud can tell."""
     if name not in LOCAL:
         return ""
     what, passes = LOCAL[name]

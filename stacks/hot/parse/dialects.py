@@ -37,7 +37,7 @@ class Dialect:
 
     @cached_property
     def words(self) -> Mapping[str, str]:
-        """How this format spells HOT's keywords. Those that it lacks are left out."""
+        """Maps each HOT keyword to its spelling in this format. Keywords that the format lacks are left out."""
         words = {word: word if self.is_hot else word.title().replace("_", "") for word in _WORDS}
         words |= {"parameter_groups": "parameter_groups", "external_id": "external_id"}
         lacking = ["mappings"] if self.is_hot else ["parameter_groups"]
@@ -49,7 +49,7 @@ class Dialect:
         return frozenset(self.words[word] for word in words if word in self.words)
 
     def advice(self, name: str) -> str:
-        """What to say of a map whose one key is not a function here, but looks like one."""
+        """Returns a hint for a key that looks like a function but is not one in this version, or else ""."""
         for function in VALUE_FUNCTIONS:
             if function.name == name and not function.is_in(self.date):
                 if self.is_hot and function.since > self.date:
@@ -92,7 +92,7 @@ def dialect_of(document: Document) -> Dialect:
 
 
 def versions() -> list[dict[str, Any]]:
-    """The rows of GET /template_versions."""
+    """Returns the rows of GET /template_versions."""
     return [
         {
             "version": f"{dialect.key}.{dialect.date}",
@@ -104,7 +104,7 @@ def versions() -> list[dict[str, Any]]:
 
 
 def functions(version: str, with_conditions: bool = False) -> list[dict[str, str]]:
-    """The rows of GET /template_versions/VERSION/functions. Raises `Invalid` if there is no such version."""
+    """Returns the rows of GET /template_versions/VERSION/functions. Raises `Invalid` for an unknown version."""
     if version not in _BY_NAME:
         raise Invalid([Problem(f"there is no template version {quoted(version)}")])
     dialect = _BY_NAME[version]

@@ -1,4 +1,4 @@
-"""A file's text as data, with the line of everything in it."""
+"""Parses YAML or JSON into data that remembers the line of each value."""
 
 import json
 import math
@@ -13,7 +13,7 @@ from stacks.hot.limits import DEFAULT_LIMITS, Limits, check_sizes, too_deep, wei
 from stacks.hot.parse.yaml_reader import Lines, YamlReader
 from stacks.hot.problems import Exceeded, Invalid, Location, Mistake, Problem, TooMuch, dotted, suggest
 
-MOST_PROBLEMS = 200  # after so many, looking for more helps nobody
+MOST_PROBLEMS = 200  # validation stops after this many
 _TAB_IN_BLOCK = "tab character where an indentation space is expected"
 _LARGEST_IN_HEAT = 512 * 1024
 _ODD_CHARACTERS = {
@@ -30,7 +30,7 @@ class _NotFinite(ValueError):
 
 
 class Document:
-    """Data that can say where its parts are. Without text, every line is 0."""
+    """A file's parsed data, which can give the line of any part. If it was made without text, every line is 0."""
 
     def __init__(self, file: str, data: Any, text: str = "", limits: Limits = DEFAULT_LIMITS) -> None:
         self.file = file
@@ -42,14 +42,14 @@ class Document:
 
     @cached_property
     def lines(self) -> Lines | None:
-        """JSON is read without lines. It is also YAML, so they can be found when an error needs one."""
+        """Returns the line of every part. JSON is parsed without lines, so this parses it again as YAML on demand."""
         try:
             return YamlReader(_json_as_yaml(self._text), self._limits).read()[1]
         except (yaml.YAMLError, Mistake):
             return None
 
     def location(self, where: Where) -> Location:
-        """The line of the deepest part of `where` that is written in the file."""
+        """Returns the location of the deepest part of `where` that is written in the file."""
         line = 1 if self._text else 0
         lines = self.lines if self._has_lines else None
         for step in where:
@@ -63,7 +63,7 @@ class Document:
 
 
 class Findings:
-    """Collects what is wrong with the form of a document, so that reading can go on."""
+    """Collects the errors and warnings about one document's structure, so that reading can go on past them."""
 
     def __init__(self, document: Document) -> None:
         self.document = document
@@ -76,14 +76,14 @@ class Findings:
             found.append(self.document.problem(where, message, suggestion, warning=warning))
 
     def map_at(self, value: Any, where: Where) -> dict[str, Any]:
-        """An empty section is an empty map."""
+        """Returns the value if it is a map, and otherwise an empty map. Anything else that is not empty is an error."""
         if value and not isinstance(value, dict):
-            self.add(where, f"must be a map, not {declaration_of(value)}")
+            self.add(where, f"must be a map, not {type_in_words(value)}")
         return value if isinstance(value, dict) else {}
 
     def list_at(self, value: Any, where: Where) -> list[Any]:
         if value and not isinstance(value, list):
-            self.add(where, f"must be a list, not {declaration_of(value)}")
+            self.add(where, f"must be a list, not {type_in_words(value)}")
         return value if isinstance(value, list) else []
 
     def check_keys(
@@ -98,14 +98,14 @@ class Findings:
         return len(self.problems) >= MOST_PROBLEMS
 
 
-def declaration_of(value: Any) -> str:
-    """Names a value without showing it."""
+def type_in_words(value: Any) -> str:
+    """Returns the value's type in words, such as "a list", for an error that must not quote the value."""
     kinds = ((bool, "a boolean"), (str, "text"), (int | float, "a number"), (list, "a list"), (dict, "a map"))
     return next((name for kind, name in kinds if isinstance(value, kind)), "null")
 
 
 def parse_document(text: str, file: str, limits: Limits = DEFAULT_LIMITS) -> Any:
-    """YAML or JSON as plain data. Dates stay text, and keys become text."""
+    """Parses YAML or JSON into plain data. Dates stay text, and keys become text."""
     return read_document(text, file, limits).data
 
 
@@ -123,7 +123,7 @@ def read_document(text: str, file: str, limits: Limits) -> Document:
 
 
 def parse_json(text: str, **options: Any) -> Any:
-    """Strict JSON: raises ValueError for what other programs could not read back."""
+    """Parses strict JSON. Raises ValueError for NaN, infinity and half surrogate pairs, which others cannot read."""
     try:
         data = json.loads(text, parse_float=_finite, parse_constant=_finite, **options)
         if not text.isascii() or "\\ud" in text or "\\uD" in text:
@@ -183,7 +183,7 @@ def _read_yaml(text: str, file: str, limits: Limits, *, in_python: bool = False)
 
 
 def _syntax_problem(error: Any, text: str, file: str, limits: Limits) -> Problem:
-    """Says what the parser says, but never quotes the line: it may hold a secret."""
+    """Turns the YAML parser's error into a `Problem`. It never quotes the line, which may hold a secret."""
     if isinstance(error, yaml.reader.ReaderError):
         line = text.encode()[: error.position].count(b"\n") + 1
         return Problem(f"the control character U+{error.character:04X} is not allowed", file, line)
@@ -201,7 +201,7 @@ def _syntax_problem(error: Any, text: str, file: str, limits: Limits) -> Problem
 
 
 def _json_as_yaml(text: str) -> str:
-    """Good for lines only: YAML refuses JSON's tabs and surrogate escapes."""
+    """Rewrites JSON's tabs and surrogate escapes, which YAML refuses. Lines are kept, but values may change."""
     return text.replace("\t", " ").replace("\\ud", "\\u0").replace("\\uD", "\\u0")
 
 

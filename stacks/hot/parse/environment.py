@@ -15,7 +15,7 @@ from stacks.hot.parse.naming import names_template, registry_base
 from stacks.hot.parse.parameters import Parameter
 from stacks.hot.problems import Invalid, Mistake, Problem
 
-Declarations = Callable[[], Mapping[str, Parameter]]  # of all templates; slow, so asked only when needed
+Declarations = Callable[[], Mapping[str, Parameter]]  # gives every template's parameters; slow, so called lazily
 _VALUE_SECTIONS = ("parameters", "parameter_defaults")
 
 
@@ -26,11 +26,11 @@ class Environment:
     resource_registry: Values  # a file is named by its key in the source's files
     encrypted_param_names: tuple[str, ...]
     warnings: tuple[Problem, ...]
-    origins: Mapping[tuple[str, str], Document] = field(repr=False)  # by section and name: who last set it
+    origins: Mapping[tuple[str, str], Document] = field(repr=False)  # (section, name) -> the file that set it
     declarations: Declarations = field(repr=False)
 
     def as_dict(self) -> dict[str, Any]:
-        """As GET /environment shows it, with the values of hidden parameters marked secret."""
+        """Returns the body of GET /environment, with the values of hidden parameters marked secret."""
         return {
             "parameters": self._marked(self.parameters),
             "parameter_defaults": self._marked(self.parameter_defaults),
@@ -45,9 +45,9 @@ class Environment:
 
 
 def merge_environments(source: Source, files: Files, limits: Limits, declarations: Declarations) -> Environment:
-    """The files are merged in order, over the inline environment and under the request's own parameters.
+    """Merges the inline environment, then each environment file in order, then the request's own parameters.
 
-    A client sends its own merge of the same files as the inline one, so merge strategies never apply to that.
+    A client sends its own merge of the same files as the inline environment, so merge strategies never apply to that.
     """
     inline, merged = _Merger(files, declarations), _Merger(files, declarations)
     _check_inline(source, limits)
@@ -70,7 +70,7 @@ def merge_environments(source: Source, files: Files, limits: Limits, declaration
 
 
 def _check_inline(source: Source, limits: Limits) -> None:
-    """These two come already parsed, so nothing has looked at them yet."""
+    """Checks the inline environment and the parameters. They arrive parsed, so they missed the checks on files."""
     given = [dict(source.environment), dict(source.parameters)]
     try:
         weigh(given, limits)
@@ -124,7 +124,7 @@ class _Merger:
                     self.problems.append(document.problem((section, name), mistake.message, mistake.suggestion))
 
     def _set(self, section: str, name: str, value: Any, strategies: Values) -> None:
-        """The first file that sets a parameter decides its strategy."""
+        """Sets a parameter's value, merged with an earlier one. The first file that sets it decides the strategy."""
         values = self.values[section]
         strategy = self._strategies.setdefault(name, strategies.get(name, strategies.get("default", "overwrite")))
         if strategies.get(name, strategy) != strategy:
@@ -134,7 +134,7 @@ class _Merger:
         values[name] = value
 
     def _with_keys(self, entries: Values, file: str) -> dict[str, Any]:
-        """The entries with each file's name turned into its key, while it is still known who named it."""
+        """Returns the registry entries with each file name resolved, relative to `file`, to its key in the source."""
         base = registry_base(entries, file)
         return {key: self._key(value, base) for key, value in entries.items() if key != "base_url"}
 

@@ -1,11 +1,11 @@
-"""The form of one environment."""
+"""Checks the structure of one environment file."""
 
 from typing import Any
 
 from resources.schema import Where, quoted
 from stacks.hot.evaluate.registry import HOOKS, RESTRICTED_ACTIONS
 from stacks.hot.limits import DEFAULT_LIMITS, Limits
-from stacks.hot.parse.documents import Document, Findings, declaration_of, read_document
+from stacks.hot.parse.documents import Document, Findings, read_document, type_in_words
 from stacks.hot.parse.files import looks_like_template
 from stacks.hot.parse.merging import STRATEGIES
 from stacks.hot.problems import Invalid, suggest
@@ -17,7 +17,7 @@ WORD_LISTS = {"hooks": HOOKS, "restricted_actions": RESTRICTED_ACTIONS}
 
 
 def parse_environment(text: str, file: str, limits: Limits = DEFAULT_LIMITS) -> dict[str, Any]:
-    """An environment's sections, without the empty ones. Raises `Invalid`."""
+    """Returns an environment's sections, without the empty ones. Raises `Invalid` if it is malformed."""
     return checked_sections(read_document(text, file, limits))
 
 
@@ -61,7 +61,7 @@ def _check_entries(entries: Any, where: Where, findings: Findings) -> None:
 
 def _check_target(target: Any, where: Where, findings: Findings) -> None:
     if target is not None and not isinstance(target, str):
-        findings.add(where, f"must name a type or a template file, but is {declaration_of(target)}")
+        findings.add(where, f"must name a type or a template file, but is {type_in_words(target)}")
 
 
 def _check_word(word: Any, known: tuple[str, ...], where: Where, findings: Findings) -> None:

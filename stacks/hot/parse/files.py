@@ -1,4 +1,4 @@
-"""What was sent, and how one file finds another in it."""
+"""`Source`, the files and parameters of a request, and how a name in one file resolves to another file."""
 
 import posixpath
 from collections.abc import Mapping
@@ -25,7 +25,7 @@ class Source:
 
 
 def beside(naming_file: str, name: str) -> str:
-    """The path or URL that `name` means when it is written in `naming_file`."""
+    """Returns the path or URL that `name` means when it is written in `naming_file`."""
     if "://" in name:
         return name
     if "://" not in naming_file:
@@ -43,12 +43,12 @@ def looks_like_template(text: str) -> bool:
 class Files:
     def __init__(self, source: Source, limits: Limits) -> None:
         self.texts = {source.name: source.template, **source.files}
-        # A root that has a name came from a folder, where a file means its neighbour before a namesake at the top.
+        # A named root came from a folder, where a name is first taken as relative to the file that has it.
         self._neighbours_first = source.name != UNNAMED
         check_sizes({name: len(text) for name, text in self.texts.items()}, limits)
 
     def find(self, name: str, naming_file: str) -> str | None:
-        """The key of the file, if it was sent."""
+        """Returns the key of the file that `name` means in `naming_file`, or None if it was not sent."""
         if name in self.texts and not self._neighbours_first:
             return name
         near = beside(naming_file, name)

@@ -1,4 +1,4 @@
-"""How a later environment's value meets an earlier one's."""
+"""Merges a later environment's value into an earlier one's."""
 
 from typing import Any
 
@@ -9,7 +9,7 @@ STRATEGIES = ("overwrite", "merge", "deep_merge")
 
 
 def overlay(old: dict[str, Any], new: dict[str, Any]) -> dict[str, Any]:
-    """Maps are merged at every level, and anything else is replaced. Null changes nothing."""
+    """Returns `old` with `new` laid over it: maps merge at every level, null is ignored, and the rest replaces."""
     result = dict(old)
     for key, value in new.items():
         if isinstance(value, dict):

@@ -1,4 +1,4 @@
-"""The files that a template or an environment names."""
+"""Lists the other files that a template or an environment refers to."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -10,9 +10,10 @@ from stacks.hot.parse.files import TEMPLATE_SUFFIXES, beside
 
 
 def named_files(text: str, file: str, limits: Limits = DEFAULT_LIMITS) -> list[str]:
-    """Each file's path or URL, resolved against `file`. Raises `Invalid` if the text cannot be parsed.
+    """Returns the path or URL of each file that the text refers to, resolved against `file`.
 
-    A name that a function computes cannot be listed, and a listed file may be in a branch that is not taken.
+    Raises `Invalid` if the text cannot be parsed. A name that a function computes cannot be listed, and a listed file
+    may be in a branch that is not taken.
     """
     return files_in(parse_document(text, file, limits), file)
 
@@ -29,7 +30,7 @@ def is_template(data: Any) -> bool:
 
 
 def registry_base(entries: Mapping[str, Any], file: str) -> str:
-    """What the names in a registry's entries are relative to."""
+    """Returns the base for the file names in a registry: its `base_url`, or else the environment's own file."""
     base = entries.get("base_url")
     return base.removesuffix("/") + "/" if isinstance(base, str) else file
 

@@ -38,7 +38,7 @@ class Parameter:
         return secret(value) if self.hidden else value
 
     def clean(self, given: Any, limits: Limits, bounded: Bounded) -> Any:
-        """The value in this parameter's type. Raises `Mistake` if it does not fit."""
+        """Returns the value converted to this parameter's type. Raises `Mistake` if that or a constraint fails."""
         if isinstance(given, Unknown):
             return given
         try:
@@ -56,7 +56,7 @@ class Parameter:
         return self.marked(value)
 
     def check_default(self, limits: Limits, bounded: Bounded) -> None:
-        """Heat holds a default to the constraints even if it is not used, except to the custom ones."""
+        """Checks the default against all constraints but the custom ones. Heat does so even if it is not used."""
         rules = tuple(constraint for constraint in self.constraints if constraint.kind != "custom_constraint")
         if rules and self.default is not None:
             replace(self, constraints=rules).clean(self.default, limits, bounded)

@@ -10,7 +10,7 @@ from stacks.hot.evaluate.expressions import Compiler, Mention
 from stacks.hot.evaluate.frame import Node
 from stacks.hot.limits import Limits
 from stacks.hot.parse.dialects import Dialect, dialect_of
-from stacks.hot.parse.documents import Document, Findings, declaration_of, read_document
+from stacks.hot.parse.documents import Document, Findings, read_document, type_in_words
 from stacks.hot.parse.parameters import Parameter, ParameterGroup, read_groups, read_parameter
 from stacks.hot.problems import Problem
 
@@ -22,7 +22,7 @@ _LONGEST_NAME = 255
 
 @dataclass(slots=True)
 class Resource:
-    """A resource as written. What is typed Any is a compiled expression."""
+    """A resource as the template writes it. The fields typed `Any` hold compiled expressions."""
 
     where: Where
     type_name: str
@@ -37,7 +37,7 @@ class Resource:
 
     @property
     def fixed(self) -> bool:
-        """Whether it is there, with the same policies and needs, whatever the parameters are."""
+        """True if no parameter can change whether the resource exists, its policies or its dependencies."""
         deciding = (self.deletion_policy, self.external_id, *(mention.name for mention in self.mentions))
         conditional = self.condition is not None or any(mention.guards for mention in self.mentions)
         return not (conditional or any(isinstance(expression, Node) for expression in deciding))
@@ -63,23 +63,26 @@ class Template:
     conditions: Mapping[str, Any] = field(repr=False)
     resources: Mapping[str, Resource] = field(repr=False)
     outputs: Mapping[str, DeclaredOutput] = field(repr=False)
-    problems: tuple[Problem, ...] = field(repr=False)  # in its form; a template that has any cannot be run
+    problems: tuple[Problem, ...] = field(repr=False)  # structural errors; with any, it cannot be run
     warnings: tuple[Problem, ...] = field(repr=False)
 
     @property
     def version(self) -> str:
-        """A date, whichever way it was written."""
+        """Returns the template's version as a date, even if it was written as a release name."""
         return self.dialect.date
 
     @property
     def data(self) -> dict[str, Any]:
-        """The document as parsed. It is shared: do not change it."""
+        """Returns the parsed document. It is shared: do not change it."""
         data: dict[str, Any] = self.document.data
         return data
 
 
 def read_template(text: str, file: str, limits: Limits) -> Template:
-    """Raises `Invalid` only if the text cannot be parsed or has no known version."""
+    """Parses and compiles a template, with a cache.
+
+    Raises `Invalid` only if the text cannot be parsed or has no known version. Other errors are in its `problems`.
+    """
     return (_small if len(text) <= _SMALL else _large)(text, file, limits)
 
 
@@ -155,7 +158,7 @@ class _TemplateReader:
 
     def definition(self, written: Any, keys: frozenset[str], needed: str, where: Where, what: str) -> dict[str, Any]:
         if not isinstance(written, dict):
-            self.findings.add(where, f'must be a map with a "{self.words[needed]}", not {declaration_of(written)}')
+            self.findings.add(where, f'must be a map with a "{self.words[needed]}", not {type_in_words(written)}')
             return {}
         if not keys.issuperset(written):
             # Heat passes over what it does not know in the CloudFormation format.

@@ -15,7 +15,7 @@ _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, NotImplementedE
 
 
 def contents(uploads: Mapping[str, bytes], limits: Limits) -> dict[str, bytes]:
-    """Every file, with archives opened, a common top folder dropped, and what a desktop adds left out."""
+    """Returns the uploaded files by path, with zips unpacked, a shared top folder dropped and clutter left out."""
     named = {_tidy(path): data for path, data in uploads.items() if not _is_clutter(path)}
     archives = {path: data for path, data in named.items() if path.lower().endswith(".zip")}
     found = _without_top({path: data for path, data in named.items() if path not in archives})
@@ -49,7 +49,7 @@ def _read(archive: zipfile.ZipFile, entry: zipfile.ZipInfo, name: str) -> bytes:
 
 
 def _is_file(entry: zipfile.ZipInfo) -> bool:
-    """A link is left out: its content is the name of its target."""
+    """True for a regular file. A symbolic link is not one: its content is only the name of its target."""
     is_folder = entry.filename.endswith(("/", "\\"))
     return not (is_folder or stat.S_ISLNK(entry.external_attr >> 16) or _is_clutter(entry.filename))
 

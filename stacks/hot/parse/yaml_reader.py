@@ -20,7 +20,7 @@ _TEXT = {_TAG + name for name in ("str", "timestamp", "value", "merge", "yaml")}
 _TYPED = {_TAG + name for name in ("int", "float", "bool", "null")}
 _COLLECTIONS = {None, "!", _TAG + "map", _TAG + "seq"}
 _LONGEST_NUMBER = 400
-# Pasting from a page brings these. As indentation, or after a dash or a key, they would silently make other data.
+# Unicode spaces, as pasted from a web page. Where YAML needs a space, they would silently change the data.
 _FALSE_SPACE = re.compile(r"(-|[\w.-]+:)?[\u00a0\u2002-\u200b\u202f\u3000\ufeff]")
 
 
@@ -147,14 +147,14 @@ class YamlReader:
 
 
 def _as_key(key: Any) -> str:
-    """Keys are text, as they are once a client has sent the template as JSON."""
+    """Returns a map's key as text, as it would be had a client sent the template as JSON."""
     if isinstance(key, dict | list):
         raise Mistake("a key must be text", "If it starts with { or [, put it in quotes.")
     return key if isinstance(key, str) else json.dumps(key)
 
 
 def _merged(value: Any, lines: Any) -> list[tuple[Any, Any]]:
-    """The maps that a merge key names, weakest first."""
+    """Returns the maps that a `<<` key merges in, with their lines, lowest priority first."""
     parts = [(item, lines[n][1]) for n, item in enumerate(value)] if isinstance(value, list) else [(value, lines)]
     if not all(isinstance(part, dict) for part, _ in parts):
         raise Mistake("<< merges a map or a list of maps")

@@ -1,4 +1,4 @@
-"""The body that answers POST /validate."""
+"""Builds the response of POST /validate."""
 
 from typing import Any
 
@@ -22,7 +22,10 @@ _CONSTRAINT_KEYS: Values = {
 
 
 def describe(program: Program, identity: Identity, *, nested: bool = False) -> dict[str, Any]:
-    """Hidden values are masked, except a default that the template spells out. Only `validate` judges the program."""
+    """Describes a program's parameters and environment, without checking it: `validate` does that.
+
+    Hidden values are masked, except a default that the template spells out.
+    """
     environment = program.environment
     body = _template(program.template, environment.parameters, environment.parameter_defaults)
     if nested and (root := program.walk(identity, require_parameters=False).root):

@@ -1,4 +1,4 @@
-"""What a walk has found, and how much of each limit it has used."""
+"""Collects the errors, warnings and cloud lookups of a whole tree, and counts its use of each limit."""
 
 import time
 from collections.abc import Iterable
@@ -12,11 +12,11 @@ from stacks.hot.problems import Exceeded, Problem, dotted
 from stacks.hot.validate.lookups import Lookup
 
 
-class Findings:
+class TreeFindings:
     def __init__(self, limits: Limits) -> None:
         self.problems: dict[Problem, None] = {}
         self.warnings: dict[Problem, None] = {}
-        self.handed_down: set[Problem] = set()  # those in what a nested template gives to another
+        self.handed_down: set[Problem] = set()  # errors in values that one nested template gives another
         self.lookups: dict[tuple[str, str], Lookup] = {}
         self.types: set[ResourceType] = set()
         self.secrets: set[str] = set()

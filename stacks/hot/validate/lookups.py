@@ -1,4 +1,4 @@
-"""Names that only a cloud can check."""
+"""Finds the names in a template that only a cloud can check, such as images and flavors."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ from stacks.hot.problems import Location
 
 @dataclass(frozen=True)
 class Lookup:
-    """`text` keeps its mark if it is secret: show it with `schema.quoted`."""
+    """A name to look up in the cloud. `text` may be secret, so show it with `schema.quoted`."""
 
     kind: str
     text: str
@@ -23,7 +23,7 @@ class Lookup:
 
 
 def in_parameter(parameter: Parameter, value: object) -> Iterator[tuple[str, str]]:
-    """Each kind and text that the parameter's custom constraints ask for."""
+    """Yields the kind and name of each thing that the parameter's custom constraints say must exist."""
     for constraint in parameter.constraints:
         if constraint.kind == "custom_constraint" and constraint.rule in CONSTRAINT_KINDS:
             texts = map(to_string, value if isinstance(value, list) else [value])
@@ -31,7 +31,7 @@ def in_parameter(parameter: Parameter, value: object) -> Iterator[tuple[str, str
 
 
 def in_properties(schema: Schema, written: Values) -> list[tuple[str, str, str]]:
-    """Each kind and text that a `Reference` holds, with the property that it is in."""
+    """Returns the kind, name and property of each thing that a `Reference` property names."""
     found: list[tuple[str, str, str]] = []
     name = ""
 

@@ -12,8 +12,8 @@ from stacks.hot.evaluate.scope import Scope
 from stacks.hot.problems import Mistake
 
 
-def check(scope: Scope, definition: Definition, kind: Declaration, frame: Frame) -> None:
-    """Problems are noted in the frame."""
+def check(scope: Scope, definition: Definition, declaration: Declaration, frame: Frame) -> None:
+    """Runs the type's `check_among`, and reports its errors to the frame."""
 
     def sibling(value: Any) -> Values:
         other = scope.definitions.get(Symbols.name_in(value)) if isinstance(value, Unknown) else None
@@ -21,7 +21,7 @@ def check(scope: Scope, definition: Definition, kind: Declaration, frame: Frame)
             return {}
         return with_defaults(other.implementation.properties, scope.symbolic(other))
 
-    if type(kind).check_among is not Declaration.check_among and definition.external_id is None:
+    if type(declaration).check_among is not Declaration.check_among and definition.external_id is None:
         where = (*definition.resource.where, scope.dialect.words["properties"])
-        for flaw in kind.check_among(scope.symbolic(definition), sibling):
+        for flaw in declaration.check_among(scope.symbolic(definition), sibling):
             frame.report((*where, *flaw.where), Mistake(flaw.message, flaw.suggestion))

@@ -21,10 +21,11 @@ class Report:
 def validate(
     program: Program, identity: Identity, *, require_parameters: bool = True, judge_values: bool = False
 ) -> Report:
-    """Without `require_parameters` the values are still to be chosen, as in Heat's POST /validate.
+    """Validates the whole tree, and returns its errors, its warnings and the names to look up in the cloud.
 
-    A missing one is then UNKNOWN, and a problem that other values could cure is only a warning. So is one in
-    what a nested template gives to another, which Heat does not look at. `judge_values` keeps both as problems.
+    Without `require_parameters` the values are still to be chosen, as in Heat's POST /validate. A missing one is then
+    UNKNOWN, and an error that other values could cure is only a warning. So is an error in what one nested template
+    gives to another, which Heat does not look at. `judge_values` keeps both as errors.
     """
     walk = program.walk(identity, require_parameters=require_parameters)
     files = {file: n for n, file in enumerate(dict.fromkeys(problem.file for problem in walk.findings.problems))}
@@ -36,14 +37,14 @@ def validate(
     return Report(
         [problem for problem in problems if problem not in excused],
         list(walk.findings.lookups.values()),
-        frozenset(kind.kind for kind in walk.findings.types if kind.kind),
-        frozenset(kind.service for kind in walk.findings.types if kind.service),
+        frozenset(used.kind for used in walk.findings.types if used.kind),
+        frozenset(used.service for used in walk.findings.types if used.service),
         list(dict.fromkeys([*program.warnings, *walk.findings.warnings, *warnings])),
     )
 
 
 def _curable(program: Program, identity: Identity, walk: Walk) -> set[Problem]:
-    """The problems that go away when the root's values are unknown, with its conditions decided as they were."""
+    """Returns the errors that go away when the root's parameters are unknown and its conditions stay as decided."""
     if walk.root is None:
         return set()
     root = walk.root.scope

@@ -1,4 +1,4 @@
-"""Goes through the whole tree with every resource's values unknown, and tallies all that it finds."""
+"""Validates the whole tree of templates and groups, with every resource's id and attributes unknown."""
 
 import json
 from collections.abc import Callable, Mapping
@@ -17,15 +17,15 @@ from stacks.hot.limits import Limits, weigh
 from stacks.hot.parse.template import Template
 from stacks.hot.problems import Exceeded, Misfit, Mistake
 from stacks.hot.validate import lookups, siblings
-from stacks.hot.validate.findings import Findings
+from stacks.hot.validate.findings import TreeFindings
 
 
 class Made(Enum):
-    """Whether the resources that are being looked at will exist."""
+    """Whether the resources that are being validated will exist."""
 
     SURELY = auto()
     PERHAPS = auto()  # so nothing is looked up in the cloud for them
-    NEVER = auto()  # they are an empty group's, so what is wrong with them is only a warning
+    NEVER = auto()  # members of an empty group, whose errors are only warnings
 
     def unless(self, doubt: bool) -> "Made":
         return Made.PERHAPS if doubt and self is Made.SURELY else self
@@ -41,7 +41,7 @@ class Visit:
 
 class Walk:
     def __init__(self, root: Callable[[], Scope], limits: Limits, identity: Identity) -> None:
-        self.findings = Findings(limits)
+        self.findings = TreeFindings(limits)
         self.root: Visit | None = None  # None if a limit cut the walk short
         self._limits = limits
         self._nested_identity = replace(identity, stack_name=UNKNOWN, stack_id=UNKNOWN)
@@ -85,7 +85,7 @@ class Walk:
                 self.findings.look_up(kind, text, template.document, (template.dialect.words["parameters"], name), name)
 
     def _check_declarations(self, scope: Scope, template: Template, made: Made) -> None:
-        """The defaults and conditions, used or not. Once is enough for those that are not."""
+        """Checks every default and condition of a template, even the unused ones, once for each template."""
         if (template, made) in self._checked:
             return
         self._checked.add((template, made))
@@ -104,21 +104,21 @@ class Walk:
         self._close(frame, (), made)
 
     def _check_resource(self, scope: Scope, definition: Definition, frame: Frame, made: Made) -> Visit | None:
-        evaluated, kind = properties.evaluate(definition, scope.dialect, frame), definition.implementation
-        if isinstance(kind, Template):
+        evaluated, implementation = properties.evaluate(definition, scope.dialect, frame), definition.implementation
+        if isinstance(implementation, Template):
             self.findings.note(frame.problems, excused=made is Made.NEVER)
             return self._check_nested(scope, definition, evaluated, made)
-        if isinstance(kind, ResourceType) and made is not Made.NEVER:
-            self.findings.types.add(kind)
+        if isinstance(implementation, ResourceType) and made is not Made.NEVER:
+            self.findings.types.add(implementation)
         if frame.problems:
             return None
-        siblings.check(scope, definition, kind, frame)
+        siblings.check(scope, definition, implementation, frame)
         if made is Made.SURELY:
-            self._note_lookups(scope, definition, kind, evaluated)
-        if not isinstance(kind, ContainerType) or definition.external_id is not None:
+            self._note_lookups(scope, definition, implementation, evaluated)
+        if not isinstance(implementation, ContainerType) or definition.external_id is not None:
             return None
         try:
-            return self._check_group(scope, definition, kind, evaluated, made)
+            return self._check_group(scope, definition, implementation, evaluated, made)
         except Exceeded:
             raise
         except Failure as error:
@@ -129,15 +129,17 @@ class Walk:
             pass
         return None
 
-    def _note_lookups(self, scope: Scope, definition: Definition, kind: Declaration, evaluated: Evaluated) -> None:
+    def _note_lookups(
+        self, scope: Scope, definition: Definition, declaration: Declaration, evaluated: Evaluated
+    ) -> None:
         for wanted, text, name in (
-            () if kind.any_property else lookups.in_properties(kind.properties, evaluated.written)
+            () if declaration.any_property else lookups.in_properties(declaration.properties, evaluated.written)
         ):
             where = (*definition.resource.where, scope.dialect.words["properties"], name)
             self.findings.look_up(wanted, text, definition.document, where)
 
     def _check_nested(self, scope: Scope, definition: Definition, evaluated: Evaluated, made: Made) -> Visit:
-        """Templates that are given the same are visited once, however often they are included."""
+        """Validates a nested template. The result is reused wherever the same template gets the same values."""
         given = json.dumps([evaluated.written, evaluated.metadata, evaluated.update_policy])
         self.findings.computed += len(given)
         key = (definition.implementation, scope.place.registry, definition.entry, len(scope.place.above), given, made)
@@ -152,11 +154,13 @@ class Walk:
         return visit
 
     def _check_group(
-        self, scope: Scope, definition: Definition, kind: ContainerType, evaluated: Evaluated, made: Made
+        self, scope: Scope, definition: Definition, container: ContainerType, evaluated: Evaluated, made: Made
     ) -> Visit | None:
-        values = properties.with_defaults(kind.properties, evaluated.written)
-        sample = {n: member for n, member in kind.sample(values).items() if not isinstance(member.type_name, Unknown)}
-        size = _size(kind, values)
+        values = properties.with_defaults(container.properties, evaluated.written)
+        sample = {
+            n: member for n, member in container.sample(values).items() if not isinstance(member.type_name, Unknown)
+        }
+        size = _size(container, values)
         if not size and made is Made.NEVER:
             return None  # a template may include itself through a group that ends up empty
         members = scope.unchecked_group(definition, sample, size or 1)
@@ -167,12 +171,17 @@ class Walk:
         return visit
 
 
-def _size(kind: ContainerType, values: Values) -> int | None:
-    """Expands the group with its members' properties left out, which could be large and do not change its size."""
+def _size(container: ContainerType, values: Values) -> int | None:
+    """Returns a group's size, or None if it is not known.
+
+    The members' properties are left out, as they could be large and do not change the size.
+    """
     hollow: Values = {
         k: v | {"properties": {}} if isinstance(v, dict) and "properties" in v else v for k, v in values.items()
     }
     try:
-        return len(kind.expand(Group(hollow, policy=properties.with_defaults(kind.update_policy, {}))).members)
+        return len(
+            container.expand(Group(hollow, policy=properties.with_defaults(container.update_policy, {}))).members
+        )
     except (Undecided, Failure):
         return None

@@ -6,7 +6,7 @@ from django.core.management import BaseCommand
 
 from stacks.management import database
 from stacks.management.acting import account
-from stacks.operations.accounts.users import let_in
+from stacks.operations.accounts.users import restore_access
 from stacks.operations.maintenance.bootstrap import ADMIN
 
 
@@ -19,5 +19,5 @@ class Command(BaseCommand):
     def handle(self, *args: Any, user: str, **options: Any) -> None:
         database.require_ready()
         given = os.environ.get("ANNEAL_ADMIN_PASSWORD", "") if user == ADMIN else ""
-        password = let_in(account(), user, given)
+        password = restore_access(account(), user, given)
         self.stdout.write(f"The password of {user} is now {'the one in ANNEAL_ADMIN_PASSWORD' if given else password}")

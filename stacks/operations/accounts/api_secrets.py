@@ -13,7 +13,7 @@ from stacks.operations.audit import audit
 
 
 def make_clouds_yaml(user: User, project: Project, label: str) -> str:
-    """With a new API secret, which can do what the member can."""
+    """Returns a clouds.yaml with a new API secret, which has the member's role."""
     return as_clouds_yaml({"anneal": new_cloud_entry(user.username, user, project, label)})
 
 

@@ -1,4 +1,4 @@
-"""API secrets: making, listing and revoking them, and finding out whose one is."""
+"""Makes, lists and revokes API secrets, and finds the user and project that one stands for."""
 
 import hashlib
 import secrets
@@ -21,7 +21,7 @@ DEFAULT_REGION = "RegionOne"
 
 @dataclass(frozen=True)
 class Principal:
-    """Whom a credential stands for."""
+    """The user, project and role that a credential stands for."""
 
     actor: Actor
     user_id: str
@@ -30,7 +30,7 @@ class Principal:
 
 
 def make_secret(user: User, project: Project, label: str = "") -> tuple[ApiSecret, str]:
-    """Returns the secret's row and its text, which cannot be had again."""
+    """Makes an API secret, and returns its row and its text. Only a hash of the text is stored."""
     actor_for(user, project)
     if project.in_keystone:
         raise Conflict(f"Clients of project {project.name} sign in to Keystone, so it has no API secrets.")
@@ -41,13 +41,13 @@ def make_secret(user: User, project: Project, label: str = "") -> tuple[ApiSecre
 
 
 def secrets_of(actor: Actor) -> QuerySet[ApiSecret]:
-    """A member's own secrets for the project; for an admin, everybody's."""
+    """Returns the actor's own secrets for the project, or everybody's if the actor is an admin."""
     listed = ApiSecret.objects.filter(project=actor.project).select_related("user").order_by("created_at")
     return listed if actor.may(Role.ADMIN) else listed.filter(user__username=actor.name)
 
 
 def revoke_secret(actor: Actor, secret_id: str) -> None:
-    """The tokens that were issued for it stop working at once."""
+    """Deletes an API secret. The tokens that were issued for it stop working at once."""
     if not secrets_of(actor).filter(id=secret_id).delete()[0]:
         raise Absent("There is no such API secret.")
 
@@ -76,7 +76,7 @@ def principal_of(secret_id: str) -> Principal | None:
 
 
 def api_operator(name: str, project: Project) -> User:
-    """An account for scripts, made an operator of the project when it is first asked for. It has no password."""
+    """Returns the named account for scripts. If it is new, it is made an operator of the project, with no password."""
     with transaction.atomic():
         if user := User.objects.filter(username=name).first():
             return user
@@ -86,7 +86,7 @@ def api_operator(name: str, project: Project) -> User:
 
 
 def cloud_entry(user: User, project: Project, text: str) -> dict[str, Any]:
-    """The entry of clouds.yaml that signs in with a secret."""
+    """Returns the clouds.yaml entry that signs in with a secret."""
     auth = {
         "auth_url": f"{public_url()}/identity/v3",
         "username": user.username,
@@ -103,5 +103,5 @@ def region_in(project: Project) -> str:
 
 
 def _digest(text: str) -> str:
-    """A secret has 256 random bits, so a slow hash would add nothing."""
+    """Hashes a secret. It has 256 random bits, so a slow hash would add nothing."""
     return hashlib.sha256(text.encode(errors="replace")).hexdigest()

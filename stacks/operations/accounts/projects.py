@@ -16,7 +16,7 @@ LONGEST_NAME = 64
 
 @transaction.atomic
 def create_project(by: User, name: str) -> Project:
-    """It is on the sandbox, and its maker is its first admin."""
+    """Creates a project on the sandbox, with its creator as its first admin."""
     require_superuser(by)
     _save_as(project := Project(), name)
     Membership.objects.create(project=project, user=by, role=Role.ADMIN)
@@ -34,9 +34,9 @@ def rename_project(actor: Actor, name: str) -> None:
 
 @transaction.atomic
 def delete_project(actor: Actor) -> None:
-    """The history of its deleted stacks goes with it. Its audit entries stay, under its name."""
+    """Deletes an empty project and the history of its deleted stacks. Its audit entries stay, under its name."""
     project = _locked(actor)
-    if held := keeps_project(project):
+    if held := why_undeletable(project):
         raise Conflict(held)
     project.audit_entries.update(subject=Concat(Value(f"{project.name}: "), "subject"))
     audit(actor.name, None, "delete project", project.name, before={"name": project.name, "id": project.id})
@@ -44,8 +44,8 @@ def delete_project(actor: Actor) -> None:
     project.delete()
 
 
-def keeps_project(project: Project) -> str:
-    """Why it cannot be deleted; empty if it can."""
+def why_undeletable(project: Project) -> str:
+    """Returns why the project cannot be deleted, or "" if it can."""
     if project.stacks.filter(deleted_at=None).exists():
         return f"{project.name} still has stacks. Delete them first."
     return f"{project.name} still has leftovers. Delete or forget them first." if project.leftovers.exists() else ""

@@ -1,4 +1,4 @@
-"""Local accounts. Every change is audited, and none leaves anything without an admin."""
+"""Local accounts. Every change is audited, and none may remove the last superuser or a project's last admin."""
 
 import secrets
 
@@ -21,7 +21,7 @@ def require_superuser(user: User) -> None:
 
 @transaction.atomic
 def create_user(by: User, username: str, *, superuser: bool = False) -> str:
-    """Returns their generated password."""
+    """Creates a user, and returns their generated password."""
     require_superuser(by)
     user = User(username=username, is_superuser=superuser)
     try:
@@ -40,7 +40,7 @@ def create_user(by: User, username: str, *, superuser: bool = False) -> str:
 
 @transaction.atomic
 def reset_password(by: User, username: str) -> str:
-    """Returns a generated password, and ends their sessions."""
+    """Gives another user a generated password, which ends their sessions, and returns it."""
     user = _other_user(by, username)
     if not user.has_usable_password():
         raise Conflict(f"{username} does not sign in with a password that Anneal keeps.")
@@ -49,8 +49,8 @@ def reset_password(by: User, username: str) -> str:
 
 
 @transaction.atomic
-def let_in(by: str, username: str, password: str = "") -> str:
-    """For whoever holds the home: resets a password, and makes the account active again."""
+def restore_access(by: str, username: str, password: str = "") -> str:
+    """Resets a password and reactivates the account, with no check of permission. It is for the command line."""
     user = local_user(username)
     User.objects.filter(id=user.id).update(is_active=True)
     audit(by, None, "reset password", username)
@@ -58,7 +58,7 @@ def let_in(by: str, username: str, password: str = "") -> str:
 
 
 def give_password(user: User, password: str = "") -> str:
-    """This one, or else a generated one."""
+    """Sets the user's password to the given one, or else to a generated one, and returns it."""
     user.set_password(password := password or secrets.token_urlsafe(15))
     user.save(update_fields=["password"])
     return password
@@ -66,7 +66,7 @@ def give_password(user: User, password: str = "") -> str:
 
 @transaction.atomic
 def set_active(by: User, username: str, *, active: bool) -> None:
-    """Somebody who is not active can neither sign in nor use their API secrets."""
+    """Activates or deactivates a user. An inactive user can neither sign in nor use their API secrets."""
     user = _other_user(by, username)
     if user.is_active == active:
         return
@@ -89,7 +89,7 @@ def set_superuser(by: User, username: str, *, superuser: bool) -> None:
 
 
 def change_password(user: User, current: str, new: str) -> None:
-    """Ends their other sessions."""
+    """Changes the user's own password, which ends their other sessions."""
     if not user.check_password(current):
         raise BadRequest("The current password is wrong.")
     rules = password_validation.MinimumLengthValidator(SHORTEST_PASSWORD), password_validation.CommonPasswordValidator()
@@ -116,7 +116,10 @@ def require_another_admin(project: Project, user: User) -> None:
 
 
 def _other_user(by: User, username: str) -> User:
-    """Nobody does these to themselves, and the one who does is still a superuser: so one always remains."""
+    """Returns the user whom a superuser wants to change, who must be somebody else.
+
+    The superusers' rows are locked and `by` is checked again, so at least one superuser always remains.
+    """
     superusers = User.objects.select_for_update().filter(is_superuser=True).order_by("id")
     require_superuser(next((user for user in superusers if user.id == by.id), User()))
     if username == by.username:

@@ -1,4 +1,4 @@
-"""Stands in a Keystone's catalog: its tokens, projects, roles and passwords take the place of local ones."""
+"""Running as a service in a Keystone's catalog, whose tokens, projects, roles and passwords replace the local ones."""
 
 from stacks.operations.keystone.accounts import follow, membership, sign_in
 from stacks.operations.keystone.client import Token, configured, validate

@@ -12,7 +12,7 @@ from stacks.operations.keystone.mapping import actor_of, free_label, role_in
 
 
 def sign_in(name: str, domain: str, password: str) -> tuple[User, Token] | None:
-    """The token is unscoped. The password is not kept."""
+    """Returns the user and an unscoped token, or None if Keystone refuses. The password is not stored."""
     token = client.with_password(name, domain, password)
     return (_user(token.facts["user"]), token) if token else None
 
@@ -31,7 +31,7 @@ def follow(user: User, unscoped: str) -> bool:
             membership(user, unscoped, project_id)
         return True
 
-    return client.configured() and bool(client.briefly(f"followed {unscoped}", copy))
+    return client.configured() and bool(client.cached(f"followed {unscoped}", copy))
 
 
 def membership(user: User, unscoped: str, project_id: str) -> Token | None:

@@ -25,7 +25,7 @@ _TOKEN = re.compile(r"[!-~]{1,16384}")
 
 @dataclass(frozen=True)
 class Token:
-    """One that Keystone has vouched for."""
+    """A token that Keystone has issued or validated. `facts` is Keystone's description of it."""
 
     text: str = field(repr=False)
     facts: Values = field(repr=False)
@@ -41,27 +41,30 @@ def configured() -> bool:
 
 
 def validate(text: str) -> Token | None:
-    """Keystone refuses a token with access rules here, because Anneal does not offer to enforce them."""
+    """Returns the token if Keystone accepts it, and otherwise None.
+
+    Keystone refuses a token that has access rules, because Anneal does not offer to enforce them.
+    """
     if not (configured() and _TOKEN.fullmatch(text)):
         return None
-    token = briefly(f"valid {text}", lambda: _token(send("GET", "/auth/tokens", text, subject=text), text))
+    token = cached(f"valid {text}", lambda: _token(send("GET", "/auth/tokens", text, subject=text), text))
     return token if token and token.expires > time.time() else None
 
 
 def with_password(name: str, domain: str, password: str) -> Token | None:
-    """An unscoped token."""
+    """Signs in with a password, and returns an unscoped token, or None if Keystone refuses."""
     user = {"name": name, "domain": {"name": domain}, "password": password}
     return _issue({"methods": ["password"], "password": {"user": user}}, "unscoped")
 
 
 def scoped(text: str, project_id: str) -> Token | None:
-    """None if the holder has no role in the project."""
+    """Exchanges a token for one that is scoped to the project. Returns None if its user has no role there."""
     identity = {"methods": ["token"], "token": {"id": text}}
-    return briefly(f"scoped {project_id} {text}", lambda: _issue(identity, {"project": {"id": project_id}}))
+    return cached(f"scoped {project_id} {text}", lambda: _issue(identity, {"project": {"id": project_id}}))
 
 
-def briefly(key: str, ask: Callable[[], T | None]) -> T | None:
-    """Remembers an answer in this process. A refusal is not remembered."""
+def cached(key: str, ask: Callable[[], T | None]) -> T | None:
+    """Returns `ask()`, cached in this process for ANNEAL_KEYSTONE_CACHE_SECONDS. None is not cached."""
     key = hashlib.sha256(key.encode()).hexdigest()
     answer: T | None = cache.get(key)
     if answer is None and (answer := ask()) is not None:
@@ -70,7 +73,7 @@ def briefly(key: str, ask: Callable[[], T | None]) -> T | None:
 
 
 def send(method: str, path: str, token: str = "", body: Any = None, *, subject: str = "") -> Any:
-    """The response; None if Keystone says no. Raises `Unavailable` if it gives no answer."""
+    """Calls Keystone, and returns the response, or None if it refuses. Raises `Unavailable` if it does not answer."""
     from keystoneauth1 import exceptions
 
     url = catalog.versioned("identity", settings.ANNEAL_KEYSTONE_URL) + path

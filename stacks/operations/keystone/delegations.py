@@ -1,4 +1,4 @@
-"""Whoever asks for a change supplies the credential that it runs on, with exactly the roles of their token."""
+"""The credentials that workers act with. Whoever asks for a change supplies one, with exactly their token's roles."""
 
 import hashlib
 import json
@@ -20,7 +20,10 @@ DELEGATED_METHODS = frozenset({"application_credential", "ec2credential", "oauth
 
 
 def caller_of(actor: Actor, token: Token, *, changing: bool) -> Caller:
-    """With `changing` it asks Keystone, so no transaction may be open."""
+    """Returns the credentials for a request's cloud calls. With `changing`, it also stores a delegation for workers.
+
+    That calls Keystone, so no transaction may be open.
+    """
     own = {"granted_token": token.text, "granted": token.facts}
     if not (changing and actor.may(Role.OPERATOR)):
         return Caller(actor.project.id, actor.name, own)
@@ -33,7 +36,7 @@ def _may_delegate(token: Token) -> bool:
 
 
 def _lasting(actor: Actor, token: Token) -> Delegation | None:
-    """None if Keystone's policy lets this user make neither kind."""
+    """Returns a stored trust or application credential, made if need be, or None if Keystone allows neither."""
     known = actor.project.delegations.filter(rights=_rights(token), lasting=True).first()
     if known and _lives(known.auth, token):
         return known
@@ -46,7 +49,7 @@ def _lasting(actor: Actor, token: Token) -> Delegation | None:
 
 
 def _keep(actor: Actor, token: Token, auth: Values, *, lasting: bool) -> Delegation:
-    """A dead credential is replaced in its row, which mends every stack that ran on it."""
+    """Stores a delegation. It overwrites an older one with the same rights, which mends every stack that used it."""
     fields = {"owner": actor.name, "auth": auth}
     return actor.project.delegations.update_or_create(rights=_rights(token), lasting=lasting, defaults=fields)[0]
 
@@ -57,7 +60,7 @@ def _rights(token: Token) -> str:
 
 
 def _lives(auth: Values, token: Token) -> bool:
-    """The token shows that its user still has the roles, so it is enough that the credential exists."""
+    """True if the stored credential still exists. That is enough, as the token shows that its user has the roles."""
     if "trust_id" in auth:
         if auth["user_id"] != settings.ANNEAL_KEYSTONE_TRUSTEE:
             return False

@@ -1,4 +1,4 @@
-"""What a token's project and roles are in Anneal."""
+"""Maps a Keystone token's project and roles to Anneal's."""
 
 from collections.abc import Callable
 
@@ -13,7 +13,7 @@ LONGEST_LABEL = 80  # leaves room for an id in a username
 
 
 def actor_of(token: Token) -> Actor:
-    """The admin role makes an admin of the token's project, and of nothing else."""
+    """Returns the actor for a scoped token. Keystone's admin role makes an admin of that one project only."""
     if "project" not in token.facts:
         raise Forbidden("The token is not scoped to a project.")
     if not (role := role_in(token)):
@@ -26,17 +26,17 @@ def role_in(token: Token) -> Role | None:
 
 
 def label(thing: Values) -> str:
-    """A user or a project with its domain. No local username has a space, so none looks like this."""
+    """Returns "name (domain)" for a user or a project. Local usernames have no spaces, so none can collide."""
     return f"{thing['name'][: LONGEST_LABEL - 24]} ({thing['domain']['name'][:21]})"
 
 
 def free_label(thing: Values, taken: Callable[[str], bool]) -> str:
-    """In Keystone, a name can pass from one id to another."""
+    """Returns the label, with the id added if it is taken: in Keystone, a name can pass from one id to another."""
     return f"{label(thing)} {thing['id']}" if taken(label(thing)) else label(thing)
 
 
 def _project(tenant: Values) -> Project:
-    """Made on first use."""
+    """Returns the project for a Keystone tenant, creating or renaming it as needed."""
     project = Project.objects.filter(id=tenant["id"]).first()
     if project and not project.in_keystone:
         raise Forbidden("A local project has the id of the token's project.")

@@ -10,7 +10,7 @@ ADMIN = "admin"
 
 
 def bootstrap(password: str = "") -> str:
-    """Returns the administrator's password if this is the first start. Later starts change nothing."""
+    """Creates the administrator and the projects, and returns the password. Later calls do nothing and return ""."""
     with transaction.atomic():
         if User.objects.filter(is_superuser=True).exists():
             return ""

@@ -1,4 +1,4 @@
-"""Looks for what should never be, in an installation that may be running. It changes nothing and calls no cloud."""
+"""Checks an installation for broken invariants, even while it runs. It changes nothing and calls no cloud."""
 
 import shutil
 import time
@@ -66,7 +66,7 @@ def _of_queue() -> Iterator[str]:
 
 
 def _suspects(stack_ids: list[str]) -> list[str]:
-    """Those that need a closer look, found with a fixed number of queries, since each may cross a network."""
+    """Returns the stacks that may have a problem. It takes a fixed number of queries, as each may cross a network."""
     try:
         suspects = {*_with_violations(stack_ids), *_with_missing_files(stack_ids)}
     except ImproperlyConfigured:
@@ -88,7 +88,7 @@ def _with_violations(stack_ids: list[str]) -> Iterator[str]:
 
 
 def _with_missing_files(stack_ids: list[str]) -> Iterator[str]:
-    """Whole rows are read, so that one which no key opens raises."""
+    """Yields the stacks with a revision that lacks a file. It reads whole rows, so an undecryptable one raises."""
     users = defaultdict(set)
     for revision in Revision.objects.filter(stack_id__in=stack_ids):
         for digest in (revision.template, *revision.files.values()):
@@ -98,7 +98,10 @@ def _with_missing_files(stack_ids: list[str]) -> Iterator[str]:
 
 
 def _of_stack(stack_id: str) -> list[str]:
-    """The check takes several queries, so what it finds counts only if the stack stood still meanwhile."""
+    """Returns one stack's problems.
+
+    The check takes several queries, so it is repeated if the stack changed meanwhile.
+    """
     row = Stack.objects.filter(id=stack_id)
     for _ in range(ATTEMPTS):
         try:

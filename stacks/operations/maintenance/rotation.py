@@ -14,7 +14,7 @@ BATCH = 500
 
 
 def rotate_keys(*, guests: bool = False) -> int:
-    """No other process may be using the database. Returns how many values were encrypted anew."""
+    """Replaces the keys, and returns how many values it encrypted again. No other process may use the database."""
     old = load_keys(settings.ANNEAL_HOME)
     both = replace(old, data=[new_key(), *old.data])
     replace_keys(settings.ANNEAL_HOME, both)
@@ -49,7 +49,7 @@ def _reencrypt(model: type[models.Model], field: EncryptedField) -> int:
 
 
 def _reach_the_disk() -> None:
-    """SQLite's last commits could otherwise be lost in a power cut, after the key that they replaced is gone."""
+    """Flushes SQLite's log to disk. A power cut could otherwise bring back values whose key is already gone."""
     if connection.vendor == "sqlite" and not connection.in_atomic_block:
         with connection.cursor() as cursor:
             cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")

@@ -70,7 +70,7 @@ def projects(request: HttpRequest) -> HttpResponse:
 
 
 def _users_page(request: HttpRequest, **context: Any) -> HttpResponse:
-    """It may show a new password, once."""
+    """Renders the list of users. It is never cached, as it may show a new password."""
     require_superuser(user_of(request))
     memberships = Membership.objects.select_related("project").defer("project__cloud").order_by("project__name")
     found = User.objects.filter(username__icontains=asked(request, "q").strip()).order_by("-is_active", "username")

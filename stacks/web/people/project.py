@@ -1,4 +1,4 @@
-"""A project's own page: its members, its name and its end."""
+"""A project's own page: managing its members, renaming it and deleting it."""
 
 from django.contrib import messages
 from django.contrib.auth.models import User
@@ -55,7 +55,7 @@ def delete(request: HttpRequest, actor: Actor) -> HttpResponse:
         return redirect("home")
     goes = "Its memberships, API secrets, cloud credentials and the history of its deleted stacks go with it."
     question = Question(f"Delete the project {actor.project.name}", f"{goes} Nothing changes in the cloud.", "Delete")
-    return page(request, actor, "people/delete.html", question=question, held=projects.keeps_project(actor.project))
+    return page(request, actor, "people/delete.html", question=question, held=projects.why_undeletable(actor.project))
 
 
 def _page(request: HttpRequest, actor: Actor, objection: str = "") -> HttpResponse:

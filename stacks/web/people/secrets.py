@@ -13,7 +13,7 @@ from stacks.web.pages import asked, page, paged, user_of
 
 @in_project(Role.VIEWER, BOTH)
 def secrets(request: HttpRequest, actor: Actor) -> HttpResponse:
-    """A new secret is in the answer to the POST and nowhere else."""
+    """Lists the API secrets, or makes one. A new secret is shown only in the response to its POST."""
     made = ""
     if request.method == "POST":
         made = api_secrets.make_clouds_yaml(user_of(request), actor.project, asked(request, "label").strip())

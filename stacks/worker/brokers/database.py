@@ -11,7 +11,7 @@ from django_q.models import OrmQ
 from stacks.worker.brokers import LONGEST_WAIT
 from stacks.worker.brokers.notifier import PipeNotifier, PostgresNotifier
 
-# Plain SQL, because building these with the ORM would cost more than all else that a message does.
+# Plain SQL, because the ORM cannot delete a row and return it in one statement, which is how a message is taken.
 TABLE = OrmQ._meta.db_table
 PUT = f'INSERT INTO {TABLE} ("key", payload, "lock") VALUES (%s, %s, %s)'
 HEADS = f'SELECT "key", MIN(id) FROM {TABLE} GROUP BY "key" ORDER BY 2'

@@ -9,7 +9,7 @@ from django.db import connection, transaction
 
 
 class PipeNotifier:
-    """For SQLite, whose users are all on one machine: a named pipe in the home."""
+    """Notifies through a named pipe in the home. It is for SQLite, whose processes are all on one machine."""
 
     def __init__(self) -> None:
         self._path = settings.ANNEAL_HOME / "queue.pipe"
@@ -22,7 +22,8 @@ class PipeNotifier:
         if self._pipe is None:
             with suppress(FileExistsError):
                 os.mkfifo(self._path, 0o600)
-            self._pipe = os.open(self._path, os.O_RDWR | os.O_NONBLOCK)  # a writer too, so that it never reads as ended
+            # Opened to write too, so it never reads as closed.
+            self._pipe = os.open(self._path, os.O_RDWR | os.O_NONBLOCK)
 
     def wait(self, seconds: float) -> None:
         if self._pipe is not None and select.select([self._pipe], [], [], seconds)[0]:
@@ -30,7 +31,7 @@ class PipeNotifier:
                 os.read(self._pipe, 1 << 16)
 
     def _write(self) -> None:
-        with suppress(OSError):  # nobody listens, or the pipe is full of rings already
+        with suppress(OSError):  # nobody listens, or the pipe is already full of notifications
             pipe = os.open(self._path, os.O_WRONLY | os.O_NONBLOCK)
             try:
                 os.write(pipe, b".")
@@ -39,7 +40,7 @@ class PipeNotifier:
 
 
 class PostgresNotifier:
-    """For PostgreSQL, which delivers a notification when its transaction commits."""
+    """Notifies through PostgreSQL's NOTIFY, which is delivered when its transaction commits."""
 
     def __init__(self) -> None:
         self._listening: object = None
@@ -53,7 +54,7 @@ class PostgresNotifier:
             if self._listening is not connection.connection:
                 cursor.execute("LISTEN anneal_queue")
                 self._listening = connection.connection
-        self.wait(0)  # what has rung so far would otherwise pile up while there is work
+        self.wait(0)  # discards the notifications so far, which would pile up while there is work
 
     def wait(self, seconds: float) -> None:
         with connection.wrap_database_errors:

@@ -105,7 +105,7 @@ def test_no_way_in_is_made_that_keystone_could_not_close(keystone, cloud, superu
     with pytest.raises(BadRequest):
         users.set_superuser(superuser, "root (Default)", superuser=True)
     with pytest.raises(BadRequest):
-        users.let_in("somebody", "root (Default)")
+        users.restore_access("somebody", "root (Default)")
     impostor = signed_in("root (Default)", users.give_password(User.objects.get(username="root (Default)")), domain="")
     assert impostor.get(reverse("stacks", args=where)).status_code == 404
 

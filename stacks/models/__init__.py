@@ -1,16 +1,16 @@
 """Projects, revisions, records, operations and events."""
 
-from stacks.models.audit import AuditEntry
+from stacks.models.accounts.audit import AuditEntry
+from stacks.models.accounts.credentials import ApiSecret
+from stacks.models.accounts.keystone import Delegation, KeystoneAccount
+from stacks.models.accounts.project import Membership, Project, Role
+from stacks.models.accounts.sign_in import SignInAttempt
 from stacks.models.counter import Incident, IncidentCounter
-from stacks.models.credentials import ApiSecret
 from stacks.models.event import Event, EventData
-from stacks.models.keystone import Delegation, KeystoneAccount
 from stacks.models.leftover import Leftover
 from stacks.models.operation import CHANGES, Operation, OperationKind, Outcome
-from stacks.models.project import Membership, Project, Role
 from stacks.models.record import StoredRecord, records_of
 from stacks.models.revision import Blob, Revision
-from stacks.models.sign_in import SignInAttempt
 from stacks.models.snapshot import Snapshot
 from stacks.models.software import Message, SoftwareConfig, SoftwareDeployment
 from stacks.models.stack import Stack

@@ -2,8 +2,8 @@
 
 from django.db import models
 
+from stacks.models.accounts.project import Project
 from stacks.models.encrypted import EncryptedField
-from stacks.models.project import Project
 from stacks.models.record import record_from_data
 from stacks.plan.record import Record
 

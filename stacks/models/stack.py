@@ -3,9 +3,9 @@
 from django.db import models
 from django.db.models import Q
 
+from stacks.models.accounts.project import Project
 from stacks.models.encrypted import EncryptedField
 from stacks.models.ids import new_id
-from stacks.models.project import Project
 
 
 class StackQuerySet(models.QuerySet["Stack"]):

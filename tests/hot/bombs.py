@@ -6,7 +6,7 @@ import resource
 import zipfile
 
 from stacks.hot import Limits
-from tests.hot.test_bundle import refusal, zipped
+from tests.hot.parse.test_bundle import refusal, zipped
 from tests.hot.world import computing, hot, problems
 
 TEN = list("abcdefghij")

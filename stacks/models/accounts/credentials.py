@@ -3,8 +3,8 @@
 from django.conf import settings
 from django.db import models
 
+from stacks.models.accounts.project import Membership, Project
 from stacks.models.ids import new_id
-from stacks.models.project import Membership, Project
 
 
 class ApiSecret(models.Model):

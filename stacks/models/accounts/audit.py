@@ -2,7 +2,7 @@
 
 from django.db import models
 
-from stacks.models.project import Project
+from stacks.models.accounts.project import Project
 
 
 class AuditEntry(models.Model):

@@ -3,8 +3,8 @@
 from django.conf import settings
 from django.db import models
 
+from stacks.models.accounts.project import Project
 from stacks.models.encrypted import EncryptedField
-from stacks.models.project import Project
 
 
 class KeystoneAccount(models.Model):

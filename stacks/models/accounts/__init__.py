@@ -1,0 +1,1 @@
+"""Projects, their members and credentials, and the audit log of changes to them."""

@@ -4,8 +4,8 @@ import json
 from typing import Any
 from urllib.parse import urlsplit
 
-from stacks.sandbox.calls import Call, Refusal, new_id, timestamp
-from stacks.sandbox.checks import (
+from stacks.sandbox.core.calls import Call, Refusal, new_id, timestamp
+from stacks.sandbox.core.checks import (
     Check,
     Fields,
     anything,
@@ -18,8 +18,8 @@ from stacks.sandbox.checks import (
     record,
     text,
 )
-from stacks.sandbox.service import Service
-from stacks.sandbox.store import Doc
+from stacks.sandbox.core.service import Service
+from stacks.sandbox.core.store import Doc
 
 LONG = text(65535)
 OPERATOR = one_of("lt", "le", "eq", "ne", "ge", "gt")

@@ -12,15 +12,17 @@ from urllib.parse import parse_qs
 from wsgiref.types import StartResponse, WSGIEnvironment
 from wsgiref.util import application_uri
 
-from stacks.sandbox import control, faults, keystone, transitions
-from stacks.sandbox.calls import OPERATOR, Call, Caller, Refusal, Reply, new_id
-from stacks.sandbox.log import CallLog
-from stacks.sandbox.service import Service, dotted
+from stacks.sandbox import control, keystone
+from stacks.sandbox.core import faults, transitions
+from stacks.sandbox.core.calls import OPERATOR, Call, Caller, Refusal, Reply, new_id
+from stacks.sandbox.core.log import CallLog
+from stacks.sandbox.core.service import Service, dotted
+from stacks.sandbox.core.store import Doc, Store, encode
 from stacks.sandbox.services import SERVICES, catalog
-from stacks.sandbox.store import Doc, Store, encode
 
 LARGEST_JSON = 1 << 20
 LARGEST_UPLOAD = 64 << 20
+BYPASS_FAULTS = ("X-Sandbox-Bypass-Faults", "X-Sandbox-Meddling")  # the second is its name in release 0.1.0
 HUNG_UP = Reply(200, b"", {"Content-Length": "1"})  # the server closes the connection on a body that falls short
 
 logger = logging.getLogger(__name__)
@@ -87,7 +89,7 @@ class Sandbox:
             headers["x-compute-request-id"] = headers["x-openstack-request-id"]
         content, relative = _read(environ), api.relative(rest, call.caller)
         call.body = content if api.raw else _parse(content, environ)
-        if api is control.api or call.header("X-Sandbox-Meddling"):
+        if api is control.api or any(map(call.header, BYPASS_FAULTS)):
             environ[control.LOG] = self._log
             return self._answer(api, call, method, relative)
         return self._answer_under_rules(api, call, method, relative, content)

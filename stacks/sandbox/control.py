@@ -1,18 +1,18 @@
 """What no real cloud offers: breaking things on purpose. Every route is about the caller's own tenant."""
 
-from stacks.sandbox import faults
-from stacks.sandbox.calls import Call, Refusal, timestamp
-from stacks.sandbox.checks import boolean, mapping, one_of, read, section, text
 from stacks.sandbox.cinder.base import QUOTAS as VOLUME_QUOTAS
+from stacks.sandbox.core import faults
+from stacks.sandbox.core.calls import Call, Refusal, timestamp
+from stacks.sandbox.core.checks import boolean, mapping, one_of, read, section, text
+from stacks.sandbox.core.log import CallLog
+from stacks.sandbox.core.service import Service
+from stacks.sandbox.core.store import Doc, Store
 from stacks.sandbox.keystone import word_error
-from stacks.sandbox.log import CallLog
 from stacks.sandbox.neutron.base import QUOTAS as NETWORK_QUOTAS
 from stacks.sandbox.neutron.collection import COLLECTIONS
 from stacks.sandbox.nova.base import QUOTAS as COMPUTE_QUOTAS
 from stacks.sandbox.nova.views import status_of
 from stacks.sandbox.octavia.parts import PARTS
-from stacks.sandbox.service import Service
-from stacks.sandbox.store import Doc, Store
 
 LOG = "sandbox.log"
 QUOTAS = {quotas.service: quotas for quotas in (NETWORK_QUOTAS, COMPUTE_QUOTAS, VOLUME_QUOTAS)}

@@ -5,12 +5,12 @@ import re
 from fnmatch import fnmatchcase
 from typing import Any
 
-from stacks.sandbox import paging
-from stacks.sandbox.calls import Call, Refusal, new_id, public, timestamp
-from stacks.sandbox.checks import STRINGS, Fields, integer, listed, one_of, optional, record, text
-from stacks.sandbox.service import Service
-from stacks.sandbox.store import Doc
-from stacks.sandbox.transitions import later, step
+from stacks.sandbox.core import paging
+from stacks.sandbox.core.calls import Call, Refusal, new_id, public, timestamp
+from stacks.sandbox.core.checks import STRINGS, Fields, integer, listed, one_of, optional, record, text
+from stacks.sandbox.core.service import Service
+from stacks.sandbox.core.store import Doc
+from stacks.sandbox.core.transitions import later, step
 
 PAGE = 20
 NAME = re.compile(r"(\*\.)?((?!-)[A-Za-z0-9_-]{1,63}(?<!-)\.)+")

@@ -5,9 +5,9 @@ import time
 from http import HTTPStatus
 from typing import Any
 
-from stacks.sandbox import paging
-from stacks.sandbox.calls import Call, Refusal, new_id, public, timestamp
-from stacks.sandbox.checks import (
+from stacks.sandbox.core import paging
+from stacks.sandbox.core.calls import Call, Refusal, new_id, public, timestamp
+from stacks.sandbox.core.checks import (
     anything,
     boolean,
     checked,
@@ -20,8 +20,8 @@ from stacks.sandbox.checks import (
     record,
     text,
 )
-from stacks.sandbox.service import Service
-from stacks.sandbox.store import Doc
+from stacks.sandbox.core.service import Service
+from stacks.sandbox.core.store import Doc
 
 FIELDS = {
     "name": optional(text()),

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from http import HTTPStatus
 from typing import Any
 
-from stacks.sandbox import tokens
-from stacks.sandbox.calls import Call, Caller, Refusal, Reply, timestamp
-from stacks.sandbox.checks import checked, record, text
-from stacks.sandbox.service import Service
-from stacks.sandbox.store import Doc
+from stacks.sandbox.core import tokens
+from stacks.sandbox.core.calls import Call, Caller, Refusal, Reply, timestamp
+from stacks.sandbox.core.checks import checked, record, text
+from stacks.sandbox.core.service import Service
+from stacks.sandbox.core.store import Doc
 
 DOMAIN = {"id": "default", "name": "Default"}
 REGION = "RegionOne"
@@ -47,14 +47,14 @@ class Keystone:
     catalog: Callable[[str, str], list[Doc]]
     foreign: Callable[[str], Caller | None]
 
-    def holder(self, token: str) -> tuple[Caller, int] | None:
+    def caller_of(self, token: str) -> tuple[Caller, int] | None:
         if known := tokens.verify(self.key, token):
             return known
         caller = self.foreign(token) if token else None
         return (caller, int(time.time()) + tokens.LIFETIME) if caller else None
 
     def authenticate(self, token: str) -> Caller:
-        if not (known := self.holder(token)):
+        if not (known := self.caller_of(token)):
             raise Refusal(401, UNAUTHORIZED)
         return known[0]
 
@@ -66,7 +66,7 @@ class Keystone:
         return Reply(201, self._describe(root, *known), {"X-Subject-Token": token})
 
     def validate(self, root: str, token: str, subject: str) -> Reply:
-        asker, known = self.authenticate(token), self.holder(subject)
+        asker, known = self.authenticate(token), self.caller_of(subject)
         if known is None:
             raise Refusal(404, "Failed to validate token")
         if not asker.admin and asker.user != known[0].user:
@@ -76,7 +76,7 @@ class Keystone:
     def _prove(self, identity: Doc) -> tuple[str, tuple[Caller, int] | None]:
         if "token" in identity:
             # The same token again, so that a foreign one cannot be traded for one that outlives its revocation.
-            return identity["token"]["id"], self.holder(identity["token"]["id"])
+            return identity["token"]["id"], self.caller_of(identity["token"]["id"])
         user = identity.get("password", {}).get("user", {})
         caller = tokens.sign_in(self.key, user.get("name") or user.get("id", ""), user.get("password", ""))
         expires = int(time.time()) + tokens.LIFETIME

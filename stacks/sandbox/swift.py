@@ -5,10 +5,10 @@ import re
 from http import HTTPStatus
 from typing import Any
 
-from stacks.sandbox import paging
-from stacks.sandbox.calls import Call, Refusal, Reply, timestamp
-from stacks.sandbox.service import Service
-from stacks.sandbox.store import Doc
+from stacks.sandbox.core import paging
+from stacks.sandbox.core.calls import Call, Refusal, Reply, timestamp
+from stacks.sandbox.core.service import Service
+from stacks.sandbox.core.store import Doc
 
 LONGEST_NAME, LONGEST_KEY, LONGEST_VALUE, LONGEST_LIST = 256, 128, 256, 10_000
 ACCESS = ("x-container-read", "x-container-write")

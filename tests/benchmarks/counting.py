@@ -13,7 +13,7 @@ from collections import Counter
 from contextlib import ExitStack, contextmanager, suppress
 from urllib.parse import urlsplit
 
-from stacks.sandbox.checks import UUID
+from stacks.sandbox.core.checks import UUID
 
 REGION = "anneal-counted"
 COUNTED = ("compute", "network", "image", "block-storage")

@@ -1,7 +1,8 @@
 import pytest
 
-from stacks.sandbox import aodh, designate, faults
+from stacks.sandbox import aodh, designate
 from stacks.sandbox.cinder import volumes
+from stacks.sandbox.core import faults
 from stacks.sandbox.neutron.collection import COLLECTIONS
 from stacks.sandbox.nova import boot
 from stacks.sandbox.octavia.parts import PARTS

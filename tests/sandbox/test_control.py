@@ -75,3 +75,12 @@ def test_a_wipe_frees_the_tenants_addresses_on_the_public_network(cloud, cloud_f
 
     assert cloud.everything() == {}
     assert cloud_for().call("GET", f"{cloud.path('port')}?device_id={floating}", admin=True) == {"ports": []}
+
+
+@pytest.mark.parametrize("header", ["X-Sandbox-Bypass-Faults", "X-Sandbox-Meddling"])
+def test_a_call_with_the_bypass_header_passes_the_rules(cloud, header):
+    cloud.fault("POST", "/networks", status=503)
+
+    answer = cloud.request("POST", cloud.path("network"), {"network": {}}, bypass_faults=False, headers={header: "yes"})
+
+    assert (answer.status, make_network(cloud)) == (201, 503)

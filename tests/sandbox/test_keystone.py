@@ -3,7 +3,8 @@ import time
 import openstack
 import pytest
 
-from stacks.sandbox import Caller, tokens
+from stacks.sandbox import Caller
+from stacks.sandbox.core import tokens
 
 
 def test_the_sdk_signs_in_discovers_every_service_and_boots_a_server(cloud):

@@ -2,7 +2,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from stacks.sandbox.store import Store
+from stacks.sandbox.core.store import Store
 from tests.fixtures.sandbox import Operator, serving
 
 

@@ -8,7 +8,7 @@ from stacks.models import Role
 from stacks.operations.access import Actor
 from stacks.operations.errors import Absent, BadRequest
 
-UNHINDERED = {"X-Sandbox-Meddling": "1"}  # fault rules leave such a call alone
+BYPASS_FAULTS = {"X-Sandbox-Bypass-Faults": "1"}  # fault rules leave such a call alone
 COLLECTIONS = {
     "server": ("compute", "/servers"),
     "volume": ("block-storage", "/volumes"),
@@ -86,4 +86,4 @@ def _call(actor: Actor, method: str, path: str, body: Any = None, service: str =
     actor.require(Role.VIEWER if method == "GET" else Role.OPERATOR)
     if not actor.project.on_sandbox:
         raise Absent(f"Project {actor.project.name} runs on a real cloud, which Anneal never tampers with.")
-    return cloud_for(actor.project).call(service, method, path, body, headers=UNHINDERED)
+    return cloud_for(actor.project).call(service, method, path, body, headers=BYPASS_FAULTS)

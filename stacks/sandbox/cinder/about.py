@@ -1,10 +1,10 @@
 """What Cinder says about itself: versions, zones, limits and quotas."""
 
-from stacks.sandbox.calls import ZONE, Call
-from stacks.sandbox.checks import mapping, section
 from stacks.sandbox.cinder.base import QUOTAS, api
-from stacks.sandbox.quotas import require_own
-from stacks.sandbox.store import Doc
+from stacks.sandbox.core.calls import ZONE, Call
+from stacks.sandbox.core.checks import mapping, section
+from stacks.sandbox.core.quotas import require_own
+from stacks.sandbox.core.store import Doc
 
 LIMITS = {
     "volumes": ("maxTotalVolumes", "totalVolumesUsed"),

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 
-from stacks.sandbox.calls import Call, Refusal, Reply
-from stacks.sandbox.checks import boolean, integer, one_of, read, text
 from stacks.sandbox.cinder import types
 from stacks.sandbox.cinder.base import api, check_quota, get, save
 from stacks.sandbox.cinder.volumes import of_type, settled
-from stacks.sandbox.store import Doc
-from stacks.sandbox.transitions import later
+from stacks.sandbox.core.calls import Call, Refusal, Reply
+from stacks.sandbox.core.checks import boolean, integer, one_of, read, text
+from stacks.sandbox.core.store import Doc
+from stacks.sandbox.core.transitions import later
 
 
 def _require(volume: Doc, verb: str, *statuses: str) -> None:

@@ -1,11 +1,11 @@
 """Backups of volumes, and restoring them."""
 
-from stacks.sandbox.calls import Call, Refusal, public
-from stacks.sandbox.checks import STRINGS, Fields, Since, boolean, optional, read, text
 from stacks.sandbox.cinder import volumes
 from stacks.sandbox.cinder.base import LABELS, api, check_quota, get, links, list_page, new, save
-from stacks.sandbox.store import Doc
-from stacks.sandbox.transitions import later, step
+from stacks.sandbox.core.calls import Call, Refusal, public
+from stacks.sandbox.core.checks import STRINGS, Fields, Since, boolean, optional, read, text
+from stacks.sandbox.core.store import Doc
+from stacks.sandbox.core.transitions import later, step
 
 FIELDS: Fields = {
     **LABELS,

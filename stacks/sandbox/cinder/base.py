@@ -5,12 +5,12 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from stacks.sandbox import paging
-from stacks.sandbox.calls import Call, Refusal, new_id, timestamp
-from stacks.sandbox.checks import STRINGS, checked, optional, read, text
-from stacks.sandbox.quotas import Quotas, count, total
-from stacks.sandbox.service import Service
-from stacks.sandbox.store import Doc
+from stacks.sandbox.core import paging
+from stacks.sandbox.core.calls import Call, Refusal, new_id, timestamp
+from stacks.sandbox.core.checks import STRINGS, checked, optional, read, text
+from stacks.sandbox.core.quotas import Quotas, count, total
+from stacks.sandbox.core.service import Service
+from stacks.sandbox.core.store import Doc
 
 api = Service(
     "volume", "v3", ("block-storage", "volumev3"), "/volume/v3/{tenant}", "cinder", microversions=((3, 0), (3, 71))

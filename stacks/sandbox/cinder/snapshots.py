@@ -1,11 +1,11 @@
 """Snapshots of volumes."""
 
-from stacks.sandbox.calls import Call, Refusal, public
-from stacks.sandbox.checks import STRINGS, boolean, optional, read, text
 from stacks.sandbox.cinder.base import LABELS, api, check_quota, get, list_page, new, relabel, save
 from stacks.sandbox.cinder.volumes import inheritance
-from stacks.sandbox.store import Doc
-from stacks.sandbox.transitions import later, step
+from stacks.sandbox.core.calls import Call, Refusal, public
+from stacks.sandbox.core.checks import STRINGS, boolean, optional, read, text
+from stacks.sandbox.core.store import Doc
+from stacks.sandbox.core.transitions import later, step
 
 FIELDS = {**LABELS, "volume_id": text(), "force": optional(boolean), "metadata": optional(STRINGS)}
 

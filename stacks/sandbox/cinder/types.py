@@ -1,9 +1,9 @@
 """Volume types, with their extra specs, access lists and encryption."""
 
-from stacks.sandbox.calls import Call, Refusal, new_id, public
-from stacks.sandbox.checks import STRINGS, boolean, integer, one_of, optional, read, section, text
 from stacks.sandbox.cinder.base import LABELS, api, now
-from stacks.sandbox.store import Doc
+from stacks.sandbox.core.calls import Call, Refusal, new_id, public
+from stacks.sandbox.core.checks import STRINGS, boolean, integer, one_of, optional, read, section, text
+from stacks.sandbox.core.store import Doc
 
 DEFAULT = "__DEFAULT__"
 PUBLIC = "os-volume-type-access:is_public"

@@ -1,8 +1,10 @@
 """Volumes and their metadata."""
 
 from stacks.sandbox import glance
-from stacks.sandbox.calls import HOST, ZONE, Call, Refusal, public
-from stacks.sandbox.checks import (
+from stacks.sandbox.cinder import types
+from stacks.sandbox.cinder.base import LABELS, api, check_quota, get, links, list_page, new, relabel, save
+from stacks.sandbox.core.calls import HOST, ZONE, Call, Refusal, public
+from stacks.sandbox.core.checks import (
     STRINGS,
     Fields,
     Since,
@@ -15,10 +17,8 @@ from stacks.sandbox.checks import (
     section,
     text,
 )
-from stacks.sandbox.cinder import types
-from stacks.sandbox.cinder.base import LABELS, api, check_quota, get, links, list_page, new, relabel, save
-from stacks.sandbox.store import Doc
-from stacks.sandbox.transitions import later, step
+from stacks.sandbox.core.store import Doc
+from stacks.sandbox.core.transitions import later, step
 
 FIELDS: Fields = {
     **LABELS,

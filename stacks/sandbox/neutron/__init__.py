@@ -1,22 +1,9 @@
 """Neutron. Importing a module adds its routes."""
 
-from stacks.sandbox.neutron import (  # noqa: F401
-    about,
-    address_groups,
-    floating,
-    forwarding,
-    interfaces,
-    networks,
-    pools,
-    ports,
-    qos,
-    rbac,
-    routers,
-    security,
-    subnets,
-    topology,
-    trunks,
-)
+from stacks.sandbox.neutron import about, address_groups, qos, security  # noqa: F401
 from stacks.sandbox.neutron.base import api
+from stacks.sandbox.neutron.networks import networks, pools, rbac, subnets, topology  # noqa: F401
+from stacks.sandbox.neutron.ports import ports, trunks  # noqa: F401
+from stacks.sandbox.neutron.routers import floating, forwarding, interfaces, routers  # noqa: F401
 
 __all__ = ["api"]

@@ -1,9 +1,9 @@
 """What Neutron says about itself: versions, extensions and quotas."""
 
-from stacks.sandbox.calls import ZONE, Call, Refusal
+from stacks.sandbox.core.calls import ZONE, Call, Refusal
+from stacks.sandbox.core.store import Doc
 from stacks.sandbox.neutron.base import QUOTAS, api, disallowed
 from stacks.sandbox.neutron.bodies import unwrap
-from stacks.sandbox.store import Doc
 
 EXTENSIONS = (
     "address-group",

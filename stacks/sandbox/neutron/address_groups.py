@@ -1,12 +1,12 @@
 """Address groups. Security group rules cannot name them here."""
 
-from stacks.sandbox.calls import Call, Refusal
-from stacks.sandbox.checks import cidr, listed, section
+from stacks.sandbox.core.calls import Call, Refusal
+from stacks.sandbox.core.checks import cidr, listed, section
+from stacks.sandbox.core.store import Doc
 from stacks.sandbox.neutron.base import api
 from stacks.sandbox.neutron.bodies import NAME, Field
 from stacks.sandbox.neutron.collection import Collection
 from stacks.sandbox.neutron.serving import serve
-from stacks.sandbox.store import Doc
 
 ADDRESSES = listed(cidr)
 

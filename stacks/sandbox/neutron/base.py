@@ -3,9 +3,9 @@
 from http import HTTPStatus
 from typing import Any
 
-from stacks.sandbox.calls import Refusal
-from stacks.sandbox.quotas import Quotas
-from stacks.sandbox.service import Service
+from stacks.sandbox.core.calls import Refusal
+from stacks.sandbox.core.quotas import Quotas
+from stacks.sandbox.core.service import Service
 
 
 def word_error(refusal: Refusal) -> Any:

@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from stacks.sandbox.calls import Call, Refusal
-from stacks.sandbox.checks import Check, text
+from stacks.sandbox.core.calls import Call, Refusal
+from stacks.sandbox.core.checks import Check, text
+from stacks.sandbox.core.store import Doc
 from stacks.sandbox.neutron.base import disallowed
-from stacks.sandbox.store import Doc
 
 REQUIRED: Any = object()
 WORKED_OUT: Any = object()  # no default: the collection fills it in

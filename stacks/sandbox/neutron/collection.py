@@ -5,10 +5,10 @@ from copy import copy
 from functools import cached_property
 from typing import ClassVar
 
-from stacks.sandbox.calls import Call, Refusal, new_id, public, timestamp
+from stacks.sandbox.core.calls import Call, Refusal, new_id, public, timestamp
+from stacks.sandbox.core.store import Doc
 from stacks.sandbox.neutron.base import QUOTAS, disallowed
 from stacks.sandbox.neutron.bodies import NAME, OWNER, REQUIRED, WORKED_OUT, Field
-from stacks.sandbox.store import Doc
 
 COLLECTIONS: dict[str, "Collection"] = {}
 STANDARD = ("tags", "created_at", "updated_at", "revision_number")

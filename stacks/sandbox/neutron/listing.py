@@ -3,11 +3,11 @@
 from collections.abc import Collection as Ids
 from typing import Any
 
-from stacks.sandbox import paging
-from stacks.sandbox.calls import Call, Refusal
+from stacks.sandbox.core import paging
+from stacks.sandbox.core.calls import Call, Refusal
+from stacks.sandbox.core.store import Doc
+from stacks.sandbox.core.tags import TAG_FILTERS, passes
 from stacks.sandbox.neutron.collection import Collection
-from stacks.sandbox.store import Doc
-from stacks.sandbox.tags import TAG_FILTERS, passes
 
 NOT_FILTERS = {"fields", "limit", "marker", "page_reverse", "sort_key", "sort_dir", "verbose"}
 INDEXED = {

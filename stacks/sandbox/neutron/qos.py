@@ -2,13 +2,13 @@
 
 from typing import ClassVar
 
-from stacks.sandbox.calls import Call, Refusal
-from stacks.sandbox.checks import boolean, identifier, integer, one_of, optional
+from stacks.sandbox.core.calls import Call, Refusal
+from stacks.sandbox.core.checks import boolean, identifier, integer, one_of, optional
+from stacks.sandbox.core.store import Doc
 from stacks.sandbox.neutron.bodies import NAME, REQUIRED, Field
 from stacks.sandbox.neutron.collection import Collection, grants, lent_ids
-from stacks.sandbox.neutron.rbac import SHARED, USERS, is_shared, lend_to_all
+from stacks.sandbox.neutron.networks.rbac import SHARED, USERS, is_shared, lend_to_all
 from stacks.sandbox.neutron.serving import serve
-from stacks.sandbox.store import Doc
 
 QOS_POLICY = Field(optional(identifier), None)
 DSCP_MARKS = (0, *range(8, 42, 2), 44, 46, 48, 56)

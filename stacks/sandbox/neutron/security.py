@@ -3,13 +3,13 @@
 from ipaddress import ip_interface
 from typing import Any
 
-from stacks.sandbox.calls import Call, Refusal
-from stacks.sandbox.checks import boolean, cidr, identifier, integer, one_of, optional, text
+from stacks.sandbox.core.calls import Call, Refusal
+from stacks.sandbox.core.checks import boolean, cidr, identifier, integer, one_of, optional, text
+from stacks.sandbox.core.store import Doc
 from stacks.sandbox.neutron.bodies import NAME, REQUIRED, Field
 from stacks.sandbox.neutron.collection import Collection, grants, lent_ids
-from stacks.sandbox.neutron.rbac import is_shared
+from stacks.sandbox.neutron.networks.rbac import is_shared
 from stacks.sandbox.neutron.serving import serve
-from stacks.sandbox.store import Doc
 
 PROTOCOLS = {
     **{"hopopt": 0, "icmp": 1, "igmp": 2, "ipip": 4, "tcp": 6, "egp": 8, "udp": 17, "dccp": 33, "ipv6-encap": 41},

@@ -2,14 +2,14 @@
 
 from typing import TypeVar
 
-from stacks.sandbox.calls import Call, Refusal
-from stacks.sandbox.checks import listed, record, text
+from stacks.sandbox.core.calls import Call, Refusal
+from stacks.sandbox.core.checks import listed, record, text
+from stacks.sandbox.core.quotas import count
+from stacks.sandbox.core.store import Doc
 from stacks.sandbox.neutron.base import QUOTAS, api, disallowed, invalid
 from stacks.sandbox.neutron.bodies import accept, clean, unwrap
 from stacks.sandbox.neutron.collection import COLLECTIONS, Collection
 from stacks.sandbox.neutron.listing import list_page, narrow
-from stacks.sandbox.quotas import count
-from stacks.sandbox.store import Doc
 
 Things = TypeVar("Things", bound=Collection)
 TAGS = listed(text(255, 1), 50)

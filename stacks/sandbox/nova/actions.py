@@ -4,13 +4,13 @@ from collections.abc import Callable
 from typing import Any
 
 from stacks.sandbox import glance
-from stacks.sandbox.calls import Call, Refusal, Reply
-from stacks.sandbox.checks import STRINGS, Fields, Since, boolean, one_of, optional, read, reference, text
-from stacks.sandbox.neutron.ports import PORTS
+from stacks.sandbox.core.calls import Call, Refusal, Reply
+from stacks.sandbox.core.checks import STRINGS, Fields, Since, boolean, one_of, optional, read, reference, text
+from stacks.sandbox.core.store import Doc
+from stacks.sandbox.core.transitions import later, step
+from stacks.sandbox.neutron.ports.ports import PORTS
 from stacks.sandbox.nova import boot, flavors, servers, views
 from stacks.sandbox.nova.base import api, check_quota, fail, get, ports_of, require, save
-from stacks.sandbox.store import Doc
-from stacks.sandbox.transitions import later, step
 
 ACCEPTED = Reply(202)
 POWER = {  # the action's name in errors, the states that allow it, its task and the state that it leads to

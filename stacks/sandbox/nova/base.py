@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from stacks.sandbox.calls import Call, Refusal, timestamp
-from stacks.sandbox.quotas import Quotas, count, total
-from stacks.sandbox.service import Service
-from stacks.sandbox.store import Doc
+from stacks.sandbox.core.calls import Call, Refusal, timestamp
+from stacks.sandbox.core.quotas import Quotas, count, total
+from stacks.sandbox.core.service import Service
+from stacks.sandbox.core.store import Doc
 
 api = Service("compute", "v2.1", ("compute",), "/compute/v2.1", "nova", microversions=((2, 1), (2, 100)))
 QUOTAS = Quotas(

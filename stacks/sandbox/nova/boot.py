@@ -7,8 +7,9 @@ import time
 from typing import Any
 
 from stacks.sandbox import glance
-from stacks.sandbox.calls import ZONE, Call, Refusal, new_id, timestamp
-from stacks.sandbox.checks import (
+from stacks.sandbox.cinder.base import now
+from stacks.sandbox.core.calls import ZONE, Call, Refusal, new_id, timestamp
+from stacks.sandbox.core.checks import (
     Fields,
     Since,
     address,
@@ -25,14 +26,13 @@ from stacks.sandbox.checks import (
     reference,
     text,
 )
-from stacks.sandbox.cinder.base import now
-from stacks.sandbox.neutron import topology
+from stacks.sandbox.core.store import Doc
+from stacks.sandbox.core.transitions import later, step
+from stacks.sandbox.neutron.networks import topology
 from stacks.sandbox.neutron.security import GROUPS, default_group
 from stacks.sandbox.nova import disks, flavors, groups, keypairs, labels, nics
 from stacks.sandbox.nova.base import api, check_quota, fail, links, save
 from stacks.sandbox.nova.mappings import MAPPINGS, NO_BOOT_ORDER, OLD_MAPPINGS, check_boot_order, map_at_boot, modernize
-from stacks.sandbox.store import Doc
-from stacks.sandbox.transitions import later, step
 
 NIC = record({"uuid": identifier, "port": optional(identifier), "fixed_ip": address, "tag": text(60, 1)})
 

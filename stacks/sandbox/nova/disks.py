@@ -4,12 +4,12 @@ import re
 from itertools import product
 from string import ascii_lowercase
 
-from stacks.sandbox.calls import HOST, Call, Refusal, Reply, new_id
-from stacks.sandbox.checks import Fields, Since, boolean, identifier, optional, read, text
 from stacks.sandbox.cinder import base as cinder
+from stacks.sandbox.core.calls import HOST, Call, Refusal, Reply, new_id
+from stacks.sandbox.core.checks import Fields, Since, boolean, identifier, optional, read, text
+from stacks.sandbox.core.store import Doc
+from stacks.sandbox.core.transitions import later, step
 from stacks.sandbox.nova.base import api, get, require, save
-from stacks.sandbox.store import Doc
-from stacks.sandbox.transitions import later, step
 
 DEVICES = [f"/dev/sd{first}{last}" for first, last in product(["", *"abc"], ascii_lowercase)]
 

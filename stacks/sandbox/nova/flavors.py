@@ -3,11 +3,11 @@
 import re
 from typing import Any
 
-from stacks.sandbox import paging
-from stacks.sandbox.calls import Call, Refusal, new_id, public
-from stacks.sandbox.checks import Fields, Since, boolean, integer, mapping, optional, read, section, text
+from stacks.sandbox.core import paging
+from stacks.sandbox.core.calls import Call, Refusal, new_id, public
+from stacks.sandbox.core.checks import Fields, Since, boolean, integer, mapping, optional, read, section, text
+from stacks.sandbox.core.store import Doc
 from stacks.sandbox.nova.base import api, links
-from stacks.sandbox.store import Doc
 
 PUBLIC, EPHEMERAL = "os-flavor-access:is_public", "OS-FLV-EXT-DATA:ephemeral"
 STOCK = [

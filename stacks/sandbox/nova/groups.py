@@ -1,9 +1,9 @@
 """Server groups. There is always a host that suits the policy."""
 
-from stacks.sandbox.calls import Call, Refusal, new_id
-from stacks.sandbox.checks import Fields, Since, integer, listed, one_of, read, record, text
+from stacks.sandbox.core.calls import Call, Refusal, new_id
+from stacks.sandbox.core.checks import Fields, Since, integer, listed, one_of, read, record, text
+from stacks.sandbox.core.store import Doc
 from stacks.sandbox.nova.base import QUOTAS, api
-from stacks.sandbox.store import Doc
 
 POLICIES = ("affinity", "anti-affinity", "soft-affinity", "soft-anti-affinity")
 

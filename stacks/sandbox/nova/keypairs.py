@@ -8,11 +8,11 @@ from cryptography.exceptions import UnsupportedAlgorithm
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import rsa
 
-from stacks.sandbox import paging
-from stacks.sandbox.calls import Call, Refusal, Reply, timestamp
-from stacks.sandbox.checks import Fields, Since, one_of, read, text
+from stacks.sandbox.core import paging
+from stacks.sandbox.core.calls import Call, Refusal, Reply, timestamp
+from stacks.sandbox.core.checks import Fields, Since, one_of, read, text
+from stacks.sandbox.core.store import Doc
 from stacks.sandbox.nova.base import QUOTAS, api
-from stacks.sandbox.store import Doc
 
 FIELDS: Fields = {
     "name": text(255, 1),

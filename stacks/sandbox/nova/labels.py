@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from stacks.sandbox.calls import Call, Refusal, Reply
-from stacks.sandbox.checks import STRINGS, checked, listed, section, text
+from stacks.sandbox.core.calls import Call, Refusal, Reply
+from stacks.sandbox.core.checks import STRINGS, checked, listed, section, text
+from stacks.sandbox.core.store import Doc
 from stacks.sandbox.nova.base import api, get, require, save
-from stacks.sandbox.store import Doc
 
 MOST_METADATA = 128
 SETTLED = ("active", "paused", "suspended", "stopped")

@@ -1,11 +1,11 @@
 """Block device mappings: the volumes that a request to boot a server asks for."""
 
-from stacks.sandbox.calls import Call, Refusal
-from stacks.sandbox.checks import anything, boolean, integer, listed, one_of, optional, record, text
 from stacks.sandbox.cinder import base as cinder
 from stacks.sandbox.cinder import volumes
+from stacks.sandbox.core.calls import Call, Refusal
+from stacks.sandbox.core.checks import anything, boolean, integer, listed, one_of, optional, record, text
+from stacks.sandbox.core.store import Doc
 from stacks.sandbox.nova import disks
-from stacks.sandbox.store import Doc
 
 NO_BOOT_ORDER = (
     "Block Device Mapping is Invalid: Boot sequence for the instance and image/block device mapping combination"

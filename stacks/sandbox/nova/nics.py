@@ -2,16 +2,16 @@
 
 import time
 
-from stacks.sandbox.calls import HOST, ZONE, Call, Refusal
-from stacks.sandbox.checks import Fields, Since, address, identifier, listed, read, record, text
-from stacks.sandbox.neutron import addresses
+from stacks.sandbox.core.calls import HOST, ZONE, Call, Refusal
+from stacks.sandbox.core.checks import Fields, Since, address, identifier, listed, read, record, text
+from stacks.sandbox.core.store import Doc
+from stacks.sandbox.core.transitions import later, step
 from stacks.sandbox.neutron.collection import lent_ids
-from stacks.sandbox.neutron.networks import NETWORKS
-from stacks.sandbox.neutron.ports import PORTS
-from stacks.sandbox.neutron.rbac import is_shared
+from stacks.sandbox.neutron.networks.networks import NETWORKS
+from stacks.sandbox.neutron.networks.rbac import is_shared
+from stacks.sandbox.neutron.ports import addresses
+from stacks.sandbox.neutron.ports.ports import PORTS
 from stacks.sandbox.nova.base import api, get, ports_of, require
-from stacks.sandbox.store import Doc
-from stacks.sandbox.transitions import later, step
 
 ATTACHMENT: Fields = {
     "port_id": identifier,

@@ -1,14 +1,14 @@
 """Listing, showing, renaming and deleting servers."""
 
-from stacks.sandbox import paging
-from stacks.sandbox.calls import Call
-from stacks.sandbox.checks import one_of, read, text
+from stacks.sandbox.core import paging
+from stacks.sandbox.core.calls import Call
+from stacks.sandbox.core.checks import one_of, read, text
+from stacks.sandbox.core.store import Doc
+from stacks.sandbox.core.tags import TAG_FILTERS, passes
+from stacks.sandbox.core.transitions import later, step
 from stacks.sandbox.nova import disks, nics, views
 from stacks.sandbox.nova.base import api, fail, get, require, require_unlocked, save
 from stacks.sandbox.nova.boot import EDITABLE
-from stacks.sandbox.store import Doc
-from stacks.sandbox.tags import TAG_FILTERS, passes
-from stacks.sandbox.transitions import later, step
 
 CONSOLES = {"vnc": ["novnc"], "spice": ["spice-html5"], "serial": ["serial"], "rdp": ["rdp-html5"], "mks": ["webmks"]}
 

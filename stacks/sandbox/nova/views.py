@@ -2,10 +2,10 @@
 
 import hashlib
 
-from stacks.sandbox.calls import HOST, ZONE, Call
+from stacks.sandbox.core.calls import HOST, ZONE, Call
+from stacks.sandbox.core.store import Doc
 from stacks.sandbox.nova.base import links, ports_of
 from stacks.sandbox.nova.flavors import EPHEMERAL
-from stacks.sandbox.store import Doc
 
 STATUSES = {"building": "BUILD", "stopped": "SHUTOFF", "resized": "VERIFY_RESIZE"}
 BUSY_STATUSES = {

@@ -1,11 +1,11 @@
 """Load balancers, each with a port for its address, and their one flavor."""
 
-from stacks.sandbox.calls import ZONE, Call, Refusal
-from stacks.sandbox.checks import address, identifier, text
-from stacks.sandbox.neutron.ports import PORTS
-from stacks.sandbox.neutron.subnets import SUBNETS
+from stacks.sandbox.core.calls import ZONE, Call, Refusal
+from stacks.sandbox.core.checks import address, identifier, text
+from stacks.sandbox.core.store import Doc
+from stacks.sandbox.neutron.networks.subnets import SUBNETS
+from stacks.sandbox.neutron.ports.ports import PORTS
 from stacks.sandbox.octavia.parts import DESCRIBED, PARTS, Part, api, invalid, links, serve
-from stacks.sandbox.store import Doc
 
 FLAVOR = {"id": "0c7a71a0-0000-4000-8000-000000000001", "name": "single", "description": "", "enabled": True}
 PROVIDERS = ("amphora", "octavia", "ovn")

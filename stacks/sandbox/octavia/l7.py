@@ -1,11 +1,11 @@
 """L7 policies and their rules."""
 
-from stacks.sandbox.calls import Call, Refusal
-from stacks.sandbox.checks import boolean, identifier, integer, one_of, optional, text
+from stacks.sandbox.core.calls import Call, Refusal
+from stacks.sandbox.core.checks import boolean, identifier, integer, one_of, optional, text
+from stacks.sandbox.core.store import Doc
 from stacks.sandbox.octavia.listeners import LISTENERS, check_pool
 from stacks.sandbox.octavia.parts import DESCRIBED, Part, invalid, links, serve
 from stacks.sandbox.octavia.pools import POOLS
-from stacks.sandbox.store import Doc
 
 TARGETS = {"REDIRECT_TO_POOL": "redirect_pool_id", "REDIRECT_TO_URL": "redirect_url"}
 

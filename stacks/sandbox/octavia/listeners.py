@@ -1,10 +1,10 @@
 """Listeners."""
 
-from stacks.sandbox.calls import Call, Refusal
-from stacks.sandbox.checks import cidr, identifier, integer, listed, one_of, optional, text
+from stacks.sandbox.core.calls import Call, Refusal
+from stacks.sandbox.core.checks import cidr, identifier, integer, listed, one_of, optional, text
+from stacks.sandbox.core.store import Doc
 from stacks.sandbox.octavia.balancers import BALANCERS
 from stacks.sandbox.octavia.parts import DESCRIBED, PARTS, Part, invalid, links, serve
-from stacks.sandbox.store import Doc
 
 PORT = integer(1, 65535)
 POOL_PROTOCOLS = {

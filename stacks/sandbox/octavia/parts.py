@@ -3,13 +3,13 @@
 from collections.abc import Mapping
 from typing import Any, ClassVar, TypeVar
 
-from stacks.sandbox import paging
-from stacks.sandbox.calls import Call, Refusal, new_id, public, timestamp
-from stacks.sandbox.checks import Fields, boolean, listed, optional, read, text
-from stacks.sandbox.service import Service
-from stacks.sandbox.store import Doc
-from stacks.sandbox.tags import passes
-from stacks.sandbox.transitions import later, step
+from stacks.sandbox.core import paging
+from stacks.sandbox.core.calls import Call, Refusal, new_id, public, timestamp
+from stacks.sandbox.core.checks import Fields, boolean, listed, optional, read, text
+from stacks.sandbox.core.service import Service
+from stacks.sandbox.core.store import Doc
+from stacks.sandbox.core.tags import passes
+from stacks.sandbox.core.transitions import later, step
 
 PARTS: dict[str, "Part"] = {}
 STANDARD: Fields = {"admin_state_up": boolean, "tags": listed(text())}

@@ -2,13 +2,13 @@
 
 import re
 
-from stacks.sandbox.calls import Call, Refusal
-from stacks.sandbox.checks import address, boolean, identifier, integer, one_of, optional, record, text
-from stacks.sandbox.neutron.subnets import SUBNETS
+from stacks.sandbox.core.calls import Call, Refusal
+from stacks.sandbox.core.checks import address, boolean, identifier, integer, one_of, optional, record, text
+from stacks.sandbox.core.store import Doc
+from stacks.sandbox.neutron.networks.subnets import SUBNETS
 from stacks.sandbox.octavia.balancers import BALANCERS
 from stacks.sandbox.octavia.listeners import LISTENERS, PORT, check_pool
 from stacks.sandbox.octavia.parts import DESCRIBED, NAMED, Part, invalid, links, serve
-from stacks.sandbox.store import Doc
 
 PERSISTENCE = record(
     {"type": one_of("SOURCE_IP", "HTTP_COOKIE", "APP_COOKIE"), "cookie_name": optional(text())}, ["type"]

@@ -1,13 +1,13 @@
 """Trunks and their subports."""
 
-from stacks.sandbox.calls import Call, Refusal
-from stacks.sandbox.checks import boolean, identifier, integer, listed, one_of, record
+from stacks.sandbox.core.calls import Call, Refusal
+from stacks.sandbox.core.checks import boolean, identifier, integer, listed, one_of, record
+from stacks.sandbox.core.store import Doc
 from stacks.sandbox.neutron.base import api, invalid
 from stacks.sandbox.neutron.bodies import NAME, REQUIRED, Field, clean
 from stacks.sandbox.neutron.collection import Collection
-from stacks.sandbox.neutron.ports import PORTS
+from stacks.sandbox.neutron.ports.ports import PORTS
 from stacks.sandbox.neutron.serving import serve
-from stacks.sandbox.store import Doc
 
 SUBPORT = {"port_id": identifier, "segmentation_type": one_of("vlan", "inherit"), "segmentation_id": integer(1, 4094)}
 SUBPORTS = listed(record(SUBPORT, ["port_id"]), 4094)

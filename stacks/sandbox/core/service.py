@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from stacks.sandbox.calls import Call, Caller, Refusal
+from stacks.sandbox.core.calls import Call, Caller, Refusal
 
 Answer = TypeVar("Answer", bound=Callable[..., Any])
 Version = tuple[int, int]

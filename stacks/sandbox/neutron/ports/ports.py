@@ -5,8 +5,8 @@ import re
 from ipaddress import ip_network
 from typing import Any
 
-from stacks.sandbox.calls import Call, Refusal
-from stacks.sandbox.checks import (
+from stacks.sandbox.core.calls import Call, Refusal
+from stacks.sandbox.core.checks import (
     address,
     anything,
     boolean,
@@ -19,17 +19,17 @@ from stacks.sandbox.checks import (
     record,
     text,
 )
-from stacks.sandbox.neutron import addresses
+from stacks.sandbox.core.store import Doc
 from stacks.sandbox.neutron.base import bad_request, disallowed
 from stacks.sandbox.neutron.bodies import NAME, REQUIRED, Field
 from stacks.sandbox.neutron.collection import COLLECTIONS, Collection
-from stacks.sandbox.neutron.networks import NETWORKS
-from stacks.sandbox.neutron.pools import ip_version
+from stacks.sandbox.neutron.networks.networks import NETWORKS
+from stacks.sandbox.neutron.networks.pools import ip_version
+from stacks.sandbox.neutron.networks.rbac import is_shared
+from stacks.sandbox.neutron.ports import addresses
 from stacks.sandbox.neutron.qos import QOS_POLICY, check_policy
-from stacks.sandbox.neutron.rbac import is_shared
 from stacks.sandbox.neutron.security import GROUPS, default_group
 from stacks.sandbox.neutron.serving import serve
-from stacks.sandbox.store import Doc
 
 INTERFACE, GATEWAY, FLOATING = "network:router_interface", "network:router_gateway", "network:floatingip"
 FIXED_IPS = listed(record({"subnet_id": identifier, "ip_address": address}))

@@ -1,14 +1,14 @@
 """Networks: private, shared, external and provider ones."""
 
-from stacks.sandbox.calls import ZONE, Call, Refusal
-from stacks.sandbox.checks import boolean, integer, listed, one_of, optional, text
+from stacks.sandbox.core.calls import ZONE, Call, Refusal
+from stacks.sandbox.core.checks import boolean, integer, listed, one_of, optional, text
+from stacks.sandbox.core.store import Doc
 from stacks.sandbox.neutron.base import invalid
 from stacks.sandbox.neutron.bodies import NAME, Field
 from stacks.sandbox.neutron.collection import COLLECTIONS, Collection
+from stacks.sandbox.neutron.networks.rbac import EXTERNAL, SHARED, is_shared, lend_to_all
 from stacks.sandbox.neutron.qos import QOS_POLICY, check_policy
-from stacks.sandbox.neutron.rbac import EXTERNAL, SHARED, is_shared, lend_to_all
 from stacks.sandbox.neutron.serving import serve
-from stacks.sandbox.store import Doc
 
 TYPE, PHYSICAL, SEGMENT = PROVIDER = ("provider:network_type", "provider:physical_network", "provider:segmentation_id")
 TUNNELS = ("vxlan", "gre", "geneve")

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from urllib.parse import quote, urlencode
 
-from stacks.sandbox.calls import Call, Refusal
-from stacks.sandbox.store import Doc
+from stacks.sandbox.core.calls import Call, Refusal
+from stacks.sandbox.core.store import Doc
 
 LONGEST = 1000  # where Nova, Cinder and Glance cut a page unasked
 

@@ -6,8 +6,8 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from stacks.sandbox.calls import Call, Refusal
-from stacks.sandbox.store import Doc
+from stacks.sandbox.core.calls import Call, Refusal
+from stacks.sandbox.core.store import Doc
 
 Check = Callable[[Any], Any]
 Fields = dict[str, Check]

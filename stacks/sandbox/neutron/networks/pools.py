@@ -4,14 +4,14 @@ from collections.abc import Iterable
 from ipaddress import IPv4Network, IPv6Network, collapse_addresses, ip_network
 from typing import Any
 
-from stacks.sandbox.calls import Call, Refusal
-from stacks.sandbox.checks import boolean, cidr, identifier, integer, listed, one_of, optional
+from stacks.sandbox.core.calls import Call, Refusal
+from stacks.sandbox.core.checks import boolean, cidr, identifier, integer, listed, one_of, optional
+from stacks.sandbox.core.store import Doc
 from stacks.sandbox.neutron.base import invalid
 from stacks.sandbox.neutron.bodies import NAME, REQUIRED, Field
 from stacks.sandbox.neutron.collection import Collection
-from stacks.sandbox.neutron.rbac import SHARED, is_shared, lend_to_all
+from stacks.sandbox.neutron.networks.rbac import SHARED, is_shared, lend_to_all
 from stacks.sandbox.neutron.serving import serve
-from stacks.sandbox.store import Doc
 
 Range = IPv4Network | IPv6Network
 PREFIX_LENGTH = Field(integer(0, 128))

@@ -1,15 +1,15 @@
 """Joining a router to a subnet, and parting them."""
 
-from stacks.sandbox.calls import Call, Refusal
-from stacks.sandbox.checks import record, text
-from stacks.sandbox.neutron import addresses
+from stacks.sandbox.core.calls import Call, Refusal
+from stacks.sandbox.core.checks import record, text
+from stacks.sandbox.core.store import Doc
 from stacks.sandbox.neutron.base import api, bad_request
 from stacks.sandbox.neutron.bodies import clean
-from stacks.sandbox.neutron.ports import INTERFACE, PORTS
-from stacks.sandbox.neutron.rbac import is_shared
-from stacks.sandbox.neutron.routers import ROUTERS, subnets_of
-from stacks.sandbox.neutron.subnets import SUBNETS
-from stacks.sandbox.store import Doc
+from stacks.sandbox.neutron.networks.rbac import is_shared
+from stacks.sandbox.neutron.networks.subnets import SUBNETS
+from stacks.sandbox.neutron.ports import addresses
+from stacks.sandbox.neutron.ports.ports import INTERFACE, PORTS
+from stacks.sandbox.neutron.routers.routers import ROUTERS, subnets_of
 
 BODY = record({"subnet_id": text(), "port_id": text()}, strict=False)
 

@@ -1,14 +1,14 @@
 """Forwarding single TCP or UDP ports of a floating IP."""
 
-from stacks.sandbox.calls import Call, Refusal
-from stacks.sandbox.checks import address, identifier, integer, one_of, text
+from stacks.sandbox.core.calls import Call, Refusal
+from stacks.sandbox.core.checks import address, identifier, integer, one_of, text
+from stacks.sandbox.core.store import Doc
 from stacks.sandbox.neutron.base import bad_request
 from stacks.sandbox.neutron.bodies import NAME, REQUIRED, Field
 from stacks.sandbox.neutron.collection import Collection
-from stacks.sandbox.neutron.floating import FLOATING_IPS, address_on, router_between
-from stacks.sandbox.neutron.ports import PORTS
+from stacks.sandbox.neutron.ports.ports import PORTS
+from stacks.sandbox.neutron.routers.floating import FLOATING_IPS, address_on, router_between
 from stacks.sandbox.neutron.serving import serve
-from stacks.sandbox.store import Doc
 
 PORT_NUMBER = Field(integer(1, 65535), REQUIRED)
 PROTOCOL = one_of("tcp", "udp", "icmp", "icmp6", "sctp", "dccp")

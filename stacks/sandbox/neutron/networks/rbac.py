@@ -1,12 +1,12 @@
 """Lending a thing to other tenants. `shared` and `router:external` are policies whose target is everybody."""
 
-from stacks.sandbox.calls import Call, Refusal
-from stacks.sandbox.checks import UUID, identifier, one_of, text
+from stacks.sandbox.core.calls import Call, Refusal
+from stacks.sandbox.core.checks import UUID, identifier, one_of, text
+from stacks.sandbox.core.store import Doc
 from stacks.sandbox.neutron.base import disallowed, invalid
 from stacks.sandbox.neutron.bodies import REQUIRED, Field
 from stacks.sandbox.neutron.collection import COLLECTIONS, Collection, grants
 from stacks.sandbox.neutron.serving import serve
-from stacks.sandbox.store import Doc
 
 SHARED = "access_as_shared"
 EXTERNAL = "access_as_external"

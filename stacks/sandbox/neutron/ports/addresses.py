@@ -3,9 +3,9 @@
 from ipaddress import IPv4Address, IPv6Address, ip_address
 from itertools import chain
 
-from stacks.sandbox.calls import Call, Refusal
+from stacks.sandbox.core.calls import Call, Refusal
+from stacks.sandbox.core.store import Doc
 from stacks.sandbox.neutron.base import invalid
-from stacks.sandbox.store import Doc
 
 
 def is_automatic(subnet: Doc) -> bool:

@@ -4,9 +4,9 @@ import time
 from collections import Counter, deque
 from dataclasses import dataclass, field
 
-from stacks.sandbox.calls import timestamp
-from stacks.sandbox.checks import UUID
-from stacks.sandbox.store import Doc
+from stacks.sandbox.core.calls import timestamp
+from stacks.sandbox.core.checks import UUID
+from stacks.sandbox.core.store import Doc
 
 MOST_CALLS = 1000
 MOST_SORTS = 500

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from stacks.sandbox.store import Doc, Store
+from stacks.sandbox.core.store import Doc, Store
 
 OPERATOR = "cloud-operator"  # the tenant that owns what the cloud comes with
 ZONE = "nova"

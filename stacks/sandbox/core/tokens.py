@@ -5,7 +5,7 @@ import hmac
 import json
 import time
 
-from stacks.sandbox.calls import Caller
+from stacks.sandbox.core.calls import Caller
 
 LIFETIME = 24 * 3600
 ADMIN = "admin:"

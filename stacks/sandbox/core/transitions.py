@@ -5,8 +5,8 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from stacks.sandbox.calls import Call, Caller, new_id
-from stacks.sandbox.store import Doc, Store
+from stacks.sandbox.core.calls import Call, Caller, new_id
+from stacks.sandbox.core.store import Doc, Store
 
 Step = Callable[..., None]
 STEPS: dict[str, tuple[str, Step]] = {}

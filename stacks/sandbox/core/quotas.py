@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from stacks.sandbox.calls import Call, Refusal
-from stacks.sandbox.checks import checked, integer
-from stacks.sandbox.store import Doc, Store
+from stacks.sandbox.core.calls import Call, Refusal
+from stacks.sandbox.core.checks import checked, integer
+from stacks.sandbox.core.store import Doc, Store
 
 Usage = Callable[[Store, str], int]
 

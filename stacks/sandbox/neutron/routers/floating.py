@@ -1,15 +1,15 @@
 """Floating IPs."""
 
-from stacks.sandbox.calls import Call, Refusal, public
-from stacks.sandbox.checks import address, identifier, optional
+from stacks.sandbox.core.calls import Call, Refusal, public
+from stacks.sandbox.core.checks import address, identifier, optional
+from stacks.sandbox.core.store import Doc
 from stacks.sandbox.neutron.base import bad_request, disallowed
 from stacks.sandbox.neutron.bodies import NAME, REQUIRED, Field
 from stacks.sandbox.neutron.collection import Collection
-from stacks.sandbox.neutron.networks import NETWORKS
-from stacks.sandbox.neutron.ports import FLOATING, INTERFACE, PORTS
+from stacks.sandbox.neutron.networks.networks import NETWORKS
+from stacks.sandbox.neutron.ports.ports import FLOATING, INTERFACE, PORTS
 from stacks.sandbox.neutron.qos import QOS_POLICY, check_policy
 from stacks.sandbox.neutron.serving import serve
-from stacks.sandbox.store import Doc
 
 UNBOUND = {"port_id": None, "fixed_ip_address": None, "router_id": None, "_behind": None}
 PORT_DETAILS = ("name", "network_id", "mac_address", "admin_state_up", "status", "device_id", "device_owner")

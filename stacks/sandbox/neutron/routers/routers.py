@@ -1,16 +1,16 @@
 """Routers, with their gateways and extra routes."""
 
-from stacks.sandbox.calls import Call, Refusal
-from stacks.sandbox.checks import boolean, identifier, listed, optional, record, text
-from stacks.sandbox.neutron import addresses
+from stacks.sandbox.core.calls import Call, Refusal
+from stacks.sandbox.core.checks import boolean, identifier, listed, optional, record, text
+from stacks.sandbox.core.store import Doc
 from stacks.sandbox.neutron.base import api, bad_request, disallowed
 from stacks.sandbox.neutron.bodies import NAME, Field, clean, unwrap
 from stacks.sandbox.neutron.collection import Collection
-from stacks.sandbox.neutron.networks import NETWORKS
-from stacks.sandbox.neutron.ports import FIXED_IPS, GATEWAY, INTERFACE, PORTS
+from stacks.sandbox.neutron.networks.networks import NETWORKS
+from stacks.sandbox.neutron.networks.subnets import ROUTES
+from stacks.sandbox.neutron.ports import addresses
+from stacks.sandbox.neutron.ports.ports import FIXED_IPS, GATEWAY, INTERFACE, PORTS
 from stacks.sandbox.neutron.serving import serve
-from stacks.sandbox.neutron.subnets import ROUTES
-from stacks.sandbox.store import Doc
 
 GATEWAY_FIELDS = {
     "network_id": identifier,

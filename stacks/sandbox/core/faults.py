@@ -3,10 +3,10 @@
 from fnmatch import fnmatchcase
 from http import HTTPStatus
 
-from stacks.sandbox import transitions
-from stacks.sandbox.calls import Call, Refusal, Reply, new_id
-from stacks.sandbox.checks import integer, one_of, optional, read, text
-from stacks.sandbox.store import Doc, Store
+from stacks.sandbox.core import transitions
+from stacks.sandbox.core.calls import Call, Refusal, Reply, new_id
+from stacks.sandbox.core.checks import integer, one_of, optional, read, text
+from stacks.sandbox.core.store import Doc, Store
 
 MOST_RULES = 100
 LONGEST_DELAY = 120

@@ -1,13 +1,13 @@
 """A routed network made on demand, for a tenant that has none."""
 
-from stacks.sandbox.calls import OPERATOR, Call, Refusal
+from stacks.sandbox.core.calls import OPERATOR, Call, Refusal
+from stacks.sandbox.core.store import Doc
 from stacks.sandbox.neutron.base import api, disallowed
-from stacks.sandbox.neutron.interfaces import join
-from stacks.sandbox.neutron.networks import NETWORKS
-from stacks.sandbox.neutron.ports import PORTS
-from stacks.sandbox.neutron.routers import ROUTERS
-from stacks.sandbox.neutron.subnets import SUBNETS
-from stacks.sandbox.store import Doc
+from stacks.sandbox.neutron.networks.networks import NETWORKS
+from stacks.sandbox.neutron.networks.subnets import SUBNETS
+from stacks.sandbox.neutron.ports.ports import PORTS
+from stacks.sandbox.neutron.routers.interfaces import join
+from stacks.sandbox.neutron.routers.routers import ROUTERS
 
 
 def allocate(call: Call, tenant: str) -> Doc:

@@ -3,17 +3,28 @@
 from ipaddress import ip_address, ip_network
 from itertools import pairwise
 
-from stacks.sandbox.calls import Call, Refusal
-from stacks.sandbox.checks import address, boolean, cidr, identifier, integer, listed, one_of, optional, record, text
-from stacks.sandbox.neutron import addresses
+from stacks.sandbox.core.calls import Call, Refusal
+from stacks.sandbox.core.checks import (
+    address,
+    boolean,
+    cidr,
+    identifier,
+    integer,
+    listed,
+    one_of,
+    optional,
+    record,
+    text,
+)
+from stacks.sandbox.core.store import Doc
 from stacks.sandbox.neutron.base import api, bad_request, invalid
 from stacks.sandbox.neutron.bodies import NAME, REQUIRED, Field
 from stacks.sandbox.neutron.collection import Collection, grants, lent_ids
-from stacks.sandbox.neutron.networks import NETWORKS
-from stacks.sandbox.neutron.pools import POOLS, Range, cut, ip_version, span
-from stacks.sandbox.neutron.rbac import is_shared
+from stacks.sandbox.neutron.networks.networks import NETWORKS
+from stacks.sandbox.neutron.networks.pools import POOLS, Range, cut, ip_version, span
+from stacks.sandbox.neutron.networks.rbac import is_shared
+from stacks.sandbox.neutron.ports import addresses
 from stacks.sandbox.neutron.serving import serve
-from stacks.sandbox.store import Doc
 
 ROUTES = listed(record({"destination": cidr, "nexthop": address}, ["destination", "nexthop"]))
 IPV6_MODE = Field(one_of("slaac", "dhcpv6-stateful", "dhcpv6-stateless"), None, put=False)

@@ -1,0 +1,1 @@
+"""What every service of the sandbox is built from: routes, checks, storage, tokens, quotas and faults."""

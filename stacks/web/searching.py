@@ -6,7 +6,7 @@ import time
 
 from django.db.models import Q
 
-from stacks.operations.repairs.diagnosis import STALLED_AFTER
+from stacks.operations.stacks.waiting import STALLED_AFTER
 
 BUSY = Q(status="IN_PROGRESS")
 

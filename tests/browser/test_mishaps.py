@@ -9,7 +9,7 @@ import pytest
 from django.db import connection
 
 from stacks.models import Leftover, OperationKind, Role
-from stacks.operations.repairs import diagnosis
+from stacks.operations.stacks import waiting
 from stacks.web import searching
 from tests.fixtures.browser import MOST_CLICKS
 
@@ -68,7 +68,7 @@ def killed(stack, cloud, settings, monkeypatch):
             time.sleep(0.05)
         process.kill()
     assert process.returncode == -9 and stack.row.busy
-    for module in (diagnosis, searching):
+    for module in (waiting, searching):
         monkeypatch.setattr(module, "STALLED_AFTER", 0)
     return cloud.ids("server")
 

@@ -151,7 +151,7 @@ def test_retrying_a_failed_restore_restores_the_rest(stack, cloud, half_restored
     assert (stack.update(TWO_SERVERS), cloud.ids("server")) == ("UPDATE_COMPLETE", restored)
 
 
-def test_scaling_waits_for_the_update_that_a_move_calls_for(stack, cloud):
+def test_a_stack_does_not_scale_until_the_update_that_a_move_calls_for(stack, cloud):
     stack.create(VOLUME + SCALING)
     volumes = cloud.ids("volume")
     repair(stack, "move", paths=("volume",), to="data")
@@ -159,6 +159,9 @@ def test_scaling_waits_for_the_update_that_a_move_calls_for(stack, cloud):
     stack.finish()
     assert cloud.ids("volume") == volumes
     stack.update(VOLUME.replace("volume:", "data:") + SCALING)
+    assert (cloud.ids("volume"), len(cloud.ids("network"))) == (volumes, 2)
+    stack.signal("grow")
+    stack.finish()
     assert (cloud.ids("volume"), len(cloud.ids("network"))) == (volumes, 3)
 
 

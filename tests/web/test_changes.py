@@ -141,12 +141,22 @@ def test_a_signal_ends_a_wait(do, stack):
     assert stack.row.full_status == "CREATE_COMPLETE"
 
 
-@pytest.mark.parametrize(("rollback", "status", "networks"), [("", "CREATE_FAILED", 1), ("1", "ROLLBACK_COMPLETE", 0)])
-def test_cancel_stops_or_rolls_back(do, stack, cloud, rollback, status, networks):
+def test_cancel_stops_and_leaves_what_was_made(do, stack, cloud):
     stack.create(WAITING, wait=False)
     stack.work()
-    do("cancel", rollback=rollback)
-    assert (stack.row.full_status, len(cloud.ids("network"))) == (status, networks)
+    do("cancel")
+    assert (stack.row.full_status, len(cloud.ids("network"))) == ("CREATE_FAILED", 1)
+
+
+def test_the_rollback_after_a_cancel_is_previewed_before_it_deletes(stack, admin, cloud):
+    stack.create(WAITING, wait=False)
+    stack.work()
+    preview = admin.confirm(admin.get(reverse("cancel", args=[stack.id])), rollback="1")
+    assert (stack.work(), len(cloud.ids("network"))) == ("CREATE_FAILED", 1)
+    assert "Roll back to nothing" in words(preview) and 'data-path="net"' in preview.text
+
+    admin.confirm(preview, reason="wrong template")
+    assert (stack.work(), cloud.ids("network")) == ("ROLLBACK_COMPLETE", [])
 
 
 def test_a_refused_action_leads_back_to_the_stack(stack, admin):

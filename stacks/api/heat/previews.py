@@ -1,4 +1,4 @@
-"""What a create or an update would do."""
+"""What a create or an update would do. Each answer also has Anneal's own `plan`, which Heat's clients ignore."""
 
 from collections import defaultdict
 from typing import Any
@@ -11,7 +11,7 @@ from stacks.api.heat.sources import CREATE, PATCH, UPDATE, options_in, parts_in,
 from stacks.hot import Source
 from stacks.models import Role, Stack
 from stacks.operations.stacks.drafts import draft_stack
-from stacks.operations.stacks.previews import preview_update
+from stacks.operations.stacks.previews import plan_data, preview_update
 from stacks.operations.stacks.tree import StackNode
 from stacks.operations.templates.sources import patched
 from stacks.plan.decide import Action
@@ -39,7 +39,7 @@ def create(call: Call) -> Any:
     members: dict[str, list[Any]] = defaultdict(list)
     for step, row in zip(preview.steps, _rows(stack, preview), strict=True):
         members[parent_of(step.path)].append(members[step.path] if step.container else row)
-    return {"stack": shown | {"resources": members[""]}, "plan": plan(preview)}
+    return {"stack": shown | {"resources": members[""]}, "plan": plan_data(preview)}
 
 
 @endpoint(Role.OPERATOR, query=QUERY, body=UPDATE)
@@ -55,12 +55,6 @@ def patch(call: Call, level: StackNode) -> Any:
     return _changes(call, stack, patched(call.actor, stack, parts_in(call.body), call.body.get("clear_parameters", ())))
 
 
-def plan(preview: Preview) -> dict[str, Any]:
-    """All that Anneal knows of what would happen. Heat's clients ignore it."""
-    steps = [vars(step) | {"changes": [vars(change) for change in step.changes]} for step in preview.steps]
-    return {"steps": steps, "warnings": preview.warnings, "checksum": preview.checksum}
-
-
 def _changes(call: Call, stack: Stack, source: Source) -> Any:
     preview = preview_update(call.actor, stack, source, converge=call.body.get("converge", False))
     touched = {path for step in preview.changes for path in ancestors(step.path)}
@@ -69,7 +63,7 @@ def _changes(call: Call, stack: Stack, source: Source) -> Any:
         if call.query["show_nested"] or "/" not in step.path:
             inside = step.action is Action.KEEP and step.path in touched
             groups["updated" if inside else GROUPS.get(step.action, "updated")].append(row)
-    return {"resource_changes": groups, "plan": plan(preview)}
+    return {"resource_changes": groups, "plan": plan_data(preview)}
 
 
 def _rows(stack: Stack, preview: Preview) -> list[dict[str, Any]]:

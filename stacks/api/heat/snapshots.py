@@ -7,7 +7,6 @@ from stacks.api.calls import Call, endpoint, root_of
 from stacks.api.fields import Words
 from stacks.api.times import stamp
 from stacks.models import Role, Snapshot
-from stacks.operations.errors import Absent
 from stacks.operations.stacks import actions
 from stacks.operations.stacks.tree import StackNode
 
@@ -28,9 +27,7 @@ def create(call: Call, level: StackNode) -> Any:
 @endpoint(Role.VIEWER)
 def show(call: Call, level: StackNode, snapshot_id: str) -> Any:
     """Shows a snapshot."""
-    if snapshot := root_of(level).snapshots.filter(id=snapshot_id).first():
-        return {"snapshot": _shown(level, snapshot)}
-    raise Absent(f"Stack {level.name} has no snapshot {snapshot_id}.")
+    return {"snapshot": _shown(level, actions.find_snapshot(root_of(level), snapshot_id))}
 
 
 @endpoint(Role.OPERATOR, status=204)
@@ -41,7 +38,7 @@ def delete(call: Call, level: StackNode, snapshot_id: str) -> None:
 
 @endpoint(Role.OPERATOR, status=202)
 def restore(call: Call, level: StackNode, snapshot_id: str) -> None:
-    """Takes a stack back to a snapshot."""
+    """Takes a stack back to a snapshot. On a protected stack, a restore that would be stopped gets 409."""
     actions.restore_snapshot(call.actor, root_of(level), snapshot_id)
 
 

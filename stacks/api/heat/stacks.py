@@ -14,7 +14,7 @@ from stacks.operations.errors import Absent, BadRequest
 from stacks.operations.stacks import changes
 from stacks.operations.stacks.adoption import adopt_stack
 from stacks.operations.stacks.tree import StackNode, find_level
-from stacks.operations.templates.sources import patched
+from stacks.operations.templates.sources import patch_stack
 
 
 @endpoint(Role.VIEWER)
@@ -57,8 +57,8 @@ def update(call: Call, level: StackNode) -> None:
 @endpoint(Role.OPERATOR, body=PATCH, status=202)
 def patch(call: Call, level: StackNode) -> None:
     """Updates a stack. What the request leaves out stays as it is."""
-    source = patched(call.actor, root_of(level), parts_in(call.body), call.body.get("clear_parameters", ()))
-    changes.update_stack(call.actor, level.stack, source, options_in(call.body, keep_tags=True))
+    cleared, options = call.body.get("clear_parameters", ()), options_in(call.body, keep_tags=True)
+    patch_stack(call.actor, root_of(level), parts_in(call.body), cleared, options)
 
 
 @endpoint(Role.OPERATOR, status=204)

@@ -47,7 +47,7 @@ EDIT = {
     "fields": Map(doc="Each changed field, before and after."),
 }
 REQUEST = {
-    **texts(name="The repair.", physical_id="For a relink.", to="For a move."),
+    **texts(name="The repair.", physical_id="For a relink.", to="For a move.", snapshot="For a restore."),
     "paths": PATHS,
     "revision": Integer(),
     "operation": Integer(),
@@ -59,8 +59,17 @@ AILING = {
     "checked_time": Text(doc="When it was last looked at."),
     "drift": ListOf(Map({"name": Text(), "wanted": Property(), "seen": Property()}), doc="The properties that differ."),
 }
+WAIT = texts(
+    path="The resource that waits. Empty for the operation as a whole.",
+    reason="What it waits for.",
+    hook="The hook to clear, if it waits at one.",
+)
 PLAN = {
-    "steps": ListOf(Map(), doc="Each has a path, an action, a reason (because) and the changed properties."),
+    "steps": ListOf(
+        Map(),
+        doc="Each has a path, an action, a reason (because), the changed properties, and its effects, each with an "
+        "impact, a detail and a target. loses_data, interrupts and destroys sum those up.",
+    ),
     "warnings": ListOf(Text()),
     "checksum": Text(),
 }

@@ -4,7 +4,7 @@ from typing import Any
 
 from resources.schema import ListOf, Map, Text
 from stacks.api.calls import Call, endpoint, number, root_of
-from stacks.api.own.answers import EDIT, NEXT, OPERATION, PATHS, REVISION
+from stacks.api.own.answers import EDIT, NEXT, OPERATION, PATHS, REVISION, WAIT
 from stacks.api.paging import PAGING, next_links, ordered
 from stacks.api.times import stamp
 from stacks.engine.lifecycle.amend import audited_edits
@@ -12,9 +12,14 @@ from stacks.models import Operation, OperationKind, Revision, Role, Stack
 from stacks.operations.errors import Absent
 from stacks.operations.stacks.reading import Reading
 from stacks.operations.stacks.tree import StackNode
+from stacks.operations.stacks.waiting import waits_of
 
 SOURCE = {"template": Text(doc="Its text."), "files": Map(), "environment": Map(doc="Merged, with the parameters.")}
-DETAIL = {"skipped": PATHS, "edits": ListOf(Map(EDIT), doc="What a repair did to the records.")}
+DETAIL = {
+    "skipped": PATHS,
+    "edits": ListOf(Map(EDIT), doc="What a repair did to the records."),
+    "waiting": ListOf(Map(WAIT), doc="What a running operation waits for."),
+}
 
 
 @endpoint(Role.VIEWER, query=PAGING, gives={"revisions": ListOf(Map(REVISION)), **NEXT})
@@ -55,7 +60,8 @@ def show_operation(call: Call, level: StackNode, operation: str) -> Any:
     if (row := root_of(level).operations.filter(id=number(operation)).first()) is None:
         raise Absent(f"Stack {level.name} has no operation {operation}.")
     edits = [vars(edit) for edit in audited_edits(row)] if row.kind == OperationKind.REPAIR else []
-    return {"operation": operation_row(row) | {"skipped": row.skipped, "edits": edits}}
+    waiting = [{name: getattr(wait, name) for name in WAIT} for wait in waits_of(level.stack, row)]
+    return {"operation": operation_row(row) | {"skipped": row.skipped, "edits": edits, "waiting": waiting}}
 
 
 def operation_row(operation: Operation) -> dict[str, Any]:

@@ -6,13 +6,13 @@ from resources.schema import Boolean, Integer, ListOf, Map, Text
 from resources.values import Values, masked
 from stacks.api.calls import Call, endpoint, root_of
 from stacks.api.fields import Words, count
-from stacks.api.heat.previews import plan
 from stacks.api.own import answers
 from stacks.api.own.answers import AILING, EDIT, OPERATION, PATHS, PLAN, texts
 from stacks.api.own.history import operation_row
 from stacks.api.times import stamp
 from stacks.models import Role
 from stacks.operations.repairs import REPAIRS, Request, diagnose, make_repair, propose
+from stacks.operations.stacks.previews import plan_data
 from stacks.operations.stacks.tree import StackNode
 from stacks.plan.record import UNSOUND, Record, State
 
@@ -23,6 +23,7 @@ REQUEST = {
     "to": Words(doc="The path to move to."),
     "revision": count("The revision to go to."),
     "operation": count("The repair to undo."),
+    "snapshot": Words(doc="The id of the snapshot to restore."),
     "go_on": Boolean(doc="Then carry on with what failed."),
 }
 CONFIRMATION = {
@@ -49,6 +50,7 @@ PROPOSAL = {
     "starts": Text(doc="The kind of operation that it starts, if any."),
     "revision": Integer(doc="Where that operation goes."),
     "plan": Map(PLAN, doc="What that operation would do."),
+    "refusal": Text(doc="Why the repair would get 409 as things stand, such as a protection. Empty if it would not."),
 }
 KNOWN = {
     **texts(name="As a request names it.", label="As the dashboard does.", effect="What it does.", role="Who may."),
@@ -97,7 +99,8 @@ def preview(call: Call, level: StackNode) -> Any:
         "edits": [vars(edit) for edit in proposal.edits],
         "starts": proposal.kind,
         "revision": proposal.revision and proposal.revision.number,
-        "plan": proposal.preview and plan(proposal.preview),
+        "plan": proposal.preview and plan_data(proposal.preview),
+        "refusal": proposal.refusal,
     }
     return {"proposal": shown}
 

@@ -42,10 +42,9 @@ def finish_operation(run: Run, stack: Stack) -> None:
     if stack.deleted_at:
         ProjectStore(stack.project_id).empty(scaling_box(stack))
     notify(stack, operation)
+    scale_if_asked(stack)  # after a failed create or update, this drops the requests
     if failed and operation.rollback_on_failure:
         _roll_back(stack, operation)
-    else:
-        scale_if_asked(stack)
 
 
 def _conclude_change(stack: Stack, operation: Operation, failed: bool) -> None:

@@ -9,13 +9,12 @@ from django.core.management import BaseCommand, CommandError
 
 from stacks.hot import Invalid, Source
 from stacks.management.acting import DEFAULT_PROJECT, local_actor
-from stacks.management.plans import Data, changes_in, plan_lines
+from stacks.management.plans import Data, plan_lines, verdicts
 from stacks.management.remote import remote_plan
 from stacks.management.sources import add_source, source_from
 from stacks.management.terminal import printable
-from stacks.operations.stacks.previews import preview_create, preview_update
+from stacks.operations.stacks.previews import plan_data, preview_create, preview_update
 from stacks.operations.templates.sources import with_fetched_files
-from stacks.plan.decide import Action
 
 OBJECTED = 3
 
@@ -33,7 +32,13 @@ class Command(BaseCommand):
         where.add_argument("--cloud", help="ask the Anneal that clouds.yaml has under this name (default: OS_CLOUD)")
         where.add_argument("--project", help="read this project in ANNEAL_HOME (default without a cloud: demo)")
         parser.add_argument("--converge", action="store_true", help="look at every resource before deciding")
-        parser.add_argument("--fail-on", choices=("change", "destroy"), help=f"exit with {OBJECTED} if it would")
+        parser.add_argument(
+            "--fail-on",
+            action="append",
+            default=[],
+            choices=("change", "destroy", "data-loss", "interruption"),
+            help=f"exit with {OBJECTED} if the plan has that; may be repeated",
+        )
 
     def handle(self, *args: Any, **options: Any) -> None:
         try:
@@ -43,13 +48,12 @@ class Command(BaseCommand):
                 raise CommandError(error) from None
             self.stdout.write(json.dumps({"valid": False, "problems": list(map(asdict, error.problems))}, indent=2))
             sys.exit(1)
-        changes = changes_in(plan)
-        verdict = {"change": bool(changes), "destroy": any(map(_destroys, changes))}
+        verdict = verdicts(plan)
         if options["json"]:
             self.stdout.write(json.dumps({"valid": True, **verdict, **plan}, indent=2))
         else:
             self.stdout.write(printable(plan_lines(plan)))
-        if verdict.get(options["fail_on"]):
+        if any(verdict[name.replace("-", "_")] for name in options["fail_on"]):
             sys.exit(OBJECTED)
 
 
@@ -59,10 +63,5 @@ def _plan(source: Source, options: Data) -> Data:
         return remote_plan(cloud, name, source, converge=converge)
     actor, source = local_actor(options["project"] or DEFAULT_PROJECT), with_fetched_files(source)
     if stack := actor.project.stacks.filter(name=name, deleted_at=None).first():
-        return asdict(preview_update(actor, stack, source, converge=converge))
-    return asdict(preview_create(actor, name, source))
-
-
-def _destroys(step: Data) -> bool:
-    """A stop is a replacement of something that holds data, which waits for a person."""
-    return step["action"] in (Action.REPLACE, Action.DELETE, Action.STOP) and not step["container"]
+        return plan_data(preview_update(actor, stack, source, converge=converge))
+    return plan_data(preview_create(actor, name, source))

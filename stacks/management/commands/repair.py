@@ -13,6 +13,7 @@ from stacks.management.terminal import printable
 from stacks.models import Stack
 from stacks.operations.access import Actor
 from stacks.operations.repairs import REPAIRS, Request, diagnose, make_repair, propose
+from stacks.operations.stacks.previews import plan_data
 
 
 class Command(BaseCommand):
@@ -26,6 +27,7 @@ class Command(BaseCommand):
         parser.add_argument("--to", default="", metavar="PATH", help="where to move to")
         parser.add_argument("--revision", type=int, metavar="N", help="the revision to go to")
         parser.add_argument("--operation", type=int, metavar="N", help="the repair to undo")
+        parser.add_argument("--snapshot", default="", metavar="ID", help="the snapshot to restore")
         parser.add_argument("--go-on", action="store_true", help="then carry on with what failed")
         parser.add_argument("--checksum", help="refuse if it would do anything but what was shown with this checksum")
         add_confirmation(parser)
@@ -86,7 +88,8 @@ def _repair(actor: Actor, stack: Stack, options: Data) -> Data:
         "notes": proposal.notes,
         "edits": [asdict(edit) for edit in proposal.edits],
         "starts": proposal.kind,
-        "plan": proposal.preview and asdict(proposal.preview),
+        "plan": proposal.preview and plan_data(proposal.preview),
+        "refusal": proposal.refusal,
         "checksum": proposal.checksum,
         "operation": made.id if made else None,
     }
@@ -99,7 +102,9 @@ def _repair_lines(repair: Data) -> Iterator[str]:
         yield from (f"{'':<14}{name}: {old or '-'} -> {new or '-'}" for name, (old, new) in edit["fields"].items())
     if repair["plan"]:
         yield from plan_lines(repair["plan"])
-    if not repair["operation"]:
+    if repair["refusal"]:
+        yield repair["refusal"]
+    elif not repair["operation"]:
         yield f"Nothing was changed. To do it, add: --yes --reason WHY --checksum {repair['checksum']}"
     else:
         yield f"Operation {repair['operation']} {'waits for a worker' if repair['starts'] else 'is done'}."

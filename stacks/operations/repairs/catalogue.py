@@ -22,6 +22,7 @@ class Request:
     to: str = ""  # the new path
     revision: int | None = None
     operation: int | None = None  # the repair to undo
+    snapshot: str = ""  # the id of the snapshot to restore
     go_on: bool = False  # then carry on with what failed, or update to the stack's own revision
 
 
@@ -37,6 +38,12 @@ REPAIRS = {
         "Goes back to an earlier revision. Whatever still exists and is sound is used again.",
         Role.OPERATOR,
         takes=("revision",),
+    ),
+    "restore": Repair(
+        "Restore",
+        "Goes back to a snapshot's revision, and puts back what the snapshot saved.",
+        Role.OPERATOR,
+        needs=("snapshot",),
     ),
     "delete": Repair("Delete", "Deletes the stack and all that it owns.", Role.OPERATOR),
     "mark-unhealthy": Repair(

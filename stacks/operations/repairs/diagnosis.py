@@ -1,16 +1,14 @@
 """What broke, what is half done, and which repairs apply, the safest first. It calls no cloud."""
 
-import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from stacks.models import Operation, OperationKind, Outcome, Role, Stack
 from stacks.operations.access import Actor
 from stacks.operations.repairs.offers import OUT_OF_REACH, Offer, offers_for
+from stacks.operations.stacks.waiting import is_stalled
 from stacks.plan.cause import Cause
 from stacks.plan.record import Record, State, Status
-
-STALLED_AFTER = 30.0  # seconds for which an operation has needed a worker and had none
 
 
 @dataclass(frozen=True)
@@ -37,7 +35,7 @@ class Diagnosis:
 
 
 def diagnose(actor: Actor, stack: Stack, records: list[Record] | None = None) -> Diagnosis:
-    """A caller that has loaded all of the stack's records may pass them."""
+    """Diagnose a stack. A caller that has loaded all of its records may pass them."""
     actor.require(Role.VIEWER, stack)
     records = stack.stored_records.all().records() if records is None else records
     last = stack.operation
@@ -45,7 +43,7 @@ def diagnose(actor: Actor, stack: Stack, records: list[Record] | None = None) ->
     failure = None if stack.busy else stack.failure or other
     causes = tuple(failure.causes) if failure else ()
     unhealthy = tuple(r for r in records if r.state is State.CURRENT and r.unhealthy and not stack.busy)
-    stalled = stack.busy and max(stack.due_at or 0, stack.lease_until) < time.time() - STALLED_AFTER
+    stalled = is_stalled(stack)
     offers = (
         () if stack.deleted_at else offers_for(stack, causes, unhealthy, records, doubtful=bool(failure or stalled))
     )
@@ -63,7 +61,10 @@ def diagnose(actor: Actor, stack: Stack, records: list[Record] | None = None) ->
 
 
 def _still_matters(failed: Operation, records: list[Record]) -> bool:
-    """A check's findings are on the records, where a repair can change them. Its failure to look is not."""
+    """True if a failed operation is still a problem in itself.
+
+    A failed check is one only if it could not look at something. What it did see is on the records.
+    """
     if failed.kind not in (OperationKind.CHECK, OperationKind.RECOVER):
         return True
     unseen = {cause.record_id for cause in failed.causes if cause.kind in ("Unreachable", *OUT_OF_REACH)}

@@ -4,8 +4,7 @@ import hashlib
 from dataclasses import dataclass
 
 from stacks.engine.lifecycle.amend import Amendment, Edit, amend, edits_of, records_after
-from stacks.engine.lifecycle.preview import preview_operation
-from stacks.engine.lifecycle.start import target_of
+from stacks.engine.lifecycle.inbox import drop_scaling_requests
 from stacks.engine.state.ledger import Ledger
 from stacks.models import Operation, OperationKind, Revision, Stack
 from stacks.operations.access import Actor
@@ -17,12 +16,15 @@ from stacks.operations.repairs.reverting import force_revert
 from stacks.operations.repairs.skipping import skip
 from stacks.operations.repairs.undo import undo
 from stacks.operations.stacks import actions, changes
-from stacks.operations.stacks.locking import locked
+from stacks.operations.stacks.locking import locked, require_not_being_deleted, require_same_version
 from stacks.operations.stacks.marks import marking
-from stacks.operations.stacks.ownership import require_unowned
+from stacks.operations.stacks.ownership import require_unowned, reserve
+from stacks.operations.stacks.previews import preview_stored
+from stacks.operations.stacks.protection import delete_refusal, restore_refusal
 from stacks.plan.preview import Preview
 
-RUNS = {"retry": OperationKind.UPDATE, "roll-back": OperationKind.ROLLBACK, "delete": OperationKind.DELETE}
+RUNS = ("retry", "roll-back", "delete", "restore")  # the repairs that start an operation and edit no record
+OVERTAKING = ("retry", "roll-back", "delete", "force-recover")  # those that may stop a running operation
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,7 @@ class Proposal:
     kind: OperationKind | None = None  # the operation that it starts, if any
     revision: Revision | None = None  # where that operation goes
     preview: Preview | None = None  # what that operation would do
+    refusal: str = ""  # why it cannot be confirmed as things stand
 
     @property
     def notes(self) -> list[str]:
@@ -40,9 +43,24 @@ class Proposal:
 
     @property
     def checksum(self) -> str:
+        """A digest of all that the repair would do."""
         edits = [(edit.path, edit.physical_id, sorted(edit.fields)) for edit in self.edits if edit.physical_id]
-        run = (self.kind, self.revision and self.revision.id, self.preview and self.preview.checksum)
-        return hashlib.sha256(repr((self.request, edits, run)).encode()).hexdigest()
+        shown = self.preview and (self.preview.checksum, self.preview.warnings)
+        return self._digest(edits, shown, self._losses)
+
+    @property
+    def losses_checksum(self) -> str:
+        """A digest of only the data that it would lose. A running operation soon outdates the whole checksum."""
+        return self._digest(self._losses)
+
+    @property
+    def _losses(self) -> list[tuple[str, str]]:
+        steps = self.preview.steps if self.preview else ()
+        return sorted((step.path, step.physical_id) for step in steps if step.loses_data)
+
+    def _digest(self, *parts: object) -> str:
+        whole = (self.request, self.kind, self.revision and self.revision.id, parts)
+        return hashlib.sha256(repr(whole).encode()).hexdigest()
 
 
 class Stale(Conflict):
@@ -54,7 +72,7 @@ class Stale(Conflict):
 
 
 def propose(actor: Actor, stack: Stack, request: Request, reason: str = "") -> Proposal:
-    """May look at the cloud, and changes nothing."""
+    """Work out what a repair would do. This may look at the cloud, and changes nothing."""
     _check(actor, stack, request)
     if request.name == "force-recover":
         return Proposal(request, kind=OperationKind.RECOVER)
@@ -63,31 +81,44 @@ def propose(actor: Actor, stack: Stack, request: Request, reason: str = "") -> P
     edits = edits_of(ledger, amendment) if amendment else ()
     if amendment and not request.go_on:
         return Proposal(request, amendment, edits)
-    kind, revision = _destination(stack, request)
-    records = records_after(ledger, amendment) if amendment else list(ledger)
-    operation = changes.operation_toward(stack, revision) if revision and kind == OperationKind.UPDATE else None
-    preview = preview_operation(stack, target_of(stack, revision) if revision else None, operation, records=records)
-    return Proposal(request, amendment, edits, kind, revision, preview)
+    operation = _operation_for(stack, request)
+    kind = OperationKind(operation.kind)
+    preview = preview_stored(stack, operation, records_after(ledger, amendment) if amendment else list(ledger))
+    return Proposal(request, amendment, edits, kind, operation.revision, preview, _refusal(stack, kind, preview))
 
 
 def make_repair(actor: Actor, stack: Stack, request: Request, reason: str, *, checksum: str | None = None) -> Operation:
-    """Returns the operation that was started, or else the repair's own. Raises `Stale` if `checksum` is outdated."""
+    """Make a repair, and return the operation that it started, or else the one that audits its edits.
+
+    `checksum` is one of the two of the proposal that was shown. If that is outdated, `Stale` is raised.
+    """
     if not reason.strip():
         raise BadRequest("A repair needs a reason.")
     proposal = propose(actor, stack, request, reason)
-    if checksum is not None and checksum != proposal.checksum:
+    if proposal.refusal:
+        raise Conflict(proposal.refusal)
+    if checksum not in (None, proposal.checksum, proposal.losses_checksum):
         raise Stale(proposal)
     with locked(actor, stack, idle=proposal.amendment is not None) as fresh:
-        if proposal.amendment and fresh.version != stack.version:
-            raise Conflict("The stack changed while the repair was being prepared. Try again.")
-        if request.name == "relink" and proposal.amendment:
-            require_unowned(fresh.project, request.physical_id, proposal.amendment.put[0].implementation)
+        if proposal.kind != OperationKind.RECOVER:
+            require_same_version(stack, fresh)
         if proposal.amendment:
+            _require_still_free(fresh, proposal.amendment)
+            drop_scaling_requests(fresh, f"{actor.name} repaired the stack first")
             repair = amend(fresh, proposal.amendment, actor.name, reason)
             if proposal.kind is None:
                 return repair
-        options = changes.Options(reason=reason, confirmed=proposal.preview, seen_operation=stack.operation_id)
-        return _start(actor, fresh, proposal, options)
+        return _start(actor, fresh, proposal, changes.Options(reason=reason, confirmed=proposal.preview))
+
+
+def _require_still_free(stack: Stack, amendment: Amendment) -> None:
+    """Refuse if another stack has, since the proposal, taken a thing that a relink or an undo gives to this one."""
+    held = {(r.id, r.physical_id) for r in stack.stored_records.all().records() if not r.external}
+    owned = [record for record in amendment.put if record.physical_id and not (record.external or record.container)]
+    if taken := [record for record in owned if (record.id, record.physical_id) not in held]:
+        reserve(stack.project, {record.physical_id for record in taken})
+    for record in taken:
+        require_unowned(stack.project, record.physical_id, record.implementation, beside=stack)
 
 
 def _check(actor: Actor, stack: Stack, request: Request) -> None:
@@ -101,8 +132,10 @@ def _check(actor: Actor, stack: Stack, request: Request) -> None:
             raise BadRequest(f"{repair.label} takes no {name}.")
     if "" in request.paths or (len(request.paths) > 1 and request.name in ("relink", "move")):
         raise BadRequest(f"{repair.label} takes {'one path' if len(request.paths) > 1 else 'the path of a resource'}.")
-    if stack.busy and request.name not in (*RUNS, "force-recover"):
+    if stack.busy and request.name not in OVERTAKING:
         raise Busy(f"Stack {stack.name} has an action ({stack.action}) in progress. Cancel or force-recover it first.")
+    if request.name == "retry":
+        require_not_being_deleted(stack)
 
 
 def _amendment(actor: Actor, stack: Stack, ledger: Ledger, request: Request, reason: str) -> Amendment:
@@ -121,15 +154,26 @@ def _amendment(actor: Actor, stack: Stack, ledger: Ledger, request: Request, rea
             return marking(ledger, request.paths, actor.name, unhealthy=request.name == "mark-unhealthy", reason=reason)
 
 
-def _destination(stack: Stack, request: Request) -> tuple[OperationKind, Revision | None]:
+def _operation_for(stack: Stack, request: Request) -> Operation:
+    """Return, unsaved, the operation that `_start` will start, so that the preview is of that very kind."""
     failed = stack.failure
     if request.go_on and failed and failed.kind in (OperationKind.DELETE, OperationKind.ROLLBACK):
-        return OperationKind(failed.kind), failed.revision
-    kind = RUNS.get(request.name, OperationKind.UPDATE)
-    if kind == OperationKind.DELETE:
-        return kind, None
-    choose = changes.back_revision if kind == OperationKind.ROLLBACK else changes.forward_revision
-    return kind, choose(stack, request.revision)
+        return Operation(kind=failed.kind, revision=failed.revision)
+    match request.name:
+        case "delete":
+            return Operation(kind=OperationKind.DELETE)
+        case "roll-back":
+            return Operation(kind=OperationKind.ROLLBACK, revision=changes.back_revision(stack, request.revision))
+        case "restore":
+            return actions.restore_operation(stack, request.snapshot)
+        case _:
+            return changes.operation_toward(stack, changes.forward_revision(stack, request.revision))
+
+
+def _refusal(stack: Stack, kind: OperationKind, preview: Preview) -> str:
+    if kind == OperationKind.RESTORE:
+        return restore_refusal(stack, preview)
+    return delete_refusal(stack) if kind == OperationKind.DELETE else ""
 
 
 def _start(actor: Actor, stack: Stack, proposal: Proposal, options: changes.Options) -> Operation:
@@ -141,5 +185,7 @@ def _start(actor: Actor, stack: Stack, proposal: Proposal, options: changes.Opti
             return changes.delete_stack(actor, stack, options)
         case OperationKind.ROLLBACK:
             return changes.roll_back(actor, stack, number, options)
+        case OperationKind.RESTORE if proposal.request.snapshot:
+            return actions.restore_snapshot(actor, stack, proposal.request.snapshot, options)
         case _:
             return changes.retry(actor, stack, number, options)

@@ -1,10 +1,14 @@
-"""The operations that leave the revision alone: check, force-recover, suspend, resume and snapshots."""
+"""The operations that bring no template: check, force-recover, suspend, resume, and those on snapshots."""
 
+from stacks.engine.lifecycle.inbox import drop_scaling_requests
 from stacks.engine.lifecycle.start import start_operation, target_of
 from stacks.models import Operation, OperationKind, Role, Snapshot, Stack
 from stacks.operations.access import Actor
 from stacks.operations.errors import Absent, Conflict
-from stacks.operations.stacks.locking import locked
+from stacks.operations.stacks.changes import DEFAULTS, Options, start_change
+from stacks.operations.stacks.locking import locked, require_same_version
+from stacks.operations.stacks.previews import preview_stored
+from stacks.operations.stacks.protection import restore_refusal
 
 
 def check(actor: Actor, stack: Stack) -> Operation:
@@ -15,6 +19,7 @@ def check(actor: Actor, stack: Stack) -> Operation:
 def force_recover(actor: Actor, stack: Stack, reason: str = "") -> Operation:
     """Stops whatever runs, looks at everything and makes the records true. Changes nothing in the cloud."""
     with locked(actor, stack, Role.OPERATOR) as fresh:
+        drop_scaling_requests(fresh, f"{actor.name} force-recovered the stack first")
         return start_operation(fresh, Operation(kind=OperationKind.RECOVER, actor=actor.name, reason=reason))
 
 
@@ -35,20 +40,33 @@ def take_snapshot(actor: Actor, stack: Stack, name: str = "") -> Snapshot:
         return snapshot
 
 
-def restore_snapshot(actor: Actor, stack: Stack, snapshot_id: str) -> Operation:
+def restore_snapshot(actor: Actor, stack: Stack, snapshot_id: str, options: Options = DEFAULTS) -> Operation:
+    """Start a restore. On a protected stack it is previewed first, and refused if it would stop halfway."""
+    actor.require(Role.OPERATOR, stack)
+    preview = options.confirmed
+    if preview is None and stack.protected and not stack.busy:
+        preview = preview_stored(stack, restore_operation(stack, snapshot_id))
     with locked(actor, stack, idle=True) as fresh:
-        snapshot = _snapshot(fresh, snapshot_id)
-        if snapshot.status != "COMPLETE":
-            raise Conflict(f"Snapshot {snapshot.id} is not complete.")
-        operation = Operation(
-            kind=OperationKind.RESTORE, actor=actor.name, revision=snapshot.revision, snapshot_id=snapshot.id
-        )
-        return start_operation(fresh, operation, target_of(fresh, snapshot.revision))
+        operation = restore_operation(fresh, snapshot_id)
+        if preview:
+            require_same_version(stack, fresh)
+        if refusal := restore_refusal(fresh, preview):
+            raise Conflict(refusal)
+        assert operation.revision
+        return start_change(actor, fresh, operation, target_of(fresh, operation.revision), options)
+
+
+def restore_operation(stack: Stack, snapshot_id: str) -> Operation:
+    """Return the unsaved operation that restores a snapshot."""
+    snapshot = find_snapshot(stack, snapshot_id)
+    if snapshot.status != "COMPLETE":
+        raise Conflict(f"Snapshot {snapshot.id} is not complete.")
+    return Operation(kind=OperationKind.RESTORE, revision=snapshot.revision, snapshot_id=snapshot.id)
 
 
 def delete_snapshot(actor: Actor, stack: Stack, snapshot_id: str) -> Operation:
     with locked(actor, stack, idle=True) as fresh:
-        snapshot = _snapshot(fresh, snapshot_id)
+        snapshot = find_snapshot(fresh, snapshot_id)
         return start_operation(
             fresh, Operation(kind=OperationKind.DROP_SNAPSHOT, actor=actor.name, snapshot_id=snapshot.id)
         )
@@ -59,7 +77,7 @@ def _when_idle(actor: Actor, stack: Stack, kind: OperationKind) -> Operation:
         return start_operation(fresh, Operation(kind=kind, actor=actor.name))
 
 
-def _snapshot(stack: Stack, snapshot_id: str) -> Snapshot:
+def find_snapshot(stack: Stack, snapshot_id: str) -> Snapshot:
     if snapshot := stack.snapshots.filter(id=snapshot_id).first():
         return snapshot
     raise Absent(f"Stack {stack.name} has no snapshot {snapshot_id}.")

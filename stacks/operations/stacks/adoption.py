@@ -10,20 +10,20 @@ from resources.values import Values
 from stacks.engine.apply.adopt import ADOPT
 from stacks.engine.lifecycle.start import start_operation
 from stacks.hot import Source
-from stacks.models import Operation, OperationKind, Outcome, Project, Revision, Role, Stack, StoredRecord
+from stacks.models import Operation, OperationKind, Revision, Role, Stack, StoredRecord
 from stacks.models.ids import new_id
 from stacks.operations.access import Actor
 from stacks.operations.errors import BadRequest, Conflict, NameTaken
 from stacks.operations.stacks.changes import Options, apply_options, new_stack
 from stacks.operations.stacks.exports import Exported, exported_source, exported_things, map_in
-from stacks.operations.stacks.ownership import require_unowned
+from stacks.operations.stacks.ownership import require_unowned, reserve
 from stacks.operations.templates.validation import checked
 from stacks.plan.paths import name_of, parent_of
 from stacks.plan.record import Record, State, Status
 
 
 def adopt_stack(actor: Actor, name: str, export: Values, given: Source, options: Options) -> Stack:
-    """The files, environment and parameters of `given` override the export's. An adoption never rolls back."""
+    """Start adopting an export. The files, environment and parameters of `given` override the export's."""
     actor.require(Role.OPERATOR)
     stack, source = new_stack(actor, name), exported_source(export, given)
     apply_options(stack, options)
@@ -52,23 +52,14 @@ def _require_free(actor: Actor, things: list[Exported]) -> None:
     named = [(thing.implementation, thing.physical_id) for thing in things if thing.physical_id]
     if len(set(tokens)) < len(tokens) or len(set(named)) < len(named):
         raise BadRequest("The data to adopt names one resource twice.")
+    reserve(actor.project, {*tokens, *(physical_id for _, physical_id in named)})
     for implementation, physical_id in named:
         # A type that the registry maps is not known yet, so it could be the same as any holder's.
         held = StoredRecord.objects.filter(physical_id=physical_id).values_list("implementation", flat=True)
         for possible in [implementation] if implementation else held:
             require_unowned(actor.project, physical_id, possible)
-    _require_not_being_adopted(actor, {*tokens, *(physical_id for _, physical_id in named)})
     if owner := StoredRecord.objects.filter(id__in=tokens).select_related("stack").first():
         raise Conflict(f"This is an export of {owner.path} of stack {owner.stack.name}. Abandon that stack first.")
-
-
-def _require_not_being_adopted(actor: Actor, ids: set[str]) -> None:
-    """An adoption has no records until a worker takes it up."""
-    Project.objects.select_for_update().get(id=actor.project.id)
-    running = Operation.objects.filter(stack__project=actor.project, kind=OperationKind.ADOPT, outcome=Outcome.RUNNING)
-    for other in running.select_related("stack"):
-        if any(ids & {seed["physical_id"], seed.get("id")} for seed in other.audit[ADOPT].values()):
-            raise Conflict(f"Stack {other.stack.name} is adopting some of these resources.")
 
 
 def _seeds(things: list[Exported]) -> Iterator[tuple[str, dict[str, Any]]]:
@@ -86,7 +77,7 @@ def _members(things: list[Exported]) -> dict[str, list[str]]:
 
 
 def _containers(stack: Stack, things: list[Exported]) -> Iterator[Record]:
-    """A group's record holds its capacity and its members' names, so it is there before the walk begins."""
+    """Yield the containers' records, to be stored before the walk: a group's holds its capacity and members' names."""
     stored = {""}
     for thing in things:
         if thing.container and thing.implementation and parent_of(thing.path) in stored:

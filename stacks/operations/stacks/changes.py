@@ -7,13 +7,15 @@ from dataclasses import dataclass
 from django.db import IntegrityError, transaction
 
 from stacks.engine.apply.adopt import ADOPT
+from stacks.engine.lifecycle.inbox import drop_scaling_requests
 from stacks.engine.lifecycle.start import Target, start_operation, target_of
 from stacks.hot import Source
-from stacks.models import CHANGES, Operation, OperationKind, Outcome, Revision, Role, Stack, rows
+from stacks.models import CHANGES, Operation, OperationKind, Outcome, Revision, Role, Stack
 from stacks.operations.access import Actor
 from stacks.operations.errors import Absent, BadRequest, Conflict, NameTaken
-from stacks.operations.stacks.locking import locked, require_unchanged
+from stacks.operations.stacks.locking import locked, require_not_being_deleted, require_same_version, require_unchanged
 from stacks.operations.stacks.ownership import require_unheld
+from stacks.operations.stacks.protection import delete_refusal
 from stacks.operations.templates.validation import checked
 from stacks.plan.preview import Preview
 
@@ -24,7 +26,7 @@ LONGEST_TAG = 80
 
 @dataclass(frozen=True)
 class Options:
-    """A setting that is None stays as it is on the stack."""
+    """How to run a change. A setting that is None stays as it is on the stack."""
 
     auto_rollback: bool | None = None
     timeout_minutes: int | None = None
@@ -45,16 +47,16 @@ def create_stack(actor: Actor, name: str, source: Source, options: Options = DEF
     target = checked(stack, source)
     try:
         with transaction.atomic():
-            rows.insert(stack)
+            stack.save(force_insert=True)
             revision = Revision.objects.keep(stack, source, actor.name)
-            _start(actor, stack, Operation(kind=OperationKind.CREATE, revision=revision), target, options)
+            start_change(actor, stack, Operation(kind=OperationKind.CREATE, revision=revision), target, options)
     except IntegrityError:
         raise NameTaken(f"A stack named {name} already exists.") from None
     return stack
 
 
 def new_stack(actor: Actor, name: str) -> Stack:
-    """A stack that is not saved yet."""
+    """Return an unsaved stack, after checking its name."""
     if not NAME.fullmatch(name):
         raise BadRequest("A stack's name starts with a letter and has at most 255 letters, digits, _, . and -.")
     return Stack(project=actor.project, name=name, owner=actor.name)
@@ -62,24 +64,36 @@ def new_stack(actor: Actor, name: str) -> Stack:
 
 def update_stack(actor: Actor, stack: Stack, source: Source, options: Options = DEFAULTS) -> Operation:
     actor.require(Role.OPERATOR, stack)
+    require_not_being_deleted(stack)
     target = checked(stack, source)
     with locked(actor, stack) as fresh:
-        revision = Revision.objects.keep(fresh, source, actor.name)
-        return _start(actor, fresh, Operation(kind=OperationKind.UPDATE, revision=revision), target, options)
+        if options.confirmed:
+            require_same_version(stack, fresh)
+        return start_update(actor, fresh, source, target, options)
+
+
+def start_update(actor: Actor, stack: Stack, source: Source, target: Target, options: Options) -> Operation:
+    """Store a validated source as a revision, and start the update to it. The caller holds the stack's row."""
+    require_not_being_deleted(stack)
+    if stack.good_id:  # again, as another update may have set the parameters since the validation
+        target.scope.check_immutable(stack.parameters)
+    revision = Revision.objects.keep(stack, source, actor.name)
+    return start_change(actor, stack, Operation(kind=OperationKind.UPDATE, revision=revision), target, options)
 
 
 def retry(actor: Actor, stack: Stack, number: int | None = None, options: Options = DEFAULTS) -> Operation:
     """Updates toward a stored revision. This also replaces what is marked and puts back what has drifted."""
     with locked(actor, stack) as fresh:
+        require_not_being_deleted(fresh)
         revision = forward_revision(fresh, number)
         operation = operation_toward(fresh, revision)
         if operation.kind == OperationKind.ADOPT:
             require_unheld(fresh, [seed["physical_id"] for seed in operation.audit[ADOPT].values()])
-        return _start(actor, fresh, operation, target_of(fresh, revision), options)
+        return start_change(actor, fresh, operation, target_of(fresh, revision), options)
 
 
 def operation_toward(stack: Stack, revision: Revision) -> Operation:
-    """An update, not yet saved; but an update would neither restore nor adopt, so those are taken up again."""
+    """Return the unsaved operation that goes to a revision: an update, or a failed restore or adoption again."""
     failed = stack.failure
     if failed and failed.revision_id == revision.id and _can_be_taken_up(stack, failed):
         return Operation(kind=failed.kind, revision=revision, snapshot_id=failed.snapshot_id, audit=failed.audit)
@@ -93,7 +107,7 @@ def _can_be_taken_up(stack: Stack, failed: Operation) -> bool:
 
 
 def forward_revision(stack: Stack, number: int | None = None) -> Revision:
-    """By default the stack's own revision; while a rollback is unfinished, the one that it was leaving."""
+    """Return the revision to go forward to: the numbered one, the one that a failed rollback left, or the stack's."""
     if number is not None:
         return _numbered(stack, number)
     left = None
@@ -106,11 +120,11 @@ def forward_revision(stack: Stack, number: int | None = None) -> Revision:
 
 
 def roll_back(actor: Actor, stack: Stack, number: int | None = None, options: Options = DEFAULTS) -> Operation:
-    """Toward a revision: by default the last one reached, or nothing if none was."""
+    """Start a rollback to a revision. By default that is the last one reached; if none was, all is removed."""
     with locked(actor, stack) as fresh:
         revision = back_revision(fresh, number)
         target = target_of(fresh, revision) if revision else None
-        return _start(actor, fresh, Operation(kind=OperationKind.ROLLBACK, revision=revision), target, options)
+        return start_change(actor, fresh, Operation(kind=OperationKind.ROLLBACK, revision=revision), target, options)
 
 
 def back_revision(stack: Stack, number: int | None = None) -> Revision | None:
@@ -125,10 +139,9 @@ def _numbered(stack: Stack, number: int) -> Revision:
 
 def delete_stack(actor: Actor, stack: Stack, options: Options = DEFAULTS) -> Operation:
     with locked(actor, stack) as fresh:
-        if fresh.protected:
-            what = "it is" if "" in fresh.protected else f"{', '.join(fresh.protected)} is"
-            raise Conflict(f"Stack {fresh.name} cannot be deleted while {what} protected.")
-        return _start(actor, fresh, Operation(kind=OperationKind.DELETE), None, options)
+        if refusal := delete_refusal(fresh):
+            raise Conflict(refusal)
+        return start_change(actor, fresh, Operation(kind=OperationKind.DELETE), None, options)
 
 
 def cancel(actor: Actor, stack: Stack, *, rollback: bool, options: Options = DEFAULTS) -> Operation:
@@ -139,16 +152,20 @@ def cancel(actor: Actor, stack: Stack, *, rollback: bool, options: Options = DEF
             raise Conflict(f"Stack {fresh.name} has nothing to cancel: it is {fresh.full_status}.")
         if rollback and has_a_way_back(fresh, running):
             return roll_back(actor, fresh, options=options)
-        return _start(actor, fresh, Operation(kind=OperationKind.CANCEL), None, options)
+        return start_change(actor, fresh, Operation(kind=OperationKind.CANCEL), None, options)
 
 
 def has_a_way_back(stack: Stack, operation: Operation) -> bool:
-    """Only a create is undone by removing everything: any other change found things there."""
+    """True if the operation can be rolled back: a create to nothing, any other change to the last revision reached."""
     return operation.kind == OperationKind.CREATE or (operation.kind in CHANGES and stack.good_id is not None)
 
 
-def _start(actor: Actor, stack: Stack, operation: Operation, target: Target | None, options: Options) -> Operation:
+def start_change(
+    actor: Actor, stack: Stack, operation: Operation, target: Target | None, options: Options
+) -> Operation:
+    """Start an operation with the person's options, held to the preview that they confirmed, if any."""
     require_unchanged(stack, options.seen_operation)
+    drop_scaling_requests(stack, f"{actor.name} started another operation first")
     apply_options(stack, options)
     operation.actor, operation.reason, operation.converge = actor.name, options.reason, options.converge
     operation.allowed = sorted(options.confirmed.allows) if options.confirmed else None

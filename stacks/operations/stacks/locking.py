@@ -5,17 +5,17 @@ from contextlib import contextmanager
 
 from django.db import transaction
 
-from stacks.models import Role, Stack, rows
+from stacks.models import OperationKind, Role, Stack
 from stacks.operations.access import Actor
 from stacks.operations.errors import Absent, Busy, Conflict
 
 
 @contextmanager
 def locked(actor: Actor, stack: Stack, role: Role = Role.OPERATOR, *, idle: bool = False) -> Iterator[Stack]:
-    """The stack as it is now, in a transaction. With `idle`, a running operation is refused, not superseded."""
+    """Lock the stack's row in a transaction, and yield the stack as it is now. With `idle`, refuse a busy stack."""
     actor.require(role, stack)
     with transaction.atomic():
-        fresh = rows.first(Stack, "id = %s AND deleted_at IS NULL", stack.id, lock=True)
+        fresh = Stack.objects.live().select_for_update().filter(id=stack.id).first()
         if fresh is None:
             raise Absent(f"Stack {stack.name} has been deleted.")
         if idle and fresh.busy:
@@ -29,3 +29,19 @@ def require_unchanged(stack: Stack, operation_id: int | None) -> None:
         other = stack.operation
         what = f"{other.actor} started a {other.get_kind_display().lower()}" if other else "It changed"
         raise Conflict(f"{what} on {stack.name} in the meantime. Look again before you go on.")
+
+
+def require_same_version(read: Stack, fresh: Stack) -> None:
+    """Refuse a request whose stack changed between its preview and its lock, as by somebody else's repair.
+
+    A busy stack changes all the time, so there only the operation is compared.
+    """
+    require_unchanged(fresh, read.operation_id)
+    if not read.busy and fresh.version != read.version:
+        raise Conflict(f"Stack {fresh.name} changed while this was being prepared. Try again.")
+
+
+def require_not_being_deleted(stack: Stack) -> None:
+    """Refuse to update a stack whose delete is running: the update would stop the delete and make things again."""
+    if stack.busy and stack.operation and stack.operation.kind == OperationKind.DELETE:
+        raise Busy(f"Stack {stack.name} is being deleted. Cancel the delete first if you want to keep it.")

@@ -1,12 +1,24 @@
 """What an operation would do. A preview may look at the cloud, and changes nothing."""
 
+from typing import Any
+
+from resources.contract import Effect, Impact
 from stacks.engine.lifecycle.preview import preview_operation
+from stacks.engine.lifecycle.start import target_of
 from stacks.hot import Source
 from stacks.models import Operation, OperationKind, Role, Stack
 from stacks.operations.access import Actor
 from stacks.operations.stacks.changes import new_stack
 from stacks.operations.templates.validation import checked
-from stacks.plan.preview import Preview
+from stacks.plan.decide import Action
+from stacks.plan.preview import PlannedStep, Preview
+from stacks.plan.record import Record
+
+# The fields of a step that the API and the commands give as they are. They are public.
+STEP_FIELDS = (
+    *("path", "action", "type_name", "because", "certain", "container", "record_id", "physical_id", "moved_from"),
+    *("loses_data", "interrupts", "destroys", "irreversible", "needs", "properties", "fingerprint"),
+)
 
 
 def preview_create(actor: Actor, name: str, source: Source) -> Preview:
@@ -15,6 +27,39 @@ def preview_create(actor: Actor, name: str, source: Source) -> Preview:
     return preview_operation(stack, checked(stack, source))
 
 
-def preview_update(actor: Actor, stack: Stack, source: Source, *, converge: bool = False) -> Preview:
+def preview_update(
+    actor: Actor, stack: Stack, source: Source, *, converge: bool = False, records: list[Record] | None = None
+) -> Preview:
+    """Preview an update to a new source. `records` stand in for the stack's own, as after a move."""
     actor.require(Role.OPERATOR, stack)
-    return preview_operation(stack, checked(stack, source), Operation(kind=OperationKind.UPDATE, converge=converge))
+    operation = Operation(kind=OperationKind.UPDATE, converge=converge)
+    return preview_operation(stack, checked(stack, source), operation, records=records)
+
+
+def preview_stored(stack: Stack, operation: Operation, records: list[Record] | None = None) -> Preview:
+    """Preview an unsaved operation that goes to a stored revision, or to nothing, such as a restore or a delete."""
+    target = target_of(stack, operation.revision) if operation.revision else None
+    return preview_operation(stack, target, operation, records=records)
+
+
+def plan_data(preview: Preview) -> dict[str, Any]:
+    """Return a preview as the API and the commands' JSON give it."""
+    steps = [_step_data(step) for step in preview.steps]
+    return {"steps": steps, "warnings": preview.warnings, "checksum": preview.checksum}
+
+
+def _step_data(step: PlannedStep) -> dict[str, Any]:
+    parts = {"changes": [vars(change) for change in step.changes], "effects": [vars(effect) for effect in step.effects]}
+    return {name: getattr(step, name) for name in STEP_FIELDS} | parts
+
+
+def adds_to_action(effect: Effect, action: str) -> bool:
+    """False for the effect that only repeats its step's action: that a delete or a replacement destroys the thing."""
+    return bool(effect.target) or effect.impact != Impact.DESTROYS or action not in (Action.DELETE, Action.REPLACE)
+
+
+def described(effect: Effect) -> str:
+    """Return an effect's detail, followed by its target if the detail does not name that."""
+    if not effect.target or effect.target in effect.detail:
+        return effect.detail
+    return f"{effect.detail} ({f'{effect.target_kind} {effect.target}'.strip()})"

@@ -19,6 +19,7 @@ from stacks.hot.problems import Mistake
 from stacks.models import Event, EventData, Role, Stack, StoredRecord
 from stacks.operations.access import Actor
 from stacks.operations.errors import Absent, BadRequest
+from stacks.operations.stacks.locking import locked
 from stacks.plan.paths import name_of, parent_of
 from stacks.plan.record import Record, shown_record
 
@@ -37,9 +38,10 @@ def clear_hook(actor: Actor, stack: Stack, path: str, hook: Any) -> None:
     actor.require(Role.OPERATOR, stack)
     if hook not in HOOKS:
         raise BadRequest(f"Invalid hook type {hook}. The hooks are: {', '.join(HOOKS)}.")
-    if waiting_hooks(stack).get(path) != hook:
-        raise BadRequest(f'The "{hook}" hook is not defined on {name_of(path)}, or nothing waits at it.')
-    inbox.clear_hook(stack, path, hook)
+    with locked(actor, stack) as fresh:
+        if waiting_hooks(fresh).get(path) != hook:
+            raise BadRequest(f'The "{hook}" hook is not defined on {name_of(path)}, or nothing waits at it.')
+        inbox.clear_hook(fresh, path, hook)
 
 
 def waiting_hooks(stack: Stack) -> dict[str, str]:
@@ -57,7 +59,7 @@ def guest_metadata(credential: str) -> Values:
 
 
 def metadata(actor: Actor, stack: Stack, path: str) -> Values:
-    """Secrets in it are marked."""
+    """Return a resource's metadata, with its secrets marked."""
     actor.require(Role.VIEWER, stack)
     return _metadata(stack, record_at(stack, path))
 
@@ -95,6 +97,8 @@ def _deliver(stack: Stack, record: Record, message: Any) -> None:
         raise BadRequest(f"{record.type_name} takes no signals.")
     with transaction.atomic():
         fresh = Stack.objects.select_for_update().get(id=stack.id)
+        if not fresh.stored_records.filter(id=record.id).exists():
+            raise Absent(f"{record.path} has been deleted.")
         try:
             received = kind.signal(context_in_request(stack, record), record.thing, message)
         except Failure as error:

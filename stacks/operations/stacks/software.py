@@ -10,7 +10,7 @@ from resources.heat.software import checked_io, deployments_for
 from resources.values import Values
 from stacks.engine.lifecycle import inbox
 from stacks.engine.state.store import ProjectStore, deployment_from
-from stacks.models import Role, SoftwareDeployment, Stack
+from stacks.models import Role, SoftwareConfig, SoftwareDeployment, Stack
 from stacks.models.ids import new_id
 from stacks.operations.access import Actor
 from stacks.operations.errors import Absent, BadRequest
@@ -36,6 +36,7 @@ def create_config(actor: Actor, fields: Values) -> Config:
 def delete_config(actor: Actor, config_id: str) -> None:
     store = _store(actor, Role.OPERATOR)
     with transaction.atomic():
+        _lock(SoftwareConfig, actor, config_id)
         find_config(actor, config_id)
         if users := [d.id for d in list_deployments(actor) if d.config_id == config_id]:
             raise BadRequest(f"Software config {config_id} is in use by deployment {users[0]}.")
@@ -71,6 +72,7 @@ def update_deployment(actor: Actor, deployment_id: str, changes: Values) -> Depl
     with transaction.atomic():
         waiting = actor.project.stacks.filter(status="IN_PROGRESS", stored_records__physical_id=deployment_id)
         owners = list(Stack.objects.select_for_update().filter(id__in=waiting.values("id")))
+        _lock(SoftwareDeployment, actor, deployment_id)
         saved = _save(actor, replace(find_deployment(actor, deployment_id), **changes))
         for stack in owners:
             inbox.wake(stack)
@@ -84,9 +86,15 @@ def delete_deployment(actor: Actor, deployment_id: str) -> None:
 def _save(actor: Actor, deployment: Deployment) -> Deployment:
     store = _store(actor, Role.OPERATOR)
     with transaction.atomic():
+        _lock(SoftwareConfig, actor, deployment.config_id)
         find_config(actor, deployment.config_id)
         store.save_deployment(deployment)
     return find_deployment(actor, deployment.id)
+
+
+def _lock(model: type[SoftwareConfig | SoftwareDeployment], actor: Actor, row_id: str) -> None:
+    """Hold a row until the transaction ends, so that what is read from it next stays true."""
+    model.objects.select_for_update().filter(project=actor.project, id=row_id).values_list("id").first()
 
 
 def _store(actor: Actor, role: Role) -> ProjectStore:

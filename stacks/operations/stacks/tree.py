@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from stacks.models import Role, Stack, StoredRecord, records_of, rows
+from stacks.models import Role, Stack, StoredRecord, records_of
 from stacks.operations.access import Actor
 from stacks.operations.errors import Absent
 from stacks.plan.paths import join, parent_of
@@ -61,9 +61,9 @@ class Entry(NamedTuple):
 
 
 def level_by_id(actor: Actor, identifier: str) -> StackNode | None:
-    """Finds a deleted root stack too."""
+    """Return the root or nested stack with this id. A deleted root stack is found too."""
     actor.require(Role.VIEWER)
-    if stack := rows.first(Stack, "id = %s AND project_id = %s", identifier, actor.project.id):
+    if stack := Stack.objects.filter(id=identifier, project=actor.project).first():
         stack.project = actor.project
         return StackNode(stack)
     return _nested(actor, physical_id=identifier)
@@ -128,7 +128,7 @@ def _entries(level: StackNode, by_parent: dict[str, dict[str, list[Record]]], de
 
 
 def find_entry(level: StackNode, name: str) -> Entry:
-    """By its name, or else by its physical id."""
+    """Return the stack's resource with this name, or else with this physical id."""
     listed = entries(level)
     found = [entry for entry in listed if entry.name == name]
     found = found or [entry for entry in listed if entry.record and entry.record.physical_id == name]

@@ -14,13 +14,16 @@ from stacks.hot.parse.bundle import decode
 from stacks.hot.parse.files import TEMPLATE_SUFFIXES, UNNAMED
 from stacks.hot.parse.merging import overlay
 from stacks.hot.parse.naming import files_in
-from stacks.models import Role, Stack
+from stacks.models import Operation, Role, Stack
 from stacks.operations.access import Actor
-from stacks.operations.errors import BadRequest
-from stacks.operations.stacks.changes import forward_revision
+from stacks.operations.errors import BadRequest, Conflict
+from stacks.operations.stacks.changes import Options, forward_revision, start_update
+from stacks.operations.stacks.locking import locked, require_not_being_deleted
 from stacks.operations.templates.fetching import fetch
+from stacks.operations.templates.validation import checked
 
 MOST_FETCHED = 100
+MOST_PATCH_TRIES = 3
 WEB = ("http://", "https://")
 
 
@@ -29,7 +32,7 @@ def read_environment(given: str | Values) -> Values:
 
 
 def document_text(content: Any) -> str:
-    """Clients send a file as its text, or as the data that it holds."""
+    """Return a file's text. Clients send either the text or the data that it holds."""
     return content if isinstance(content, str) else json.dumps(content, ensure_ascii=False)
 
 
@@ -55,6 +58,23 @@ def with_fetched_files(source: Source) -> Source:
     return replace(source, files=files)
 
 
+def patch_stack(actor: Actor, stack: Stack, patch: Source, cleared: Collection[str], options: Options) -> Operation:
+    """Update a stack to its own source with `patch` laid over it.
+
+    Validation calls the cloud, so it runs before the lock. If another update got in meanwhile, the patch is laid
+    over that one's source instead, so that neither change is lost.
+    """
+    for _ in range(MOST_PATCH_TRIES):
+        require_not_being_deleted(stack)
+        source = patched(actor, stack, patch, cleared)
+        target = checked(stack, source)
+        with locked(actor, stack) as fresh:
+            if fresh.revision_id == stack.revision_id:
+                return start_update(actor, fresh, source, target, options)
+        stack = fresh
+    raise Conflict(f"Other updates of stack {stack.name} kept overtaking this one. Send it again.")
+
+
 def patched(actor: Actor, stack: Stack, patch: Source, cleared: Collection[str] = ()) -> Source:
     """The stack's source with what `patch` brings laid over it. An empty template keeps the stack's."""
     actor.require(Role.OPERATOR, stack)
@@ -75,7 +95,10 @@ def _flattened(source: Source, parameters: Collection[str]) -> dict[str, Any]:
 
 
 def laid_over(old: dict[str, Any], new: Values) -> dict[str, Any]:
-    """A parameter's new value replaces the old one whole. A section of the wrong kind is left for validation."""
+    """Return the old environment with the new one merged into it.
+
+    A parameter's new value replaces the old one whole. A malformed section is passed on, for validation to report.
+    """
     merged = dict(old)
     for name, section in new.items():
         if isinstance(section, dict) and isinstance(old.get(name), dict):

@@ -27,8 +27,10 @@ def cancel(request: HttpRequest, actor: Actor, stack: Stack) -> HttpResponse:
     if not (stack.busy and stack.operation):
         raise Conflict(f"Stack {stack.name} has nothing to cancel any more.")
 
-    def stop(options: Options) -> None:
-        changes.cancel(actor, stack, rollback=bool(asked(request, "rollback")), options=options)
+    def stop(options: Options) -> HttpResponse:
+        """Stopping cannot wait, and a rollback can destroy things, so the rollback is previewed once all is still."""
+        changes.cancel(actor, stack, rollback=False, options=options)
+        return redirect("roll-back" if asked(request, "rollback") else "stack", stack.id)
 
     title = f"Cancel the {stack.operation.get_kind_display().lower()}"
     what = "No further step is started. Calls that are already on their way to the cloud finish first."

@@ -37,7 +37,7 @@ def ask(
     do: Callable[[Options], object],
     **context: Any,
 ) -> HttpResponse:
-    """`do` may return the response. Otherwise the person is taken to the stack."""
+    """Show a question, or call `do` once it is confirmed. Unless `do` returns a response, the stack's page follows."""
     objection = ""
     if request.method == "POST":
         seen = asked_number(request, "seen")

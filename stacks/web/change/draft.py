@@ -44,10 +44,11 @@ class Draft:
     timeout: str = ""
     auto_rollback: bool = False
     converge: bool = False
+    moves: Mapping[str, str] = field(default_factory=dict)  # new paths by old, chosen on the preview; editing ends them
 
     @classmethod
     def of(cls, source: Source, **fields: Any) -> Self:
-        """Hidden parameters stay out of it. `source` takes them from its base again."""
+        """Return the draft of a source, without its hidden parameters. `source()` takes those from the base again."""
         uses = {INLINE: Use.INLINE} if INLINE not in source.files else {}
         uses |= dict.fromkeys(source.environment_files, Use.ENVIRONMENT) | {source.name: Use.TEMPLATE}
         files = tuple(File(name, text, uses.get(name, Use.FILE)) for name, text in texts_of(source).items())
@@ -69,7 +70,7 @@ class Draft:
         )
 
     def encrypted(self) -> str:
-        """For the preview's page, which must carry hidden parameters without showing them."""
+        """Return the draft encrypted, so that the preview's page can carry hidden parameters without showing them."""
         return base64.b64encode(encrypt({"draft": asdict(self)})).decode()
 
     @classmethod
@@ -81,7 +82,7 @@ class Draft:
             raise BadRequest("That preview can no longer be read. Start from the editor again.") from None
 
     def source(self, base: Source | None) -> Source:
-        """Raises `Invalid`. What was not touched comes from `base` exactly, so that it changes no resource."""
+        """Return the draft's source, or raise `Invalid`. What was not edited is copied from `base`, byte for byte."""
         bare = self.without_parameters(base)
         declared = load_program(bare).template.parameters
         earlier, shown = (base.parameters, _shown_parameters(base)) if base else ({}, {})
@@ -141,5 +142,5 @@ def as_text(value: Any, declared: Parameter) -> str:
 
 
 def _with_plain_lines(text: str) -> str:
-    """A browser sends every line end as CR LF."""
+    """Return the text with LF line ends. A browser sends every line end as CR LF."""
     return text.replace("\r\n", "\n").replace("\r", "\n")

@@ -15,11 +15,11 @@ from stacks.examples import EXAMPLES
 from stacks.hot import Invalid, Problem, Program, Source, validate
 from stacks.models import Role, Stack
 from stacks.operations.access import Actor
-from stacks.operations.errors import BadRequest, Conflict
-from stacks.operations.repairs import Request, make_repair
+from stacks.operations.errors import Absent, BadRequest, Conflict
+from stacks.operations.repairs.moving import possible_moves, preview_with_moves, update_with_moves
 from stacks.operations.stacks.changes import create_stack, update_stack
 from stacks.operations.stacks.drafts import draft_stack
-from stacks.operations.stacks.locking import require_unchanged
+from stacks.operations.stacks.locking import require_not_being_deleted, require_unchanged
 from stacks.operations.stacks.previews import preview_update
 from stacks.plan.preview import Preview
 from stacks.web.change.confirming import STALE, Question, reason_in
@@ -70,12 +70,12 @@ class Editor:
     base_number: int | None = None
 
     def answer(self, draft: Draft) -> HttpResponse:
-        """Whatever goes wrong, the person gets their draft back."""
+        """Answer a post from the editor or the preview. Whatever goes wrong, the person gets their draft back."""
         try:
             return self._do(draft, asked(self.request, "do"))
         except Invalid as invalid:
             return self.edit(draft, invalid.problems)
-        except (BadRequest, Conflict, Failure) as refusal:
+        except (Absent, BadRequest, Conflict, Failure) as refusal:
             return self.edit(draft, [Problem(str(refusal))])
 
     def _do(self, draft: Draft, wish: str) -> HttpResponse:
@@ -110,12 +110,10 @@ class Editor:
 
     def preview(self, draft: Draft, *, confirmed: bool = False) -> HttpResponse:
         source, objection = draft.source(self.base), ""
-        preview = self._rehearse(draft, source)
-        if self.stack and (to := dict(preview.renames).get(old := asked(self.request, "move"))):
-            reason = reason_in(self.request) or "Renamed in the template"
-            make_repair(self.actor, self.stack, Request("move", (old,), to=to), reason)
-            self.stack.refresh_from_db()
-            preview = self._rehearse(draft, source)
+        preview = self._preview_of(draft, source)
+        if (moves := self._chosen_moves(draft, preview)) != draft.moves:
+            draft = replace(draft, moves=moves)
+            preview = self._preview_of(draft, source)
         elif confirmed:
             objection = self._objection(preview)
             if not objection:
@@ -127,14 +125,27 @@ class Editor:
             "plan": Plan.of(preview),
             "objection": objection,
             "encrypted": draft.encrypted(),
+            "moves": list(draft.moves.items()),
+            "renames": list(possible_moves(self.stack, preview).items()) if self.stack else [],
         }
         return self._page("change/preview.html", **context)
 
-    def _rehearse(self, draft: Draft, source: Source) -> Preview:
+    def _preview_of(self, draft: Draft, source: Source) -> Preview:
         options = draft.options()
-        if self.stack:
-            return preview_update(self.actor, self.stack, source, converge=draft.converge)
-        return draft_stack(self.actor, draft.name, source, options)[1]
+        if self.stack is None:
+            return draft_stack(self.actor, draft.name, source, options)[1]
+        require_not_being_deleted(self.stack)
+        if draft.moves:
+            return preview_with_moves(self.actor, self.stack, source, draft.moves, converge=draft.converge)
+        return preview_update(self.actor, self.stack, source, converge=draft.converge)
+
+    def _chosen_moves(self, draft: Draft, preview: Preview) -> dict[str, str]:
+        """Return the draft's moves, after the click on the preview that adds one, adds all, or takes one back."""
+        moves = {path: to for path, to in draft.moves.items() if path != asked(self.request, "unmove")}
+        one, every = asked(self.request, "move"), asked(self.request, "do") == "move-all"
+        if self.stack and (one or every):
+            moves |= {path: to for path, to in possible_moves(self.stack, preview).items() if every or path == one}
+        return moves
 
     def _objection(self, preview: Preview) -> str:
         try:
@@ -149,11 +160,14 @@ class Editor:
         options = replace(draft.options(), reason=reason_in(self.request), confirmed=preview, seen_operation=seen)
         if self.stack is None:
             return create_stack(self.actor, draft.name, source, options)
-        update_stack(self.actor, self.stack, source, options)
+        if draft.moves:
+            update_with_moves(self.actor, self.stack, source, draft.moves, options)
+        else:
+            update_stack(self.actor, self.stack, source, options)
         return self.stack
 
     def _examine(self, draft: Draft) -> tuple[Program | None, list[Problem]]:
-        """What can be told without the cloud, and before every parameter has a value."""
+        """Return the draft's program, and the problems that show without the cloud or every parameter's value."""
         if not any(file.text.strip() for file in draft.files):
             return None, []
         try:

@@ -3,6 +3,8 @@
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 
+from resources.contract import Impact
+from stacks.operations.stacks.previews import adds_to_action, described
 from stacks.plan.decide import Action
 from stacks.plan.preview import PlannedStep, Preview
 from stacks.web.badges import Badge
@@ -21,52 +23,75 @@ BADGES = {
     Action.KEEP: Badge("idle", "equal", "Keep"),
 }
 GRAVITY = {action: rank for rank, action in enumerate(BADGES)}
+EFFECT_BADGES = {
+    Impact.LOSES_DATA: Badge("bad", "database", "Loses data"),
+    Impact.DESTROYS: Badge("bad", "trash-2", "Destroys"),
+    Impact.REACHES: Badge("warn", "link", "Reaches outside"),
+    Impact.INTERRUPTS: Badge("warn", "zap", "Interrupts"),
+}
 MOST_HARMLESS = 200
-MOST_DETAILED = 50  # of the steps that destroy something; the others are all named, in brief
+MOST_DETAILED = 50  # of the harmful steps; the others are all named, in brief
 
 
 @dataclass(frozen=True)
 class Plan:
     preview: Preview
     counts: list[Badge]
-    steps: list[tuple[Badge, PlannedStep]]
+    steps: list[tuple[Badge, PlannedStep, list[tuple[Badge, str]]]]  # each with its effects
     in_brief: list[tuple[Badge, list[str]]]  # paths
     unlisted: int
     kept: list[PlannedStep]
     losses: list[str]
+    interruptions: list[str]
     irreversible: list[str]
 
     @classmethod
     def of(cls, preview: Preview) -> "Plan":
-        things = [step for step in preview.steps if not step.container or step.action is Action.STOP]
-        changes = sorted((step for step in things if step.action is not Action.KEEP), key=_gravity)
-        shown = changes[: sum(step.destroys or step.action is Action.STOP for step in changes) + MOST_HARMLESS]
-        brief = [step for step in shown[MOST_DETAILED:] if step.destroys]
-        detailed = shown[:MOST_DETAILED] + [step for step in shown[MOST_DETAILED:] if not step.destroys]
+        things = [step for step in preview.steps if not step.container or _is_harmful(step)]
+        harmful = sorted(filter(_is_harmful, things), key=_gravity)
+        others = sorted((step for step in things if not _is_harmful(step)), key=_gravity)
+        harmless = [step for step in others if step.action is not Action.KEEP]
         counts = Counter(step.action for step in things)
         return cls(
             preview,
             [badge._replace(word=f"{badge.word} {counts[a]}") for a, badge in BADGES.items() if counts[a]],
-            [(_badge(step), step) for step in detailed],
-            _by_badge(brief),
-            len(changes) - len(shown),
-            [step for step in things if step.action is Action.KEEP],
-            [step.path for step in changes if step.loses_data],
-            [step.path for step in changes if step.irreversible],
+            [(_badge(step), step, _effects(step)) for step in harmful[:MOST_DETAILED] + harmless[:MOST_HARMLESS]],
+            _by_badge(harmful[MOST_DETAILED:]),
+            len(harmless[MOST_HARMLESS:]),
+            [step for step in others if step.action is Action.KEEP],
+            list(dict.fromkeys(step.path for step in harmful if step.loses_data)),
+            list(dict.fromkeys(step.path for step in harmful if step.interrupts)),
+            [step.path for step in harmful if step.irreversible],
         )
+
+
+def _is_harmful(step: PlannedStep) -> bool:
+    return bool(step.effects) or step.destroys or step.loses_data or step.action is Action.STOP
+
+
+def _effects(step: PlannedStep) -> list[tuple[Badge, str]]:
+    """Return a badge and a sentence for each effect that the step's own badge does not already say, gravest first."""
+    told = [effect for effect in step.effects if adds_to_action(effect, step.action)]
+    shown = [(badge, described(e)) for impact, badge in EFFECT_BADGES.items() for e in told if e.impact is impact]
+    if step.loses_data and all(effect.impact is not Impact.LOSES_DATA for effect in told):
+        shown.insert(0, (EFFECT_BADGES[Impact.LOSES_DATA], "what is stored in it goes with it"))
+    return shown
 
 
 def _by_badge(steps: list[PlannedStep]) -> list[tuple[Badge, list[str]]]:
     paths = defaultdict(list)
     for step in steps:
-        paths[_badge(step)].append(step.path + " (loses data)" * step.loses_data + " (no way back)" * step.irreversible)
+        marks = dict.fromkeys([badge.word.lower() for badge, _ in _effects(step)] + ["no way back"] * step.irreversible)
+        paths[_badge(step)].append(step.path + (f" ({', '.join(marks)})" if marks else ""))
     return list(paths.items())
 
 
-def _gravity(step: PlannedStep) -> tuple[bool, int]:
-    return not step.loses_data, GRAVITY[step.action]
+def _gravity(step: PlannedStep) -> tuple[bool, bool, int]:
+    return not step.loses_data, not (step.destroys or step.action is Action.STOP), GRAVITY[step.action]
 
 
 def _badge(step: PlannedStep) -> Badge:
     badge = BADGES[step.action]
+    if step.action is Action.UPDATE and (step.loses_data or step.destroys):
+        badge = badge._replace(tone="bad")
     return badge if step.certain else badge._replace(word=f"May {badge.word.lower()}")

@@ -12,6 +12,7 @@ from stacks.models import OperationKind, Stack
 from stacks.operations.access import Actor
 from stacks.operations.errors import Absent, BadRequest, Conflict
 from stacks.operations.repairs import REPAIRS, Proposal, Request, Stale, make_repair, propose
+from stacks.operations.stacks.actions import find_snapshot
 from stacks.operations.stacks.locking import require_unchanged
 from stacks.web.change.confirming import STALE, Question, reason_in
 from stacks.web.change.plans import Plan
@@ -25,23 +26,25 @@ INPUTS = {"physical_id": "Physical id", "to": "New path", "revision": "Revision"
 def view_of(name: str) -> View:
     @on_stack(REPAIRS[name].role, BOTH)
     def repair(request: HttpRequest, actor: Actor, stack: Stack) -> HttpResponse:
-        wish = _wish(request, name)
-        if request.method != "POST":
-            return _show(request, actor, stack, wish)
-        require_unchanged(stack, asked_number(request, "seen"))
-        # A running operation outdates every preview, and a delete removes all there is whatever was shown.
-        checksum = None if name == "delete" and stack.busy else asked(request, "checksum")
-        try:
-            made = make_repair(actor, stack, wish, reason_in(request), checksum=checksum)
-        except Stale:
-            return _show(request, actor, stack, wish, STALE)
-        except BadRequest as refusal:
-            return _show(request, actor, stack, wish, str(refusal))
-        if made.kind == OperationKind.REPAIR:
-            messages.success(request, f"{made.summary}. Nothing in the cloud was changed.")
-        return redirect("stack", stack.id)
+        return answer(request, actor, stack, _wish(request, name))
 
     return repair
+
+
+def answer(request: HttpRequest, actor: Actor, stack: Stack, wish: Request) -> HttpResponse:
+    """Show what a repair would do, or make it if the request confirms what was shown."""
+    if request.method != "POST":
+        return _show(request, actor, stack, wish)
+    require_unchanged(stack, asked_number(request, "seen"))
+    try:
+        made = make_repair(actor, stack, wish, reason_in(request), checksum=asked(request, "checksum"))
+    except Stale:
+        return _show(request, actor, stack, wish, STALE)
+    except BadRequest as refusal:
+        return _show(request, actor, stack, wish, str(refusal))
+    if made.kind == OperationKind.REPAIR:
+        messages.success(request, f"{made.summary}. Nothing in the cloud was changed.")
+    return redirect("stack", stack.id)
 
 
 def address_of(stack: Stack, wish: Request) -> str:
@@ -78,7 +81,10 @@ def _show(request: HttpRequest, actor: Actor, stack: Stack, wish: Request, objec
         "can_go_on": "go_on" in repair.takes,
         "proposal": proposal,
         "plan": Plan.of(proposal.preview) if proposal and proposal.preview else None,
-        "objection": objection,
+        "objection": proposal.refusal or objection if proposal else objection,
+        "refused": bool(proposal and proposal.refusal),
+        # A running operation soon outdates a preview. A delete takes all there is, so only new data is news.
+        "overtakes_to_delete": stack.busy and wish.name == "delete",
     }
     return page(request, actor, "change/repair.html", **context)
 
@@ -88,7 +94,7 @@ def _removes_all(proposal: Proposal) -> bool:
 
 
 def _words(stack: Stack, wish: Request, proposal: Proposal | None) -> tuple[str, str]:
-    """The page's title and its button."""
+    """Return the page's title and its button's label."""
     label = REPAIRS[wish.name].label
     target = f"revision {proposal.revision.number}" if proposal and proposal.revision else "nothing"
     subject = wish.paths[0] if len(wish.paths) == 1 else f"{len(wish.paths)} resources"
@@ -97,6 +103,8 @@ def _words(stack: Stack, wish: Request, proposal: Proposal | None) -> tuple[str,
             return f"Put things back as {target} has them", "Put things back"
         case "retry" | "roll-back":
             return f"{label} to {target}", label
+        case "restore":
+            return f"Restore {find_snapshot(stack, wish.snapshot).name or 'a snapshot'} of {target}", label
         case "delete":
             return f"Delete {stack.name}", "Delete the stack"
         case "mark-unhealthy" if wish.go_on:

@@ -8,7 +8,7 @@ from django.http import HttpRequest, HttpResponse
 
 from stacks.models import OperationKind, Stack
 from stacks.operations.access import Actor
-from stacks.operations.stacks.signals import waiting_hooks
+from stacks.operations.stacks.waiting import waits_of
 from stacks.web.pages import page, version_of
 
 
@@ -20,12 +20,12 @@ class Progress:
 
 
 def stack_page(request: HttpRequest, actor: Actor, stack: Stack, template: str, **context: Any) -> HttpResponse:
-    """For a template that extends `stack/frame.html`."""
+    """Render a template that extends `stack/frame.html`."""
     frame = {
         "stack": stack,
         "version": version_of(stack),
         "progress": _progress(stack) if stack.busy else None,
-        "hooks": sorted(waiting_hooks(stack).items()),
+        "waits": [wait for wait in waits_of(stack, stack.operation if stack.busy else None) if not wait.routine],
     }
     return page(request, actor, template, **frame | context)
 

@@ -12,6 +12,7 @@ from stacks.models import Event, Operation, OperationKind, Role, Stack
 from stacks.operations.access import Actor
 from stacks.operations.errors import Absent
 from stacks.operations.repairs import can_undo
+from stacks.operations.stacks.waiting import waits_of
 from stacks.web.badges import Badge, event_badge, status_badge
 from stacks.web.guards import on_stack
 from stacks.web.pages import page, paged, version_of
@@ -42,6 +43,7 @@ def operation(request: HttpRequest, actor: Actor, stack: Stack, operation_id: in
     bars = [_bar(events[step["last"]], step["start"], begin, end, over=bool(shown.ended_at)) for step in steps]
     context = {"stack": stack, "operation": shown, "page": steps, "bars": bars, "seconds": end - begin}
     context["causes"] = located_causes(shown, MOST_CAUSES)
+    context["waits"] = waits_of(stack, shown)
     if shown.kind == OperationKind.REPAIR:
         context |= {"edits": audited_edits(shown), "notes": shown.audit.get("notes"), "undoable": can_undo(stack)}
     return page(request, actor, "history/operation.html", version=version_of(stack), **context)

@@ -15,7 +15,7 @@ on_a_stack = [
     path("watch", settings.watch, name="watch"),
     path("protect", settings.protect, name="protect"),
     path("unprotect", settings.unprotect, name="unprotect"),
-    *(path(f"repair/{name}", repairing.view_of(name), name=name) for name in REPAIRS),
+    *(path(f"repair/{name}", repairing.view_of(name), name=name) for name in REPAIRS if name != "restore"),
 ]
 urlpatterns = [
     path("projects/<project_id>/stacks/new", editing.create, name="create"),

@@ -1,6 +1,6 @@
 """Types whose work is to hold other resources. They return their members as data, and are pure."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
@@ -84,6 +84,13 @@ class ContainerType(Declaration):
     def sample(self, values: Values) -> Mapping[str, Member]:
         """For validation: one member per distinct definition, even at size 0. Values may be `Unknown`."""
         raise NotImplementedError
+
+    def samples(self, group: Group) -> Iterator[Mapping[str, Member]]:
+        """Yield, for validation, the members that will exist under their own names, in parts shaped like `sample`.
+
+        A type needs this only if its members' names matter, as where an index goes into their properties.
+        """
+        yield self.sample(group.values)
 
     def attribute(self, values: Values, state: Values, members: Members, path: Sequence[Any]) -> Any:
         """`get_attr: [this, *path]`. Raises `Failure` if there is no such attribute."""

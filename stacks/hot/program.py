@@ -1,6 +1,7 @@
 """`Program`: a template with its files and environments, loaded and ready to evaluate."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Self
 
 from resources.contract import Declaration
@@ -12,7 +13,7 @@ from stacks.hot.evaluate.scope import Position, Scope
 from stacks.hot.limits import DEFAULT_LIMITS, Limits
 from stacks.hot.parse.files import Source
 from stacks.hot.problems import Problem
-from stacks.hot.validate.walk import Walk
+from stacks.hot.validate.walk import StoredGroups, Walk
 
 _ANY_STACK = Identity(UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN)
 _ANY_FACADE = dict.fromkeys(("metadata", "update_policy", "deletion_policy"), UNKNOWN)
@@ -47,8 +48,9 @@ class Program(Library):
         scope.parameter_problems = binding.problems
         return scope
 
-    def walk(self, identity: Identity, *, require_parameters: bool) -> Walk:
-        return Walk(lambda: self.unchecked_root(identity, require_parameters=require_parameters), self.limits, identity)
+    def walk(self, identity: Identity, *, require_parameters: bool, groups: StoredGroups | None = None) -> Walk:
+        root = partial(self.unchecked_root, identity, require_parameters=require_parameters)
+        return Walk(root, self.limits, identity, groups)
 
     def secrets(self) -> set[str]:
         """Returns the values and defaults of hidden parameters at every level, as far as they are known up front."""

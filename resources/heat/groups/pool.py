@@ -29,7 +29,9 @@ class Pool:
         pace = self.pace or self.usual_pace if stale else self.pace
         # Rather than make spares and throw them away, keep the new members and let the oldest stand in.
         extra = pace.spares(self.size) if pace and stale else 0
-        kept = self._kept(group, list(given), set(stale), self.size - extra)
+        ranked = _ranked(group, list(given), set(stale))
+        discarded = _discarded(group, ranked, self.size + extra)
+        kept = self._kept([name for name in ranked if name not in discarded], set(stale), self.size - extra)
         serial = group.state.get("serial", 0)
         new = sorted(_name(group, serial + n) for n in range(self.size - len(kept)))
         spares = [name for name in reversed(stale) if name not in kept and not group.existing[name].failed][:extra]
@@ -38,19 +40,36 @@ class Pool:
         given = {name: was for name, was in given.items() if name in kept or name in group.existing}
         given |= dict.fromkeys((*new, *batch.members), digest)
         members = [list(pair) for pair in given.items()]
-        return replace(batch, state={**batch.state, "members": members, "serial": serial + len(new)})
+        state = {**batch.state, "members": members, "serial": serial + len(new)}
+        if still_there := sorted(discarded.intersection(given)):
+            state["discarded"] = still_there
+        return replace(batch, state=state, held=batch.held - discarded)
 
-    def _kept(self, group: Group, names: list[str], stale: set[str], most_stale: int) -> set[str]:
-        """Members with an earlier definition are the first to go, then failed ones, then the oldest."""
-        age = {name: n for n, name in enumerate(reversed(names))}
-
-        def need(name: str) -> tuple[int, ...]:
-            found = group.existing.get(name)
-            return name in stale, found is not None and found.failed, found is None, age[name]
-
-        ranked = sorted(names, key=need)
+    def _kept(self, ranked: list[str], stale: set[str], most_stale: int) -> set[str]:
         surplus = set([name for name in ranked if name in stale][most_stale:])
         return set([name for name in ranked if name not in surplus][: self.size])
+
+
+def _discarded(group: Group, ranked: list[str], room: int) -> set[str]:
+    """Return the failed members that there is no room for. They go before any sound one, whatever its definition.
+
+    The choice is stored: once its delete has begun, a member looks like one that is still to be made.
+    """
+    earlier = set(group.state.get("discarded", ())).intersection(ranked)
+    failed = [name for name in reversed(ranked) if name in group.existing and group.existing[name].failed]
+    excess = len(earlier.union(group.existing)) - room
+    return set([*sorted(earlier), *(name for name in failed if name not in earlier)][: max(excess, 0)])
+
+
+def _ranked(group: Group, names: list[str], stale: set[str]) -> list[str]:
+    """Return the members with the most wanted first: the current definition, then sound ones, then the newest."""
+    age = {name: n for n, name in enumerate(reversed(names))}
+
+    def rank(name: str) -> tuple[int, ...]:
+        found = group.existing.get(name)
+        return name in stale, found is not None and found.failed, found is None, age[name]
+
+    return sorted(names, key=rank)
 
 
 def _name(group: Group, serial: int) -> str:

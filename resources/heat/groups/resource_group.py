@@ -1,5 +1,4 @@
-import itertools
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -7,6 +6,7 @@ from resources.contract import Expansion, Group, Member, Members, Undecided
 from resources.heat.groups.attributes import BY_NAME, REFS, REFS_MAP, GroupType, group_attribute
 from resources.heat.groups.batches import BATCH, MOST_MEMBERS, ROLLING, Pace, Roll
 from resources.heat.groups.definitions import DEFINITION, member_of
+from resources.heat.groups.removals import Removals
 from resources.schema import Attribute, Integer, ListOf, Map, Text
 from resources.values import UNKNOWN, Unknown, Values, derived, dig, has_unknown, map_leaves
 
@@ -48,20 +48,32 @@ class ResourceGroup(GroupType):
 
     def expand(self, group: Group) -> Expansion:
         values, count = group.values, group.values["count"]
-        if has_unknown([count, values["removal_policies"], values["removal_policies_mode"]]):
+        if isinstance(count, Unknown) or _list_is_unknown(values):
             raise Undecided
-        removed = _removed(group)
+        removals = Removals(group)
         pace = Pace.of(group.policy.get("batch_create" if group.old is None else "rolling_update"))
         changed = group.old is None or any(group.old.get(key) != values[key] for key in ("resource_def", "index_var"))
-        names = _names(count + (pace.spares(count) if pace and changed else 0), removed)
+        names = removals.names(count + (pace.spares(count) if pace and changed else 0))
+        surplus = group.existing.keys() - set(names[:count])
+        # Members that were made only to stand in during a rolling update go whatever the removal list says.
+        spares = surplus.intersection(group.state.get("spares", ())) | (set(names[count:]) - surplus)
+        removals.refuse_to_guess(surplus - spares)
+        state = {**removals.state(), **({"spares": sorted(spares)} if spares else {})}
         roll = Roll(names[:count], partial(_member, values), pace, names[count:], changed)
-        return roll.expansion(group, [values["resource_def"], values["index_var"]], {"removed": removed})
+        return roll.expansion(group, [values["resource_def"], values["index_var"]], state)
 
     def sample(self, values: Values) -> Mapping[str, Member]:
-        try:
-            return {"0": _member(values, "0")}
-        except Undecided:
-            return {}
+        return _sample(values, "0")
+
+    def samples(self, group: Group) -> Iterator[Mapping[str, Member]]:
+        values, count = group.values, group.values["count"]
+        removals = None if _list_is_unknown(values) else Removals(group)
+        # Where no members are known, an id in the list may stand for any index.
+        if removals is None or not (group.existing or all(entry.name for entry in removals.entries.values())):
+            yield _sample(values, UNKNOWN)
+            return
+        for name in removals.names(1 if isinstance(count, Unknown) else max(count, 1)):
+            yield _sample(values, name)
 
     def look_up(self, state: Values, members: Members, path: Sequence[Any]) -> Any:
         if path[0] == "removed_rsrc_list":
@@ -69,27 +81,15 @@ class ResourceGroup(GroupType):
         return group_attribute(members, path)
 
 
-def _names(count: int, removed: Collection[str]) -> list[str]:
-    return list(itertools.islice((name for name in map(str, itertools.count()) if name not in removed), count))
+def _list_is_unknown(values: Values) -> bool:
+    return has_unknown([values["removal_policies"], values["removal_policies_mode"]])
 
 
-def _removed(group: Group) -> dict[str, Any]:
-    """Each removed name with the entry that removed it: an id no longer tells the name once the member is gone."""
-    entries = [entry for policy in group.values["removal_policies"] for entry in policy["resource_list"]]
-    listed = {str(entry) for entry in entries}
-    forgets = group.values["removal_policies_mode"] == "update"
-    earlier: Values = group.state.get("removed", {})
-    removed = {name: by for name, by in earlier.items() if not forgets or name in listed or str(by) in listed}
-    if not entries:
-        return removed
-    names = {str(member.reference): name for name, member in group.existing.items()}
-    for entry in entries:
-        text = str(entry)
-        if text in group.existing or (group.old is None and text.isdecimal() and text not in names):
-            removed[text] = text
-        elif text in names:
-            removed[names[text]] = entry
-    return removed
+def _sample(values: Values, name: str) -> Mapping[str, Member]:
+    try:
+        return {"0" if isinstance(name, Unknown) else name: _member(values, name)}
+    except Undecided:
+        return {}
 
 
 def _member(values: Values, name: str) -> Member:
@@ -98,7 +98,7 @@ def _member(values: Values, name: str) -> Member:
     def indexed(leaf: Any) -> Any:
         if not isinstance(leaf, str) or isinstance(leaf, Unknown):
             return leaf
-        if isinstance(variable, Unknown):
+        if isinstance(variable, Unknown) or (isinstance(name, Unknown) and variable in leaf):
             return UNKNOWN
         return derived(leaf.replace(variable, name), leaf) if variable in leaf else leaf
 

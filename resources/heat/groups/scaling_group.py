@@ -1,4 +1,4 @@
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -52,6 +52,11 @@ class AutoScalingGroup(GroupType):
             return {"0": member_of(values["resource"])}
         except Undecided:
             return {}
+
+    def samples(self, group: Group) -> Iterator[Mapping[str, Member]]:
+        """The members are alike, but groups inside them may each have had removals of their own."""
+        for member in self.sample(group.values).values():
+            yield from ({name: member} for name in group.existing or ["0"])
 
     def adjust(self, group: Group, request: Values) -> Values:
         return CAPACITY.adjusted(group, request)

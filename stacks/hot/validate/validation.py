@@ -6,7 +6,7 @@ from stacks.hot.evaluate.definitions import Identity
 from stacks.hot.problems import Problem
 from stacks.hot.program import Program
 from stacks.hot.validate.lookups import Lookup
-from stacks.hot.validate.walk import Walk
+from stacks.hot.validate.walk import StoredGroups, Walk
 
 
 @dataclass(frozen=True)
@@ -19,20 +19,26 @@ class Report:
 
 
 def validate(
-    program: Program, identity: Identity, *, require_parameters: bool = True, judge_values: bool = False
+    program: Program,
+    identity: Identity,
+    *,
+    require_parameters: bool = True,
+    judge_values: bool = False,
+    groups: StoredGroups | None = None,
 ) -> Report:
     """Validates the whole tree, and returns its errors, its warnings and the names to look up in the cloud.
 
     Without `require_parameters` the values are still to be chosen, as in Heat's POST /validate. A missing one is then
     UNKNOWN, and an error that other values could cure is only a warning. So is an error in what one nested template
     gives to another, which Heat does not look at. `judge_values` keeps both as errors.
+    `groups` are those of the stack that is to be updated, whose earlier removals decide which members will exist.
     """
-    walk = program.walk(identity, require_parameters=require_parameters)
+    walk = program.walk(identity, require_parameters=require_parameters, groups=groups or {})
     files = {file: n for n, file in enumerate(dict.fromkeys(problem.file for problem in walk.findings.problems))}
     problems = sorted(walk.findings.problems, key=lambda problem: (files[problem.file], problem.line))
     excused: set[Problem] = set()
     if problems and not (require_parameters or judge_values):
-        excused = _curable(program, identity, walk) | walk.findings.handed_down
+        excused = _curable(program, identity, walk, groups or {}) | walk.findings.handed_down
     warnings = [replace(problem, warning=True) for problem in problems if problem in excused]
     return Report(
         [problem for problem in problems if problem not in excused],
@@ -43,12 +49,12 @@ def validate(
     )
 
 
-def _curable(program: Program, identity: Identity, walk: Walk) -> set[Problem]:
+def _curable(program: Program, identity: Identity, walk: Walk, groups: StoredGroups) -> set[Problem]:
     """Returns the errors that go away when the root's parameters are unknown and its conditions stay as decided."""
     if walk.root is None:
         return set()
     root = walk.root.scope
     root.forget_parameters()
-    again = Walk(lambda: root, program.limits, identity)
+    again = Walk(lambda: root, program.limits, identity, groups)
     places = {(problem.file, problem.path) for problem in again.findings.problems}
     return {problem for problem in walk.findings.problems if again.root and (problem.file, problem.path) not in places}

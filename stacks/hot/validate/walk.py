@@ -1,11 +1,11 @@
 """Validates the whole tree of templates and groups, with every resource's id and attributes unknown."""
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 
-from resources.contract import ContainerType, Declaration, Failure, Group, ResourceType, Undecided
+from resources.contract import ContainerType, Declaration, Failure, Group, Member, ResourceType, Undecided
 from resources.schema import Where
 from resources.values import UNKNOWN, Unknown, Values, has_unknown, secrets_in
 from stacks.hot.evaluate import properties
@@ -18,6 +18,14 @@ from stacks.hot.parse.template import Template
 from stacks.hot.problems import Exceeded, Misfit, Mistake
 from stacks.hot.validate import lookups, siblings
 from stacks.hot.validate.findings import TreeFindings
+
+Path = tuple[str, ...]  # the names on the way from the root to a resource
+StoredGroups = Mapping[Path, Group]  # what a stack knows of its groups, without their values
+Sample = Mapping[str, Member]
+
+# How much a walk spends on groups' members after the first of each. Applying checks the rest.
+FURTHER_RESOURCES = 2000
+FURTHER_SIZE = 16 * 2**20
 
 
 class Made(Enum):
@@ -40,19 +48,25 @@ class Visit:
 
 
 class Walk:
-    def __init__(self, root: Callable[[], Scope], limits: Limits, identity: Identity) -> None:
+    def __init__(
+        self, root: Callable[[], Scope], limits: Limits, identity: Identity, groups: StoredGroups | None = None
+    ) -> None:
+        """Without `groups`, which is empty for a new stack, only the first member of each group is visited."""
         self.findings = TreeFindings(limits)
         self.root: Visit | None = None  # None if a limit cut the walk short
         self._limits = limits
         self._nested_identity = replace(identity, stack_name=UNKNOWN, stack_id=UNKNOWN)
         self._visits: dict[object, Visit] = {}
         self._checked: set[tuple[Template, Made]] = set()
+        self._groups = groups or {}
+        self._above_groups = {path[:length] for path in self._groups for length in range(len(path) + 1)}
+        self._resources_left, self._size_left = (0, 0) if groups is None else (FURTHER_RESOURCES, FURTHER_SIZE)
         try:
-            self.root = self._visit(root(), Made.SURELY)
+            self.root = self._visit(root(), Made.SURELY, ())
         except Exceeded as error:
             self.findings.problems |= dict.fromkeys(problem for problem in error.problems if not problem.warning)
 
-    def _visit(self, scope: Scope, made: Made) -> Visit:
+    def _visit(self, scope: Scope, made: Made, path: Path) -> Visit:
         self.findings.note(scope.parameter_problems + scope.problems, excused=made is Made.NEVER)
         if len(scope.place.above) > 1:
             self.findings.handed_down.update(scope.parameter_problems)
@@ -62,7 +76,8 @@ class Walk:
             self._check_declarations(scope, scope.template, made)
         for name, definition in scope.definitions.items():
             frame = Frame(scope.setting, reader)
-            if visit := self._check_resource(scope, definition, frame, made.unless(name in scope.undecided)):
+            exists = made.unless(name in scope.undecided)
+            if visit := self._check_resource(scope, definition, frame, exists, (*path, name)):
                 inside[name] = visit
             self.findings.resources += 1
             self._close(frame, definition.resource.where, made)
@@ -103,11 +118,13 @@ class Walk:
                 frame.report((words["parameters"], name), mistake)
         self._close(frame, (), made)
 
-    def _check_resource(self, scope: Scope, definition: Definition, frame: Frame, made: Made) -> Visit | None:
+    def _check_resource(
+        self, scope: Scope, definition: Definition, frame: Frame, made: Made, path: Path
+    ) -> Visit | None:
         evaluated, implementation = properties.evaluate(definition, scope.dialect, frame), definition.implementation
         if isinstance(implementation, Template):
             self.findings.note(frame.problems, excused=made is Made.NEVER)
-            return self._check_nested(scope, definition, evaluated, made)
+            return self._check_nested(scope, definition, evaluated, made, path)
         if isinstance(implementation, ResourceType) and made is not Made.NEVER:
             self.findings.types.add(implementation)
         if frame.problems:
@@ -118,7 +135,7 @@ class Walk:
         if not isinstance(implementation, ContainerType) or definition.external_id is not None:
             return None
         try:
-            return self._check_group(scope, definition, implementation, evaluated, made)
+            return self._check_group(scope, definition, implementation, evaluated, made, path)
         except Exceeded:
             raise
         except Failure as error:
@@ -138,37 +155,74 @@ class Walk:
             where = (*definition.resource.where, scope.dialect.words["properties"], name)
             self.findings.look_up(wanted, text, definition.document, where)
 
-    def _check_nested(self, scope: Scope, definition: Definition, evaluated: Evaluated, made: Made) -> Visit:
+    def _check_nested(
+        self, scope: Scope, definition: Definition, evaluated: Evaluated, made: Made, path: Path
+    ) -> Visit:
         """Validates a nested template. The result is reused wherever the same template gets the same values."""
         given = json.dumps([evaluated.written, evaluated.metadata, evaluated.update_policy])
         self.findings.computed += len(given)
-        key = (definition.implementation, scope.place.registry, definition.entry, len(scope.place.above), given, made)
+        where = path if path in self._above_groups else len(scope.place.above)
+        key = (definition.implementation, scope.place.registry, definition.entry, where, given, made)
         if not definition.entries.parts and (visit := self._visits.get(key)):
             self.findings.resources += visit.resources
             return visit
         nested = scope.unchecked_nested(definition, evaluated, self._nested_identity)
         known = {name: value for name, value in evaluated.written.items() if not has_unknown(value)}
-        visit = replace(self._visit(nested, made), given=known)
+        visit = replace(self._visit(nested, made, path), given=known)
         if not (nested.parameter_problems or definition.entries.parts):
             self._visits[key] = visit
         return visit
 
     def _check_group(
-        self, scope: Scope, definition: Definition, container: ContainerType, evaluated: Evaluated, made: Made
+        self,
+        scope: Scope,
+        definition: Definition,
+        container: ContainerType,
+        evaluated: Evaluated,
+        made: Made,
+        path: Path,
     ) -> Visit | None:
+        """Visit the members that will exist. The first stands for all of them in the limits and in the result."""
         values = properties.with_defaults(container.properties, evaluated.written)
-        sample = {
-            n: member for n, member in container.sample(values).items() if not isinstance(member.type_name, Unknown)
-        }
+        samples = map(_typed, container.samples(replace(self._groups.get(path, Group({})), values=values)))
+        sample: Sample = next(samples, {})
         size = _size(container, values)
         if not size and made is Made.NEVER:
             return None  # a template may include itself through a group that ends up empty
         members = scope.unchecked_group(definition, sample, size or 1)
-        visit = self._visit(members, Made.NEVER if size == 0 else made.unless(size is None))
+        problems = len(self.findings.problems)
+        visit = self._visit(members, Made.NEVER if size == 0 else made.unless(size is None), path)
+        if size and made is not Made.NEVER:
+            for other in self._unlike(sample, samples, path):
+                if len(self.findings.problems) > problems:
+                    break  # the other members would most likely repeat the problem
+                self._visit_further(scope.unchecked_group(definition, other, size), path)
         copies = 1 if size is None else size // max(len(sample), 1)
         self.findings.resources += visit.resources * (copies - 1) if sample else copies
         self.findings.computed += copies * weigh([member.properties for member in sample.values()], self._limits)
         return visit
+
+    def _unlike(self, first: Sample, others: Iterator[Sample], path: Path) -> Iterator[Sample]:
+        """Yield the samples whose visit could find something new, for as long as the allowance lasts."""
+        while self._resources_left > 0 and self._size_left > 0 and (other := next(others, None)):
+            self._resources_left -= 1
+            self._size_left -= weigh([member.properties for member in other.values()], self._limits)
+            holds_groups = any((*path, name) in self._above_groups for name in (*first, *other))
+            if holds_groups or list(other.values()) != list(first.values()):
+                yield other
+
+    def _visit_further(self, members: Scope, path: Path) -> None:
+        """Note only the problems of a further member: the first has been counted, and warned of, in its place."""
+        findings = self.findings
+        resources, computed, warnings = findings.resources, findings.computed, dict(findings.warnings)
+        self._visit(members, Made.PERHAPS, path)
+        self._resources_left -= findings.resources - resources - 1
+        self._size_left -= findings.computed - computed
+        findings.resources, findings.computed, findings.warnings = resources, computed, warnings
+
+
+def _typed(sample: Sample) -> Sample:
+    return {name: member for name, member in sample.items() if not isinstance(member.type_name, Unknown)}
 
 
 def _size(container: ContainerType, values: Values) -> int | None:

@@ -11,7 +11,7 @@ from stacks.engine.evaluate.programs import load_program
 from stacks.engine.runtime.clouds import cloud_for
 from stacks.hot import Identity, Invalid, Problem, Program, Source, validate
 from stacks.hot.evaluate.readers import Unknowns
-from stacks.hot.validate.walk import Visit
+from stacks.hot.validate.walk import StoredGroups, Visit
 from stacks.models import Project
 
 
@@ -35,8 +35,8 @@ def inherited(program: Program, template: str, parameters: Values) -> Source:
     return next((replace(source, name=name) for name, text in files.items() if text == template), source)
 
 
-def remote_problems(project: Project, program: Program, identity: Identity) -> Iterator[Problem]:
-    if root := program.walk(identity, require_parameters=False).root:
+def remote_problems(project: Project, program: Program, identity: Identity, groups: StoredGroups) -> Iterator[Problem]:
+    if root := program.walk(identity, require_parameters=False, groups=groups).root:
         yield from _below(project, program, identity, root, set())
 
 

@@ -13,6 +13,7 @@ from stacks.hot import Invalid, Lookup, Problem, Program, Report, Source, valida
 from stacks.models import Role, Stack
 from stacks.operations.access import Actor
 from stacks.operations.clouds.regions import remote_problems
+from stacks.operations.templates.groups import stored_groups
 
 
 def validate_source(actor: Actor, source: Source) -> Program:
@@ -27,10 +28,11 @@ def validate_source(actor: Actor, source: Source) -> Program:
 def checked(stack: Stack, source: Source) -> Target:
     """Checks a source for this stack, also against the cloud. Raises `Invalid` with every problem."""
     program = load_program(source)
-    report = validate(program, identity_of(stack))
+    groups = stored_groups(stack)
+    report = validate(program, identity_of(stack), groups=groups)
     _raise_errors([*report.problems, *_cloud_problems(stack, report)])
     if RemoteStack.kind in report.kinds_made:
-        _raise_errors(list(remote_problems(stack.project, program, identity_of(stack))))
+        _raise_errors(list(remote_problems(stack.project, program, identity_of(stack), groups)))
     target = Target(program, program.root(identity_of(stack)))
     if stack.good_id:
         target.scope.check_immutable(stack.parameters)

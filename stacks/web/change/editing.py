@@ -21,6 +21,7 @@ from stacks.operations.stacks.changes import create_stack, update_stack
 from stacks.operations.stacks.drafts import draft_stack
 from stacks.operations.stacks.locking import require_not_being_deleted, require_unchanged
 from stacks.operations.stacks.previews import preview_update
+from stacks.operations.templates.groups import stored_groups
 from stacks.plan.preview import Preview
 from stacks.web.change.confirming import STALE, Question, reason_in
 from stacks.web.change.draft import Draft, File
@@ -172,9 +173,13 @@ class Editor:
             return None, []
         try:
             program = load_program(draft.without_parameters(self.base))
-            identity = identity_of(self.stack or Stack(project=self.actor.project, name="stack"))
+            stack = self.stack or Stack(project=self.actor.project, name="stack")
             report = validate(
-                load_program(draft.source(self.base)), identity, require_parameters=False, judge_values=True
+                load_program(draft.source(self.base)),
+                identity_of(stack),
+                require_parameters=False,
+                judge_values=True,
+                groups=stored_groups(stack),
             )
         except Invalid as invalid:
             return None, invalid.problems

@@ -112,6 +112,7 @@ class Container:
         self.kind = declaration_of(type_name)
         self.group = Group({}, token="group-id", related=related or {})
         self.members, self.failed, self.names, self.batches = {}, set(), [], []
+        self.ids = {}  # further ids of each member's things
 
     def apply(self, policy=None, stop_after=None, **properties):
         values, policy = filled(self.kind.properties, properties), filled(self.kind.update_policy, policy or {})
@@ -149,7 +150,10 @@ class Container:
             built = built.union(batch.members)
 
     def _expand(self, built):
-        existing = {name: Existing(self.reference(name), name in self.failed) for name in self.members}
+        existing = {
+            name: Existing(self.reference(name), name in self.failed, frozenset(self.ids.get(name, ())))
+            for name in self.members
+        }
         group = replace(self.group, existing=existing, built=built)
         batch = self.kind.expand(group)
         self.group = replace(group, state=json.loads(json.dumps(batch.state, sort_keys=True)))

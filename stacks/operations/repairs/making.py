@@ -143,7 +143,7 @@ def _amendment(actor: Actor, stack: Stack, ledger: Ledger, request: Request, rea
         case "skip":
             return skip(stack, ledger, request.paths)
         case "relink":
-            return relink(stack, ledger, request.paths[0], request.physical_id.strip())
+            return relink(stack, ledger, request.paths[0], request.physical_id, go_on=request.go_on)
         case "move":
             return move(stack, ledger, request.paths[0], request.to.strip())
         case "force-revert":

@@ -1,6 +1,5 @@
 """Move: gives a record, and all below it, another path. It is a repair of its own, or part of an update."""
 
-import time
 from collections.abc import Mapping
 
 from stacks.engine.lifecycle.amend import Amendment, amend, records_after
@@ -9,14 +8,14 @@ from stacks.hot import Source
 from stacks.models import Operation, Role, Stack
 from stacks.operations.access import Actor
 from stacks.operations.errors import Absent, BadRequest, Conflict
-from stacks.operations.repairs.new_records import id_for_new_record
+from stacks.operations.repairs.new_records import missing_containers
 from stacks.operations.stacks.changes import Options, start_update
 from stacks.operations.stacks.locking import locked, require_same_version
 from stacks.operations.stacks.previews import preview_update
 from stacks.operations.templates.validation import checked
-from stacks.plan.paths import ancestors, name_of, within
+from stacks.plan.paths import ancestors, within
 from stacks.plan.preview import Preview
-from stacks.plan.record import TEMPLATE, Record, State, Status
+from stacks.plan.record import Record
 
 
 def move(stack: Stack, ledger: Ledger, path: str, to: str) -> Amendment:
@@ -55,7 +54,7 @@ def _amendment(stack: Stack, ledger: Ledger, moves: Mapping[str, str], notes: tu
     for path, to in moves.items():
         _require_movable(after, path, to)
         moved = [record.moved(_new_path(record.path, path, to), last) for record in after if within(record.path, path)]
-        put |= {record.id: after.put(record) for record in (*_containers(stack, after, to), *moved)}
+        put |= {record.id: after.put(record) for record in (*missing_containers(stack, after, to), *moved)}
         protected = [_new_path(old, path, to) for old in protected]
     return Amendment("move", put=list(put.values()), stack={"protected": protected}, notes=notes, unsettles=True)
 
@@ -87,18 +86,3 @@ def possible_moves(stack: Stack, preview: Preview) -> dict[str, str]:
         for path, to in renames.items()
         if to not in taken and not within(to, path) and things.isdisjoint(ancestors(to))
     }
-
-
-def _containers(stack: Stack, ledger: Ledger, to: str) -> list[Record]:
-    """Return placeholder records for the missing containers around a path. The next update defines them."""
-    made = []
-    for path in ancestors(to):
-        if records := ledger.at(path):
-            if not any(record.container for record in records):
-                raise BadRequest(f"{path} is neither a nested stack nor a group, so nothing can be in it.")
-            continue
-        record_id, now = id_for_new_record(stack, path), time.time()
-        container = Record(record_id, path, TEMPLATE, "OS::Heat::Stack", State.CURRENT, record_id, container=True)
-        name = f"{stack.name}-{name_of(path)}-{record_id[-12:]}"
-        made.append(container.but(name=name, made=True, status=Status.COMPLETE, created=now, updated=now))
-    return made

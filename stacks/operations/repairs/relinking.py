@@ -1,5 +1,6 @@
 """Relink: points a record at another thing. What it pointed at is never deleted."""
 
+import re
 import time
 
 from resources.contract import Failure, Health
@@ -11,42 +12,69 @@ from stacks.engine.state.declarations import lives_outside
 from stacks.engine.state.ledger import Ledger
 from stacks.models import Stack
 from stacks.operations.errors import Absent, BadRequest, Conflict
+from stacks.operations.repairs.new_records import id_for_new_record, missing_containers
 from stacks.operations.stacks.changes import forward_revision
 from stacks.operations.stacks.ownership import require_unowned
-from stacks.plan.paths import parent_of
 from stacks.plan.record import Doubt, Record, State, Status, shown_record
 
+UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 
-def relink(stack: Stack, ledger: Ledger, path: str, physical_id: str) -> Amendment:
+
+def relink(stack: Stack, ledger: Ledger, path: str, given_id: str, *, go_on: bool = False) -> Amendment:
+    """Return the amendment that makes the stack own a thing at a path, which may have no record or an external one."""
+    physical_id = _as_the_cloud_writes(given_id)
     old = ledger.current(path) or (shown_record(ledger.at(path)) if ledger.at(path) else None)
     base = old or _as_it_would_be_made(stack, ledger, path)
-    if not lives_outside(base):
-        raise BadRequest(f"{path} is not something in the cloud that the stack owns, so it cannot be relinked.")
+    if not lives_outside(base.but(external=False)):
+        raise BadRequest(f"{path} is not a thing in the cloud, so it cannot be relinked.")
+    if base.external and go_on:
+        raise BadRequest(f"{path} has an external_id. Relink only the record, then update without the external_id.")
     require_unowned(stack.project, physical_id, base.implementation)
     linked = _look(stack, _pointed_at(base, physical_id, stack.project.tenant))
     if linked.health is Health.MISSING:
         raise BadRequest(f"The cloud has no {base.type_name} with the id {physical_id}.")
     notes = [linked.problem] if linked.problem else []
-    left = [old] if old and old.physical_id and _may_exist(stack, old) else []
+    if base.external:
+        notes.append(f"The stack owns {physical_id} from now on. Take its external_id out with the next update.")
+    left = [old] if old and _becomes_a_leftover(stack, old, physical_id) else []
     notes += [f"{record.physical_id} is left as it is, and listed as a leftover." for record in left]
-    return Amendment("relink", put=[linked], leave=left, notes=notes, unsettles=True)
+    put = [*missing_containers(stack, ledger, path), linked]
+    return Amendment("relink", put=put, leave=left, notes=notes, unsettles=True)
+
+
+def _as_the_cloud_writes(given_id: str) -> str:
+    """Return a UUID in lower case. A cloud on MySQL answers to either case, and the search for an owner does not."""
+    given_id = given_id.strip()
+    return given_id.lower() if UUID.fullmatch(given_id) else given_id
 
 
 def _pointed_at(record: Record, physical_id: str, tenant: str) -> Record:
-    """The values stay as wanted, so that what differs is drift: that is put back in place, and replaces nothing."""
+    """Return the record for another thing. It keeps its values, so what differs is drift and replaces nothing."""
     same_thing = {"attributes": {}, "data": {}, "attempted": {}, "released": (), "progress": {}, "marked": ""}
     done = {"action": "UPDATE", "status": Status.COMPLETE, "reason": "Relinked.", "updated": time.time()}
     here = {"physical_id": physical_id, "tenant": tenant, "state": State.CURRENT, "made": True, "doubt": Doubt.NONE}
-    return record.but(**same_thing, **done, **here)
+    return record.but(**same_thing, **done, **here, external=False, handed_over=False)
 
 
 def _as_it_would_be_made(stack: Stack, ledger: Ledger, path: str) -> Record:
+    """Return the record that going forward would make at a path that has none."""
     planned = dry_run(stack, target_of(stack, forward_revision(stack))).ledger.current(path)
-    if planned is None or (parent_of(path) and not ledger.at(parent_of(path))):
-        raise Absent(f"There is no resource at {path}.")
+    if planned is None:
+        raise Absent(f"There is no resource at {path}, or an update would stop before it.")
     if has_unknown(dict(planned.values)):
         raise Conflict(f"{path} depends on something that has not been made yet. Make or relink that first.")
-    return planned.but(operation=0, needs=tuple(need for need in planned.needs if ledger.get(need)))
+    needs = tuple(need for need in planned.needs if ledger.get(need))
+    return planned.but(id=id_for_new_record(stack, path), operation=0, needs=needs)
+
+
+def _becomes_a_leftover(stack: Stack, old: Record, new_id: str) -> bool:
+    """True if the stack made the thing that the record pointed at, and that may still exist."""
+    if old.physical_id in ("", new_id) or (old.external and not old.handed_over):
+        return False
+    try:
+        return refreshed(stack, old).health is not Health.MISSING
+    except Failure:
+        return True
 
 
 def _look(stack: Stack, record: Record) -> Record:
@@ -54,10 +82,3 @@ def _look(stack: Stack, record: Record) -> Record:
         return refreshed(stack, record)
     except Failure as error:
         raise Conflict(f"{record.physical_id} could not be looked at: {error}") from None
-
-
-def _may_exist(stack: Stack, record: Record) -> bool:
-    try:
-        return refreshed(stack, record).health is not Health.MISSING
-    except Failure:
-        return True

@@ -35,7 +35,8 @@ def resource(request: HttpRequest, actor: Actor, stack: Stack) -> HttpResponse:
     siblings = stack.stored_records.all().filter(parent=parent_of(path)).records()
     records = [record for record in siblings if record.path == path]
     events = list(stack.events.filter(path=path).order_by("-id")[:15]) if path else []
-    if not (records or events or path in Tree(stack).types):
+    wanted = not records and path in Tree(stack).types  # the template has it, and nothing has been made for it
+    if not (records or events or wanted):
         raise Absent(f"Stack {stack.name} has no resource at {path}.")
     context = {
         "stack": stack,
@@ -43,6 +44,7 @@ def resource(request: HttpRequest, actor: Actor, stack: Stack) -> HttpResponse:
         "name": name_of(path),
         "above": [(place, name_of(place)) for place in reversed(list(ancestors(path)))],
         "events": events,
+        "wanted": wanted,
         **(_details(stack, records, siblings) if records else {}),
     }
     return page(request, actor, "stack/resource.html", version=version_of(stack), **context)

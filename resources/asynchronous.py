@@ -17,11 +17,11 @@ class AsynchronousObject(RestObject):
         return f"the {self.service} service gives it the status ERROR" if row[self.status_field] == "ERROR" else ""
 
     def seen(self, row: Values, recorded: Values) -> dict[str, Any]:
-        """What cannot be changed cannot drift, however the service spells it."""
+        """Return only the updatable properties: the others cannot drift, however the service spells them."""
         return {name: value for name, value in super().seen(row, recorded).items() if self.properties[name].updatable}
 
     def listed(self, ctx: Context, values: Values, **filters: str) -> list[dict[str, Any]]:
-        """Oldest first. What is gone has no parts."""
+        """Return the collection's rows, oldest first; none if the service says that their parent is gone."""
         try:
             rows = ctx.cloud.rows(self.service, self.url(values), self.plural, filters)
         except NotFound:
@@ -29,7 +29,7 @@ class AsynchronousObject(RestObject):
         return sorted(rows, key=lambda row: row["created_at"])
 
     def delete(self, ctx: Context, thing: Thing) -> Done | NotYet:
-        """Ends when the service answers 404."""
+        """Ask for the delete, then poll. It ends when the service answers 404, which is raised as `NotFound`."""
         if not ctx.progress.get("deleting"):
             self.begin_delete(ctx, thing)
         elif problem := self.problem(self.get(ctx, thing)):

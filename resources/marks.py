@@ -8,7 +8,7 @@ _MARK = re.compile(r" ?\[anneal:([^\]\s]*)\]\Z")
 
 
 def marked(text: str, token: str) -> str:
-    """The text, cut if it leaves no room, and then the token."""
+    """Return the text followed by the token. The text is cut if it leaves no room."""
     mark = f"[anneal:{token}]"
     return f"{text[: LONGEST_DESCRIPTION - len(mark) - 1]} {mark}" if text else mark
 

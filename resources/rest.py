@@ -1,6 +1,6 @@
 """A base for types that are one object in a REST collection."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, ClassVar
 from urllib.parse import quote
 
@@ -10,8 +10,10 @@ from resources.contract import (
     CloudError,
     Context,
     Done,
+    Effect,
     Failure,
     Health,
+    Impact,
     NotFound,
     NotYet,
     Observation,
@@ -19,7 +21,7 @@ from resources.contract import (
     Thing,
 )
 from resources.schema import Attribute, Boolean, ListOf, Map, Property
-from resources.values import Values
+from resources.values import Values, has_unknown
 
 SHOW = Attribute("Everything that the cloud says about it.", heat_type="map", volatile=True)
 
@@ -28,7 +30,8 @@ class RestObject(ResourceType):
     """Each property is sent as the field of the same name, and each attribute is read from one.
 
     The token travels in `description`. Override `fields` and `seen` where a value has another shape in the cloud,
-    `busy` and `problem` where the object has a status, and `finish` where a create takes further calls.
+    `busy` and `problem` where the object has a status, `finish` where a create takes further calls, and `satisfies`
+    where the cloud shows a value in another form than it is sent in.
     """
 
     path: ClassVar[str]  # "/ports"; or "/pools/{pool}/members", filled in from the values
@@ -38,7 +41,9 @@ class RestObject(ResourceType):
     renamed: ClassVar[Mapping[str, str]] = {}  # property: field
     unsent: ClassVar[frozenset[str]] = frozenset()  # properties that are not fields
     resets: ClassVar[Values] = {}  # property: what is sent once it is left out, if that is not its empty value
-    sticky: ClassVar[frozenset[str]] = frozenset()  # properties that cannot be reset, and stay as they are
+    sticky: ClassVar[frozenset[str]] = frozenset()  # properties that keep their last value once they are left out
+    chosen: ClassVar[frozenset[str]] = frozenset()  # properties for which, left out, any value of the cloud's will do
+    interrupting: ClassVar[Mapping[str, str]] = {}  # property: what a change to it interrupts, as a clause
     fetched: ClassVar[frozenset[str]] = frozenset()  # volatile attributes that cost further calls: see `fetch`
     described: ClassVar[bool] = True  # has a description; a type without one needs its own `find`
 
@@ -46,47 +51,81 @@ class RestObject(ResourceType):
         cls.attributes = {**cls.attributes, "show": SHOW}
 
     def fields(self, ctx: Context, values: Values) -> dict[str, Any]:
-        """The given properties as the cloud spells them. An update passes only those that changed."""
+        """Return the given properties as the cloud spells them. An update passes only those that changed."""
         return {self.renamed.get(name, name): value for name, value in values.items() if name not in self.unsent}
 
     def seen(self, row: Values, recorded: Values) -> dict[str, Any]:
-        """The recorded properties as the cloud has them now."""
+        """Return the recorded properties as the cloud has them now."""
         fields = {name: self.renamed.get(name, name) for name in recorded if name not in self.unsent}
         return {name: row[field] for name, field in fields.items() if field in row}
 
     def exposed(self, ctx: Context, row: Values) -> dict[str, Any]:
-        """The attributes."""
+        """Return the attributes that the row shows."""
         shown = {**row, "description": marks.unmarked(row["description"])} if "description" in row else dict(row)
         fields = {name: self.renamed.get(name, name) for name in self.attributes if name not in self.fetched}
         return {name: shown.get(field) for name, field in fields.items()} | {"show": shown}
 
     def fetch(self, ctx: Context, row: Values, name: str) -> Any:
-        """One of the `fetched` attributes."""
+        """Return the value of one of the `fetched` attributes."""
         raise NotImplementedError
 
     def busy(self, row: Values) -> bool:
-        """Whether the cloud is still working on it."""
+        """True if the cloud is still working on it."""
         return False
 
     def problem(self, row: Values) -> str:
-        """Why it is broken, if it is."""
+        """Return why it is broken, or nothing."""
         return ""
 
+    def building(self, row: Values) -> bool:
+        """True if the cloud is still making it, and not changing or deleting it."""
+        return self.busy(row)
+
+    def satisfies(self, ctx: Context, row: Values, name: str, values: Values) -> bool:
+        """True if the row is already as `values` want the named property, which they may leave out."""
+        field = self.renamed.get(name, name)
+        if name not in values:
+            if name in self.chosen or name in self.unsent or field not in row:
+                return name in self.chosen
+            return bool(row[field] == self.resets[name]) if name in self.resets else _is_empty(row[field])
+        sent = self.fields(ctx, {name: values[name]})
+        held = {**row, "description": marks.unmarked(row.get("description"))}
+        same = self.properties[name].same
+        return bool(sent) and all(key in held and same(held[key], value) for key, value in sent.items())
+
+    def disturbs(self, ctx: Context, row: Values, name: str, values: Values) -> bool:
+        """True if setting one of the `interrupting` properties to a known value would interrupt anything."""
+        if name == "admin_state_up":
+            return values.get(name) is False and bool(row.get(name))
+        return not self.satisfies(ctx, row, name, values)
+
+    def twin(self, ctx: Context, values: Values) -> Values | None:
+        """Return a row that is exactly as wanted and carries no token, to take over when the cloud refuses a second.
+
+        A type that has this also claims the thing with `enforced=False`, so that another stack's is never taken.
+        """
+        return None
+
     def noted(self, row: Values, values: Values) -> Values | None:
-        """What to remember, as `Thing.data`, about a new object."""
+        """Return what to remember, as `Thing.data`, about a new object."""
         return None
 
     def unfinished(self, ctx: Context, values: Values) -> bool:
-        """Whether `finish` has work to do."""
+        """True if `finish` has work to do."""
         return self._description_was_cut(ctx, values)
 
     def finish(self, ctx: Context, thing: Thing) -> None:
-        """The calls that follow the first, once the id is safe. May run twice."""
+        """Make the further calls of a create, once the id is committed. May run twice."""
         if self._description_was_cut(ctx, thing.values):
             self.put(ctx, thing, {"description": thing.values["description"]})
 
     def create(self, ctx: Context, values: Values) -> Done | NotYet:
-        row = self.post(ctx, values, self.create_body(ctx, values))
+        try:
+            row = self.post(ctx, values, self.create_body(ctx, values))
+        except CloudError as error:
+            if error.status != 409 or not (twin := self.twin(ctx, values)):
+                raise
+            row = twin
         if self.unfinished(ctx, values) or self.problem(row):
             return NotYet("finishing", seconds=0, physical_id=row["id"])
         return self.outcome(ctx, row, data=self.noted(row, values))
@@ -121,7 +160,9 @@ class RestObject(ResourceType):
         values = {name: self._as_recorded(name, value, thing.values[name]) for name, value in values.items()}
         problem = self.problem(row)
         health = Health.BROKEN if problem else Health.HEALTHY
-        return Observation(health, problem, values, self.exposed(ctx, row), complete=not problem)
+        return Observation(
+            health, problem, values, self.exposed(ctx, row), complete=not problem, building=self.building(row)
+        )
 
     def read(self, ctx: Context, thing: Thing, names: frozenset[str]) -> Values:
         row = self.get(ctx, thing)
@@ -137,8 +178,25 @@ class RestObject(ResourceType):
         left_out = {name: self.reset(ctx, name) for name in names if name not in wanted and name not in self.sticky}
         return self.fields(ctx, left_out | wanted)  # a new description needs no token: the id is known by now
 
+    def already_so(self, ctx: Context, thing: Thing, change: Change) -> Iterable[str]:
+        row = self.get(ctx, thing)
+        names = [name for name in change.names if name in self.properties and not has_unknown(change.values.get(name))]
+        return [name for name in names if self.satisfies(ctx, row, name, change.values)]
+
+    def create_effects(self, ctx: Context, values: Values) -> Iterable[Effect]:
+        twin = None if has_unknown(values) else self.twin(ctx, values)
+        return [taking_over(self.kind, twin["id"], self.singular.replace("_", " "))] if twin else []
+
+    def update_effects(self, ctx: Context, thing: Thing, change: Change) -> Iterable[Effect]:
+        if not (names := sorted(change.names & self.interrupting.keys())):
+            return []
+        row, values = self.get(ctx, thing), change.values
+        disturbed = [name for name in names if has_unknown(values.get(name)) or self.disturbs(ctx, row, name, values)]
+        clauses = dict.fromkeys(self.interrupting[name] for name in disturbed)
+        return [Effect(Impact.INTERRUPTS, clause) for clause in clauses]
+
     def reset(self, ctx: Context, name: str) -> Any:
-        """What a property goes back to once it is left out."""
+        """Return what a property goes back to once it is left out."""
         if name in self.resets:
             return self.resets[name]
         return {"name": ctx.name, "description": ""}.get(name, _empty(self.properties[name]))
@@ -147,8 +205,18 @@ class RestObject(ResourceType):
         return super().predict(values, thing, changed | {self.renamed.get(name, name) for name in changed})
 
     def delete(self, ctx: Context, thing: Thing) -> Done | NotYet:
-        ctx.cloud.call(self.service, "DELETE", self.url(thing.values, thing.physical_id))
+        self.send_delete(ctx, thing)
         return Done()
+
+    def send_delete(self, ctx: Context, thing: Thing, params: Values | None = None) -> None:
+        """Send the DELETE. A 404 that does not name the thing may be about a part of it, so a look decides."""
+        try:
+            ctx.cloud.call(self.service, "DELETE", self.url(thing.values, thing.physical_id), params=params)
+        except NotFound as error:
+            if thing.physical_id in str(error):
+                raise
+            self.get(ctx, thing)
+            raise about_something_else(error) from None
 
     def url(self, values: Values, *segments: str) -> str:
         parents = {name: quote(str(value), safe="") for name, value in values.items() if f"{{{name}}}" in self.path}
@@ -172,7 +240,7 @@ class RestObject(ResourceType):
             raise about_something_else(error) from None
 
     def outcome(self, ctx: Context, row: Values, *, sent: bool = False, data: Values | None = None) -> Done | NotYet:
-        """The answer of an action that has made its calls and last saw `row`."""
+        """Return the answer of an action that has made its calls and last saw `row`."""
         if problem := self.problem(row):
             raise Failure(problem)
         if self.busy(row):
@@ -194,8 +262,26 @@ class RestObject(ResourceType):
 
 
 def about_something_else(error: NotFound) -> CloudError:
-    """A 404 for what a request names, which must not pass for the thing itself being gone."""
+    """Return a 404 about something that a request names as a plain error, lest the thing itself be taken for gone."""
     return CloudError(str(error), status=error.status, kind=error.kind, request_id=error.request_id)
+
+
+def going_along(kind: str, rows: Iterable[Values], noun: str = "") -> list[Effect]:
+    """Return the effects of a delete that the cloud carries on to these parts, whoever made them."""
+    return [
+        Effect(Impact.REACHES, f"its {noun or kind} {row.get('name') or row['id']} is deleted with it", row["id"], kind)
+        for row in rows
+    ]
+
+
+def taking_over(kind: str, physical_id: str, noun: str = "") -> Effect:
+    """Return the effect of a create that finds its thing there already, exactly as wanted."""
+    detail = f"it takes over the {noun or kind} that is there already, which is deleted with it from now on"
+    return Effect(Impact.REACHES, detail, physical_id, kind)
+
+
+def _is_empty(value: Any) -> bool:
+    return value is False or value in (None, "", [], {})
 
 
 def _empty(declared: Property) -> Any:

@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 from urllib.parse import quote, urlencode, urlsplit
 
 from resources import marks
-from resources.contract import Change, Context, Done, Health, Observation, ResourceType, Thing
+from resources.contract import Change, Context, Done, Effect, Health, Impact, Observation, ResourceType, Thing
 from resources.neutron.properties import known
 from resources.rest import SHOW
 from resources.schema import Boolean, Flaw, Formatted, Integer, ListOf, Map, Property, Text
@@ -50,7 +50,7 @@ class Alarm(ResourceType):
         return {name: value for name, value in values.items() if name not in COMMON}
 
     def rule_seen(self, rule: Values, recorded: Values) -> Values:
-        """The rule as properties."""
+        """Return Aodh's rule as properties."""
         return rule
 
     def check(self, written: Values) -> Iterable[Flaw]:
@@ -84,6 +84,10 @@ class Alarm(ResourceType):
     def update(self, ctx: Context, thing: Thing, change: Change) -> Done:
         return self._put(ctx, thing, change.values, suspended=bool(thing.data.get("suspended")))
 
+    def update_effects(self, ctx: Context, thing: Thing, change: Change) -> Iterable[Effect]:
+        disabled = "enabled" in change.names and thing.values["enabled"] and change.values["enabled"] is not True
+        return [Effect(Impact.INTERRUPTS, "it is switched off, so its actions no longer run")] if disabled else []
+
     def suspend(self, ctx: Context, thing: Thing) -> Done:
         return self._put(ctx, thing, thing.values, suspended=True)
 
@@ -105,7 +109,7 @@ class Alarm(ResourceType):
         return row
 
     def _put(self, ctx: Context, thing: Thing, values: Values, *, suspended: bool) -> Done:
-        """Without its present state, Aodh would forget that the alarm has gone off."""
+        """Send the whole alarm with its present state, or Aodh would forget that it has gone off."""
         row = self._get(ctx, thing)
         body = self._body(ctx, values) | {"name": row["name"], "state": row["state"]}
         body["enabled"] = values["enabled"] and not suspended
@@ -133,7 +137,7 @@ def _actions(values: Values, state: str) -> list[str]:
 
 
 def _actions_seen(row: Values, recorded: Values) -> dict[str, list[str]]:
-    """Aodh takes a URL apart and puts it together again, which drops the slashes before an empty host."""
+    """Return the actions and queues, spelled as recorded. Aodh drops the slashes before an empty host."""
     seen = {}
     for state in STATES:
         held = {urlsplit(url): url for url in row[f"{state}_actions"] or ()}
@@ -145,7 +149,7 @@ def _actions_seen(row: Values, recorded: Values) -> dict[str, list[str]]:
 
 
 def _covers(held: Any, recorded: Any) -> bool:
-    """Whether the two agree, but for the defaults that Aodh fills in and the numbers that it converts."""
+    """True if the two agree, but for the defaults that Aodh fills in and the numbers that it converts."""
     if isinstance(held, dict) and isinstance(recorded, dict):
         return all(key in held and _covers(held[key], item) for key, item in recorded.items())
     if isinstance(held, list) and isinstance(recorded, list):

@@ -21,6 +21,9 @@ class DesignateObject(AsynchronousObject):
 
     service = "dns"
 
+    def building(self, row: Values) -> bool:
+        return self.busy(row) and row["action"] == "CREATE"
+
     def create_body(self, ctx: Context, values: Values) -> dict[str, Any]:
         return super().create_body(ctx, {**values, "description": values.get("description", "")[: _room(ctx)]})
 
@@ -32,7 +35,7 @@ class DesignateObject(AsynchronousObject):
             self.put(ctx, thing, {"description": thing.values["description"]})
 
     def find(self, ctx: Context, values: Values) -> list[str]:
-        """Designate reads some characters of a filter as operators, so the user's own text stays out of it."""
+        """Filter by the token alone, because Designate reads some characters of the user's text as operators."""
         rows = self.listed(ctx, values, description=f"*{ctx.token}*")
         return [row["id"] for row in rows if marks.carries(row["description"], ctx.token)]
 

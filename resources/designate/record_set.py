@@ -27,6 +27,16 @@ class RecordSet(DesignateObject):
         "description": DESCRIPTION,
     }
     unsent = frozenset({"zone"})
+    goes_with = ("zone",)
+    interrupting = {"records": "a record that it has now is no longer served"}
+
+    def satisfies(self, ctx: Context, row: Values, name: str, values: Values) -> bool:
+        if name == "name":
+            return bool(known(values["zone"]) and row[name].lower() == _full_name(ctx, values).lower())
+        return super().satisfies(ctx, row, name, values)
+
+    def disturbs(self, ctx: Context, row: Values, name: str, values: Values) -> bool:
+        return not set(row[name]) <= set(values[name])
 
     def create_body(self, ctx: Context, values: Values) -> dict[str, Any]:
         return super().create_body(ctx, {**values, "name": _full_name(ctx, values)})
@@ -37,7 +47,7 @@ class RecordSet(DesignateObject):
             yield Claim("record set", f"{kind} {str(name).lower()} in {zone}", "name")
 
     def obstacles(self, ctx: Context, values: Values, error: Failure) -> list[Blocker]:
-        """No claim shows that a name is spelled in two ways, or that a CNAME must have its name to itself."""
+        """Return the record sets that hold the name. No claim shows another spelling, or a CNAME beside others."""
         if not (isinstance(error, CloudError) and error.kind in ("duplicate_recordset", "invalid_recordset_location")):
             return []
         name = _full_name(ctx, values)

@@ -2,9 +2,10 @@ from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from resources.contract import Blocker, Claim, CloudError, Context, Failure, InUse, Thing
+from resources.contract import Blocker, Claim, CloudError, Context, Effect, Failure, InUse, Thing
 from resources.designate.base import DESCRIPTION, DesignateObject, time_to_live
 from resources.neutron.properties import known
+from resources.rest import going_along
 from resources.schema import Attribute, Flaw, Formatted, ListOf, Map, Text
 from resources.values import Values
 
@@ -64,18 +65,30 @@ class Zone(DesignateObject):
         return [("zone", written.get("name"))]
 
     def awaits(self, written: Values) -> Iterable[Hashable]:
-        """A zone cannot be deleted before those below it."""
+        """Wait for the zones above it, so that it is deleted before them, as Designate requires."""
         labels = written["name"].split(".") if known(written.get("name")) else []
         return [("zone", ".".join(labels[start:])) for start in range(1, len(labels) - 1)]
 
     def seen(self, row: Values, recorded: Values) -> dict[str, Any]:
-        """Designate leaves out the usual port."""
+        """Return the values with each primary as it was written, since Designate leaves out port 53."""
         spelled = {server.removesuffix(":53"): server for server in recorded.get("primaries", ())}
         return super().seen({**row, "masters": [spelled.get(each, each) for each in row["masters"]]}, recorded)
 
     def claims(self, values: Values) -> Iterable[Claim]:
         if known(values.get("name")):
             yield Claim("zone name", values["name"].lower(), "name")
+
+    def satisfies(self, ctx: Context, row: Values, name: str, values: Values) -> bool:
+        if name == "name":
+            return bool(row[name].lower() == values[name].lower())
+        return super().satisfies(ctx, row, name, values)
+
+    def delete_effects(self, ctx: Context, thing: Thing) -> Iterable[Effect]:
+        """Name its record sets, except the SOA and the NS at its apex, which Designate makes for every zone."""
+        apex = self.get(ctx, thing)["name"]
+        rows = ctx.cloud.rows(self.service, self.url({}, thing.physical_id, "recordsets"), "recordsets")
+        made = [row for row in rows if not (row["name"] == apex and row["type"] in ("SOA", "NS"))]
+        return going_along("recordset", made, "record set")
 
     def begin_delete(self, ctx: Context, thing: Thing) -> None:
         try:

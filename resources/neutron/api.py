@@ -45,12 +45,12 @@ def subnets_of(port: Values) -> list[str]:
 
 
 def shown(row: Values) -> Row:
-    """A row as an attribute may show it."""
+    """Return the row without its token, as an attribute may show it."""
     return {**row, "description": marks.unmarked(row.get("description"))}
 
 
 def host_on(ctx: Context, singular: str, physical_id: str, agents: str, wanted: list[str]) -> None:
-    """Schedules a network or a router on exactly the wanted agents. `agents` is "dhcp" or "l3"."""
+    """Schedule a network or a router on exactly the wanted agents. `agents` is "dhcp" or "l3"."""
     hosting = ctx.cloud.rows("network", path(f"{singular}s", physical_id, f"{agents}-agents"), "agents")
     present = [agent["id"] for agent in hosting]
     for agent in present:

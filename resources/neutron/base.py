@@ -5,11 +5,29 @@ from typing import Any, ClassVar
 
 from resources import marks
 from resources.cloud.refusals import NO_SUCH_ROUTE
-from resources.contract import Blocker, Change, Context, Done, Failure, NotFound, NotYet, Thing, Unreachable
+from resources.contract import (
+    Blocker,
+    Change,
+    Context,
+    Done,
+    Effect,
+    Failure,
+    Impact,
+    NotFound,
+    NotYet,
+    Thing,
+    Unreachable,
+)
 from resources.neutron import blockers
 from resources.rest import RestObject
 from resources.schema import Flaw
 from resources.values import Values
+
+# Fields that templates reach only through value_specs, and whose change cuts traffic.
+_INTERRUPTING_SPECS = frozenset(
+    {"admin_state_up", "binding:host_id", "binding:profile", "binding:vnic_type", "external_gateway_info", "fixed_ips"}
+    | {"gateway_ip", "mac_address", "mtu", "port_security_enabled", "routes", "security_groups"}
+)
 
 
 class NeutronObject(RestObject):
@@ -17,7 +35,7 @@ class NeutronObject(RestObject):
     separate: ClassVar[frozenset[str]] = frozenset({"tags"})  # properties that `set_apart` takes care of
 
     def set_apart(self, ctx: Context, thing: Thing, name: str, value: Any) -> None:
-        """Sets a property that has calls of its own. `value` is None once it is left out."""
+        """Set a property that has calls of its own. `value` is None once it is left out."""
         ctx.cloud.call(self.service, "PUT", self.url(thing.values, thing.physical_id, name), {name: value or []})
 
     def check(self, written: Values) -> Iterable[Flaw]:
@@ -35,6 +53,25 @@ class NeutronObject(RestObject):
         if specs:
             values["value_specs"] = {key: _spec_seen(row, key, value) for key, value in specs.items()}
         return values
+
+    def satisfies(self, ctx: Context, row: Values, name: str, values: Values) -> bool:
+        if name == "tenant_id":
+            return bool(row.get("project_id", row.get("tenant_id")) == values.get(name, ctx.cloud.tenant))
+        return super().satisfies(ctx, row, name, values)
+
+    def already_so(self, ctx: Context, thing: Thing, change: Change) -> Iterable[str]:
+        """Leave out value_specs if one of its keys is dropped, since Neutron's default for that key is unknown."""
+        dropped = _specs(thing.values).keys() - _specs(change.values).keys()
+        return [name for name in super().already_so(ctx, thing, change) if not (name == "value_specs" and dropped)]
+
+    def update_effects(self, ctx: Context, thing: Thing, change: Change) -> Iterable[Effect]:
+        effects = list(super().update_effects(ctx, thing, change))
+        specs = _specs(change.values) if "value_specs" in change.names else {}
+        if keys := sorted(specs.keys() & _INTERRUPTING_SPECS):
+            row, old = self.get(ctx, thing), _specs(thing.values)
+            changed = [key for key in keys if _spec_differs(row, key, old.get(key), specs[key])]
+            effects += [Effect(Impact.INTERRUPTS, f"its {key} changes, which can cut traffic") for key in changed]
+        return effects
 
     def post(self, ctx: Context, values: Values, body: Values) -> Values:
         try:
@@ -102,7 +139,7 @@ class NeutronObject(RestObject):
         return False
 
     def _specs_to_send(self, ctx: Context, thing: Thing, wanted: Values) -> Values:
-        """Only what differs, because many fields may be sent in a create but never again."""
+        """Return only the specs that differ, because many fields may be sent in a create but never again."""
         row, old = self.get(ctx, thing), _specs(thing.values)
         emptied = {"description": ""} if "description" in old else {}
         return emptied | {
@@ -117,8 +154,15 @@ def _specs(values: Values) -> dict[str, Any]:
     return specs if isinstance(specs, dict) else {}
 
 
+def _spec_differs(row: Values, key: str, old: Any, wanted: Any) -> bool:
+    """True if Neutron does not have the wanted value. It fills in lists and maps, so for those the old one counts."""
+    if isinstance(wanted, dict | list) and wanted == old:
+        return False
+    return str(row.get(key, old)).lower() != str(wanted).lower()
+
+
 def _spec_seen(row: Values, key: str, recorded: Any) -> Any:
-    """Neutron converts scalars and fills in lists and maps, so only a scalar that reads differently is drift."""
+    """Return a spec as Neutron has it. It converts scalars and fills in lists and maps, which is not drift."""
     if key not in row or recorded is None or isinstance(recorded, dict | list):
         return recorded
     held = marks.unmarked(row[key]) if key == "description" else row[key]

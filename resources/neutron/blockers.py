@@ -20,7 +20,7 @@ def ports(rows: Iterable[Values], relation: str) -> list[Blocker]:
 
 
 def _port(row: Values, relation: str) -> Blocker:
-    """A load balancer's port goes only with the load balancer."""
+    """Return the blocker for a port. For a load balancer's port, that is the load balancer."""
     if row["device_owner"] == "Octavia":
         return Blocker("loadbalancer", row["device_id"].removeprefix("lb-"), relation=relation)
     return Blocker("port", row["id"], row["name"], row["device_id"], relation, marks.token_in(row.get("description")))
@@ -36,9 +36,17 @@ def named(ctx: Context, kind: str, physical_id: str, relation: str) -> Blocker:
 
 
 def device(ctx: Context, port: Values, relation: str) -> list[Blocker]:
-    """The server, router or trunk that has the port."""
+    """Return the server, router or trunk that has the port."""
     kind = {"compute": "server", "network": "router", "trunk": "trunk"}.get(port["device_owner"].partition(":")[0])
     return [named(ctx, kind, port["device_id"], relation)] if kind and port["device_id"] else []
+
+
+def interfaces(port: Values) -> list[Blocker]:
+    """Return a router's port as the RouterInterface resources that it stands for."""
+    ends = [f"port_id={port['id']}", *(f"subnet_id={subnet}" for subnet in api.subnets_of(port))]
+    ends = ends[:1] if port["name"] else ends[1:]  # Neutron gives no name to a port that it makes for a subnet
+    router = port["device_id"]
+    return [Blocker("router interface", f"{router}:{end}", held_by=router, relation="has the address") for end in ends]
 
 
 def floating_ips(rows: Iterable[Values], relation: str) -> list[Blocker]:

@@ -1,17 +1,30 @@
 """The base of types that only join other things, and so have nowhere to carry a token."""
 
 import re
+from collections.abc import Iterable
 from typing import ClassVar
 
-from resources.contract import Context, Done, Failure, Health, NotFound, NotYet, Observation, ResourceType, Thing
-from resources.rest import SHOW, about_something_else
-from resources.values import Values
+from resources.contract import (
+    Context,
+    Done,
+    Effect,
+    Failure,
+    Health,
+    NotFound,
+    NotYet,
+    Observation,
+    ResourceType,
+    Thing,
+)
+from resources.rest import SHOW, about_something_else, taking_over
+from resources.values import Values, has_unknown
 
 
 class Link(ResourceType):
     """`create` changes nothing: it answers the id, which is committed before `settle` makes the link.
 
-    So there is never anything to find, and a link that somebody else made is never taken for ours.
+    So there is never anything to find. A link that is there already, exactly as wanted, is taken over. Its claim has
+    `enforced=False`, so the engine refuses beforehand if it is another resource's.
     """
 
     service = "network"
@@ -22,25 +35,31 @@ class Link(ResourceType):
         raise NotImplementedError
 
     def taken(self, ctx: Context, values: Values) -> str:
-        """Why the link cannot be ours, if it is there already."""
+        """Return why what is there already cannot be taken over, or nothing."""
         return ""
 
     def look(self, ctx: Context, thing: Thing) -> Values | None:
-        """What the cloud says about the link, or None if it is not there."""
+        """Return what the cloud says about the link, or None if it is not there."""
         raise NotImplementedError
 
     def join(self, ctx: Context, values: Values) -> Done:
-        """Makes the link. May run twice."""
+        """Make the link. May run twice."""
         raise NotImplementedError
 
     def seen(self, row: Values, recorded: Values) -> Values:
         return {}
 
     def ends(self, thing: Thing) -> Values:
-        """What the id says is joined. Something that was adopted or relinked may have no other values."""
+        """Return the properties that the id holds. Something that was adopted or relinked may have no other values."""
         if not (parts := re.fullmatch(self.id_form, thing.physical_id)):
             raise Failure(f'"{thing.physical_id}" is not the id of an {self.type_name}.')
         return {name: value for name, value in parts.groupdict().items() if value}
+
+    def create_effects(self, ctx: Context, values: Values) -> Iterable[Effect]:
+        if has_unknown(values):
+            return []
+        link = Thing(self.identify(ctx, values), values)
+        return [taking_over(self.kind, link.physical_id)] if self.look(ctx, link) else []
 
     def create(self, ctx: Context, values: Values) -> Done | NotYet:
         if reason := self.taken(ctx, values):

@@ -54,7 +54,7 @@ def known(*values: Any) -> bool:
 
 
 def maps_in(value: Any) -> list[Values]:
-    """The items of a list of maps, without any that are not known yet."""
+    """Return the items of a list of maps, without any that are not known yet."""
     return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
 
 
@@ -74,8 +74,13 @@ def fixed_ips_sent(wanted: list[Values]) -> list[Values]:
     return [{"subnet_id" if key == "subnet" else key: value for key, value in ip.items()} for ip in wanted if ip]
 
 
+def addresses_kept(held: list[Values], asked: list[Values]) -> list[Values]:
+    """Return those of a port's addresses that Neutron keeps when it is sent `asked`."""
+    return [ip for ip in held if any(one.items() <= ip.items() for one in asked)]
+
+
 def fixed_ips_seen(held: list[Values], recorded: list[Values]) -> list[Values]:
-    """`recorded` if the addresses held are what it asks for, else those addresses."""
+    """Return `recorded` if the addresses held are what it asks for, else those addresses."""
     seen: list[Values] = [{"subnet": ip["subnet_id"], "ip_address": ip["ip_address"]} for ip in held]
     spare = list(seen)
     for wanted in sorted((ip for ip in recorded if ip), key=lambda ip: "ip_address" not in ip):
@@ -85,3 +90,9 @@ def fixed_ips_seen(held: list[Values], recorded: list[Values]) -> list[Values]:
         spare.remove(match)
     # Neutron adds an IPv6 address for each self-configuring subnet, asked for or not.
     return seen if any(recorded) and any(":" not in ip["ip_address"] for ip in spare) else recorded
+
+
+def runs_in_zones(row: Values, name: str, values: Values) -> bool:
+    """True if the name is availability_zone_hints, and the wanted zones are those that Neutron has put the thing in."""
+    zones = set(row.get("availability_zones") or ())
+    return name == "availability_zone_hints" and bool(zones) and zones == set(values.get(name, ()))

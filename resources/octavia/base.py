@@ -1,11 +1,25 @@
 """What a load balancer and its parts have in common: Octavia changes one of them at a time."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from typing import Any, ClassVar
 
 from resources.asynchronous import AsynchronousObject
-from resources.contract import Blocker, Change, CloudError, Context, Done, Failure, InUse, NotFound, NotYet, Thing
+from resources.contract import (
+    Blocker,
+    Change,
+    CloudError,
+    Context,
+    Done,
+    Effect,
+    Failure,
+    InUse,
+    NotFound,
+    NotYet,
+    Thing,
+)
+from resources.rest import going_along
 from resources.schema import Boolean, Integer, Reference, Text
 from resources.values import Values
 
@@ -19,6 +33,12 @@ PROJECT = Reference("project", doc="The project that owns it, which must be that
 # Octavia has no error types, and answers 409 for duplicates too.
 _LOCKED = re.compile(r"([0-9a-f-]{36}) is immutable|Invalid state \w+ of loadbalancer resource ([0-9a-f-]{36})")
 _TAG = "anneal:"
+_PARTS = {  # kind: the key in its row, and the kind, of each list of its parts
+    "loadbalancer": {"listeners": "listener", "pools": "pool"},
+    "listener": {"l7policies": "l7policy"},
+    "l7policy": {"rules": "l7rule"},
+    "pool": {"members": "member"},
+}
 
 
 def port_number(doc: str, **options: Any) -> Integer:
@@ -35,12 +55,24 @@ def parts(kind: str, rows: Iterable[Values], relation: str) -> list[Blocker]:
     return [Blocker(kind, row["id"], row.get("name", ""), relation=relation) for row in rows]
 
 
+def cascade(ctx: Context, kind: str, row: Values) -> list[Effect]:
+    """Return the effects on all that Octavia deletes with a thing, at any depth, whoever made it."""
+    monitors = [{"id": row["healthmonitor_id"]}] if row.get("healthmonitor_id") else []
+    effects = going_along("healthmonitor", monitors, "health monitor")
+    for key, part in _PARTS.get(kind, {}).items():
+        effects += going_along(part, row[key])
+        for each in row[key] if part in _PARTS else ():
+            with suppress(NotFound):
+                effects += cascade(ctx, part, fetch(ctx, part, each["id"]))
+    return effects
+
+
 def is_duplicate(error: Failure) -> bool:
     return isinstance(error, CloudError) and error.status == 409
 
 
 def in_turn(ctx: Context, action: Callable[[], Done | NotYet]) -> Done | NotYet:
-    """Waits while the load balancer is busy with another change. One in ERROR would keep it waiting for ever."""
+    """Run the action, or wait if the load balancer is busy. Fails if that is in ERROR, which never passes."""
     try:
         return action()
     except CloudError as error:
@@ -59,6 +91,22 @@ class OctaviaObject(AsynchronousObject):
     service = SERVICE
     status_field = "provisioning_status"
     part_of: ClassVar[str] = ""  # the property that names what it belongs to, and takes its project from
+    interrupting: ClassVar[Mapping[str, str]] = {"admin_state_up": "it is switched off"}
+
+    def building(self, row: Values) -> bool:
+        return bool(row[self.status_field] == "PENDING_CREATE")
+
+    def satisfies(self, ctx: Context, row: Values, name: str, values: Values) -> bool:
+        if name == "tenant_id" and name not in values:
+            return bool(self.part_of or row["project_id"] == ctx.cloud.tenant)
+        parents = {f"{kind}_id": each["id"] for kind in ("loadbalancer", "pool") for each in row.get(f"{kind}s", ())}
+        return super().satisfies(ctx, {**parents, **_untagged(row)}, name, values)
+
+    def unmarked_twin(self, ctx: Context, rows: Iterable[Values], values: Values) -> Values | None:
+        """Return the first of the rows that is sound, carries no token, and has every value that is given."""
+        names = values.keys() - self.unsent
+        free = [row for row in rows if _untagged(row)["tags"] == row["tags"] and not self.problem(row)]
+        return next((row for row in free if all(self.satisfies(ctx, row, name, values) for name in names)), None)
 
     def create(self, ctx: Context, values: Values) -> Done | NotYet:
         if self.part_of and "tenant_id" in values:
@@ -80,8 +128,11 @@ class OctaviaObject(AsynchronousObject):
         delete = super().delete
         return in_turn(ctx, lambda: delete(ctx, thing))
 
+    def delete_effects(self, ctx: Context, thing: Thing) -> Iterable[Effect]:
+        return cascade(ctx, self.kind, self.get(ctx, thing)) if self.kind in _PARTS else []
+
     def blockers(self, ctx: Context, thing: Thing) -> list[Blocker]:
-        """A part of a load balancer that is in ERROR goes only with the whole."""
+        """Return its users; or its load balancer if that is in ERROR, since a part then goes only with the whole."""
         try:
             row = fetch(ctx, self.part_of, thing.values[self.part_of]) if self.part_of else self.get(ctx, thing)
             if "listener_id" in row:
@@ -93,7 +144,7 @@ class OctaviaObject(AsynchronousObject):
             return []  # the whole has gone meanwhile
 
     def users(self, ctx: Context, thing: Thing) -> list[Blocker]:
-        """What must go before it, on a sound load balancer."""
+        """Return what must go before it, on a sound load balancer."""
         return []
 
     def create_body(self, ctx: Context, values: Values) -> dict[str, Any]:

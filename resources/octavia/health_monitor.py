@@ -41,6 +41,8 @@ class HealthMonitor(base.OctaviaObject):
     attributes = {"pools": Attribute("Its pool, as a list of one map with an id.", heat_type="list")}
     renamed = {"pool": "pool_id", "tenant_id": "project_id"}
     part_of = "pool"
+    goes_with = acts_on = ("pool",)
+    interrupting = {}  # without it, every member gets traffic
 
     def check(self, written: Values) -> Iterable[Flaw]:
         misplaced = [name for name in FOR_THE_WEB if known(written.get(name)) and written.get("type") in OTHERS]
@@ -48,7 +50,10 @@ class HealthMonitor(base.OctaviaObject):
 
     def claims(self, values: Values) -> Iterable[Claim]:
         if known(values.get("pool")):
-            yield Claim("health monitor of pool", values["pool"], "pool")
+            yield Claim("health monitor of pool", values["pool"], "pool", enforced=False)
+
+    def twin(self, ctx: Context, values: Values) -> Values | None:
+        return self.unmarked_twin(ctx, self.listed(ctx, values, pool_id=values["pool"]), values)
 
     def obstacles(self, ctx: Context, values: Values, error: Failure) -> list[Blocker]:
         rivals = self.listed(ctx, values, pool_id=values["pool"]) if base.is_duplicate(error) else []

@@ -33,6 +33,10 @@ class L7Policy(base.OctaviaObject):
     attributes = {"rules": Attribute("Its rules, each as a map with an id.", heat_type="list", volatile=True)}
     renamed = {"listener": "listener_id", "redirect_pool": "redirect_pool_id"}
     resets = {"position": LAST_POSITION}
+    goes_with = acts_on = ("listener",)
+    interrupting = dict.fromkeys(
+        ("admin_state_up", "action", *TARGETS.values()), "the requests that it matches go elsewhere"
+    )
 
     def check(self, written: Values) -> Iterable[Flaw]:
         for action, target in TARGETS.items():
@@ -45,17 +49,17 @@ class L7Policy(base.OctaviaObject):
         return [("policy position", written.get("listener"), written.get("position"))]
 
     def awaits(self, written: Values) -> Iterable[Hashable]:
-        """Octavia closes gaps, so policies keep their order only if they are made in it."""
+        """Wait for the policies at earlier positions. Octavia closes gaps, so they must be made in order."""
         position = written.get("position")
         earlier = range(max(1, position - WIDEST_GAP), position) if isinstance(position, int) else ()
         return [("policy position", written.get("listener"), place) for place in earlier]
 
     def seen(self, row: Values, recorded: Values) -> dict[str, Any]:
-        """Its position moves whenever another policy comes or goes."""
+        """Leave out its position, which moves whenever another policy comes or goes."""
         return {name: value for name, value in super().seen(row, recorded).items() if name != "position"}
 
     def update_body(self, ctx: Context, thing: Thing, change: Change) -> dict[str, Any]:
-        """Octavia takes an action only together with its target."""
+        """Send the action and its target together, as Octavia requires."""
         together = {"action", *TARGETS.values()}
         names = change.names | together if change.names & together else change.names
         return super().update_body(ctx, thing, Change(change.values, names))
@@ -89,6 +93,8 @@ class L7Rule(base.OctaviaObject):
     }
     unsent = frozenset({"l7policy"})
     part_of = "l7policy"
+    goes_with = acts_on = ("l7policy",)
+    interrupting = {}  # it carries no traffic itself
 
     def check(self, written: Values) -> Iterable[Flaw]:
         if written.get("type") in ("HEADER", "COOKIE") and "key" not in written:

@@ -1,6 +1,7 @@
+import ipaddress
 from collections.abc import Iterable
 
-from resources.contract import Blocker, Claim, Context, Failure, Thing
+from resources.contract import Blocker, Change, Claim, Context, Effect, Failure, Impact, Thing
 from resources.neutron.properties import known
 from resources.octavia import base
 from resources.schema import Attribute, Cidr, Flaw, Formatted, Integer, ListOf, Reference, Text
@@ -33,6 +34,13 @@ class Listener(base.OctaviaObject):
     }
     renamed = {"loadbalancer": "loadbalancer_id", "default_pool": "default_pool_id", "tenant_id": "project_id"}
     part_of = "loadbalancer"
+    goes_with = ("loadbalancer", "default_pool")
+    acts_on = ("loadbalancer",)
+    interrupting = {
+        **base.OctaviaObject.interrupting,
+        "default_pool": "its traffic stops going to the pool that has it now",
+        "allowed_cidrs": "some who can connect now are shut out",
+    }
 
     def check(self, written: Values) -> Iterable[Flaw]:
         if written.get("protocol") == "TERMINATED_HTTPS" and "default_tls_container_ref" not in written:
@@ -44,11 +52,30 @@ class Listener(base.OctaviaObject):
             transport = "UDP" if protocol == "UDP" else "TCP"
             yield Claim("listening port", f"{port}/{transport} on {balancer}", "protocol_port")
 
+    def disturbs(self, ctx: Context, row: Values, name: str, values: Values) -> bool:
+        if name == "allowed_cidrs":
+            wanted = values.get(name)
+            return bool(wanted) and not (row[name] and all(_within(cidr, values[name]) for cidr in row[name]))
+        return bool(row[self.renamed.get(name, name)]) and super().disturbs(ctx, row, name, values)
+
+    def update_effects(self, ctx: Context, thing: Thing, change: Change) -> Iterable[Effect]:
+        effects = list(super().update_effects(ctx, thing, change))
+        if "default_pool" in change.names:
+            held = self.get(ctx, thing)["default_pool_id"]
+            if held not in (None, thing.values.get("default_pool"), change.values.get("default_pool")):
+                effects.append(Effect(Impact.REACHES, f"it is taken from the pool {held}", held, "pool"))
+        return effects
+
     def users(self, ctx: Context, thing: Thing) -> list[Blocker]:
-        """Octavia would delete these with it, whoever made them."""
+        """Return its policies, which Octavia would delete with it, whoever made them."""
         return base.parts("l7policy", self.get(ctx, thing)["l7policies"], "is on this listener")
 
     def obstacles(self, ctx: Context, values: Values, error: Failure) -> list[Blocker]:
         rows = self.listed(ctx, values, loadbalancer_id=values["loadbalancer"]) if base.is_duplicate(error) else []
         rivals = [row for row in rows if all(row[name] == values[name] for name in ("protocol", "protocol_port"))]
         return base.parts(self.kind, rivals, "listens on that port")
+
+
+def _within(cidr: str, ranges: list[str]) -> bool:
+    inner = ipaddress.ip_network(cidr)
+    return any(inner[0] in outer and inner[-1] in outer for outer in map(ipaddress.ip_network, ranges))

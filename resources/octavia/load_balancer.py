@@ -1,8 +1,8 @@
 from collections.abc import Iterable
 
-from resources.contract import Blocker, Claim, Context, InUse, Thing
+from resources.contract import Blocker, Change, Claim, Context, Effect, Impact, InUse, Thing
 from resources.neutron.properties import known
-from resources.octavia.base import ADMIN_STATE_UP, DESCRIPTION, NAME, OctaviaObject, parts
+from resources.octavia.base import ADMIN_STATE_UP, DESCRIPTION, NAME, OctaviaObject, cascade, parts
 from resources.schema import Address, Attribute, Formatted, Reference
 from resources.values import Values
 
@@ -32,18 +32,37 @@ class LoadBalancer(OctaviaObject):
         "pools": Attribute("Its pools, each as a map with an id.", heat_type="list", volatile=True),
     }
     renamed = {"vip_subnet": "vip_subnet_id", "flavor": "flavor_id", "tenant_id": "project_id"}
+    chosen = frozenset({"vip_address", "availability_zone"})
+
+    def noted(self, row: Values, values: Values) -> Values | None:
+        return None if "provider" in values else {"usual provider": row["provider"]}
+
+    def already_so(self, ctx: Context, thing: Thing, change: Change) -> Iterable[str]:
+        """Add the provider if it is left out, and is the one that the cloud chose for it, or else Octavia's default."""
+        names = list(super().already_so(ctx, thing, change))
+        if "provider" in change.names and "provider" not in change.values:
+            usual = self.get(ctx, thing)["provider"] == thing.data.get("usual provider", "amphora")
+            names += ["provider"] if usual else []
+        return names
+
+    def delete_effects(self, ctx: Context, thing: Thing) -> Iterable[Effect]:
+        row = self.get(ctx, thing)
+        address = Effect(
+            Impact.DESTROYS, f"its address {row['vip_address']} is given up", row["vip_port_id"] or "", "port"
+        )
+        return [address, *(cascade(ctx, self.kind, row) if self.problem(row) else ())]
 
     def claims(self, values: Values) -> Iterable[Claim]:
         if known(values.get("vip_subnet"), values.get("vip_address")):
             yield Claim("address", f"{values['vip_address']} on {values['vip_subnet']}", "vip_address")
 
     def begin_delete(self, ctx: Context, thing: Thing) -> None:
-        """The parts of one in ERROR cannot be deleted singly. Those of a sound one may be somebody else's."""
+        """Delete it with its parts only if it is in ERROR, when Octavia will not delete them one by one."""
         row = self.get(ctx, thing)
         if (left := _parts(row)) and not self.problem(row):
             raise InUse(f"The load balancer still has the {left[0].kind} {left[0].id}.")
-        cascade = {"cascade": "true"} if left else None
-        ctx.cloud.call(self.service, "DELETE", self.url(thing.values, thing.physical_id), params=cascade)
+        whole = {"cascade": "true"} if left else None
+        ctx.cloud.call(self.service, "DELETE", self.url(thing.values, thing.physical_id), params=whole)
 
     def blockers(self, ctx: Context, thing: Thing) -> list[Blocker]:
         row = self.get(ctx, thing)
@@ -51,6 +70,6 @@ class LoadBalancer(OctaviaObject):
 
 
 def _parts(row: Values) -> list[Blocker]:
-    """Pools come first: after its listener, a pool would seem to need only releasing from that."""
+    """Return its pools and then its listeners. In the other order, the engine would only release a pool."""
     relation = "is on this load balancer"
     return parts("pool", row["pools"], relation) + parts("listener", row["listeners"], relation)

@@ -2,7 +2,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
 
-from resources.contract import Blocker, Change, Claim, Context, Done, Failure, NotFound, NotYet, Thing
+from resources.contract import Blocker, Change, Claim, Context, Done, Effect, Failure, Impact, NotFound, NotYet, Thing
 from resources.neutron.properties import known
 from resources.octavia import base
 from resources.rest import about_something_else
@@ -40,6 +40,13 @@ class Pool(base.OctaviaObject):
     }
     renamed = {"listener": "listener_id", "loadbalancer": "loadbalancer_id"}
     resets = {"session_persistence": None}
+    chosen = frozenset({"loadbalancer"})  # it is then that of its listener
+    goes_with = acts_on = ("listener", "loadbalancer")
+    interrupting = {
+        **base.OctaviaObject.interrupting,
+        "tls_enabled": "members fail until they speak TLS, or stop doing so, to match",
+        "session_persistence": "clients may be sent to other members than before",
+    }
 
     def check(self, written: Values) -> Iterable[Flaw]:
         if not {"listener", "loadbalancer"} & written.keys():
@@ -58,7 +65,25 @@ class Pool(base.OctaviaObject):
 
     def claims(self, values: Values) -> Iterable[Claim]:
         if known(values.get("listener")):
-            yield Claim("default pool of listener", values["listener"], "listener", releasable=True)
+            yield Claim("default pool of listener", values["listener"], "listener", releasable=True, enforced=False)
+
+    def satisfies(self, ctx: Context, row: Values, name: str, values: Values) -> bool:
+        if name == "listener" and name in values:
+            return bool(base.fetch(ctx, "listener", values[name])["default_pool_id"] == row["id"])
+        return super().satisfies(ctx, row, name, values)
+
+    def disturbs(self, ctx: Context, row: Values, name: str, values: Values) -> bool:
+        if name == "session_persistence":
+            return self.seen(row, {name: None})[name] not in ({}, values.get(name))
+        return super().disturbs(ctx, row, name, values)
+
+    def update_effects(self, ctx: Context, thing: Thing, change: Change) -> Iterable[Effect]:
+        effects = list(super().update_effects(ctx, thing, change))
+        if "listener" in change.names and known(listener := change.values.get("listener")):
+            held = base.fetch(ctx, "listener", str(listener))["default_pool_id"]
+            if held not in (None, thing.physical_id):
+                effects.append(Effect(Impact.REACHES, f"it takes its listener from the pool {held}", held, self.kind))
+        return effects
 
     def release(self, ctx: Context, thing: Thing, claim: Claim) -> Done | NotYet:
         with suppress(NotFound):
@@ -67,7 +92,7 @@ class Pool(base.OctaviaObject):
         return Done()
 
     def forces_replacement(self, thing: Thing, change: Change) -> Iterable[str]:
-        """A listener that was released is taken back in place."""
+        """Leave out a listener that is unchanged but was released: it is taken back in place."""
         same = thing.values.get("listener") == change.values.get("listener")
         return [name for name in super().forces_replacement(thing, change) if not (name == "listener" and same)]
 

@@ -30,11 +30,25 @@ class PoolMember(base.OctaviaObject):
     renamed = {"subnet": "subnet_id"}
     unsent = frozenset({"pool"})
     part_of = "pool"
+    goes_with = acts_on = ("pool",)
 
     def claims(self, values: Values) -> Iterable[Claim]:
         pool, address, port = (values.get(name) for name in ("pool", "address", "protocol_port"))
         if known(pool, address, port):
-            yield Claim("pool member", f"{address} port {port} in {pool}", "address")
+            yield Claim("pool member", f"{address} port {port} in {pool}", "address", enforced=False)
+
+    def satisfies(self, ctx: Context, row: Values, name: str, values: Values) -> bool:
+        """Take no subnet, and the load balancer's own, for the same."""
+        if name != "subnet" or row["subnet_id"] == values.get(name):
+            return super().satisfies(ctx, row, name, values)
+        if not known(values["pool"]):
+            return False
+        [balancer] = base.fetch(ctx, "pool", values["pool"])["loadbalancers"]
+        own = base.fetch(ctx, "loadbalancer", balancer["id"])["vip_subnet_id"]
+        return {row["subnet_id"], values.get(name)} == {None, own}
+
+    def twin(self, ctx: Context, values: Values) -> Values | None:
+        return self.unmarked_twin(ctx, self.listed(ctx, values, address=values["address"]), values)
 
     def obstacles(self, ctx: Context, values: Values, error: Failure) -> list[Blocker]:
         rows = self.listed(ctx, values, address=values["address"]) if base.is_duplicate(error) else []

@@ -9,14 +9,17 @@ from resources.contract import (
     Claim,
     Context,
     Done,
+    Effect,
     Failure,
     Health,
+    Impact,
     InUse,
     NotFound,
     NotYet,
     Observation,
     ResourceType,
     Thing,
+    Unreachable,
 )
 from resources.neutron.properties import known
 from resources.rest import SHOW
@@ -25,7 +28,7 @@ from resources.swift import headers
 from resources.values import Values
 
 SERVICE = "object-store"
-TOKEN = "x-container-meta-anneal-token"
+TOKEN, COUNT = "x-container-meta-anneal-token", "x-container-object-count"
 ACCESS, OWN, ACCOUNT = ("X-Container-Read", "X-Container-Write"), "X-Container-Meta", "X-Account-Meta"
 PURGED_AT_ONCE, BLOCKERS_NAMED = 100, 10
 
@@ -60,10 +63,28 @@ class Container(ResourceType):
 
     def claims(self, values: Values) -> Iterable[Claim]:
         if known(values.get("name")):
-            yield Claim("container name", values["name"], "name")
+            yield Claim("container name", values["name"], "name", enforced=False)
+
+    def already_so(self, ctx: Context, thing: Thing, change: Change) -> Iterable[str]:
+        return ["name"] if "name" in change.names and _name(ctx, change.values) == thing.physical_id else []
+
+    def create_effects(self, ctx: Context, values: Values) -> Iterable[Effect]:
+        return _account_effects(ctx, values, {})
+
+    def update_effects(self, ctx: Context, thing: Thing, change: Change) -> Iterable[Effect]:
+        effects = _account_effects(ctx, change.values, thing.values) if ACCOUNT in change.names else []
+        for name in sorted(change.names.intersection(ACCESS)):
+            held = headers.grants(_headers(ctx, thing).get(name.lower(), ""))
+            if held - headers.grants(change.values.get(name, "")):
+                effects.append(Effect(Impact.INTERRUPTS, f"some who have access through {name} lose it"))
+        return effects
+
+    def delete_effects(self, ctx: Context, thing: Thing) -> Iterable[Effect]:
+        count = int(_headers(ctx, thing)[COUNT]) if thing.values.get("PurgeOnDelete") else 0
+        return [Effect(Impact.LOSES_DATA, f"its objects, {count} now, are deleted with it")] if count else []
 
     def create(self, ctx: Context, values: Values) -> Done | NotYet:
-        """Swift would take a PUT of somebody else's container as an update, and the stack would later delete it."""
+        """Refuse a name that is taken. Swift would accept the PUT, and the stack would later delete that container."""
         name = _name(ctx, values)
         with suppress(NotFound):
             if ctx.cloud.head(SERVICE, _path(name)).get(TOKEN) != ctx.token:
@@ -83,7 +104,7 @@ class Container(ResourceType):
             return []
 
     def observe(self, ctx: Context, thing: Thing) -> Observation:
-        """Metadata that the template does not mention is its users' own."""
+        """Compare only the metadata that the template mentions. The rest belongs to the container's users."""
         recorded, attributes = thing.values, self.read(ctx, thing, frozenset())
         held = dict(attributes["HeadContainer"])
         if recorded.get(ACCOUNT):
@@ -104,7 +125,7 @@ class Container(ResourceType):
             "DomainName": urlsplit(root).hostname,
             "RootURL": root,
             "WebsiteURL": root + _path(thing.physical_id),
-            "ObjectCount": int(held["x-container-object-count"]),
+            "ObjectCount": int(held[COUNT]),
             "BytesUsed": int(held["x-container-bytes-used"]),
             "HeadContainer": shown,
             "show": shown,
@@ -148,8 +169,10 @@ def _path(*names: str) -> str:
 
 
 def _headers(ctx: Context, thing: Thing) -> dict[str, str]:
-    """Its id is only a name, which somebody else may have used again since it was deleted."""
+    """Return the container's headers. One of the same name without our token is another's, so ours is missing."""
     held = headers.decoded(ctx.cloud.head(SERVICE, _path(thing.physical_id)))
+    if COUNT not in held:
+        raise Unreachable(f'The answer about the container "{thing.physical_id}" is not a container\'s.')
     if "token" in thing.data and held.get(TOKEN) != thing.data["token"]:
         raise NotFound(f'The container "{thing.physical_id}" is not the one that was made.', status=404)
     return held
@@ -162,6 +185,15 @@ def _own(values: Values) -> dict[str, str]:
 
 def _account(values: Values) -> dict[str, str]:
     return headers.of_metadata(ACCOUNT, values.get(ACCOUNT, {}))
+
+
+def _account_effects(ctx: Context, values: Values, earlier: Values) -> list[Effect]:
+    """Return the effects on account metadata that something else has set, such as a key for temporary URLs."""
+    if not (isinstance(values.get(ACCOUNT), dict) and values[ACCOUNT]):
+        return []
+    held, own = headers.decoded(ctx.cloud.head(SERVICE, "")), _account(earlier)
+    overwritten = [name for name, text in _account(values).items() if held.get(name) not in (None, text, own.get(name))]
+    return [Effect(Impact.REACHES, f"it overwrites the account's {name}") for name in overwritten]
 
 
 def _post(ctx: Context, path: str, wanted: Values, earlier: Values) -> None:

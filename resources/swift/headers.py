@@ -35,21 +35,21 @@ def of_metadata(prefix: str, metadata: Values) -> dict[str, str]:
 
 
 def name_of(prefix: str, key: str) -> str:
-    """Swift does not tell an underscore from a dash, nor one case from the other."""
+    """Return the header for a key, in lower case and with dashes for underscores."""
     return f"{prefix}-{key}".replace("_", "-").lower()
 
 
 def to_send(wanted: Values, earlier: Values) -> dict[str, str]:
-    """Sets what is wanted, and removes what is empty or no longer wanted."""
+    """Return the headers that set what is wanted, and remove what is empty or no longer wanted."""
     removed = {f"x-remove-{name[2:]}": "x" for name in {*earlier, *wanted} if not wanted.get(name)}
     return removed | {name: plain(text).encode().decode("latin-1") for name, text in wanted.items() if text}
 
 
 def decoded(headers: Values) -> dict[str, str]:
-    """HTTP libraries read headers as Latin-1, and Swift writes UTF-8."""
+    """Return the headers as the UTF-8 that Swift writes. HTTP libraries read them as Latin-1."""
     return {name: text.encode("latin-1").decode(errors="replace") for name, text in headers.items()}
 
 
 def grants(acl: str) -> set[str]:
-    """An access list as Swift stores it."""
+    """Return an access list's entries as Swift stores them."""
     return {_REFERRER.sub(r".r:\1", grant.strip()) for grant in acl.split(",") if grant.strip()}

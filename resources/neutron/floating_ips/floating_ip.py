@@ -1,12 +1,14 @@
+import ipaddress
 from collections.abc import Hashable, Iterable
 from dataclasses import replace
 from typing import Any
 
-from resources.contract import Blocker, Change, Claim, Context, Done, Failure, NotYet, Thing
+from resources.contract import Blocker, Change, Claim, Context, Done, Effect, Failure, Impact, NotYet, Thing
 from resources.neutron import api, blockers
 from resources.neutron.base import NeutronObject
 from resources.neutron.floating_ips import floating
 from resources.neutron.properties import VALUE_SPECS, DnsName, known
+from resources.rest import going_along
 from resources.schema import Address, Attribute, Flaw, Reference
 from resources.values import Values
 
@@ -40,6 +42,9 @@ class FloatingIP(NeutronObject):
         "router_id": Attribute("The id of the router that serves it.", volatile=True),
     }
     renamed = {"floating_network": "floating_network_id", "floating_subnet": "subnet_id"}
+    chosen = frozenset({"floating_subnet", "floating_ip_address"})
+    goes_with = ("floating_network", "port_id")
+    hindered = frozenset({"port_id"})
 
     def check(self, written: Values) -> Iterable[Flaw]:
         yield from super().check(written)
@@ -50,8 +55,38 @@ class FloatingIP(NeutronObject):
         return [("routes",), ("subnets", written.get("floating_network"))]
 
     def seen(self, row: Values, recorded: Values) -> dict[str, Any]:
-        """Only where it leads can change."""
+        """Return where it leads, since nothing else about it can change."""
         return {name: row[name] for name in ("port_id", "fixed_ip_address") if name in recorded}
+
+    def satisfies(self, ctx: Context, row: Values, name: str, values: Values) -> bool:
+        if name == "floating_subnet" and name in values:
+            ranges = [subnet["cidr"] for subnet in api.rows(ctx, "subnets", id=values[name])]
+            return any(ipaddress.ip_address(row["floating_ip_address"]) in ipaddress.ip_network(r) for r in ranges)
+        return super().satisfies(ctx, row, name, values)
+
+    def update_effects(self, ctx: Context, thing: Thing, change: Change) -> Iterable[Effect]:
+        if not change.names & {"port_id", "fixed_ip_address"}:
+            return []
+        row = self.get(ctx, thing)
+        if not floating.leads_elsewhere(row, change.values):
+            return []
+        if row["port_id"] == thing.values.get("port_id"):
+            return [floating.interruption(row)]
+        # An association may have pointed it there. Its id names the port, or the port's server.
+        ends = filter(None, [row["port_id"], (row.get("port_details") or {}).get("device_id")])
+        return [
+            floating.interruption(row),
+            *(floating.taking(row, f"{row['id']}:{end}", floating.ASSOCIATION) for end in ends),
+        ]
+
+    def delete_effects(self, ctx: Context, thing: Thing) -> Iterable[Effect]:
+        row = self.get(ctx, thing)
+        lost = Effect(Impact.DESTROYS, f"the address {row['floating_ip_address']} is given up, and may go to anybody")
+        return [lost, *going_along(floating.FORWARDING, floating.forwardings(ctx, row), "port forwarding")]
+
+    def hindrances(self, ctx: Context, thing: Thing, change: Change) -> list[Blocker]:
+        rows = floating.forwardings(ctx, self.get(ctx, thing)) if "port_id" in change.values else []
+        return floating.forwarding_blockers(rows, "uses this floating IP")
 
     def update_body(self, ctx: Context, thing: Thing, change: Change) -> dict[str, Any]:
         return floating.target(change.values) if change.names & {"port_id", "fixed_ip_address"} else {}

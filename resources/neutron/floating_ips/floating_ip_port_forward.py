@@ -1,7 +1,9 @@
 from collections.abc import Hashable, Iterable
 from typing import Any
 
-from resources.contract import Change, Claim, Context, Thing
+from resources.contract import Blocker, Change, Claim, Context, Failure, Thing
+from resources.neutron import api, blockers
+from resources.neutron.floating_ips import floating
 from resources.neutron.properties import known
 from resources.neutron.unique import UniqueObject
 from resources.schema import Address, Integer, Reference, Text
@@ -29,6 +31,9 @@ class FloatingIPPortForward(UniqueObject):
     renamed = {"internal_port": "internal_port_id", "internal_port_number": "internal_port"}
     unsent = frozenset({"floating_ip"})
     identity = ("protocol", "external_port")
+    kind = floating.FORWARDING
+    goes_with = ("floating_ip", "internal_port")
+    interrupting = dict.fromkeys(properties.keys() - {"floating_ip"}, "connections through it are cut")
 
     def awaits(self, written: Values) -> Iterable[Hashable]:
         return [("routes",)]
@@ -36,10 +41,27 @@ class FloatingIPPortForward(UniqueObject):
     def claims(self, values: Values) -> Iterable[Claim]:
         protocol, number, floating_ip = (values.get(name) for name in (*self.identity, "floating_ip"))
         if known(protocol, number, floating_ip):
-            yield Claim("forwarded port", f"{protocol} {number} of {floating_ip}", "floating_ip")
+            yield Claim("forwarded port", f"{protocol} {number} of {floating_ip}", "floating_ip", enforced=False)
         port, address = values.get("internal_port"), values.get("internal_ip_address")
         if known(protocol, inner := values.get("internal_port_number", number), port, address):
             yield Claim("forwarding target", f"{protocol} {inner} of {address} on {port}", "internal_port")
+
+    def satisfies(self, ctx: Context, row: Values, name: str, values: Values) -> bool:
+        return super().satisfies(ctx, row, name, {"internal_port_number": values["external_port"], **values})
+
+    def obstacles(self, ctx: Context, values: Values, error: Failure) -> list[Blocker]:
+        """Return the associations that keep the floating IP, or the port, from taking a forwarding."""
+        if not blockers.refused_as(error, "FloatingIPPortAlreadyAssociated", "PortHasBindingFloatingIP"):
+            return super().obstacles(ctx, values, error)
+        rows = [
+            api.get(ctx, "floatingip", values["floating_ip"]),
+            *api.rows(ctx, "floatingips", port_id=values["internal_port"]),
+        ]
+        rows, relation = [row for row in rows if row["port_id"]], "leads to a whole port"
+        others = blockers.floating_ips([row for row in rows if row["id"] != values["floating_ip"]], relation)
+        return others + [
+            Blocker(floating.ASSOCIATION, f"{row['id']}:{row['port_id']}", relation=relation) for row in rows
+        ]
 
     def create_body(self, ctx: Context, values: Values) -> dict[str, Any]:
         return super().create_body(ctx, {"internal_port_number": values["external_port"], **values})

@@ -1,7 +1,8 @@
+from collections.abc import Mapping
 from typing import Any
 
 from resources import marks
-from resources.contract import Blocker, Context, Thing
+from resources.contract import Blocker, Change, Context, Thing
 from resources.neutron import api
 from resources.neutron.base import NeutronObject
 from resources.neutron.properties import NAME
@@ -35,6 +36,10 @@ class AddressScope(NeutronObject):
 
     def finish(self, ctx: Context, thing: Thing) -> None:
         self.put(ctx, thing, {"name": thing.values.get("name", ctx.name)})
+
+    def impossible(self, thing: Thing, change: Change) -> Mapping[str, str]:
+        unshared = thing.values.get("shared") and change.values.get("shared") is False
+        return {"shared": "Neutron cannot stop sharing an address scope."} if unshared else {}
 
     def blockers(self, ctx: Context, thing: Thing) -> list[Blocker]:
         pools = api.rows(ctx, "subnetpools", address_scope_id=thing.physical_id)

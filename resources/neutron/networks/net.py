@@ -28,6 +28,7 @@ class Net(Network):
         "l2_adjacency": Attribute("Whether all its ports share one segment.", heat_type="boolean", volatile=True),
     }
     renamed = {"qos_policy": "qos_policy_id"}
+    interrupting = {**Network.interrupting, "dhcp_agent_ids": "DHCP pauses while it moves to other agents"}
     separate = frozenset({"tags", "dhcp_agent_ids"})
 
     def set_apart(self, ctx: Context, thing: Thing, name: str, value: Any) -> None:

@@ -1,6 +1,7 @@
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
+from resources.contract import Change, Context, Thing
 from resources.neutron.networks.network import Network
 from resources.neutron.properties import known
 from resources.schema import Boolean, Flaw, Formatted, Text
@@ -34,6 +35,8 @@ class ProviderNet(Network):
         "router_external": "router:external",
     }
     sticky = frozenset({"physical_network", "segmentation_id"})
+    chosen = Network.chosen | sticky
+    interrupting = {**Network.interrupting, "segmentation_id": "its traffic stops while it moves to another VLAN"}
 
     def check(self, written: Values) -> Iterable[Flaw]:
         for name, network_types in _NEVER_FOR.items():
@@ -45,3 +48,18 @@ class ProviderNet(Network):
         if values.get("segmentation_id") is not None:
             values["segmentation_id"] = str(values["segmentation_id"])
         return values
+
+    def satisfies(self, ctx: Context, row: Values, name: str, values: Values) -> bool:
+        if name == "segmentation_id" and name in values:
+            return bool(str(row.get(self.renamed[name])) == values[name])
+        return super().satisfies(ctx, row, name, values)
+
+    def impossible(self, thing: Thing, change: Change) -> Mapping[str, str]:
+        """Refuse any change to how the network is carried, except to a VLAN's number."""
+        fixed = {"network_type", "physical_network"}
+        fixed |= set() if thing.values.get("network_type") == "vlan" else {"segmentation_id"}
+        return {
+            name: f"Neutron cannot change this network's {name}. Mark the network unhealthy to have it replaced."
+            for name in sorted(fixed & change.names)
+            if known(thing.values.get(name), change.values.get(name)) and thing.values[name] != change.values[name]
+        }

@@ -1,9 +1,10 @@
 from collections.abc import Iterable
 from typing import Any
 
-from resources.contract import Claim, Context, Failure
+from resources.contract import Claim, Context, Effect, Failure, Impact
 from resources.neutron.properties import TENANT_ID, known
 from resources.neutron.unique import UniqueObject
+from resources.rest import taking_over
 from resources.schema import Flaw, Text, quoted
 from resources.values import Values
 
@@ -15,6 +16,7 @@ class RBACPolicy(UniqueObject):
 
     type_name = "OS::Neutron::RBACPolicy"
     extension = "rbac-policies"
+    kind = "rbac_policy"
     path, singular, plural = "/rbac-policies", "rbac_policy", "rbac_policies"
     properties = {
         "object_type": Text(doc="The kind of thing to share.", required=True, allowed=_KINDS),
@@ -27,6 +29,8 @@ class RBACPolicy(UniqueObject):
     }
     identity = ("object_type", "object_id", "action", "target_tenant")
     filtered = True
+    goes_with = ("object_id",)
+    interrupting = {"target_tenant": "the project that it named can no longer use the shared thing"}
 
     def check(self, written: Values) -> Iterable[Flaw]:
         if written.get("action") == "access_as_external" and written.get("object_type") in _KINDS[1:]:
@@ -34,10 +38,28 @@ class RBACPolicy(UniqueObject):
 
     def claims(self, values: Values) -> Iterable[Claim]:
         if known(*map(values.get, self.identity)):
-            yield Claim("grant", " ".join(values[name] for name in self.identity), "object_id")
+            yield Claim("grant", " ".join(values[name] for name in self.identity), "object_id", enforced=False)
+
+    def create_effects(self, ctx: Context, values: Values) -> Iterable[Effect]:
+        """Report a takeover. A grant to every project may stand for the `shared` property of the thing itself."""
+        if not (known(*map(values.get, self.identity)) and (row := self.existing(ctx, values))):
+            return []
+        effects = [taking_over(self.kind, row["id"], "grant")]
+        if row["target_tenant"] == "*":
+            detail = f"it takes over the sharing of {row['object_id']} with every project"
+            effects.append(Effect(Impact.REACHES, detail, row["object_id"], row["object_type"]))
+        return effects
+
+    def satisfies(self, ctx: Context, row: Values, name: str, values: Values) -> bool:
+        if name == "object_id":
+            return bool(known(values["object_type"]) and row[name] == self.create_body(ctx, values)[name])
+        return super().satisfies(ctx, row, name, values)
+
+    def disturbs(self, ctx: Context, row: Values, name: str, values: Values) -> bool:
+        return values[name] not in ("*", row[name])
 
     def create_body(self, ctx: Context, values: Values) -> dict[str, Any]:
-        """What `object_id` names depends on `object_type`, so it cannot be declared as a reference."""
+        """Look `object_id` up here. Its kind depends on `object_type`, so it cannot be declared as a reference."""
         kind, text = values["object_type"], values["object_id"]
         found = [match.id for match in ctx.cloud.lookup(kind, text)]
         if len(found) > 1:

@@ -74,9 +74,15 @@ class Subnet(NeutronObject):
         "host_routes": Attribute("The routes that DHCP announces.", heat_type="list"),
     }
     renamed = {"network": "network_id", "subnetpool": "subnetpool_id", "segment": "segment_id"}
+    goes_with = ("network",)
+    interrupting = {
+        "gateway_ip": "guests have no way out of it until they learn of its new gateway",
+        "enable_dhcp": "DHCP stops, so guests lose their addresses when their leases end",
+        "host_routes": "guests lose a route that it announced",
+    }
 
     def translate(self, given: Values) -> Values:
-        """A gateway of null is no gateway, where any other null is a property left out."""
+        """Read a gateway of null as no gateway. Any other null means that the property is left out."""
         return {**given, "gateway_ip": ""} if given.get("gateway_ip", "") is None else given
 
     def check(self, written: Values) -> Iterable[Flaw]:
@@ -100,16 +106,35 @@ class Subnet(NeutronObject):
         body = super().fields(ctx, values)
         return body | {"gateway_ip": None} if body.get("gateway_ip") == "" else body
 
-    def noted(self, row: Values, values: Values) -> Values:
-        return {name: row[name] for name in _FILLED_IN if name not in values}
+    def satisfies(self, ctx: Context, row: Values, name: str, values: Values) -> bool:
+        if name == "gateway_ip":
+            return bool((row[name] or "") == values.get(name, _usual_gateway(row["cidr"])))
+        if name == "prefixlen" and row["subnetpool_id"]:
+            wanted = values.get(name) or api.get(ctx, "subnetpool", row["subnetpool_id"])["default_prefixlen"]
+            return ipaddress.ip_network(row["cidr"]).prefixlen == int(wanted)
+        return super().satisfies(ctx, row, name, values)
+
+    def disturbs(self, ctx: Context, row: Values, name: str, values: Values) -> bool:
+        if name == "host_routes":
+            return any(route not in values.get(name, ()) for route in row[name])
+        return bool(row[name]) and super().disturbs(ctx, row, name, values)
 
     def update_body(self, ctx: Context, thing: Thing, change: Change) -> dict[str, Any]:
-        """Left out, the gateway and the pools go back to what Neutron had chosen, or to none if it never chose."""
-        chosen = {name: thing.data[name] for name in _FILLED_IN if name in thing.data}
-        return super().update_body(ctx, thing, Change({**chosen, **change.values}, change.names))
+        """Send, for a gateway or pools that are left out, what Neutron would give a new subnet."""
+        if not change.names.intersection(_FILLED_IN) or change.values.get("value_specs", {}).keys() & _FILLED_IN:
+            return super().update_body(ctx, thing, change)
+        row, values, names = self.get(ctx, thing), dict(change.values), change.names
+        gateway = values.setdefault(
+            "gateway_ip", _usual_gateway(row["cidr"]) if "gateway_ip" in names else row["gateway_ip"]
+        )
+        if not values.get("allocation_pools"):
+            values["allocation_pools"] = _all_but(gateway, row["cidr"])
+            if row["allocation_pools"] == _all_but(row["gateway_ip"], row["cidr"]):  # Neutron's own, so they follow
+                names |= {"allocation_pools"}
+        return super().update_body(ctx, thing, Change(values, names))
 
     def forces_replacement(self, thing: Thing, change: Change) -> Iterable[str]:
-        """Neutron gives a subnet a segment only once."""
+        """Add the segment if it moves, because Neutron gives a subnet a segment only once."""
         moves = "segment" in change.names and thing.values.get("segment") not in (None, change.values.get("segment"))
         return [*super().forces_replacement(thing, change), *(["segment"] if moves else [])]
 
@@ -120,6 +145,9 @@ class Subnet(NeutronObject):
         return blockers.ports(ports, "is on this subnet")
 
     def obstacles(self, ctx: Context, values: Values, error: Failure) -> list[Blocker]:
+        if blockers.refused_as(error, "GatewayIpInUse"):
+            ports = api.rows(ctx, "ports", network_id=values["network"])
+            return [link for port in ports if port["id"] in str(error) for link in blockers.interfaces(port)]
         if "cidr" not in values or "overlaps" not in str(error):
             return super().obstacles(ctx, values, error)
         return [
@@ -127,3 +155,19 @@ class Subnet(NeutronObject):
             for row in api.rows(ctx, "subnets", network_id=values["network"])
             if ipaddress.ip_network(row["cidr"]).overlaps(ipaddress.ip_network(values["cidr"]))
         ]
+
+
+def _usual_gateway(cidr: str) -> str:
+    block = ipaddress.ip_network(cidr)
+    return str(block[1 if block.version == 4 and block.num_addresses > 1 else 0])
+
+
+def _all_but(gateway: str | None, cidr: str) -> list[Values]:
+    """Return the allocation pools that Neutron makes by itself: every usable address except the gateway."""
+    block = ipaddress.ip_network(cidr)
+    first, last = 0, block.num_addresses - 1
+    if last > 1:
+        first, last = 1, last - (block.version == 4)
+    gap = int(ipaddress.ip_address(gateway)) - int(block[0]) if gateway else -1
+    spans = [(first, gap - 1), (gap + 1, last)] if first <= gap <= last else [(first, last)]
+    return [{"start": str(block[start]), "end": str(block[end])} for start, end in spans if start <= end]

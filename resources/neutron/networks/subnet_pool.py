@@ -1,6 +1,6 @@
 import ipaddress
 import itertools
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from resources.contract import Blocker, Change, Context, Thing
@@ -8,7 +8,7 @@ from resources.neutron import api
 from resources.neutron.base import NeutronObject
 from resources.neutron.properties import NAME, TAGS, TENANT_ID
 from resources.schema import Boolean, Cidr, Flaw, Integer, ListOf, Reference
-from resources.values import Values
+from resources.values import Values, has_unknown
 
 _LENGTHS = ("min_prefixlen", "default_prefixlen", "max_prefixlen")
 
@@ -38,7 +38,7 @@ class SubnetPool(NeutronObject):
         "tags": TAGS,
     }
     renamed = {"address_scope": "address_scope_id"}
-    sticky = frozenset({"default_quota"})  # Neutron has no way to take a quota off again
+    resets = {"default_quota": 0}  # Neutron refuses null here, and takes 0 for no quota
 
     def check(self, written: Values) -> Iterable[Flaw]:
         given = [name for name in _LENGTHS if isinstance(written.get(name), int)]
@@ -57,7 +57,7 @@ class SubnetPool(NeutronObject):
         return values | {name: int(values[name]) for name in _LENGTHS if name in values}  # Neutron gives them as text
 
     def update_body(self, ctx: Context, thing: Thing, change: Change) -> dict[str, Any]:
-        """The three lengths are checked against each other, so they are sent together."""
+        """Send the three lengths together, because Neutron checks them against each other."""
         body = super().update_body(ctx, thing, change)
         if change.names.intersection(_LENGTHS):
             shortest, longest = (64, 128) if ":" in change.values["prefixes"][0] else (8, 32)
@@ -66,12 +66,21 @@ class SubnetPool(NeutronObject):
             body |= {name: change.values.get(name, usual[name]) for name in _LENGTHS}
         return body
 
+    def impossible(self, thing: Thing, change: Change) -> Mapping[str, str]:
+        wanted = change.values.get("prefixes", [])
+        if "prefixes" not in change.names or has_unknown(wanted):
+            return {}
+        held = thing.values.get("prefixes", [])
+        one_family = len({":" in prefix for prefix in (*held, *wanted)}) == 1
+        grows = one_family and _merged([*held, *wanted]) == _merged(wanted)
+        return {} if grows else {"prefixes": "Neutron can only add to a subnet pool's prefixes."}
+
     def blockers(self, ctx: Context, thing: Thing) -> list[Blocker]:
         subnets = api.rows(ctx, "subnets", subnetpool_id=thing.physical_id)
         return [Blocker("subnet", row["id"], row["name"], relation="was cut from this pool") for row in subnets]
 
 
 def _merged(prefixes: list[str]) -> list[Any]:
-    """Neutron joins ranges that touch."""
+    """Return the ranges with those that touch joined, as Neutron keeps them."""
     ranges: list[Any] = [ipaddress.ip_network(prefix) for prefix in prefixes]
     return list(ipaddress.collapse_addresses(ranges))

@@ -2,16 +2,30 @@ from collections.abc import Hashable, Iterable
 from dataclasses import replace
 from typing import Any
 
-from resources.contract import Blocker, Change, Claim, CloudError, Context, Done, Failure, InUse, NotYet, Thing
+from resources.contract import (
+    Blocker,
+    Change,
+    Claim,
+    CloudError,
+    Context,
+    Done,
+    Effect,
+    Failure,
+    Impact,
+    InUse,
+    NotYet,
+    Thing,
+)
 from resources.neutron import api, blockers
 from resources.neutron.base import NeutronObject
 from resources.neutron.floating_ips import floating
 from resources.neutron.ports import port_schema
-from resources.neutron.properties import fixed_ips_seen, fixed_ips_sent, known, maps_in, not_both
+from resources.neutron.properties import addresses_kept, fixed_ips_seen, fixed_ips_sent, known, maps_in, not_both
 from resources.schema import Flaw
-from resources.values import Unknown, Values
+from resources.values import Unknown, Values, has_unknown
 
 _DEVICE = ("device_id", "device_owner")
+_ADDRESSES = frozenset({"fixed_ips", "no_fixed_ips"})
 
 
 class Port(NeutronObject):
@@ -26,7 +40,16 @@ class Port(NeutronObject):
     unsent = frozenset({"replacement_policy", "no_fixed_ips", "fixed_ips"})
     resets = {"dns_name": "", "propagate_uplink_status": True}
     fetched = frozenset({"subnets", "network"})
-    hindered = frozenset({"fixed_ips", "no_fixed_ips"})
+    hindered = _ADDRESSES
+    chosen = frozenset({"mac_address"})
+    interrupting = {
+        "admin_state_up": "it is switched off",
+        "binding:vnic_type": "it is unplugged and plugged in again",
+        "port_security_enabled": "its traffic is filtered from now on",
+        "security_groups": "traffic that only a group which it leaves allowed is cut",
+        "allowed_address_pairs": "it may no longer send from an address that it could",
+        **dict.fromkeys(_DEVICE, "it is taken from the device that has it"),
+    }
 
     def check(self, written: Values) -> Iterable[Flaw]:
         yield from super().check(written)
@@ -59,6 +82,41 @@ class Port(NeutronObject):
             return api.shown(api.get(ctx, "network", row["network_id"]))
         return [api.shown(api.get(ctx, "subnet", subnet)) for subnet in api.subnets_of(row)]
 
+    def disturbs(self, ctx: Context, row: Values, name: str, values: Values) -> bool:
+        if name == "security_groups":
+            default = [] if name in values else [group.id for group in ctx.cloud.lookup("security_group", "default")]
+            filtered = values.get("port_security_enabled") is not False
+            return filtered and not set(row.get(name, ())) <= set(values.get(name, default))
+        if name == "allowed_address_pairs":
+            wanted = [{"mac_address": row["mac_address"], **pair} for pair in values.get(name, ())]
+            return any(pair not in wanted for pair in _pairs_held(row))
+        if name == "port_security_enabled":
+            return row.get(name) is False and values.get(name) is not False
+        return bool(row.get(name)) and super().disturbs(ctx, row, name, values)
+
+    def update_effects(self, ctx: Context, thing: Thing, change: Change) -> Iterable[Effect]:
+        effects = list(super().update_effects(ctx, thing, Change(change.values, _to_send(thing, change))))
+        if not change.names & _ADDRESSES:
+            return effects
+        row = self.get(ctx, thing)
+        kept = _kept(row, change.values)
+        lost = [ip["ip_address"] for ip in row["fixed_ips"] if ip not in kept]
+        gives_up = "may give up" if has_unknown(change.values.get("fixed_ips")) else "gives up"
+        effects += [Effect(Impact.INTERRUPTS, f"it {gives_up} the address {address}") for address in lost]
+        if lost and ctx.cloud.supports("network", extension="floating-ip-port-forwarding"):
+            effects += [
+                Effect(
+                    Impact.REACHES,
+                    f"the forwarding of port {each['external_port']} to it is deleted",
+                    each["id"],
+                    floating.FORWARDING,
+                )
+                for floating_ip in api.rows(ctx, "floatingips")
+                for each in floating.forwardings(ctx, floating_ip)
+                if each["internal_port_id"] == row["id"] and each["internal_ip_address"] in lost
+            ]
+        return effects
+
     def update(self, ctx: Context, thing: Thing, change: Change) -> Done | NotYet:
         answer = super().update(ctx, thing, change)
         if isinstance(answer, NotYet) or not thing.data.get("floating"):
@@ -67,10 +125,8 @@ class Port(NeutronObject):
         return replace(answer, data={})
 
     def update_body(self, ctx: Context, thing: Thing, change: Change) -> dict[str, Any]:
-        # Nova fills in the device. Sending the empty default again would take the port from its server.
-        untouched = {name for name in _DEVICE if not (thing.values.get(name) or change.values.get(name))}
-        body = super().update_body(ctx, thing, Change(change.values, change.names - untouched))
-        if change.names & {"fixed_ips", "no_fixed_ips"}:
+        body = super().update_body(ctx, thing, Change(change.values, _to_send(thing, change)))
+        if change.names & _ADDRESSES:
             addresses = _addresses_asked(change.values)
             body |= self._any_address(ctx, thing) if addresses is None else {"fixed_ips": addresses}
         if change.names & {"security_groups", "port_security_enabled"}:
@@ -105,7 +161,7 @@ class Port(NeutronObject):
                 yield Claim("address", _address_key(wanted["ip_address"], network), "fixed_ips", releasable=True)
 
     def release(self, ctx: Context, thing: Thing, claim: Claim) -> Done | NotYet:
-        """An address cannot leave from under a floating IP. Those are noted, taken off, and put back by `update`."""
+        """Give up an address. Floating IPs that lead to it are first noted and taken off; `update` puts them back."""
         row, noted = self.get(ctx, thing), thing.data.get("floating", {})
         kept = [ip for ip in row["fixed_ips"] if claim.key != _address_key(ip["ip_address"], row["network_id"])]
         if kept != row["fixed_ips"]:
@@ -125,12 +181,7 @@ class Port(NeutronObject):
         return trunks + ([] if own else blockers.device(ctx, row, "uses this port"))
 
     def hindrances(self, ctx: Context, thing: Thing, change: Change) -> list[Blocker]:
-        wanted = change.values.get("fixed_ips", [])
-        unforeseen = any(isinstance(part, Unknown) for part in (wanted, *wanted))  # in a preview: any address may go
-        if (asked := [] if unforeseen else _addresses_asked(change.values)) is None:
-            return []
-        kept = [ip for ip in self.get(ctx, thing)["fixed_ips"] if any(one.items() <= ip.items() for one in asked)]
-        stranded = floating.stranded(ctx, thing.physical_id, kept)
+        stranded = floating.stranded(ctx, thing.physical_id, _kept(self.get(ctx, thing), change.values))
         return blockers.floating_ips(stranded, "leads to an address that the port is to give up")
 
     def obstacles(self, ctx: Context, values: Values, error: Failure) -> list[Blocker]:
@@ -144,14 +195,14 @@ class Port(NeutronObject):
         return super().obstacles(ctx, values, error)
 
     def _any_address(self, ctx: Context, thing: Thing) -> Values:
-        """The port keeps what it has. With nothing, it gets one address of each family, as a new port would."""
+        """Return no change if the port has an address; else ask for one of each family, as a new port gets."""
         if self.get(ctx, thing)["fixed_ips"]:
             return {}
         subnets = api.rows(ctx, "subnets", network_id=thing.values["network"])
         return {"fixed_ips": list({row["ip_version"]: {"subnet_id": row["id"]} for row in subnets}.values())}
 
     def _filtering(self, ctx: Context, thing: Thing, change: Change) -> Values:
-        """What a new port would have where the template leaves port security or the groups unsaid."""
+        """Return what a new port would have where the template leaves port security or the groups unsaid."""
         values = {**change.values, **change.values.get("value_specs", {})}
         was = self.get(ctx, thing).get("port_security_enabled", True)
         body: dict[str, Any] = {}
@@ -164,11 +215,24 @@ class Port(NeutronObject):
         return body
 
     def _profile(self, ctx: Context, thing: Thing, wanted: Values) -> Values:
-        """Neutron replaces the whole profile, and Nova keeps keys of its own in it."""
+        """Return the wanted binding profile with Nova's own keys kept, since Neutron replaces it whole."""
         ours = thing.values.get("value_specs", {}).get("binding:profile") or {}
         held = self.get(ctx, thing).get("binding:profile") or {}
         merged = {**{key: value for key, value in held.items() if key not in ours}, **wanted}
         return {key: value for key, value in merged.items() if value is not None}
+
+
+def _to_send(thing: Thing, change: Change) -> frozenset[str]:
+    """Return the changed names without a device that the template never set. Its default would undo Nova's."""
+    return change.names - {name for name in _DEVICE if not (thing.values.get(name) or change.values.get(name))}
+
+
+def _kept(row: Values, values: Values) -> list[Values]:
+    """Return those of the port's addresses that it is sure to keep."""
+    wanted = values.get("fixed_ips", [])
+    unforeseen = any(isinstance(part, Unknown) for part in (wanted, *wanted))  # in a preview: any address may go
+    asked = [] if unforeseen else _addresses_asked(values)
+    return list(row["fixed_ips"]) if asked is None else addresses_kept(row["fixed_ips"], asked)
 
 
 def _address_key(address: str, network: str | None) -> str:
@@ -176,12 +240,16 @@ def _address_key(address: str, network: str | None) -> str:
 
 
 def _addresses_asked(values: Values) -> list[Values] | None:
-    """None leaves the choice to Neutron."""
+    """Return the addresses to send, or None to leave the choice to Neutron."""
     return [] if values.get("no_fixed_ips") else fixed_ips_sent(values.get("fixed_ips", [])) or None
 
 
+def _pairs_held(row: Values) -> list[Values]:
+    return [{key: pair[key] for key in ("ip_address", "mac_address")} for pair in row.get("allowed_address_pairs", ())]
+
+
 def _pairs_seen(row: Values, recorded: list[Values]) -> list[Values]:
-    """Neutron fills in the port's own MAC address."""
-    held = [{key: pair[key] for key in ("ip_address", "mac_address")} for pair in row["allowed_address_pairs"]]
+    """Return `recorded` if the port has those pairs, for which Neutron fills in its MAC address; else its own."""
+    held = _pairs_held(row)
     wanted = [{"mac_address": row["mac_address"], **pair} for pair in recorded]
     return recorded if port_schema.PROPERTIES["allowed_address_pairs"].same(held, wanted) else list(held)

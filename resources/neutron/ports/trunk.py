@@ -35,12 +35,16 @@ class Trunk(NeutronObject):
     renamed = {"port": "port_id"}
     unsent = frozenset({"sub_ports"})
     resets = {"admin_state_up": True}
+    interrupting = {"sub_ports": "a VLAN that it carries is cut off"}
 
     def create_body(self, ctx: Context, values: Values) -> dict[str, Any]:
         return super().create_body(ctx, values) | {"sub_ports": [_sent(sub) for sub in values.get("sub_ports", ())]}
 
     def seen(self, row: Values, recorded: Values) -> dict[str, Any]:
         return super().seen(row, recorded) | ({"sub_ports": _held(row)} if "sub_ports" in recorded else {})
+
+    def disturbs(self, ctx: Context, row: Values, name: str, values: Values) -> bool:
+        return any(sub not in values.get(name, ()) for sub in _held(row))
 
     def update(self, ctx: Context, thing: Thing, change: Change) -> Done | NotYet:
         if "sub_ports" in change.names and not ctx.progress.get("sent"):

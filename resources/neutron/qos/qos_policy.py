@@ -1,7 +1,10 @@
-from resources.contract import Blocker, Context, Thing
+from collections.abc import Iterable
+
+from resources.contract import Blocker, Context, Effect, Thing
 from resources.neutron import api
 from resources.neutron.base import NeutronObject
 from resources.neutron.properties import DESCRIPTION, NAME, TENANT_ID
+from resources.rest import going_along
 from resources.schema import Attribute, Boolean
 
 
@@ -19,6 +22,9 @@ class QoSPolicy(NeutronObject):
         "tenant_id": TENANT_ID,
     }
     attributes = {"rules": Attribute("Its rules.", heat_type="list", volatile=True)}
+
+    def delete_effects(self, ctx: Context, thing: Thing) -> Iterable[Effect]:
+        return going_along("qos_rule", self.get(ctx, thing)["rules"], "rule")
 
     def blockers(self, ctx: Context, thing: Thing) -> list[Blocker]:
         # Neutron cannot filter these lists by policy.

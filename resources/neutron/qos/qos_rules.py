@@ -27,12 +27,14 @@ def _amount(doc: str) -> Integer:
 
 class QoSRule(UniqueObject):
     identity: ClassVar[tuple[str, ...]] = ("direction",)
+    kind = "qos_rule"
     unsent = frozenset({"policy"})
+    goes_with = ("policy",)
 
     def claims(self, values: Values) -> Iterable[Claim]:
         parts = [values.get(name) for name in (*self.identity, "policy")]
         if known(*parts):
-            yield Claim(self.singular.replace("_", " "), " in ".join(map(str, parts)), "policy")
+            yield Claim(self.singular.replace("_", " "), " in ".join(map(str, parts)), "policy", enforced=False)
 
 
 class QoSBandwidthLimitRule(QoSRule):

@@ -15,6 +15,8 @@ class ExtraRoute(Link):
     extension = "extraroute"
     properties = {"router_id": Reference("router", doc="The router.", required=True), **ROUTE_FIELDS}
     id_form = r"(?P<router_id>[^:]+):(?P<destination>[^/]+/\d+):(?P<nexthop>.+)"
+    kind = "route"
+    goes_with = acts_on = ("router_id",)
 
     def awaits(self, written: Values) -> Iterable[Hashable]:
         return [("interfaces", written.get("router_id")), ("gateway", written.get("router_id"))]
@@ -24,9 +26,6 @@ class ExtraRoute(Link):
 
     def identify(self, ctx: Context, values: Values) -> str:
         return routes.identify(values["router_id"], values)
-
-    def taken(self, ctx: Context, values: Values) -> str:
-        return routes.taken(ctx, values["router_id"], [_route(values)])
 
     def look(self, ctx: Context, thing: Thing) -> Values | None:
         route = _route(self.ends(thing))

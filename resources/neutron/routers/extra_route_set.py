@@ -1,11 +1,12 @@
 from collections.abc import Hashable, Iterable
 
-from resources.contract import Blocker, Change, Claim, Context, Done, Failure, NotYet, Thing
+from resources.contract import Blocker, Change, Claim, Context, Done, Effect, Impact, NotYet, Thing
 from resources.neutron.link import Link
-from resources.neutron.properties import ROUTE, maps_in
+from resources.neutron.properties import ROUTE, known, maps_in
 from resources.neutron.routers import routes
+from resources.rest import taking_over
 from resources.schema import ListOf, Reference
-from resources.values import Values
+from resources.values import Values, has_unknown
 
 
 class ExtraRouteSet(Link):
@@ -18,6 +19,7 @@ class ExtraRouteSet(Link):
         "routes": ListOf(ROUTE, doc="The routes.", updatable=True, default=[], ordered=False),
     }
     id_form = r"(?P<router>[^:]+)(:.+)?"  # a router may have several sets, so the token follows
+    goes_with = acts_on = ("router",)
 
     def awaits(self, written: Values) -> Iterable[Hashable]:
         return [("interfaces", written.get("router")), ("gateway", written.get("router"))]
@@ -28,9 +30,6 @@ class ExtraRouteSet(Link):
 
     def identify(self, ctx: Context, values: Values) -> str:
         return f"{values['router']}:{ctx.token}"
-
-    def taken(self, ctx: Context, values: Values) -> str:
-        return routes.taken(ctx, values["router"], _distinct(values["routes"]))
 
     def look(self, ctx: Context, thing: Thing) -> Values | None:
         held = routes.held(ctx, self.ends(thing)["router"])
@@ -43,12 +42,20 @@ class ExtraRouteSet(Link):
         routes.change(ctx, values["router"], add=_distinct(values["routes"]), remove=[])
         return Done()
 
+    def create_effects(self, ctx: Context, values: Values) -> Iterable[Effect]:
+        return _takeovers(ctx, values["router"], maps_in(values["routes"])) if known(values["router"]) else []
+
+    def update_effects(self, ctx: Context, thing: Thing, change: Change) -> Iterable[Effect]:
+        own, wanted = _own(thing), maps_in(change.values["routes"])
+        verb = "may be" if has_unknown(change.values["routes"]) else "is"
+        dropped = [routes.label(route) for route in own if route not in wanted]
+        taken = _takeovers(ctx, self.ends(thing)["router"], [route for route in wanted if route not in own])
+        return [*(Effect(Impact.INTERRUPTS, f"the route {label} {verb} removed") for label in dropped), *taken]
+
     def update(self, ctx: Context, thing: Thing, change: Change) -> Done | NotYet:
-        """Commits which routes it is about to add, so that they count as its own even if the reply is lost."""
+        """Set the routes. New ones are recorded first, so that they count as its own even if the reply is lost."""
         router, own, wanted = self.ends(thing)["router"], _own(thing), _distinct(change.values["routes"])
         if new := [route for route in wanted if route not in own]:
-            if reason := routes.taken(ctx, router, new):
-                raise Failure(reason)
             return NotYet("adding routes", seconds=0, data={"own": own + new})
         routes.change(ctx, router, add=wanted, remove=[route for route in own if route not in wanted])
         return Done(data={"own": wanted})
@@ -67,6 +74,11 @@ class ExtraRouteSet(Link):
     def delete(self, ctx: Context, thing: Thing) -> Done | NotYet:
         routes.change(ctx, self.ends(thing)["router"], add=[], remove=_own(thing))
         return Done()
+
+
+def _takeovers(ctx: Context, router: str, new: list[Values]) -> list[Effect]:
+    there = [route for route in routes.held(ctx, router) if route in new] if new else []
+    return [taking_over("route", routes.identify(router, route), f"route {routes.label(route)}") for route in there]
 
 
 def _own(thing: Thing) -> list[Values]:

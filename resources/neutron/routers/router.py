@@ -1,9 +1,10 @@
 from collections.abc import Hashable, Iterable
 from typing import Any
 
-from resources.contract import Blocker, Claim, Context, Failure, Thing
+from resources.contract import Blocker, Change, Claim, Context, Effect, Failure, Impact, Thing
 from resources.neutron import api, blockers
 from resources.neutron.base import NeutronObject
+from resources.neutron.floating_ips import floating
 from resources.neutron.properties import (
     ADMIN_STATE_UP,
     COMMON_ATTRIBUTES,
@@ -13,12 +14,15 @@ from resources.neutron.properties import (
     TAGS,
     TENANT_ID,
     VALUE_SPECS,
+    addresses_kept,
     fixed_ips_seen,
     fixed_ips_sent,
     known,
     maps_in,
     not_both,
+    runs_in_zones,
 )
+from resources.neutron.routers.router_gateway import RouterGateway
 from resources.schema import Attribute, Boolean, Flaw, ListOf, Map, Reference, Text
 from resources.values import Values
 
@@ -59,6 +63,13 @@ class Router(NeutronObject):
         _GATEWAY: Attribute("Its gateway, with its addresses.", heat_type="map", volatile=True),
     }
     separate = frozenset({"tags", "l3_agent_ids"})
+    chosen = frozenset({"availability_zone_hints"})
+    hindered = frozenset({_GATEWAY})
+    interrupting = {
+        "admin_state_up": "it is switched off, and routes nothing",
+        "l3_agent_ids": "it routes nothing while it moves to other agents",
+        _GATEWAY: "connections through its gateway are cut",
+    }
 
     def translate(self, given: Values) -> Values:
         result = dict(given)
@@ -101,6 +112,41 @@ class Router(NeutronObject):
             values[_GATEWAY] = {key: now[key] for key in wanted}
         return values
 
+    def satisfies(self, ctx: Context, row: Values, name: str, values: Values) -> bool:
+        return runs_in_zones(row, name, values) or super().satisfies(ctx, row, name, values)
+
+    def disturbs(self, ctx: Context, row: Values, name: str, values: Values) -> bool:
+        if name != _GATEWAY:
+            return super().disturbs(ctx, row, name, values)
+        if not (held := row[_GATEWAY]):
+            return False
+        wanted, addresses = values.get(_GATEWAY, {}), held.get("external_fixed_ips", [])
+        asked = fixed_ips_sent(wanted.get("external_fixed_ips", []))
+        renumbered = bool(asked) and addresses_kept(addresses, asked) != addresses
+        return renumbered or _leaves(row, values) or held.get("enable_snat", True) != wanted.get("enable_snat", True)
+
+    def update_effects(self, ctx: Context, thing: Thing, change: Change) -> Iterable[Effect]:
+        effects = list(super().update_effects(ctx, thing, change))
+        if _GATEWAY in change.names and (held := self.get(ctx, thing)[_GATEWAY]):
+            network = held["network_id"]
+            if network != thing.values.get(_GATEWAY, {}).get("network") and _GATEWAY in change.values:
+                detail = f"it takes over the gateway to {network}, which something else gave it"
+                effects.append(Effect(Impact.REACHES, detail, f"{thing.physical_id}:{network}", RouterGateway.kind))
+        return effects
+
+    def update_body(self, ctx: Context, thing: Thing, change: Change) -> dict[str, Any]:
+        """Keep other resources' routes where value_specs gives routes, since Neutron replaces the whole list."""
+        body = super().update_body(ctx, thing, change)
+        if isinstance(body.get("routes"), list):
+            own = [*(thing.values.get("value_specs", {}).get("routes") or ()), *body["routes"]]
+            body["routes"] = body["routes"] + [route for route in self.get(ctx, thing)["routes"] if route not in own]
+        return body
+
+    def hindrances(self, ctx: Context, thing: Thing, change: Change) -> list[Blocker]:
+        if not _leaves(self.get(ctx, thing), change.values):
+            return []
+        return floating.routed_through(ctx, thing.physical_id, "needs the gateway that the router is to give up")
+
     def set_apart(self, ctx: Context, thing: Thing, name: str, value: Any) -> None:
         if name == "l3_agent_ids":
             api.host_on(ctx, "router", thing.physical_id, "l3", value or [])
@@ -113,13 +159,18 @@ class Router(NeutronObject):
 
     def blockers(self, ctx: Context, thing: Thing) -> list[Blocker]:
         interfaces = blockers.ports(api.interface_ports(ctx, thing.physical_id), "is an interface of this router")
-        floating = api.rows(ctx, "floatingips", router_id=thing.physical_id)
-        return interfaces + blockers.floating_ips(floating, "is routed through this router")
+        return interfaces + floating.routed_through(ctx, thing.physical_id, "is routed through this router")
 
     def obstacles(self, ctx: Context, values: Values, error: Failure) -> list[Blocker]:
         if blockers.refused_as(error, "IpAddressAlreadyAllocated", "IpAddressInUse"):
             return [holder for at in _gateway_addresses(values) for holder in blockers.address_holders(ctx, *at)]
         return super().obstacles(ctx, values, error)
+
+
+def _leaves(row: Values, values: Values) -> bool:
+    """True if the router has a gateway, and `values` may not want one on that network."""
+    wanted = [gateway.get("network") for gateway in maps_in([values.get(_GATEWAY)])]
+    return bool(row[_GATEWAY]) and row[_GATEWAY]["network_id"] not in wanted
 
 
 def _gateway_addresses(values: Values) -> list[tuple[str, str]]:

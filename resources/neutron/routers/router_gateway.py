@@ -1,7 +1,8 @@
 from collections.abc import Hashable, Iterable
 
-from resources.contract import Blocker, Claim, Context, Done, NotYet, Thing
+from resources.contract import Blocker, Claim, Context, Done, Effect, Failure, Impact, NotYet, Thing
 from resources.neutron import api, blockers
+from resources.neutron.floating_ips import floating
 from resources.neutron.link import Link
 from resources.neutron.properties import known
 from resources.schema import Reference
@@ -18,6 +19,8 @@ class RouterGateway(Link):
         "network": Reference("network", doc="The external network.", required=True, formerly="network_id"),
     }
     id_form = r"(?P<router_id>[^:]+):(?P<network>.+)"
+    kind = "router gateway"
+    goes_with = acts_on = ("router_id",)
 
     def provides(self, written: Values) -> Iterable[Hashable]:
         return [("routes",), ("gateway", written.get("router_id"))]
@@ -27,7 +30,22 @@ class RouterGateway(Link):
 
     def claims(self, values: Values) -> Iterable[Claim]:
         if known(values.get("router_id")):
-            yield Claim("gateway of router", values["router_id"], "router_id")
+            yield Claim("gateway of router", values["router_id"], "router_id", enforced=False)
+
+    def create_effects(self, ctx: Context, values: Values) -> Iterable[Effect]:
+        """Report a gateway that the router has already. It may be the Router resource's own, which no claim shows."""
+        router = values.get("router_id")
+        if not (known(router) and (held := api.get(ctx, "router", values["router_id"])["external_gateway_info"])):
+            return []
+        verb = "takes over" if held["network_id"] == values.get("network") else "replaces"
+        return [
+            Effect(Impact.REACHES, f"it {verb} the gateway that router {router} has", values["router_id"], "router")
+        ]
+
+    def obstacles(self, ctx: Context, values: Values, error: Failure) -> list[Blocker]:
+        if not blockers.refused_as(error, "RouterExternalGatewayInUseByFloatingIp"):
+            return []
+        return floating.routed_through(ctx, values["router_id"], "needs the gateway that the router has")
 
     def identify(self, ctx: Context, values: Values) -> str:
         return f"{values['router_id']}:{values['network']}"
@@ -46,5 +64,6 @@ class RouterGateway(Link):
         return Done()
 
     def blockers(self, ctx: Context, thing: Thing) -> list[Blocker]:
-        floating = api.rows(ctx, "floatingips", router_id=self.ends(thing)["router_id"])
-        return blockers.floating_ips(floating, "is routed through this gateway")
+        if not self.look(ctx, thing):
+            return []
+        return floating.routed_through(ctx, self.ends(thing)["router_id"], "is routed through this gateway")

@@ -1,11 +1,26 @@
 import ipaddress
 from collections.abc import Hashable, Iterable
 
-from resources.contract import Blocker, Claim, CloudError, Context, Done, Failure, InUse, NotYet, Thing
+from resources.contract import (
+    Blocker,
+    Claim,
+    CloudError,
+    Context,
+    Done,
+    Effect,
+    Failure,
+    Impact,
+    InUse,
+    NotFound,
+    NotYet,
+    Thing,
+)
 from resources.neutron import api, blockers
+from resources.neutron.floating_ips import floating
 from resources.neutron.link import Link
 from resources.neutron.properties import exactly_one, known
 from resources.neutron.routers import routes
+from resources.rest import about_something_else
 from resources.schema import Flaw, Reference
 from resources.values import Values
 
@@ -21,6 +36,8 @@ class RouterInterface(Link):
         "port": Reference("port", doc="The port to use, instead of a subnet.", formerly="port_id"),
     }
     id_form = r"(?P<router>[^:]+):(?:port_id=(?P<port>.+)|(?:subnet_id=)?(?P<subnet>.+))"
+    kind = "router interface"
+    acts_on = ("router",)
 
     def check(self, written: Values) -> Iterable[Flaw]:
         return exactly_one(written, "subnet", "port")
@@ -30,20 +47,26 @@ class RouterInterface(Link):
 
     def claims(self, values: Values) -> Iterable[Claim]:
         if known(values.get("subnet")):
-            yield Claim("gateway of subnet", values["subnet"], "subnet")
+            yield Claim("gateway of subnet", values["subnet"], "subnet", enforced=False)
         if known(values.get("port")):
-            yield Claim("port", values["port"], "port")
+            yield Claim("port", values["port"], "port", enforced=False)
 
     def identify(self, ctx: Context, values: Values) -> str:
         field, target = _target(values)
         return f"{values['router']}:{field}={target}"
 
     def taken(self, ctx: Context, values: Values) -> str:
+        """Refuse an interface that was added by port when a subnet is wanted, or the other way round.
+
+        The two have different claims, so it could be another stack's. Neutron's own ports have no name.
+        """
         port = _port_of(ctx, values)
-        return f"Router {values['router']} already has this interface, as port {port['id']}." if port else ""
+        if port is None or bool(port["name"] or port.get("description")) == ("port" in values):
+            return ""
+        return f"Router {values['router']} already has an interface there, added in another way, as port {port['id']}."
 
     def look(self, ctx: Context, thing: Thing) -> Values | None:
-        """An interface on another port was made after ours was removed, and is somebody else's."""
+        """Return the interface's port. Another port than the recorded one is that of a later interface, not ours."""
         port = _port_of(ctx, self.ends(thing))
         return api.shown(port) if port and thing.data.get("port", port["id"]) == port["id"] else None
 
@@ -54,8 +77,14 @@ class RouterInterface(Link):
             port = _port_of(ctx, values) if error.status in (400, 409) else None
             if port is None:
                 raise
-            return Done(data={"port": port["id"]})  # an earlier attempt got through
+            return Done(data={"port": port["id"]})  # it is taken over, or an earlier attempt got through
         return Done(data={"port": added["port_id"]})
+
+    def delete_effects(self, ctx: Context, thing: Thing) -> Iterable[Effect]:
+        port = self.ends(thing).get("port")
+        if not (port and self.look(ctx, thing)):
+            return []
+        return [Effect(Impact.REACHES, f"Neutron deletes its port {port} with it", port, "port")]
 
     def delete(self, ctx: Context, thing: Thing) -> Done | NotYet:
         field, target = _target(self.ends(thing))
@@ -64,6 +93,9 @@ class RouterInterface(Link):
         try:
             # By subnet where there is one, because one port serves all the IPv6 subnets of a network.
             api.act(ctx, "router", self.ends(thing)["router"], "remove_router_interface", {field: target})
+        except NotFound as error:
+            if self.look(ctx, thing):
+                raise about_something_else(error) from None
         except CloudError as error:
             if error.status != 409:
                 raise
@@ -82,8 +114,7 @@ class RouterInterface(Link):
             return address is not None and any(ipaddress.ip_address(address) in cidr for cidr in ranges)
 
         router = ends["router"]
-        floating = [ip for ip in api.rows(ctx, "floatingips", router_id=router) if within(ip["fixed_ip_address"])]
-        return blockers.floating_ips(floating, "is routed through this interface") + [
+        return floating.routed_through(ctx, router, "is routed through this interface", within) + [
             Blocker("route", routes.identify(router, route), routes.label(route), router, "needs this interface")
             for route in routes.held(ctx, router)
             if within(route["nexthop"])
@@ -99,12 +130,10 @@ class RouterInterface(Link):
         return blockers.reached_quotas(ctx, error)
 
     def _overlapping(self, ctx: Context, router: str, refusal: str) -> list[Blocker]:
-        """Neutron names the subnet that the router has already."""
+        """Return the router's interfaces on the subnets that Neutron's refusal names."""
         subnets = [subnet for port in api.interface_ports(ctx, router) for subnet in api.subnets_of(port)]
         ids = [self.identify(ctx, {"router": router, "subnet": subnet}) for subnet in subnets if subnet in refusal]
-        return [
-            Blocker("router interface", id_, held_by=router, relation="leads to an overlapping range") for id_ in ids
-        ]
+        return [Blocker(self.kind, id_, held_by=router, relation="leads to an overlapping range") for id_ in ids]
 
 
 def _target(values: Values) -> tuple[str, str]:

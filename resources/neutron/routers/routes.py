@@ -21,17 +21,11 @@ def identify(router: str, route: Values) -> str:
 
 def claim(router: str | None, route: Values, name: str, *, releasable: bool = False) -> Iterator[Claim]:
     if known(router, route.get("destination"), route.get("nexthop")):
-        yield Claim("route", f"{label(route)} on {router}", name, releasable=releasable)
+        yield Claim("route", f"{label(route)} on {router}", name, releasable=releasable, enforced=False)
 
 
 def held(ctx: Context, router: str) -> list[Values]:
     return list(api.get(ctx, "router", router).get("routes", ()))
-
-
-def taken(ctx: Context, router: str, wanted: list[Values]) -> str:
-    present = held(ctx, router) if wanted else []
-    twice = ", ".join(label(route) for route in wanted if route in present)
-    return f"Router {router} already has the route {twice}." if twice else ""
 
 
 def change(ctx: Context, router: str, *, add: list[Values], remove: list[Values]) -> None:

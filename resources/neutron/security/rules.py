@@ -16,6 +16,7 @@ _PROTOCOLS = {
 }  # fmt: skip
 _ICMP, _ICMP_V6 = 1, 58
 ANY = "any"
+KIND = "security_group_rule"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,7 +51,7 @@ def sent(rule: Values) -> dict[str, Any]:
 
 
 def meaning(rule: Values) -> str:
-    """The same text for rules, in Neutron's fields, that let the same traffic through."""
+    """Return a text that is equal for rules, given in Neutron's fields, which let the same traffic through."""
     protocol = rule.get("protocol") or ANY
     number = int(protocol) if str(protocol).isdecimal() else _PROTOCOLS.get(protocol, protocol)
     if number == _ICMP and rule["ethertype"] == "IPv6":

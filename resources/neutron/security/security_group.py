@@ -4,13 +4,14 @@ from dataclasses import replace
 from typing import Any
 
 from resources import marks
-from resources.contract import Blocker, Change, Context, Done, NotFound, NotYet, Observation, Thing
+from resources.contract import Blocker, Change, Context, Done, Effect, Impact, NotFound, NotYet, Observation, Thing
 from resources.neutron import api, blockers
 from resources.neutron.base import NeutronObject
-from resources.neutron.properties import DESCRIPTION, NAME
+from resources.neutron.properties import DESCRIPTION, NAME, maps_in
 from resources.neutron.security import rules
+from resources.rest import going_along
 from resources.schema import Boolean, Flaw, ListOf, Map, Reference, Text
-from resources.values import Values
+from resources.values import Values, has_unknown
 
 _RULE = Map(
     {
@@ -41,6 +42,7 @@ class SecurityGroup(NeutronObject):
     }
     resets = {"stateful": True}
     separate = frozenset({"rules"})
+    hindered = frozenset({"stateful"})
 
     def check(self, written: Values) -> Iterable[Flaw]:
         if written.get("name") == "default":
@@ -50,11 +52,11 @@ class SecurityGroup(NeutronObject):
                 yield from rules.reversed_ports(rule, rule.get("protocol"), ("rules", index))
 
     def noted(self, row: Values, values: Values) -> Values:
-        """Some clouds start every group with rules of their own."""
+        """Note the rules that the group was born with, which on some clouds are more than the two for egress."""
         return {"inherited": [rule["id"] for rule in _strangers(row, _wanted(row["id"], values.get("rules")), ())]}
 
     def set_apart(self, ctx: Context, thing: Thing, name: str, value: Any) -> None:
-        """Adds before it removes, so that traffic which both versions allow is never cut off."""
+        """Set the rules. It adds before it removes, so that traffic which both versions allow is never cut off."""
         row = self.get(ctx, thing)
         held = {rules.meaning(rule): rule for rule in row["security_group_rules"]}
         wanted = _wanted(row["id"], value)
@@ -73,6 +75,40 @@ class SecurityGroup(NeutronObject):
         if "inherited" not in thing.data:  # it was adopted, so nothing tells whose its other rules are
             thing = replace(thing, data=self.noted(self.get(ctx, thing), thing.values))
         return super().update(ctx, thing, change)
+
+    def update_effects(self, ctx: Context, thing: Thing, change: Change) -> Iterable[Effect]:
+        if "rules" not in change.names:
+            return []
+        row, written = self.get(ctx, thing), change.values["rules"]
+        own = _wanted(row["id"], thing.values.get("rules"))
+        wanted = _wanted(row["id"], [rule for rule in maps_in(written) if not has_unknown(rule)])
+        verb = "may be" if has_unknown(written) else "is"
+        effects = []
+        for rule in _strangers(row, wanted, (thing.data or self.noted(row, thing.values)).get("inherited", ())):
+            detail = f"the rule for {rules.meaning(rule)} {verb} removed"
+            reached = Effect(Impact.REACHES, f"{detail}, which something else added", rule["id"], rules.KIND)
+            effects.append(Effect(Impact.INTERRUPTS, detail) if rules.meaning(rule) in own else reached)
+        for rule in row["security_group_rules"]:
+            if rules.meaning(rule) in wanted and marks.token_in(rule.get("description")):
+                detail = f"another resource's rule for {rules.meaning(rule)} becomes its own"
+                effects.append(Effect(Impact.REACHES, detail, rule["id"], rules.KIND))
+        return effects
+
+    def delete_effects(self, ctx: Context, thing: Thing) -> Iterable[Effect]:
+        """Name the rules that others added to it, and those of other groups that have it at their other end."""
+        row = self.get(ctx, thing)
+        own, inherited = _wanted(row["id"], thing.values.get("rules")), thing.data.get("inherited", ())
+        added = [rule for rule in row["security_group_rules"] if rules.meaning(rule) not in own]
+        effects = going_along(rules.KIND, [rule for rule in added if rule["id"] not in inherited], "rule")
+        for rule in api.rows(ctx, "security_group_rules", remote_group_id=row["id"]):
+            if (group := rule["security_group_id"]) != row["id"]:
+                owner = (rule["id"], rules.KIND) if marks.token_in(rule.get("description")) else (group, self.kind)
+                effects.append(Effect(Impact.REACHES, f"the group {group} loses a rule that refers to it", *owner))
+        return effects
+
+    def hindrances(self, ctx: Context, thing: Thing, change: Change) -> list[Blocker]:
+        same = self.get(ctx, thing).get("stateful", True) == change.values.get("stateful", True)
+        return [] if same else self.blockers(ctx, thing)
 
     def observe(self, ctx: Context, thing: Thing) -> Observation:
         seen = super().observe(ctx, thing)
@@ -103,6 +139,14 @@ def _written(rule: Values) -> Values:
     return fields | {"remote_mode": "remote_group_id" if "remote_group_id" in fields else "remote_ip_prefix"}
 
 
+def inline_meanings(written: Any) -> set[str]:
+    """Return the meanings of a group's rules as a template writes them, without those that name a group."""
+    plain = [
+        rule for rule in maps_in(written) if not has_unknown(rule) and rule.get("remote_mode") != "remote_group_id"
+    ]
+    return {rules.meaning(_sent("", {"direction": "ingress", "ethertype": "IPv4", **rule})) for rule in plain}
+
+
 def _limits_egress(written: list[Values] | None) -> bool:
     return any(rule["direction"] == "egress" for rule in written or ())
 
@@ -119,7 +163,7 @@ def _mislabelled(held: Values, wanted: Values) -> bool:
 
 
 def _strangers(row: Values, wanted: Values, inherited: Iterable[str]) -> list[Values]:
-    """The rules that were added by hand or are no longer wanted. One with a token is another resource's."""
+    """Return the rules that were added by hand or are no longer wanted. One with a token is another resource's."""
     return [
         rule
         for rule in row["security_group_rules"]

@@ -1,6 +1,6 @@
 """Things that share a place in the cloud never take or remove each other's part."""
 
-from resources.contract import Health, Thing
+from resources.contract import Health, Impact, Thing
 
 SSH = {"protocol": "tcp", "port_range_min": 22, "port_range_max": 22}
 ROUTE = {"destination": "10.30.0.0/24", "nexthop": "10.20.0.9"}
@@ -17,22 +17,39 @@ def test_a_released_address_can_be_taken_and_given_back(bench, lan):
     assert {ip["ip_address"] for ip in lan.row("port", old.id)["fixed_ips"]} == {"10.20.0.10", "10.20.0.11"}
 
 
-def test_what_somebody_else_made_is_never_taken_for_ours(bench, lan):
-    interface = lan.route_out()
+def test_a_link_that_is_there_as_wanted_is_taken_over_and_that_is_said_beforehand(bench, lan):
+    interface, port = lan.route_out(), lan.port("10.20.0.10")
     grant = {"object_type": "network", "object_id": lan.net.id, "action": "access_as_shared", "target_tenant": "1" * 32}
-    theirs = [interface, lan.add("ExtraRoute", router_id=lan.router.id, **ROUTE), lan.add("RBACPolicy", **grant)]
+    whole, shared = (lan.add("FloatingIP", floating_network="public") for _ in range(2))
+    inside = {"internal_port": lan.port("10.20.0.11").id, "internal_ip_address": "10.20.0.11"}
+    there = [
+        interface,
+        lan.add("ExtraRoute", router_id=lan.router.id, **ROUTE),
+        lan.add("RBACPolicy", **grant),
+        lan.add("FloatingIPAssociation", floatingip_id=whole.id, port_id=port.id),
+        lan.add("FloatingIPPortForward", floating_ip=shared.id, protocol="tcp", external_port=22, **inside),
+    ]
 
-    for name, properties in (
-        ("RouterInterface", interface.thing.values),
-        ("ExtraRoute", {"router_id": lan.router.id, **ROUTE}),
-        ("ExtraRouteSet", {"router": lan.router.id, "routes": [ROUTE]}),
-        ("RBACPolicy", grant),
-    ):
-        error, _ = lan.refusal(name, **properties)
-        ours = bench.made[-1]
-        assert "already has" in str(error)
-        assert (ours.id, ours.kind.find(ours.ctx, ours.thing.values)) == ("", [])
-    assert [bench.observe(made).health for made in theirs] == [Health.HEALTHY] * 3
+    for original in there:
+        ours = bench.prepare(original.kind.type_name, original.thing.values)
+        [effect] = ours.kind.create_effects(ours.ctx, ours.thing.values)
+        assert (effect.impact, effect.target, effect.target_kind) == (Impact.REACHES, original.id, ours.kind.kind)
+        assert any(not claim.enforced for claim in bench.claims(ours))
+        assert (bench.build(ours).id, bench.drift(ours)) == (original.id, {})
+    assert lan.row("port", interface.thing.data["port"])["device_id"] == lan.router.id
+
+
+def test_a_link_that_is_there_with_other_settings_is_left_alone(bench, lan):
+    lan.route_out()
+    port, shared = lan.port("10.20.0.10"), lan.add("FloatingIP", floating_network="public")
+    forward = {"floating_ip": shared.id, "protocol": "tcp", "external_port": 22}
+    forward |= {"internal_port": port.id, "internal_ip_address": "10.20.0.10"}
+    theirs = lan.add("FloatingIPPortForward", **forward, internal_port_number=2222)
+
+    error, _ = lan.refusal("FloatingIPPortForward", **forward)
+
+    assert theirs.id in str(error)
+    assert bench.drift(theirs) == {}
 
 
 def test_deleting_a_lost_interface_spares_its_successor(bench, lan):

@@ -8,6 +8,8 @@ import pytest
 
 from stacks.models import AuditEntry, Leftover
 from stacks.operations.leftovers import remove
+from stacks.operations.stacks import actions
+from stacks.operations.stacks.protection import protect
 
 NETWORK = "resources:\n  network: {type: OS::Neutron::Net}\n"
 SUBNET = "  subnet: {type: OS::Neutron::Subnet, properties: {network: {get_resource: network}, cidr: 10.0.0.0/24}}"
@@ -59,3 +61,20 @@ def test_what_is_skipped_is_listed_and_can_be_deleted_or_forgotten(run, stack, c
 
     assert (cloud.ids("subnet") == [subnet], Leftover.objects.count()) == (stays, 0)
     assert AuditEntry.objects.get().reason == "done with"
+
+
+def test_a_restore_is_shown_with_its_losses_and_refused_while_they_are_protected(run, stack, cloud):
+    stack.create(NETWORK)
+    stack.do(actions.take_snapshot)
+    stack.update(NETWORK + "  data: {type: OS::Cinder::Volume, properties: {size: 1}}")
+    command = ("repair", "web", "restore", "--snapshot", stack.row.snapshots.get().id)
+
+    stack.do(protect, on=True)
+    assert "The restore is refused" in run(*command)[1]
+    assert (run(*command, "--yes", "--reason", "x")[0], stack.finish()) == (1, "UPDATE_COMPLETE")
+
+    stack.do(protect, on=False)
+    shown = run(*command)[1]
+    assert "Data is lost in: data" in shown and len(cloud.ids("volume")) == 1
+    run(*command, *shlex.split(shown.rpartition("add: ")[2]))
+    assert (stack.finish(), cloud.ids("volume")) == ("RESTORE_COMPLETE", [])

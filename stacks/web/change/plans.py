@@ -59,8 +59,8 @@ class Plan:
             _by_badge(harmful[MOST_DETAILED:]),
             len(harmless[MOST_HARMLESS:]),
             [step for step in others if step.action is Action.KEEP],
-            list(dict.fromkeys(step.path for step in harmful if step.loses_data)),
-            list(dict.fromkeys(step.path for step in harmful if step.interrupts)),
+            sorted({step.path for step in harmful if step.loses_data}),
+            sorted({step.path for step in harmful if step.interrupts}),
             [step.path for step in harmful if step.irreversible],
         )
 

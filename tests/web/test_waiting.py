@@ -1,0 +1,54 @@
+"""A running operation says what it waits for: on its own page, on the stack's, and in the API."""
+
+import re
+import time
+
+import pytest
+from django.urls import reverse
+
+from stacks.models import Stack
+from stacks.operations.stacks.waiting import STALLED_AFTER
+from tests.api.client import Api, member
+from tests.engine.templates import LAN
+
+WAITING = """
+resources:
+  handle: {type: OS::Heat::WaitConditionHandle}
+  wait: {type: OS::Heat::WaitCondition, properties: {handle: {get_resource: handle}, timeout: 600, count: 2}}
+"""
+
+
+@pytest.fixture
+def says(operator, stack, project):
+    """Returns, for some words, whether the operation's page, the stack's page and the API give them as a wait."""
+    api = Api(member(project), project)
+
+    def look_for(text):
+        number = stack.row.operation_id
+        addresses = reverse("operation", args=[stack.id, number]), reverse("stack", args=[stack.id])
+        shown = [re.findall(r"data-waits=.*?</div>", operator.get(address).text, re.S) for address in addresses]
+        waits = api.get(f"/stacks/web/{stack.id}/operations/{number}")["operation"]["waiting"]
+        return [any(text in reason for reason in reasons) for reasons in (*shown, [wait["reason"] for wait in waits])]
+
+    return look_for
+
+
+def test_a_wait_for_signals_counts_them_until_it_ends(stack, says):
+    stack.create(WAITING, wait=False)
+    stack.work()
+    assert all(says("0 of 2 received"))
+
+    stack.signal("handle", {"id": "first"})
+    stack.work()
+    assert all(says("1 of 2 received"))
+
+    stack.signal("handle", {"id": "second"})
+    assert (stack.finish(), any(says("received"))) == ("CREATE_COMPLETE", False)
+
+
+def test_an_operation_that_no_worker_takes_up_says_so(stack, says):
+    stack.create(LAN, wait=False)
+    assert not any(says("No worker has taken it up"))
+
+    Stack.objects.update(due_at=time.time() - STALLED_AFTER - 1)
+    assert all(says("No worker has taken it up"))

@@ -1,9 +1,10 @@
 import secrets
 import string
+from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
-from resources.contract import Context, Done, ResourceType, Thing
+from resources.contract import Change, Context, Done, Effect, Impact, ResourceType, Thing
 from resources.schema import Attribute, Flaw, Integer, ListOf, Map, Text
 from resources.values import SecretText, Values, has_unknown
 
@@ -18,6 +19,7 @@ CLASSES = {
 }
 DEFAULT_CLASS = "lettersdigits"
 DEFAULT_LENGTH = 32
+CHARACTERS = ("character_classes", "character_sequences")
 AT_LEAST = Integer(doc="The fewest characters to take from it.", default=1, minimum=1, maximum=512)
 
 _random = secrets.SystemRandom()
@@ -61,12 +63,29 @@ class RandomString(ResourceType):
             yield Flaw(("length",), f"{length} is too short for the {needed} characters that the minimums add up to")
 
     def create(self, ctx: Context, values: Values) -> Done:
-        pools = [(CLASSES[rule["class"]], rule["min"]) for rule in values["character_classes"]]
-        pools += [(rule["sequence"], rule["min"]) for rule in values.get("character_sequences", ())]
-        return Done(ctx.token, {"value": SecretText(_draw(pools, values["length"]))})
+        return Done(ctx.token, {"value": SecretText(_draw(_pools(values), values["length"]))})
+
+    def already_so(self, ctx: Context, thing: Thing, change: Change) -> Iterable[str]:
+        """Keep the string if the same characters and minimums are only written another way."""
+        known = (name for name in change.names.intersection(CHARACTERS) if not has_unknown(change.values.get(name)))
+        return [name for name in known if _minimums(thing.values, name) == _minimums(change.values, name)]
+
+    def delete_effects(self, ctx: Context, thing: Thing) -> Iterable[Effect]:
+        return [Effect(Impact.LOSES_DATA, "its secret value cannot be generated again")]
 
     def reference(self, thing: Thing) -> Any:
         return thing.attributes.get("value")
+
+
+def _pools(values: Values) -> list[tuple[str, int]]:
+    """Return each set of characters to draw from, with the fewest to take from it."""
+    named = [(CLASSES[rule["class"]], rule["min"]) for rule in values.get("character_classes", ())]
+    return named + [(rule["sequence"], rule["min"]) for rule in values.get("character_sequences", ())]
+
+
+def _minimums(values: Values, name: str) -> Counter[frozenset[str]]:
+    """Return how many characters one property asks for from each set."""
+    return Counter(frozenset(pool) for pool, least in _pools({name: values.get(name, ())}) for _ in range(least))
 
 
 def _draw(pools: list[tuple[str, int]], length: int) -> str:

@@ -95,8 +95,8 @@ class InstanceGroup(GroupType):
             pace = Pace(policy["MaxBatchSize"], _seconds(policy["PauseTime"]), policy["MinInstancesInService"])
         instance, zones = self._instance(group), group.values["AvailabilityZones"]
         if zones in ANYWHERE:
-            return Pool(instance, size, pace).expansion(group)
-        return spread(Pool(in_zone(instance, zones), size, pace).expansion(group), group, zones)
+            return Pool(instance, size, pace, empty_is_unset=True).expansion(group)
+        return spread(Pool(in_zone(instance, zones), size, pace, empty_is_unset=True).expansion(group), group, zones)
 
     def _instance(self, group: Group) -> Member:
         name = group.values["LaunchConfigurationName"]
@@ -111,7 +111,7 @@ class InstanceGroup(GroupType):
         return Member(INSTANCE, properties, launch.get("Metadata", {}))
 
     def _tags(self, group: Group) -> Any:
-        """Alarms find a group's instances by a tag that starts with "metering."."""
+        """Return the instances' tags. Alarms find a group's instances by one that starts with "metering."."""
         tags = group.values.get("Tags", [])
         if has_unknown(tags):
             return UNKNOWN

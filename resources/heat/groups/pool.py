@@ -1,4 +1,4 @@
-"""Members that are interchangeable: which of them to keep, and what to call new ones."""
+"""Chooses which members of a scaling group or an instance group stay, and names the new ones."""
 
 import base64
 import hashlib
@@ -10,19 +10,24 @@ from resources.heat.groups.batches import MOST_MEMBERS, Pace, Roll, digest_of
 
 @dataclass(frozen=True)
 class Pool:
-    """Its state lists the members, oldest first, each with a digest of the definition that it was last given."""
+    """A group of interchangeable members.
+
+    Its state lists them, oldest first, each with a digest of the definition that it was last given.
+    """
 
     member: Member
     size: int
     pace: Pace | None = None  # the template's own
     usual_pace: Pace | None = None  # for a new definition, where the template gives none
+    empty_is_unset: bool = False  # true of the member's properties; a template's parameters have their own defaults
 
     def expansion(self, group: Group) -> Expansion:
         if self.size > MOST_MEMBERS:
             raise Failure(f"a group may have at most {MOST_MEMBERS} members, not {self.size}")
-        # Empty fields are left out, so that a release that adds one to Member rolls nothing.
-        digest = digest_of(group, {key: part for key, part in vars(self.member).items() if part})
-        given = {name: was for name, was in group.state.get("members", ()) if name in group.existing or was == digest}
+        digest, as_written = _digest(group, self._essentials()), _digest(group, self.member)
+        # The first release stored the digest of the definition as it was written.
+        stored = ((name, digest if was == as_written else was) for name, was in group.state.get("members", ()))
+        given = {name: was for name, was in stored if name in group.existing or was == digest}
         adopted = "members" not in group.state  # then what exists is taken to be as the template says
         given |= {name: digest if adopted else "" for name in group.existing if name not in given}
         stale = [name for name, was in given.items() if was != digest]
@@ -45,9 +50,21 @@ class Pool:
             state["discarded"] = still_there
         return replace(batch, state=state, held=batch.held - discarded)
 
+    def _essentials(self) -> Member:
+        """Return the definition without what leaves a member as it is, so that no member goes for such an edit."""
+        properties = self.member.properties
+        if self.empty_is_unset:
+            properties = {name: value for name, value in properties.items() if value not in ("", [], {})}
+        return replace(self.member, properties=properties, deletion_policy="", update_policy={})
+
     def _kept(self, ranked: list[str], stale: set[str], most_stale: int) -> set[str]:
         surplus = set([name for name in ranked if name in stale][most_stale:])
         return set([name for name in ranked if name not in surplus][: self.size])
+
+
+def _digest(group: Group, member: Member) -> str:
+    # Empty fields are left out, so that a release that adds one to Member rolls nothing.
+    return digest_of(group, {key: part for key, part in vars(member).items() if part})
 
 
 def _discarded(group: Group, ranked: list[str], room: int) -> set[str]:

@@ -1,12 +1,13 @@
-"""The types that put one config in the store. A config never changes: any change replaces it."""
+"""The types that put one config in the store. A config never changes: new content replaces it."""
 
+import json
 from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
 import yaml
 
-from resources.contract import Config, Context, Done, Health, Observation, ResourceType, Store, Thing
+from resources.contract import Change, Config, Context, Done, Failure, Health, Observation, ResourceType, Store, Thing
 from resources.heat.software.signature import INPUTS, OUTPUTS, stored_inputs
 from resources.schema import Attribute, Flaw, ListOf, Map, Text
 from resources.values import Values, derived, has_unknown, plain
@@ -30,11 +31,14 @@ class StoredConfig(ResourceType):
     def attributes_of(self, body: Any) -> Values:
         return {"config": body}
 
+    def comparable(self, body: Any) -> Any:
+        """Return a form of the body that is equal for two bodies that mean the same."""
+        return body
+
     def create(self, ctx: Context, values: Values) -> Done:
-        body = self.body(ctx.store, values)
-        signature = stored_inputs(values), values.get("outputs", []), values.get("options", {})
-        ctx.store.save_config(Config(ctx.token, ctx.name, self.group(values), body, *signature))
-        return Done(ctx.token, self.attributes_of(body))
+        config = self._config(ctx, values)
+        ctx.store.save_config(config)
+        return Done(ctx.token, self.attributes_of(config.config))
 
     def find(self, ctx: Context, values: Values) -> list[str]:
         return [ctx.token] if ctx.store.config(ctx.token) else []
@@ -50,6 +54,24 @@ class StoredConfig(ResourceType):
     def delete(self, ctx: Context, thing: Thing) -> Done:
         ctx.store.delete_config(thing.physical_id)
         return Done()
+
+    def already_so(self, ctx: Context, thing: Thing, change: Change) -> Iterable[str]:
+        """Keep the config if a new one would have the same content: a new id reruns its deployments."""
+        if has_unknown(dict(change.values)) or (stored := ctx.store.config(thing.physical_id)) is None:
+            return ()
+        try:
+            return change.names if self._content(stored) == self._content(self._config(ctx, change.values)) else ()
+        except Failure:
+            return ()  # creating the new one reports it
+
+    def _config(self, ctx: Context, values: Values) -> Config:
+        signature = stored_inputs(values), values.get("outputs", []), values.get("options", {})
+        return Config(ctx.token, ctx.name, self.group(values), self.body(ctx.store, values), *signature)
+
+    def _content(self, config: Config) -> str:
+        """Return all that a server is given of the config, as JSON, in which true and 1 differ."""
+        signature = [list(map(_without_empty_description, items)) for items in (config.inputs, config.outputs)]
+        return json.dumps([config.group, self.comparable(config.config), signature, config.options], sort_keys=True)
 
 
 class SoftwareConfig(StoredConfig):
@@ -119,3 +141,11 @@ class SoftwareComponent(StoredConfig):
 
     def attributes_of(self, body: Any) -> Values:
         return {"config": body, "configs": body["configs"]}
+
+    def comparable(self, body: Any) -> Any:
+        """No two configs share an action, so their order means nothing."""
+        return {action: [it["tool"], it.get("config", "")] for it in body["configs"] for action in it["actions"]}
+
+
+def _without_empty_description(item: Values) -> Values:
+    return {key: part for key, part in item.items() if part or key != "description"}

@@ -1,4 +1,6 @@
-from resources.contract import Change, Context, Done, Health, Observation, ResourceType, Thing
+from collections.abc import Iterable
+
+from resources.contract import Change, Context, Done, Effect, Health, Impact, Observation, ResourceType, Thing
 from resources.heat.software.servers import deployed_box
 from resources.nova.servers import guest
 from resources.schema import Attribute, Map, Text
@@ -35,6 +37,9 @@ class DeployedServer(ResourceType):
     def delete(self, ctx: Context, thing: Thing) -> Done:
         ctx.store.empty(deployed_box(thing.physical_id))
         return Done()
+
+    def delete_effects(self, ctx: Context, thing: Thing) -> Iterable[Effect]:
+        return [Effect(Impact.INTERRUPTS, "the machine keeps running, but the URL that its agent polls stops working")]
 
     def metadata(self, ctx: Context, thing: Thing) -> Values:
         return guest.polled(ctx, thing.physical_id)

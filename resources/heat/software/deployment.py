@@ -9,8 +9,10 @@ from resources.contract import (
     Context,
     Deployment,
     Done,
+    Effect,
     Failure,
     Health,
+    Impact,
     MustReplace,
     NotYet,
     Observation,
@@ -24,7 +26,7 @@ from resources.heat.software.results import COMPLETE, FAILED, IN_PROGRESS, STAND
 from resources.heat.software.servers import can_answer
 from resources.heat.transports import SIGNAL_TRANSPORTS, Transport
 from resources.schema import Attribute, Flaw, ListOf, Map, Text, did_you_mean, quoted
-from resources.values import Unknown, Values
+from resources.values import Unknown, Values, has_unknown, leaves
 
 LOOK_AGAIN = 15.0  # a signal wakes the wait; this is for a result put through the API, or a server that disappears
 
@@ -135,6 +137,22 @@ class SoftwareDeployment(ResourceType):
         if alike and "derived" in thing.data and watched_changes(thing.data["watched"], before, after):
             yield "input_values"
 
+    def update_effects(self, ctx: Context, thing: Thing, change: Change) -> Iterable[Effect]:
+        # The server is not the target: it may be another stack's, and its deployments must not wait for each other.
+        config, actions = change.values.get("config"), change.values["actions"]
+        if isinstance(config, Unknown):
+            actions = [*leaves(actions), *_last_actions(thing)]  # the new config may be a component like the last
+        elif config and (source := ctx.store.config(config)):
+            actions = _actions({"actions": leaves(actions)}, source)
+        if has_unknown(actions) or "UPDATE" in actions:
+            yield Effect(
+                Impact.INTERRUPTS, f"server {thing.values['server']} runs the config, which may restart things"
+            )
+
+    def delete_effects(self, ctx: Context, thing: Thing) -> Iterable[Effect]:
+        if "DELETE" in _last_actions(thing):
+            yield Effect(Impact.INTERRUPTS, f"server {thing.values['server']} runs the config's DELETE action")
+
     def predict(self, values: Values, thing: Thing | None, changed: frozenset[str]) -> Values:
         return thing.attributes if thing and not changed else {}
 
@@ -145,8 +163,7 @@ class SoftwareDeployment(ResourceType):
         return thing.attributes.get(name)
 
     def needs_alive(self, thing: Thing) -> Iterable[str]:
-        actions = thing.data.get("actions", thing.values.get("actions", ()))
-        return [thing.values["server"]] if "DELETE" in actions else []
+        return [thing.values["server"]] if "DELETE" in _last_actions(thing) else []
 
     def _undoes(self, ctx: Context, thing: Thing) -> bool:
         if not ctx.progress:
@@ -156,7 +173,7 @@ class SoftwareDeployment(ResourceType):
         return can_answer(ctx, thing.values["server"])
 
     def _run(self, ctx: Context, thing: Thing, action: str) -> Done | NotYet:
-        """Offers the config to the server, once, and then reports how that went."""
+        """Offer the config to the server on the first call, and return the result once the server has sent it."""
         data = ctx.progress
         if not data:
             source = _source(ctx, thing.values)
@@ -212,6 +229,11 @@ def _source(ctx: Context, values: Values) -> Config:
     if (source := ctx.store.config(values["config"])) is None:
         raise Failure(f"there is no software config with the id {quoted(values['config'])}")
     return source
+
+
+def _last_actions(thing: Thing) -> list[str]:
+    """Return the actions on which the config that was last deployed runs."""
+    return list(thing.data.get("actions", thing.values.get("actions", ())))
 
 
 def _actions(values: Values, source: Config) -> list[str]:

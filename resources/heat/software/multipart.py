@@ -40,6 +40,10 @@ class MultipartMime(StoredConfig):
         parts = [made for part, text in zip(values["parts"], texts, strict=True) for made in _parts(part, text)]
         return derived(MIMEMultipart(_subparts=parts).as_string(), texts, values["parts"])
 
+    def comparable(self, body: Any) -> Any:
+        """Return the parts without the boundary between them, which is random."""
+        return [part.as_string() for part in email.message_from_string(body).walk() if not part.is_multipart()]
+
 
 def _text(store: Store, id_or_text: str) -> str:
     config = store.config(id_or_text) if len(id_or_text) == UUID_LENGTH else None

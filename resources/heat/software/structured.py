@@ -1,9 +1,10 @@
+from collections.abc import Iterable
 from typing import Any
 
-from resources.contract import Config, Failure
+from resources.contract import Change, Config, Context, Failure, Thing
 from resources.heat.software.deployment import SoftwareDeployment
 from resources.schema import Text, did_you_mean, quoted
-from resources.values import Values
+from resources.values import Values, has_unknown
 
 SUBSTITUTING = {
     "input_key": Text(doc="A map with only this key stands for the input that it names.", default="get_input"),
@@ -24,6 +25,18 @@ class StructuredDeployment(SoftwareDeployment):
     def body(self, values: Values, source: Config, inputs: list[dict[str, Any]]) -> Any:
         given = {item["name"]: item["value"] for item in inputs}
         return _substituted(source.config, values["input_key"], given, values["input_values_validate"]) or {}
+
+    def already_so(self, ctx: Context, thing: Thing, change: Change) -> Iterable[str]:
+        """Keep the deployment if the new way of filling in its inputs gives what the server already has."""
+        offered = ctx.store.config(thing.data.get("derived", ""))
+        source = ctx.store.config(thing.values.get("config", ""))
+        if not (offered and source) or has_unknown([change.values[name] for name in SUBSTITUTING]):
+            return ()
+        try:
+            same = self.body(change.values, source, offered.inputs) == offered.config
+        except Failure:
+            return ()
+        return change.names.intersection(SUBSTITUTING) if same else ()
 
 
 def _substituted(data: Any, key: str, inputs: Values, validate: str) -> Any:

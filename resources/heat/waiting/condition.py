@@ -1,4 +1,5 @@
 import json
+from collections.abc import Iterable
 from dataclasses import replace
 
 from resources.contract import Change, Context, Done, Failure, Health, NotYet, Observation, ResourceType, Thing
@@ -31,6 +32,10 @@ class WaitCondition(ResourceType):
 
     def update(self, ctx: Context, thing: Thing, change: Change) -> Done | NotYet:
         return self._wait(ctx, change.values)
+
+    def already_so(self, ctx: Context, thing: Thing, change: Change) -> Iterable[str]:
+        """Keep the condition for another timeout, which matters only to a wait that is still to come."""
+        return change.names.intersection([self.spelled("timeout")])
 
     def observe(self, ctx: Context, thing: Thing) -> Observation:
         return Observation(Health.HEALTHY, attributes=self.read(ctx, thing, frozenset()))

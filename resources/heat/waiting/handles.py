@@ -1,11 +1,23 @@
 import hashlib
 import json
 import shlex
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any, ClassVar
 
-from resources.contract import Context, Done, Failure, Health, Observation, Received, ResourceType, Thing
+from resources.contract import (
+    Change,
+    Context,
+    Done,
+    Effect,
+    Failure,
+    Health,
+    Impact,
+    Observation,
+    Received,
+    ResourceType,
+    Thing,
+)
 from resources.heat.transports import SIGNAL_TRANSPORTS, Transport
 from resources.heat.waiting.signals import FAILURE, SUCCESS, Signals
 from resources.schema import Attribute, quoted
@@ -38,6 +50,12 @@ class Handle(ResourceType):
         self._signals(ctx, thing).close()
         return Done()
 
+    def delete_effects(self, ctx: Context, thing: Thing) -> Iterable[Effect]:
+        if self.always_replaced(thing.values):
+            return  # its signals are meant to last for one update
+        if any(signal.data for signal in self._signals(ctx, thing).by_id(wait_began=0).values()):
+            yield Effect(Impact.LOSES_DATA, "the data that its signals brought is discarded")
+
     def signal(self, ctx: Context, thing: Thing, message: Any) -> Received:
         message = {} if message is None else message
         if not isinstance(message, dict) or not message.keys() <= self.fields.keys():
@@ -57,7 +75,7 @@ class Handle(ResourceType):
         return Signals(ctx.store, self.reference(self._addressed(ctx, thing)))
 
     def _addressed(self, ctx: Context, thing: Thing) -> Thing:
-        """It keeps the URL that guests were given: a new one would replace the servers whose user data has it."""
+        """Return the handle with its URL. An existing URL is kept, as a new one would replace servers."""
         if thing.attributes.get("endpoint"):
             return thing
         return replace(thing, attributes=self.attributes_of(ctx.urls.signal(), thing.values))
@@ -89,6 +107,10 @@ class WaitConditionHandle(Handle):
         command = shlex.join(["curl", "-i", "-X", "POST", *(word for h in headers for word in ("-H", h)), url])
         found = {"curl_cli": command, "endpoint": url, "token": token, "signal": json.dumps({"alarm_url": url})}
         return {name: secret(text) for name, text in found.items()}
+
+    def already_so(self, ctx: Context, thing: Thing, change: Change) -> Iterable[str]:
+        """Keep the handle for another transport. One URL serves them all, and a new one would replace servers."""
+        return () if "NO_SIGNAL" in (it["signal_transport"] for it in (thing.values, change.values)) else change.names
 
 
 class UrlHandle(Handle):

@@ -85,6 +85,15 @@ class Resource:
         assert list(self.kind.forces_replacement(self.thing, change)) == []
         return self.begin(lambda ctx, thing: self.kind.update(ctx, thing, change), target=change.values)
 
+    def already_so(self, **properties):
+        return set(self.kind.already_so(self.ctx, self.thing, self.change(**properties)))
+
+    def update_impacts(self, **properties):
+        return [effect.impact for effect in self.kind.update_effects(self.ctx, self.thing, self.change(**properties))]
+
+    def delete_impacts(self):
+        return [effect.impact for effect in self.kind.delete_effects(self.ctx, self.thing)]
+
     def act(self, action):
         return self.begin(getattr(self.kind, action))
 

@@ -79,6 +79,19 @@ on("change", "[name=use]", (chosen) => {
   }
 });
 
+// A field with one line would turn a certificate's line breaks into spaces, so it gives way to one with several.
+on("paste", "#parameters input", (input, event) => {
+  const text = event.clipboardData.getData("text");
+  if (!text.trim().includes("\n")) return;
+  event.preventDefault();
+  const area = Object.assign(document.createElement("textarea"), { rows: 3, spellcheck: false, value: input.value });
+  for (const name of ["id", "name", "placeholder", "aria-describedby"]) area.setAttribute(name, input.getAttribute(name));
+  area.className = input.type === "password" ? "mono concealed" : "mono";
+  area.setRangeText(text, input.selectionStart, input.selectionEnd, "end");
+  input.replaceWith(area);
+  area.focus();
+});
+
 on("input", ".editor textarea", redraw);
 on("input", "[name=file]", (name) => (tabs[files.indexOf(name.closest(".file"))].textContent = name.value || "unnamed"));
 on("click", "[data-open]", (tab) => open(Number(tab.dataset.open)));

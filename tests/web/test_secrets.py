@@ -59,7 +59,13 @@ def test_an_operator_sees_a_secret_output_on_asking(world, operator):
 def test_a_download_has_the_files_as_given_and_no_hidden_parameter(world, operator):
     archive = zipfile.ZipFile(io.BytesIO(operator.get(reverse("download", args=[world.stack.id, 1])).getvalue()))
 
-    assert archive.namelist() == ["template", "environment.yaml", "member.yaml", "parameters.yaml"]
+    assert archive.namelist() == [
+        "template",
+        "environment.yaml",
+        "member.yaml",
+        "parameters.yaml",
+        "anneal-revision.json",
+    ]
     assert DEFAULT_SECRET in archive.read("template").decode()
     assert archive.read("parameters.yaml") == b"parameters:\n  size: 1\n"
 

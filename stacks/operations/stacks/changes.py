@@ -35,6 +35,7 @@ class Options:
     reason: str = ""
     confirmed: Preview | None = None  # the operation stops rather than destroy what this does not show
     seen_operation: int | None = None  # the stack's last operation when the person looked
+    default_timeout: bool = False  # drop the stack's own timeout
 
 
 DEFAULTS = Options()
@@ -60,6 +61,12 @@ def new_stack(actor: Actor, name: str) -> Stack:
     if not NAME.fullmatch(name):
         raise BadRequest("A stack's name starts with a letter and has at most 255 letters, digits, _, . and -.")
     return Stack(project=actor.project, name=name, owner=actor.name)
+
+
+def require_free_name(actor: Actor, name: str) -> None:
+    """Refuse a name that is not valid, or that a stack of the project has."""
+    if Stack.objects.live().filter(project=actor.project, name=new_stack(actor, name).name).exists():
+        raise NameTaken(f"A stack named {name} already exists.")
 
 
 def update_stack(actor: Actor, stack: Stack, source: Source, options: Options = DEFAULTS) -> Operation:
@@ -177,11 +184,19 @@ def start_change(
 def apply_options(stack: Stack, options: Options) -> None:
     if options.auto_rollback is not None:
         stack.auto_rollback = options.auto_rollback
-    if options.timeout_minutes is not None:
-        if not 0 <= options.timeout_minutes <= LONGEST_TIMEOUT:
-            raise BadRequest(f"The timeout must be between 0 and {LONGEST_TIMEOUT} minutes.")
-        stack.timeout_minutes = options.timeout_minutes
+    if options.timeout_minutes is not None or options.default_timeout:
+        stack.timeout_minutes = valid_timeout(options.timeout_minutes)
     if options.tags is not None:
-        if any("," in tag or len(tag) > LONGEST_TAG for tag in options.tags):
-            raise BadRequest(f"A tag has at most {LONGEST_TAG} characters, and no comma.")
-        stack.tags = list(dict.fromkeys(options.tags))
+        stack.tags = valid_tags(options.tags)
+
+
+def valid_timeout(minutes: int | None) -> int | None:
+    if not 0 <= (minutes or 0) <= LONGEST_TIMEOUT:
+        raise BadRequest(f"The timeout must be between 0 and {LONGEST_TIMEOUT} minutes.")
+    return minutes
+
+
+def valid_tags(tags: Sequence[str]) -> list[str]:
+    if any("," in tag or len(tag) > LONGEST_TAG for tag in tags):
+        raise BadRequest(f"A tag has at most {LONGEST_TAG} characters, and no comma.")
+    return list(dict.fromkeys(tags))

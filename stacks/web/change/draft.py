@@ -15,7 +15,7 @@ from stacks.engine.evaluate.programs import limits, load_program
 from stacks.hot import Invalid, Parameter, Problem, Source, parse_environment
 from stacks.models.encrypted import decrypt, encrypt
 from stacks.operations.errors import BadRequest
-from stacks.operations.stacks.changes import Options
+from stacks.operations.stacks.changes import Options, valid_tags, valid_timeout
 from stacks.operations.stacks.reading import INLINE, texts_of
 
 PARAMETER = "parameter:"  # begins the name of a parameter's field
@@ -110,10 +110,19 @@ class Draft:
         return Source(texts.pop(root), texts, environment, environments, {}, root)
 
     def options(self) -> Options:
+        return Options(
+            self.auto_rollback, self.minutes(), self.tag_list(), self.converge, default_timeout=not self.timeout
+        )
+
+    def minutes(self) -> int | None:
+        """Return the timeout, or raise `BadRequest`."""
         if self.timeout and not (self.timeout.isascii() and self.timeout.isdigit() and len(self.timeout) < 10):
             raise BadRequest("The timeout is a whole number of minutes.")
-        tags = [tag.strip() for tag in self.tags.replace("\0", "").split(",") if tag.strip()]
-        return Options(self.auto_rollback, int(self.timeout) if self.timeout else None, tags, self.converge)
+        return valid_timeout(int(self.timeout) if self.timeout else None)
+
+    def tag_list(self) -> list[str]:
+        """Return the tags, or raise `BadRequest`."""
+        return valid_tags([tag.strip() for tag in self.tags.replace("\0", "").split(",") if tag.strip()])
 
     def _root(self) -> str:
         for name, count in Counter(file.name for file in self.files).items():

@@ -1,7 +1,7 @@
 """Create and update: edit, then preview, then confirm."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from django.http import HttpRequest, HttpResponse
@@ -17,7 +17,7 @@ from stacks.models import Role, Stack
 from stacks.operations.access import Actor
 from stacks.operations.errors import Absent, BadRequest, Conflict
 from stacks.operations.repairs.moving import possible_moves, preview_with_moves, update_with_moves
-from stacks.operations.stacks.changes import create_stack, update_stack
+from stacks.operations.stacks.changes import create_stack, require_free_name, update_stack
 from stacks.operations.stacks.drafts import draft_stack
 from stacks.operations.stacks.locking import require_not_being_deleted, require_unchanged
 from stacks.operations.stacks.previews import preview_update
@@ -27,7 +27,7 @@ from stacks.web.change.confirming import STALE, Question, reason_in
 from stacks.web.change.draft import Draft, File
 from stacks.web.change.parameters import ParameterForm
 from stacks.web.change.plans import Plan
-from stacks.web.change.uploads import uploaded, with_bundle
+from stacks.web.change.uploads import uploaded, with_upload
 from stacks.web.guards import BOTH, in_project, on_stack
 from stacks.web.pages import asked, asked_number, page
 from stacks.web.stack.revisions import numbered
@@ -81,20 +81,45 @@ class Editor:
 
     def _do(self, draft: Draft, wish: str) -> HttpResponse:
         if wish == "upload":
-            bundle = uploaded(self.request)
-            return self.edit(with_bundle(draft, bundle, self.base.template if self.base else ""), bundle.warnings)
+            return self.edit(*with_upload(draft, uploaded(self.request), self.base))
         if wish == "add":
             added = File(f"file-{len(draft.files) + 1}.yaml", "")
             return self.edit(replace(draft, files=(*draft.files, added)), opened=added.name)
         if removal := re.fullmatch(r"remove-(\d{1,5})", wish):
             kept = tuple(file for number, file in enumerate(draft.files) if number != int(removal[1]))
             return self.edit(replace(draft, files=kept or Draft.files))
-        return self.edit(draft) if wish in ("edit", "validate") else self.preview(draft, confirmed=wish == "confirm")
+        if wish in ("edit", "validate"):
+            return self.edit(draft)
+        if mistakes := self._mistakes(draft):
+            return self.edit(draft, mistakes=mistakes)
+        return self.preview(draft, confirmed=wish == "confirm")
 
-    def edit(self, draft: Draft, problems: Sequence[Problem] = (), opened: str = "") -> HttpResponse:
+    def _mistakes(self, draft: Draft) -> dict[str, str]:
+        """Return what is wrong with the name, the tags and the timeout, by the name of each one's field."""
+        checks: dict[str, Callable[[], object]] = {
+            "name": lambda: None if self.stack else require_free_name(self.actor, draft.name),
+            "tags": draft.tag_list,
+            "timeout": draft.minutes,
+        }
+        mistakes = {}
+        for name, check in checks.items():
+            try:
+                check()
+            except (BadRequest, Conflict) as refusal:
+                mistakes[name] = str(refusal)
+        return mistakes
+
+    def edit(
+        self,
+        draft: Draft,
+        problems: Sequence[Problem] = (),
+        opened: str = "",
+        mistakes: Mapping[str, str] | None = None,
+    ) -> HttpResponse:
         program, found = self._examine(draft)
         problems = sorted(dict.fromkeys([*problems, *found]), key=lambda problem: problem.warning)
         form = ParameterForm(self.actor.project, program, draft, self.base, problems) if program else None
+        declared = program.template.parameters if program else {}
         names = [file.name for file in draft.files]
         opened = opened or next((p.file for p in problems if p.file in names and not p.warning), names[0])
         context = {
@@ -104,7 +129,8 @@ class Editor:
             "errors": sum(not problem.warning for problem in problems),
             "readable": program is not None,
             "groups": form.groups() if form else [],
-            "typed": list(draft.typed.items()),
+            "set_aside": [(name, text) for name, text in draft.typed.items() if name not in declared],
+            "mistakes": mistakes,
         }
         is_check = asked(self.request, "do") == "validate"
         return self._page("change/findings.html" if is_check else "change/editor.html", **context)

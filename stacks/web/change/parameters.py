@@ -33,7 +33,8 @@ class Field:
 
     @property
     def long(self) -> bool:
-        return self.declared.type == "json" or "\n" in self.text or "\n" in self.fallback
+        """True if the field has several lines. One with a single line drops line breaks."""
+        return (self.declared.type == "json" and not self.declared.hidden) or "\n" in self.text + self.fallback
 
 
 class ParameterForm:

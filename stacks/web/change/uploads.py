@@ -1,14 +1,17 @@
 """Lays uploaded files, a folder or a zip over a draft."""
 
+import contextlib
 import posixpath
 from dataclasses import replace
 
 from django.http import HttpRequest
 
-from stacks.engine.evaluate.programs import limits
-from stacks.hot import Invalid, Problem
+from stacks.engine.evaluate.programs import limits, load_program
+from stacks.hot import Invalid, Problem, Source, named_files
 from stacks.hot.parse.bundle import Bundle, unpack
 from stacks.hot.parse.files import looks_like_template
+from stacks.operations.stacks.reading import texts_of
+from stacks.web.change.archives import MANIFEST, unpacked
 from stacks.web.change.draft import Draft, File, Use
 
 
@@ -21,7 +24,64 @@ def uploaded(request: HttpRequest) -> Bundle:
     return unpack({name: file.read() for name, file in zip(names, files, strict=True)}, limits())
 
 
-def with_bundle(draft: Draft, bundle: Bundle, stored_template: str = "") -> Draft:
+def with_upload(draft: Draft, bundle: Bundle, base: Source | None) -> tuple[Draft, list[Problem]]:
+    """Return the draft with the upload laid over it, and warnings about what the upload has in vain."""
+    if MANIFEST in bundle.files:
+        return _with_revision(draft, unpacked(bundle.files), base), list(bundle.warnings)
+    bundle = _placed(bundle, _folder_for(draft, bundle))
+    draft = _with_bundle(draft, bundle, base.template if base else "")
+    used = _named_in(draft) | {file.name for file in draft.files if file.use != Use.FILE}
+    hint = "Give it the name that a template uses, or make it the main template."
+    unused = [
+        Problem("nothing uses this file", n, suggestion=hint, warning=True) for n in bundle.templates if n not in used
+    ]
+    return draft, [*bundle.warnings, *unused]
+
+
+def _with_revision(draft: Draft, revision: Draft, base: Source | None) -> Draft:
+    """Return the draft with a downloaded revision in place of its files and parameters.
+
+    What was typed and the download lacks stays: edited files, as plain ones, and hidden parameters.
+    """
+    stored, brought = texts_of(base) if base else {}, {file.name for file in revision.files}
+    edited = [file for file in draft.files if file.text.split() not in ([], stored.get(file.name, "").split())]
+    kept = (replace(file, use=Use.FILE) for file in edited if file.name not in brought)
+    declared = load_program(revision.without_parameters(None)).template.parameters
+    hidden = {name: text for name, text in draft.typed.items() if name in declared and declared[name].hidden}
+    return replace(draft, files=(*revision.files, *kept), typed={**hidden, **revision.typed})
+
+
+def _folder_for(draft: Draft, bundle: Bundle) -> str:
+    """Return the one folder in which the draft has or names the uploaded files, or else "".
+
+    A browser sends a single file without its folder, and a folder's own name is dropped when it is unpacked.
+    """
+    known = _named_in(draft) | {file.name for file in draft.files}
+    if not known.isdisjoint(bundle.files):
+        return ""
+    folders = {path.removesuffix(name) for name in bundle.files for path in known if path.endswith(f"/{name}")}
+    return folders.pop() if len(folders) == 1 else ""
+
+
+def _placed(bundle: Bundle, folder: str) -> Bundle:
+    def inside(names: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(folder + name for name in names)
+
+    files = {folder + name: text for name, text in bundle.files.items()}
+    return Bundle(files, inside(bundle.templates), inside(bundle.roots), inside(bundle.environments), bundle.warnings)
+
+
+def _named_in(draft: Draft) -> set[str]:
+    """Return the files that the draft's templates and environments refer to, as far as those can be read."""
+    named: set[str] = set()
+    for file in draft.files:
+        if file.use != Use.FILE or looks_like_template(file.text):
+            with contextlib.suppress(Invalid):
+                named.update(named_files(file.text, file.name, limits()))
+    return named
+
+
+def _with_bundle(draft: Draft, bundle: Bundle, stored_template: str) -> Draft:
     """A file of the same name is replaced. A former main template stays as a plain file if it holds typed text."""
     root = _new_root(draft, bundle)
     files = {file.name: file for file in draft.files}

@@ -1,14 +1,12 @@
 """A revision's files and parameters: to read, to compare and to download."""
 
-import io
-import zipfile
-
 from django.http import HttpRequest, HttpResponse
 
 from stacks.models import Revision, Role, Stack
 from stacks.operations.access import Actor
 from stacks.operations.errors import Absent
-from stacks.operations.stacks.reading import INLINE, Reading, as_yaml
+from stacks.operations.stacks.reading import Reading
+from stacks.web.change.archives import packed
 from stacks.web.guards import on_stack
 from stacks.web.pages import asked, asked_number, page
 from stacks.web.stack.differences import file_differences, setting_differences
@@ -51,27 +49,10 @@ def compare(request: HttpRequest, actor: Actor, stack: Stack) -> HttpResponse:
 
 @on_stack(Role.OPERATOR)
 def download(request: HttpRequest, actor: Actor, stack: Stack, number: int) -> HttpResponse:
-    """The files as they were given. Of the parameters given beside them, the hidden ones are left out."""
-    reading = Reading(actor, numbered(stack, number))
-    texts = {"environment.yaml" if name == INLINE else name: text for name, text in reading.texts.items()}
-    hidden = {name for name, setting in reading.settings().items() if setting.declared.hidden}
-    given = {name: value for name, value in reading.source.parameters.items() if name not in hidden}
-    packed = io.BytesIO()
-    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, text in [*texts.items(), *([("parameters.yaml", as_yaml({"parameters": given}))] if given else [])]:
-            archive.writestr(_entry_name(name, archive), text)
-    response = HttpResponse(packed.getvalue(), "application/zip", headers={"Cache-Control": "no-store"})
+    content = packed(Reading(actor, numbered(stack, number)))
+    response = HttpResponse(content, "application/zip", headers={"Cache-Control": "no-store"})
     response["Content-Disposition"] = f'attachment; filename="{stack.name}-{number}.zip"'
     return response
-
-
-def _entry_name(name: str, archive: zipfile.ZipFile) -> str:
-    """Inside the archive whatever the name says, and not yet taken."""
-    path = name.partition("://")[2] or name
-    entry = "/".join(part for part in path.replace("\\", "/").split("/") if part not in ("", ".", "..")) or "file"
-    while entry in archive.NameToInfo:
-        entry = f"_{entry}"
-    return entry
 
 
 def numbered(stack: Stack, number: int | None) -> Revision:

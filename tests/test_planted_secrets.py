@@ -9,11 +9,14 @@ from base64 import urlsafe_b64decode
 from contextlib import closing
 from urllib.parse import urljoin
 
+import pytest
 import requests
 import yaml
 
 from tests.processes.install import signed_in
 from tests.processes.installation import PASSWORD, Installation
+
+pytestmark = pytest.mark.process
 
 PLANTED = "planted"  # is in every secret that the test chooses
 HEAD = "heat_template_version: 2021-04-16"

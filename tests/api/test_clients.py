@@ -70,6 +70,7 @@ def run(entry, tmp_path):
         yield command
 
 
+@pytest.mark.process
 def test_the_openstack_command_takes_a_stack_through_its_life(run):
     assert "gate" in run("stack create web -t web.yaml -e env.yaml --dry-run -f json")
     assert "CREATE_COMPLETE" in run("stack create web -t web.yaml -e env.yaml --wait")

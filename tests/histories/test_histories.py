@@ -10,6 +10,8 @@ from hypothesis.stateful import run_state_machine_as_test
 from tests.histories.designs import TURNS
 from tests.histories.machine import History
 
+pytestmark = pytest.mark.long
+
 HISTORIES = int(os.environ.get("ANNEAL_HISTORIES", "30"))
 SEED = int(os.environ.get("ANNEAL_SEED", "1"))
 SHRINK = [Phase.shrink] if os.environ.get("ANNEAL_SHRINK") else []

@@ -17,11 +17,13 @@ def refusals():
     return json.loads(subprocess.run(command, cwd=Path(__file__).parents[2], stdout=subprocess.PIPE, check=True).stdout)
 
 
+@pytest.mark.process
 @pytest.mark.parametrize("name", [*BOMBS, *ZIP_BOMBS])
 def test_a_bomb_is_refused_within_the_caps(refusals, name):
     assert "than the limit" in refusals[name][-1]
 
 
+@pytest.mark.process
 def test_a_template_that_includes_itself_is_told_so(refusals):
     assert refusals["including itself"][0].endswith("a.yaml includes itself.")
 

@@ -11,6 +11,7 @@ from tests.processes.installation import Installation
 from tests.processes.templates import NETWORK
 
 
+@pytest.mark.process
 def test_a_backup_of_a_running_anneal_goes_through_postgresql_and_still_updates_and_deletes(anneal, postgres, tmp_path):
     up, client = anneal.up(), anneal.client()
     stack = client.create("web", NETWORK)

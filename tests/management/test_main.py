@@ -1,7 +1,11 @@
 import re
 
+import pytest
+
 from tests.management.conftest import refusal
 from tests.processes.installation import CHECKOUT
+
+pytestmark = pytest.mark.process
 
 
 def test_help_lists_only_our_commands_and_the_docs_have_each(new):

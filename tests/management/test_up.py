@@ -18,14 +18,7 @@ from tests.processes.install import signed_in
 from tests.processes.services import wait_for
 from tests.processes.templates import NETWORK
 
-ROUND = """
-from django.utils import timezone
-from django_q.brokers import get_broker
-from django_q.scheduler import scheduler
-from stacks.worker.cluster import Intake
-Schedule.objects.update(next_run=timezone.now())
-scheduler(Intake(get_broker()))
-"""
+pytestmark = pytest.mark.process
 
 
 def test_a_first_start_a_stop_in_mid_operation_and_a_restart_lose_nothing(new):
@@ -69,14 +62,13 @@ def test_it_outlives_its_workers_and_they_do_not_outlive_it(anneal):
 
 
 def test_the_scheduler_reaches_the_workers(anneal):
-    """Its round comes every 30 seconds, which is too long to wait for, so this holds one as the cluster would."""
     anneal.variables["ANNEAL_KEEP_DELETED_DAYS"] = "0"
     anneal.up()
     client = anneal.client()
     client.delete(stack := client.create("old", NETWORK))
     assert client.outcome(stack) == "DELETE_COMPLETE"
 
-    anneal.run("shell", "--command", ROUND)
+    anneal.run_schedules()
 
     wait_for(lambda: not client.heat("GET", "/stacks?show_deleted=true")["stacks"], "the hourly pruning", 20)
 

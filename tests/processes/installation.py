@@ -18,6 +18,14 @@ from tests.processes.services import free_port, wait_for
 CHECKOUT = Path(__file__).resolve().parents[2]
 PASSWORD = "correct-horse"
 NOT_INHERITED = ("ANNEAL_", "DJANGO_", "OS_", "PYTHON", "DATABASE_URL", "VIRTUAL_ENV")
+RUN_SCHEDULES = """
+from django.utils import timezone
+from django_q.brokers import get_broker
+from django_q.scheduler import scheduler
+from stacks.worker.cluster import Intake
+Schedule.objects.update(next_run=timezone.now())
+scheduler(Intake(get_broker()))
+"""
 
 
 class Service:
@@ -96,6 +104,10 @@ class Installation:
         self.run("setup")
         servers = [self.start(part, "--port", free_port()) for part in ("sandbox", "serve")]
         return servers + [self.start("work") for _ in range(clusters)]
+
+    def run_schedules(self):
+        """Queues every scheduled task now, as the cluster's scheduler would. It looks only every 30 seconds."""
+        self.run("shell", "--command", RUN_SCHEDULES)
 
     @property
     def url(self):

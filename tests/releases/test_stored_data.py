@@ -8,6 +8,8 @@ import pytest
 from tests.processes.installation import Installation
 from tests.processes.templates import NETWORK, SERVER
 
+pytestmark = pytest.mark.process
+
 
 def upgrade_in_place(anneal, archive):
     with tarfile.open(archive) as home:

@@ -9,7 +9,7 @@ from stacks.worker.brokers.database import DatabaseBroker
 from stacks.worker.brokers.redis import RedisBroker
 
 
-@pytest.fixture(params=["database", "redis"])
+@pytest.fixture(params=["database", pytest.param("redis", marks=pytest.mark.process)])
 def make(request, transactional_db, settings, monkeypatch):
     for module in (database, redis):
         monkeypatch.setattr(module, "LONGEST_WAIT", 0.01)

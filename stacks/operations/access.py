@@ -27,7 +27,7 @@ class Actor:
 
 
 def actor_for(user: User, project: Project) -> Actor:
-    """A superuser is an admin of every project. To anybody else, a project that they are not in does not exist."""
+    """Returns the user's actor in a project, or raises `Absent` for a non-member. A superuser is a member of all."""
     if user.is_active and user.is_superuser:
         # Where rights come from Keystone, a local account has none in the cloud, so it may only look.
         return Actor(user.username, project, Role.VIEWER if project.in_keystone else Role.ADMIN)

@@ -2,7 +2,7 @@
 
 
 class Refusal(Exception):
-    """The message is for the person who asked."""
+    """A request that is not carried out. The message is for the person who asked."""
 
 
 class BadRequest(Refusal):
@@ -18,7 +18,7 @@ class Absent(Refusal):
 
 
 class Conflict(Refusal):
-    """Not in the stack's present state."""
+    """The request cannot be carried out in the stack's present state."""
 
 
 class Busy(Conflict):
@@ -30,4 +30,4 @@ class NameTaken(Conflict):
 
 
 class Unavailable(Refusal):
-    """A service that the answer depends on gave none."""
+    """A service that the request depends on did not answer."""

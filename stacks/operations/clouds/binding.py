@@ -1,4 +1,4 @@
-"""Tries an entry, and makes it the project's."""
+"""Connects a project to a cloud. An entry is the project's settings for it, like one cloud of a clouds.yaml."""
 
 from contextlib import closing
 from dataclasses import dataclass
@@ -22,7 +22,7 @@ MOST_NAMED = 5
 
 @dataclass(frozen=True)
 class Connection:
-    """What signing in showed."""
+    """The user, region and services that signing in to a cloud showed."""
 
     who: TokenInfo
     region: str
@@ -34,7 +34,7 @@ class Connection:
 
 
 class Strands(Conflict):
-    """The project's stacks would be left behind, and nobody has confirmed that."""
+    """A refusal: the project's stacks would be left behind in the old cloud, and nobody has confirmed that."""
 
 
 def trial(actor: Actor, entry: Values, *, superuser: bool) -> Connection:
@@ -55,7 +55,7 @@ def present_connection(actor: Actor) -> Connection:
 
 
 def connect(actor: Actor, entry: Values, *, superuser: bool, confirmed: bool = False) -> Connection:
-    """Saves `actor.project` if it is new."""
+    """Signs in with an entry, and stores it as the project's. A project that is new is saved too."""
     found = trial(actor, entry, superuser=superuser)
     # A name can come to mean another tenant, and a catalog can gain a region.
     scope = {"project_id": found.who.project_id} if "password" in entry["auth"] else {}
@@ -73,7 +73,7 @@ def disconnect(actor: Actor, *, superuser: bool, confirmed: bool = False) -> Non
 
 
 def summary(project: Project) -> dict[str, str]:
-    """All that is ever shown of a binding."""
+    """Returns the facts about a project's cloud that may be shown and audited. None of them is secret."""
     if project.on_sandbox or project.in_keystone:
         return {}
     auth = project.cloud.get("auth", {})
@@ -96,7 +96,7 @@ def _certificates(entry: Values) -> str:
 
 
 def _trusting(entry: Values) -> set[tuple[str, str]]:
-    """The settings that decide whom the server talks to."""
+    """Returns the settings that decide whom the server talks to, which only a superuser may change."""
     chosen = {(name, url) for name, url in entry.items() if name.endswith(OVERRIDE)}
     chosen.add(("auth_url", catalog.versioned("identity", entry["auth"]["auth_url"])))
     return chosen | ({("verify", "no")} if entry.get("verify") is False else set())

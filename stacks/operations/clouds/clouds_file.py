@@ -17,7 +17,7 @@ class WhichCloud(BadRequest):
 
 
 def from_clouds_yaml(text: str, file: str, name: str, extras: Extras) -> Values:
-    """A file with one cloud needs no `name`."""
+    """Returns the entry for the named cloud. A file with one cloud needs no `name`."""
     require_small(text, file)
     document = read_document(text, file, DEFAULT_LIMITS)
     clouds = _map_at(document, ("clouds",))

@@ -36,7 +36,7 @@ class NeedsPassword(BadRequest):
 
 @dataclass(frozen=True)
 class Extras:
-    """What is given beside a file, and wins over it."""
+    """The settings that a person gives beside a file. They win over the file's."""
 
     password: str = field(default="", repr=False)
     region: str = ""
@@ -63,7 +63,10 @@ def from_application_credential(auth_url: str, credential_id: str, extras: Extra
 
 
 def entry_from(written: dict[str, str], extras: Extras, place: Callable[[str], str]) -> Values:
-    """`place` gives the file and line of a setting, or of the whole entry if that setting is not there."""
+    """Checks the written settings, and returns them as an entry.
+
+    `place` gives the file and line of a setting, or of the whole entry if that setting is not there.
+    """
     written = {name: value for name, value in written.items() if value}
     given = {FORMER_NAMES[name]: written[name] for name in FORMER_NAMES if name in written} | written
     kind = _auth_type(given, place)
@@ -123,6 +126,6 @@ def _is_address(text: str) -> bool:
 
 
 def _pem(bundle: str) -> str:
-    """Public bundles have comments in any script, and `ssl` takes only ASCII."""
+    """Returns a CA bundle as ASCII, which is all that `ssl` takes. Public bundles have comments in any script."""
     require_small(bundle, "CA bundle")
     return bundle.encode("ascii", "ignore").decode() or bundle

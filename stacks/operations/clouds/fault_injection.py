@@ -22,12 +22,12 @@ COLLECTIONS = {
 
 
 def things(actor: Actor) -> dict[str, list[Values]]:
-    """What exists, by kind."""
+    """Returns all that the project has in the sandbox, by kind."""
     return dict(_call(actor, "GET", "/things")["things"])
 
 
 def quotas(actor: Actor) -> dict[str, Values]:
-    """`limit` and `in_use`, by name."""
+    """Returns each quota's `limit` and `in_use`, by its name."""
     return {name: row for service in _call(actor, "GET", "/quotas")["quotas"].values() for name, row in service.items()}
 
 
@@ -57,7 +57,7 @@ def set_state(actor: Actor, kind: str, thing_id: str, state: Values) -> None:
 
 
 def set_quota(actor: Actor, name: str, limit: int) -> None:
-    """-1 lifts it."""
+    """Sets a quota's limit. -1 means no limit."""
     _call(actor, "PUT", "/quotas", {"quotas": {name: limit}})
 
 

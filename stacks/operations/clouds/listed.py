@@ -1,4 +1,4 @@
-"""Things as a cloud lists them. Their names have lost their marks, and may have been made from a secret."""
+"""Finds the owners of things that a cloud lists, and masks their names where those were made from a secret."""
 
 from collections.abc import Iterable
 
@@ -10,7 +10,7 @@ from stacks.models import Project, StoredRecord
 
 
 class Listed:
-    """What the records tell a project of the things with these ids."""
+    """The project's records for the things with these ids, and the secrets that their names may hold."""
 
     def __init__(self, project: Project, ids: Iterable[str]) -> None:
         wanted = Q(physical_id__in=filter(None, ids)) | Q(physical_id__startswith=HIDDEN, stack__project=project)
@@ -24,7 +24,7 @@ class Listed:
         return MASK if written == name and has_secret(written) else scrub(name, self._secrets)
 
     def id_is_secret(self, thing_id: str) -> bool:
-        """A key pair's id is its name."""
+        """True if the id must not be shown: a key pair's id is its name, which may be secret."""
         return thing_id in self.owners and self.owners[thing_id].physical_id != thing_id
 
 

@@ -1,4 +1,4 @@
-"""What an OS::Heat::Stack is given, and what can be found wrong with one before anything is changed."""
+"""Builds the source for an OS::Heat::Stack, and validates it before anything is changed."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -16,7 +16,7 @@ from stacks.models import Project
 
 
 def cloud_in(project: Project, region: str) -> Cloud | None:
-    """None for the project's own region, where Anneal is the orchestration service."""
+    """Returns the cloud of another region, or None for the project's own, where Anneal orchestrates."""
     if not region or region == cloud_for(project).region:
         return None
     there = None if project.on_sandbox else cloud_for(project, region)
@@ -26,7 +26,10 @@ def cloud_in(project: Project, region: str) -> Cloud | None:
 
 
 def inherited(program: Program, template: str, parameters: Values) -> Source:
-    """With the asking stack's files, parameter defaults and type mappings, but not its entries for single resources."""
+    """Returns the source for an OS::Heat::Stack's template.
+
+    It has the asking stack's files, parameter defaults and type mappings, but not its entries for single resources.
+    """
     registry = {name: target for name, target in program.environment.resource_registry.items() if name != "resources"}
     defaults = program.environment.as_dict()["parameter_defaults"]
     files = {name: text for name, text in program.source.files.items() if name not in program.source.environment_files}

@@ -75,7 +75,10 @@ class HeatStackNode:
 
 
 def unfinished_change(heat: Heat, root: HeatStackNode, status: str) -> str:
-    """The stack's last change, unless it completed and so the template describes what exists. A check hides it."""
+    """Returns the action of the stack's last change if it did not complete, and otherwise "".
+
+    A later check overwrites the stack's status, so the events are read too.
+    """
     if not status.startswith(CHANGING):
         own = (event["resource_status"] for event in _events(heat, root) if event["physical_resource_id"] == root.id)
         status = [status, *(word for word in own if word.startswith(CHANGING))][-1]
@@ -84,7 +87,7 @@ def unfinished_change(heat: Heat, root: HeatStackNode, status: str) -> str:
 
 
 def discoveries(heat: Heat, root: HeatStackNode, *, sound: bool, left: Collection[str]) -> list[Discovered]:
-    """Each container comes before its members. `left` are the types that are not to be looked into."""
+    """Returns every resource of the tree, each container before its members. Types in `left` are not opened."""
     found: list[Discovered] = []
     levels, most = [root], limits()
     for level in levels:
@@ -128,7 +131,10 @@ class _LevelReading:
         return list(self.heat.get(*self.level.address, "resources", key="resources", **query))
 
     def _unlisted(self) -> Iterator[Values]:
-        """A filter brings out a name's other resource. Events go back further, until Heat purges them."""
+        """Yields the resources that Heat's plain list leaves out, such as those that were replaced.
+
+        A filter by status brings out a name's other resource. Events go back further, until Heat purges them.
+        """
         for status in ("FAILED", "IN_PROGRESS", "COMPLETE"):
             yield from (row for row in self._rows(status=status) if row["physical_resource_id"])
         for events in self.events.values():
@@ -160,7 +166,7 @@ class _LevelReading:
         return resolution.declaration if resolution else None
 
     def _needs_properties(self, row: Values) -> bool:
-        """In a sound stack they only tell which ids the names stood for."""
+        """True if its properties must be read. In a sound stack they only tell which ids the names stood for."""
         kind = self.sound and self._resolved(row["resource_name"], row["resource_type"])
         return not self.sound or (isinstance(kind, ResourceType) and bool(kind.service))
 
@@ -171,7 +177,10 @@ class _LevelReading:
         return self.heat.find(*self.level.address, "resources", name, "events", telling[-1]["id"], key="event") or {}
 
     def _identified(self, name: str, discovered: Discovered, row: Values) -> Discovered:
-        """After a failed update, the registry may already say something else than what the thing was made as."""
+        """Returns the resource with its type's declaration, and its nested stack's name if it has one.
+
+        After a failed update, the registry may already map the type to something else than the thing was made as.
+        """
         kind, own = self._resolved(name, discovered.type_name), self.level.registry.types.get(discovered.type_name)
         if not self.sound and own and (kind is None or isinstance(kind, Nothing)):
             kind = own

@@ -1,4 +1,4 @@
-"""Heat's API, as far as GET goes, with the project's own token."""
+"""Reads from Heat's API with the project's own token. It sends only GET."""
 
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
@@ -41,7 +41,7 @@ class Heat:
     url: str
 
     def get(self, *segments: str, key: str = "", **query: Any) -> Any:
-        """The answer, or its part under `key`. Heat's own links are never followed: they may name any host."""
+        """Returns the answer, or its part under `key`. Heat's own links are never followed: they may name any host."""
         path = "".join(f"/{quote(segment, safe='')}" for segment in segments)
         answer = self.cloud.read(SERVICE, self.url + path, query)
         if not isinstance(answer, dict) or (key and key not in answer):
@@ -60,7 +60,7 @@ class Heat:
             return list(pool.map(read, items))
 
     def stacks(self, **query: Any) -> list[Listed]:
-        """Heat shows an admin every tenant's stacks."""
+        """Returns this tenant's stacks. Heat shows an admin every tenant's, so the others are left out here."""
         try:
             rows = self.get("stacks", key="stacks", **query)
         except CloudError as error:
@@ -77,7 +77,7 @@ class Heat:
 
 
 def heat_stacks(actor: Actor, url: str = "") -> tuple[str, list[Listed]]:
-    """Where Heat is, and its root stacks by name."""
+    """Returns Heat's address, and its root stacks sorted by name."""
     heat = heat_for(actor, url)
     here = dict(Stack.objects.live().filter(project=actor.project).values_list("id", "name"))
     listed = [Listed(stack.id, stack.name, stack.status, here.get(stack.id, "")) for stack in heat.stacks()]
@@ -85,7 +85,7 @@ def heat_stacks(actor: Actor, url: str = "") -> tuple[str, list[Listed]]:
 
 
 def heat_for(actor: Actor, url: str) -> Heat:
-    """Without an address, the catalog's."""
+    """Returns a client for the Heat at `url`, or without one for the Heat in the cloud's catalog."""
     actor.require(Role.ADMIN if url else Role.OPERATOR)
     if actor.project.on_sandbox and not url:
         raise Conflict(f"Project {actor.project.name} uses the sandbox, which has no Heat. Connect it to a cloud.")

@@ -1,4 +1,4 @@
-"""What an import is asked for, and what it would take."""
+"""The request for an import, and the plan that says what it would take over."""
 
 import hashlib
 import json

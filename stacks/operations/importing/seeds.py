@@ -1,4 +1,4 @@
-"""The records for what Heat has sighted, before any template is evaluated or the cloud is asked."""
+"""Makes the first records from what was discovered in Heat, before the template or the cloud is consulted."""
 
 from collections.abc import Iterator
 
@@ -12,7 +12,7 @@ from stacks.plan.record import TEMPLATE, Doubt, Record, State, Status
 
 
 def seeds(discoveries: list[Discovered], tenant: str) -> Iterator[tuple[Record, Discovered]]:
-    """At each path, the one that Heat lists is current, or else the newest that was completely made."""
+    """Yields a record for each thing. The current one at a path is the one that Heat lists, or else the newest made."""
     current: set[str] = set()
     containers: set[tuple[str, str]] = set()
     for number, discovered in sorted(enumerate(discoveries), key=lambda item: (not item[1].listed, -item[1].created)):
@@ -58,7 +58,7 @@ def _record(discovered: Discovered, tenant: str) -> Record:
 
 
 def _kept(discovered: Discovered) -> Values:
-    """A handle gets an address of Anneal's, so that servers made from now on signal here."""
+    """Returns the attributes to copy from Heat. A handle keeps none: it gets an address at which to signal here."""
     if not discovered.kind or isinstance(discovered.kind, Handle):
         return {}
     declared = discovered.kind.attributes

@@ -37,7 +37,7 @@ class Software:
         return {"health": Health.HEALTHY, "attributes": kind.attributes_of(config.config)}
 
     def save(self, store: ProjectStore, secrets: set[str]) -> None:
-        """Configs can be shared with a stack that was imported earlier."""
+        """Stores the copies. A config that is here already is kept, as a stack imported earlier may share it."""
         for config in self.configs.values():
             if not store.config(config.id):
                 store.save_config(Config(**marked_like(vars(config), secrets)))

@@ -34,7 +34,7 @@ _Dumper.add_representer(
 
 
 def read_source(heat: Heat, address: tuple[str, ...], given: Values) -> HeatSource:
-    """`given` has values for the hidden parameters."""
+    """Reads a stack's source from Heat. `given` has the values of the hidden parameters."""
     template, environment = heat.get(*address, "template"), heat.get(*address, "environment")
     files = {n: document_text(text) for n, text in heat.get(*address, "files").items()}
     declared = template.get("parameters") or template.get("Parameters") or {}
@@ -55,7 +55,7 @@ def without_types(source: Source, type_names: Iterable[str]) -> Source:
 
 
 def _values(environment: Values, declared: Values) -> dict[str, dict[str, Any]]:
-    """A delete leaves Heat with an empty template and the old parameters."""
+    """Returns the parameters and their defaults. Undeclared parameters, which a failed delete leaves, are dropped."""
     sections = {section: dict(environment.get(section) or {}) for section in VALUE_SECTIONS}
     return sections | {"parameters": {n: value for n, value in sections["parameters"].items() if n in declared}}
 
@@ -66,7 +66,7 @@ def _masked(environment: Values, declared: Values) -> tuple[str, ...]:
 
 
 def _exported_environment(heat: Heat, address: tuple[str, ...]) -> Values | None:
-    """An export hides nothing, and is refused where abandon is not enabled."""
+    """Returns the environment with its hidden values, or None: Heat exports only where abandon is enabled."""
     with suppress(CloudError, Unreachable):
         exported: Values = heat.get(*address, "export", key="environment")
         return exported

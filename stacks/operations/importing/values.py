@@ -1,4 +1,4 @@
-"""What a thing was made with. The template tells only if Heat reached it; otherwise Heat's events do."""
+"""Works out the values that a thing was made with: from the template if Heat reached it, or else from Heat's events."""
 
 import json
 import re
@@ -15,7 +15,7 @@ UUID = re.compile(r"[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}")
 
 @dataclass(frozen=True)
 class Made:
-    """The fields of a record that say so."""
+    """The fields of a record that say what its thing was made with."""
 
     written: Values = field(default_factory=dict)
     values: Values = field(default_factory=dict)
@@ -37,7 +37,7 @@ class Names:
         return Made(written, values, references)
 
     def as_reached(self, kind: ResourceType, written: Values, applied: Values | None) -> Made:
-        """Each name keeps the id that it had for Heat, whatever it names today."""
+        """Returns the template's values. Each name keeps the id that it had for Heat, whatever it names today."""
         pins: dict[str, str] = {}
         for name in written.keys() & (applied or {}).keys():
             ours, heats = _named(kind, written, name), _named(kind, applied or {}, name)
@@ -47,7 +47,10 @@ class Names:
         return self.made(kind, written, pins)
 
     def as_applied(self, kind: ResourceType, written: Values, applied: Values) -> Made:
-        """The template's text where it comes to the same, so that the next update sees only what really differs."""
+        """Returns the values that Heat last applied.
+
+        They are written as in the template where that means the same, so the next update sees only real differences.
+        """
         wanted, had = self.made(kind, written).values, self.made(kind, applied).values
         behind = differing(kind, had, wanted)
         kept = {name: value for name, value in written.items() if name not in behind}
@@ -72,7 +75,10 @@ def differing(kind: ResourceType, one: Values, other: Values) -> set[str]:
 
 
 def contradicted(kind: ResourceType, written: Values, applied: Values, secrets: Iterable[str]) -> list[tuple[str, str]]:
-    """The (property, secret) pairs in which a secret that was typed is not what Heat used. Heat keeps names as ids."""
+    """Returns the (property, secret) pairs in which a secret that was typed is not the one that Heat used.
+
+    Properties that name other things are skipped, as Heat keeps those as ids.
+    """
 
     def holds(value: Any, text: str) -> bool:
         return any(text in (leaf if isinstance(leaf, str) else json.dumps(leaf)) for leaf in leaves(value))

@@ -1,4 +1,4 @@
-"""Which resource types a project's cloud cannot make."""
+"""Finds the resource types that a project's cloud cannot make."""
 
 from resources.contract import Cloud, Declaration, Failure, ResourceType
 from resources.registry import all_types
@@ -7,7 +7,7 @@ from stacks.models import Project
 
 
 def lacks_of(project: Project) -> dict[str, str]:
-    """What the cloud lacks, by the name of each type that needs it. A cloud that does not answer rules nothing out."""
+    """Returns the missing service or extension, by the name of each type that needs it. {} if the cloud is silent."""
     try:
         cloud = cloud_for(project)
         return {name: lack for name, kind in all_types().items() if (lack := _lack(cloud, kind))}

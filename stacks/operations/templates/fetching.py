@@ -15,7 +15,7 @@ CHUNK = 64 * 1024
 
 
 def allowed_url(url: str) -> str:
-    """The address as it will be sent. An entry of the setting is a host, or a host and a port."""
+    """Returns the address as it will be sent, or refuses it. The setting lists hosts, each with or without a port."""
     try:
         # Checking what requests has normalised leaves no room for two readings of one address.
         sent = requests.Request("GET", url).prepare().url or ""
@@ -31,7 +31,7 @@ def allowed_url(url: str) -> str:
 
 
 def fetch(url: str, most_bytes: int) -> bytes:
-    """What is at an address. Every redirect is checked like the first address."""
+    """Returns the content at an address. Every redirect is checked like the first address."""
     deadline = time.monotonic() + SECONDS
     for _ in range(MOST_REDIRECTS + 1):
         url = allowed_url(url)
@@ -60,6 +60,6 @@ def _content(answer: requests.Response, most_bytes: int, deadline: float) -> byt
 
 
 def _public(url: str) -> str:
-    """Without the parts that may hold a credential."""
+    """Returns the address without the parts that may hold a credential."""
     parts = urlsplit(url)
     return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"

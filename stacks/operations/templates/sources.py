@@ -76,7 +76,7 @@ def patch_stack(actor: Actor, stack: Stack, patch: Source, cleared: Collection[s
 
 
 def patched(actor: Actor, stack: Stack, patch: Source, cleared: Collection[str] = ()) -> Source:
-    """The stack's source with what `patch` brings laid over it. An empty template keeps the stack's."""
+    """Returns the stack's source with `patch` laid over it. An empty template keeps the stack's."""
     actor.require(Role.OPERATOR, stack)
     old = (stack.revision or forward_revision(stack)).source()
     if not (patch.template or patch.environment or patch.environment_files or cleared):
@@ -89,7 +89,7 @@ def patched(actor: Actor, stack: Stack, patch: Source, cleared: Collection[str] 
 
 
 def _flattened(source: Source, parameters: Collection[str]) -> dict[str, Any]:
-    """All that the source's environments and parameters say, as one environment that later ones override."""
+    """Returns the source's environments and parameters merged into one environment, for a patch to override."""
     merged: dict[str, Any] = plain(load_program(source).environment.as_dict())
     return merged | {"parameters": {name: value for name, value in merged["parameters"].items() if name in parameters}}
 

@@ -45,7 +45,10 @@ def _raise_errors(problems: list[Problem]) -> None:
 
 
 def _cloud_problems(stack: Stack, report: Report) -> Iterator[Problem]:
-    """Skips what the stack may make itself, and what it already uses: an unchanged stack asks the cloud nothing."""
+    """Yields a problem for each name that matches nothing in the cloud, or several things.
+
+    It skips what the stack may make itself and what it already uses, so an unchanged stack asks the cloud nothing.
+    """
     fresh = {
         f"{lookup.kind}:{lookup.text}": lookup
         for lookup in report.lookups

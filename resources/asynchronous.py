@@ -1,8 +1,9 @@
 """A base for REST objects whose service accepts a request at once, and carries it out later."""
 
+from dataclasses import replace
 from typing import Any, ClassVar
 
-from resources.contract import Context, Done, Failure, NotFound, NotYet, Thing
+from resources.contract import Context, Done, Failure, Health, NotFound, NotYet, Observation, Thing
 from resources.rest import RestObject
 from resources.values import Values
 
@@ -15,6 +16,15 @@ class AsynchronousObject(RestObject):
 
     def problem(self, row: Values) -> str:
         return f"the {self.service} service gives it the status ERROR" if row[self.status_field] == "ERROR" else ""
+
+    def deleting(self, row: Values) -> bool:
+        """True if the service has accepted its delete, after which it can never be used again."""
+        return False
+
+    def observe_row(self, ctx: Context, thing: Thing, row: Values) -> Observation:
+        seen = super().observe_row(ctx, thing, row)
+        going = self.deleting(row)
+        return replace(seen, health=Health.BROKEN, problem="it is being deleted", complete=False) if going else seen
 
     def seen(self, row: Values, recorded: Values) -> dict[str, Any]:
         """Return only the updatable properties: the others cannot drift, however the service spells them."""

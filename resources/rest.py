@@ -151,7 +151,10 @@ class RestObject(ResourceType):
         return [row["id"] for row in sorted(ours, key=lambda row: row.get("created_at") or "")]
 
     def observe(self, ctx: Context, thing: Thing) -> Observation:
-        row = self.get(ctx, thing)
+        return self.observe_row(ctx, thing, self.get(ctx, thing))
+
+    def observe_row(self, ctx: Context, thing: Thing, row: Values) -> Observation:
+        """Return what the row shows about the thing."""
         values = self.seen(row, thing.values)
         if "description" in values:
             recorded = thing.values["description"]

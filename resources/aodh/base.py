@@ -9,7 +9,7 @@ from resources.contract import Change, Context, Done, Effect, Health, Impact, Ob
 from resources.neutron.properties import known
 from resources.rest import SHOW
 from resources.schema import Boolean, Flaw, Formatted, Integer, ListOf, Map, Property, Text
-from resources.values import Values
+from resources.values import SecretText, Values
 
 STATES = {"alarm": "it goes off", "ok": "all is well again", "insufficient_data": "there is too little data"}
 OPERATORS = ("lt", "le", "eq", "ne", "ge", "gt")
@@ -60,10 +60,10 @@ class Alarm(ResourceType):
                     yield Flaw((name, place), "is not a URL", "For a scaling policy, use its alarm_url attribute.")
 
     def create(self, ctx: Context, values: Values) -> Done:
-        return _done(ctx.cloud.call(self.service, "POST", "/alarms", self._body(ctx, values) | {"name": ctx.name}))
+        return _done(ctx, ctx.cloud.call(self.service, "POST", "/alarms", self._body(ctx, values) | {"name": ctx.name}))
 
     def settle(self, ctx: Context, thing: Thing) -> Done:
-        return _done(self._get(ctx, thing))
+        return _done(ctx, self._get(ctx, thing))
 
     def find(self, ctx: Context, values: Values) -> list[str]:
         query = {"q.field": "name", "q.op": "eq", "q.value": ctx.name}
@@ -71,10 +71,10 @@ class Alarm(ResourceType):
         return [row["alarm_id"] for row in rows if marks.carries(row["description"], ctx.token)]
 
     def observe(self, ctx: Context, thing: Thing) -> Observation:
-        row, recorded = _unmarked(self._get(ctx, thing)), thing.values
+        row, recorded = _shown(ctx, self._get(ctx, thing)), thing.values
         if row["type"] != self.alarm_type:
             return Observation(Health.BROKEN, f"it is an alarm of the type {row['type']}")
-        held = {**row, **self.rule_seen(row[f"{self.alarm_type}_rule"], recorded), **_actions_seen(row, recorded)}
+        held = {**row, **self.rule_seen(row[f"{self.alarm_type}_rule"], recorded), **_actions_seen(ctx, row, recorded)}
         if thing.data.get("suspended"):
             del held["enabled"]
         seen = {name: held[name] for name in recorded if name in held}
@@ -100,7 +100,7 @@ class Alarm(ResourceType):
 
     def _body(self, ctx: Context, values: Values) -> dict[str, Any]:
         body = {name: values[name] for name in SETTINGS if name in values}
-        body |= {f"{state}_actions": _actions(values, state) for state in STATES}
+        body |= {f"{state}_actions": _actions(ctx, values, state) for state in STATES}
         body["description"] = " ".join(filter(None, [values.get("description"), marks.marked("", ctx.token)]))
         return body | {"type": self.alarm_type, f"{self.alarm_type}_rule": self.rule(values)}
 
@@ -109,41 +109,61 @@ class Alarm(ResourceType):
         return row
 
     def _put(self, ctx: Context, thing: Thing, values: Values, *, suspended: bool) -> Done:
-        """Send the whole alarm with its present state, or Aodh would forget that it has gone off."""
+        """Send the whole alarm with its state and the time of its last evaluation.
+
+        Without the one, Aodh would forget that it has gone off. Without the other, it would never evaluate it again.
+        """
         row = self._get(ctx, thing)
         body = self._body(ctx, values) | {"name": row["name"], "state": row["state"]}
+        if "evaluate_timestamp" in row:
+            body["evaluate_timestamp"] = row["evaluate_timestamp"] or row["timestamp"]
         body["enabled"] = values["enabled"] and not suspended
-        return _done(ctx.cloud.call(self.service, "PUT", _path(thing), body), {"suspended": suspended})
+        return _done(ctx, ctx.cloud.call(self.service, "PUT", _path(thing), body), {"suspended": suspended})
 
 
 def _path(thing: Thing) -> str:
     return f"/alarms/{quote(thing.physical_id, safe='')}"
 
 
-def _unmarked(row: Values) -> Values:
-    return {**row, "description": marks.unmarked(row["description"])}
+def _shown(ctx: Context, row: Values) -> Values:
+    """Return the row without its token, and with Anneal's own signal URLs marked secret."""
+    actions = {
+        name: [SecretText(url) if _is_own(ctx, url) else url for url in row[name] or ()]
+        for name in (f"{state}_actions" for state in STATES)
+    }
+    return {**row, **actions, "description": marks.unmarked(row["description"])}
 
 
-def _done(row: Values, data: Values | None = None) -> Done:
-    return Done(row["alarm_id"], {"show": _unmarked(row)}, data)
+def _done(ctx: Context, row: Values, data: Values | None = None) -> Done:
+    return Done(row["alarm_id"], {"show": _shown(ctx, row)}, data)
 
 
 def _queue_url(queue: str) -> str:
     return _QUEUE + urlencode({"queue_name": queue})
 
 
-def _actions(values: Values, state: str) -> list[str]:
-    return [*values.get(f"{state}_actions", ()), *map(_queue_url, values.get(f"{state}_queues", ()))]
+def _is_own(ctx: Context, url: str) -> bool:
+    return url.startswith(ctx.urls.signal().rpartition("/")[0] + "/")
 
 
-def _actions_seen(row: Values, recorded: Values) -> dict[str, list[str]]:
+def _as_sent(ctx: Context, url: str) -> str:
+    """Drop "trust+" from Anneal's own signal URL. It needs no trust, and most credentials cannot make one."""
+    return bare if _is_own(ctx, bare := url.removeprefix("trust+")) else url
+
+
+def _actions(ctx: Context, values: Values, state: str) -> list[str]:
+    urls = [_as_sent(ctx, url) for url in values.get(f"{state}_actions", ())]
+    return [*urls, *map(_queue_url, values.get(f"{state}_queues", ()))]
+
+
+def _actions_seen(ctx: Context, row: Values, recorded: Values) -> dict[str, list[str]]:
     """Return the actions and queues, spelled as recorded. Aodh drops the slashes before an empty host."""
     seen = {}
     for state in STATES:
         held = {urlsplit(url): url for url in row[f"{state}_actions"] or ()}
         queues = recorded.get(f"{state}_queues", ())
         seen[f"{state}_queues"] = [queue for queue in queues if held.pop(urlsplit(_queue_url(queue)), None)]
-        spelled = {urlsplit(url): url for url in recorded.get(f"{state}_actions", ())}
+        spelled = {urlsplit(_as_sent(ctx, url)): url for url in recorded.get(f"{state}_actions", ())}
         seen[f"{state}_actions"] = [spelled.get(parts, url) for parts, url in held.items()]
     return seen
 

@@ -5,9 +5,7 @@ CONDITION = {
     "field": Text(doc="What to test, such as traits.state.", required=True),
     "op": Text(doc="How it is compared; by default eq.", allowed=OPERATORS),
     "value": Text(doc="What it is compared with.", required=True),
-    "type": Text(
-        doc="The value's type.", default="string", allowed=("integer", "float", "string", "boolean", "datetime")
-    ),
+    "type": Text(doc="The value's type.", default="string", allowed=("integer", "float", "string", "boolean")),
 }
 
 

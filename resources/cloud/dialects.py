@@ -26,6 +26,7 @@ class Dialect:
     absent: str  # the path of a thing that never exists, to hear the service's own voice
     deletes_later: bool = False  # a thing may look unchanged just after a DELETE that was answered with 202
     echoes: bool = False  # every GET, POST and PUT is answered with a body
+    bad_input: str = ""  # a pattern for the refusals of a bad request that come with the status 401 or 500
 
 
 def _at(*path: str, beside: tuple[str, ...] = ()) -> Callable[[Any], Any]:
@@ -60,6 +61,7 @@ _NEUTRON = _at("NeutronError", "message")
 _NOVA = _at("itemNotFound", "message")
 _KEYSTONE = _at("error", "message", beside=("code", "title"))
 _AODH = _at("error_message", "faultstring")
+_AODH_BAD_INPUT = "You are not authorized to create action|string indices must be integers"
 
 DIALECTS = {
     "network": Dialect(_NEUTRON, f"/networks/{NO_ID}", echoes=True),
@@ -70,7 +72,7 @@ DIALECTS = {
     "load-balancer": Dialect(_either(_WSME, _PECAN), f"/lbaas/loadbalancers/{NO_ID}"),
     "dns": Dialect(_designate, f"/zones/{NO_ID}", deletes_later=True),
     "object-store": Dialect(_swift, f"/{NO_ID}"),
-    "alarming": Dialect(_AODH, f"/alarms/{NO_ID}", echoes=True),
+    "alarming": Dialect(_AODH, f"/alarms/{NO_ID}", echoes=True, bad_input=_AODH_BAD_INPUT),
     "orchestration": Dialect(_at("error", "message", beside=("type", "traceback")), f"/stacks/{NO_ID}"),
 }
 any_openstack_words = _either(_NEUTRON, _NOVA, _WSME, _PECAN, _KEYSTONE, _AODH, _designate, _WEBOB)

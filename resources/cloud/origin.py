@@ -71,6 +71,14 @@ def says_no_such_route(answer: Answer) -> bool:
     return not says_missing(answer) and bool(answer.request_id or _error_words(answer) is not None)
 
 
+def blames_the_request(answer: Answer) -> bool:
+    """True if the service will always refuse this request, although the status is that of a passing fault."""
+    dialect, words = DIALECTS.get(answer.service), _error_words(answer) if answer.status >= 400 else None
+    if not (dialect and words):
+        return False
+    return answer.status == 501 or bool(dialect.bad_input and re.search(dialect.bad_input, words))
+
+
 def _error_words(answer: Answer) -> str | None:
     """Return the message of an error in the service's own shape, else None."""
     body = answer.response.text if answer.json is None else answer.json

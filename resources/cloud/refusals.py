@@ -3,7 +3,8 @@
 import ssl
 from typing import Any
 
-from resources.cloud.origin import Answer, says_missing, says_no_such_route
+from resources.cloud.origin import Answer, blames_the_request, says_missing, says_no_such_route
+from resources.cloud.retries import RATE_LIMITED
 from resources.contract import CloudError, InUse, NotFound, Unreachable
 
 LONGEST_MESSAGE = 2000
@@ -39,7 +40,7 @@ def refusal(answer: Answer) -> CloudError:
     elif not message:
         message = f"The {service} service answered {status} {response.reason}. {response.text}".strip()
     error = CloudError
-    if status < 400 or status >= 500 or status in (401, 408, 429):
+    if (status < 400 or status >= 500 or status in (401, 408, *RATE_LIMITED)) and not blames_the_request(answer):
         error = Unreachable
     elif status == 404:
         error = NotFound

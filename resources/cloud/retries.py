@@ -8,12 +8,14 @@ if TYPE_CHECKING:
 
 PAUSES = (0.1, 0.4, 1.2)  # seconds before each further attempt
 LONGEST_PAUSE = 5.0
+RATE_LIMITED = (429, 498)  # the second is Swift's
 
 _REPEATABLE = frozenset({"GET", "HEAD", "PUT", "DELETE"})
 
 
 def worth_repeating(method: str, response: "requests.Response") -> bool:
-    return response.status_code == 429 or (method in _REPEATABLE and response.status_code in (500, 502, 503, 504))
+    status = response.status_code
+    return status in RATE_LIMITED or (method in _REPEATABLE and status in (500, 502, 503, 504))
 
 
 def worth_resending(method: str, error: OSError) -> bool:

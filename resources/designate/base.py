@@ -1,15 +1,21 @@
 """What zones and record sets have in common."""
 
+from dataclasses import replace
 from typing import Any
 
 from resources import marks
 from resources.asynchronous import AsynchronousObject
-from resources.contract import Context, Thing
+from resources.contract import Context, Health, Observation, Thing
 from resources.schema import Integer, Text
 from resources.values import Values
 
 LONGEST_DESCRIPTION = 160
 DESCRIPTION = Text(doc="What it is for.", max_length=LONGEST_DESCRIPTION, updatable=True)
+
+_NOT_PUBLISHED = (
+    "Designate gives it the status ERROR, as its name servers have not confirmed the last change. "
+    "Designate keeps trying by itself, so try again later."
+)
 
 
 def time_to_live(doc: str) -> Integer:
@@ -23,6 +29,18 @@ class DesignateObject(AsynchronousObject):
 
     def building(self, row: Values) -> bool:
         return self.busy(row) and row["action"] == "CREATE"
+
+    def deleting(self, row: Values) -> bool:
+        return bool(row["action"] == "DELETE")
+
+    def problem(self, row: Values) -> str:
+        return _NOT_PUBLISHED if row["status"] == "ERROR" else ""
+
+    def observe_row(self, ctx: Context, thing: Thing, row: Values) -> Observation:
+        """Take ERROR for unknown and not for broken: it is about the name servers, so a new one is no cure."""
+        seen = super().observe_row(ctx, thing, row)
+        passing = self.problem(row) and not self.deleting(row)
+        return replace(seen, health=Health.UNKNOWN, complete=True) if passing else seen
 
     def create_body(self, ctx: Context, values: Values) -> dict[str, Any]:
         return super().create_body(ctx, {**values, "description": values.get("description", "")[: _room(ctx)]})

@@ -2,7 +2,7 @@ from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from resources.contract import Blocker, Claim, CloudError, Context, Effect, Failure, InUse, Thing
+from resources.contract import Blocker, Claim, CloudError, Context, Done, Effect, Failure, InUse, NotYet, Thing
 from resources.designate.base import DESCRIPTION, DesignateObject, time_to_live
 from resources.neutron.properties import known
 from resources.rest import going_along
@@ -77,6 +77,16 @@ class Zone(DesignateObject):
     def claims(self, values: Values) -> Iterable[Claim]:
         if known(values.get("name")):
             yield Claim("zone name", values["name"].lower(), "name")
+
+    def create(self, ctx: Context, values: Values) -> Done | NotYet:
+        """Wait while an earlier zone of this name is being deleted."""
+        try:
+            return super().create(ctx, values)
+        except CloudError as error:
+            rivals = self.listed(ctx, {}, name=values["name"]) if error.kind == "duplicate_zone" else []
+            if not any(self.deleting(row) and self.busy(row) for row in rivals):
+                raise
+        return NotYet("an earlier zone of this name is being deleted")
 
     def satisfies(self, ctx: Context, row: Values, name: str, values: Values) -> bool:
         if name == "name":

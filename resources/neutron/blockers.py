@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from resources import marks
 from resources.contract import Blocker, CloudError, Context, Failure
-from resources.neutron import api
+from resources.neutron import amphorae, api
 from resources.values import Values
 
 # Neutron deletes these by itself, with their network or subnet.
@@ -15,13 +15,18 @@ def refused_as(error: Failure, *kinds: str) -> bool:
     return isinstance(error, CloudError) and error.kind in kinds
 
 
-def ports(rows: Iterable[Values], relation: str) -> list[Blocker]:
-    return [_port(row, relation) for row in rows]
+def ports(ctx: Context, rows: Iterable[Values], relation: str, subnet: str = "") -> list[Blocker]:
+    """Return what must go for these ports to go, or to leave the given subnet."""
+    found: list[Blocker] = []
+    for row in rows:
+        subnets = [subnet] if subnet else api.subnets_of(row)
+        found += amphorae.served_by(ctx, row, subnets, relation) or [_port(row, relation)]
+    return list({(blocker.kind, blocker.id): blocker for blocker in found}.values())
 
 
 def _port(row: Values, relation: str) -> Blocker:
     """Return the blocker for a port. For a load balancer's port, that is the load balancer."""
-    if row["device_owner"] == "Octavia":
+    if row["device_owner"] == "Octavia" and row["device_id"].startswith("lb-"):
         return Blocker("loadbalancer", row["device_id"].removeprefix("lb-"), relation=relation)
     return Blocker("port", row["id"], row["name"], row["device_id"], relation, marks.token_in(row.get("description")))
 
@@ -55,7 +60,7 @@ def floating_ips(rows: Iterable[Values], relation: str) -> list[Blocker]:
 
 def address_holders(ctx: Context, network: str, address: str) -> list[Blocker]:
     rows = api.rows(ctx, "ports", network_id=network, fixed_ips=f"ip_address={address}")
-    return ports(rows, f"has the address {address}")
+    return ports(ctx, rows, f"has the address {address}")
 
 
 def reached_quotas(ctx: Context, error: Failure, project: str | None = None) -> list[Blocker]:

@@ -49,6 +49,16 @@ class DnsName(Formatted):
         return text.lower()
 
 
+@dataclass(frozen=True)
+class FixedIps(ListOf):
+    """A list in which a repeated item counts: naming a subnet twice asks for two addresses on it."""
+
+    def same(self, one: Any, other: Any) -> bool:
+        if not (isinstance(one, list) and isinstance(other, list)):
+            return super().same(one, other)
+        return len(one) == len(other) and all(one.count(item) == other.count(item) for item in one)
+
+
 def known(*values: Any) -> bool:
     return all(value is not None and not isinstance(value, Unknown) for value in values)
 
@@ -74,9 +84,24 @@ def fixed_ips_sent(wanted: list[Values]) -> list[Values]:
     return [{"subnet_id" if key == "subnet" else key: value for key, value in ip.items()} for ip in wanted if ip]
 
 
+def addresses_named(held: list[Values], asked: list[Values]) -> list[Values]:
+    """Return `asked`, with an address that the port holds in place of each bare subnet.
+
+    Neutron would keep that address anyway, but under a floating IP it refuses unless the address is named.
+    """
+    spare = [ip for ip in held if all(one.get("ip_address") != ip["ip_address"] for one in asked)]
+    named = []
+    for one in asked:
+        match = None if "ip_address" in one else next((ip for ip in spare if one.items() <= ip.items()), None)
+        spare = [ip for ip in spare if ip is not match]
+        named.append(match or one)
+    return named
+
+
 def addresses_kept(held: list[Values], asked: list[Values]) -> list[Values]:
-    """Return those of a port's addresses that Neutron keeps when it is sent `asked`."""
-    return [ip for ip in held if any(one.items() <= ip.items() for one in asked)]
+    """Return those of a port's addresses that it keeps when `asked` is wanted."""
+    named = {one.get("ip_address") for one in addresses_named(held, asked)}
+    return [ip for ip in held if ip["ip_address"] in named]
 
 
 def fixed_ips_seen(held: list[Values], recorded: list[Values]) -> list[Values]:

@@ -31,7 +31,10 @@ PROTOCOLS = ("TCP", "HTTP", "HTTPS", "TERMINATED_HTTPS", "PROXY", "UDP")
 PROJECT = Reference("project", doc="The project that owns it, which must be that of its load balancer.")
 
 # Octavia has no error types, and answers 409 for duplicates too.
-_LOCKED = re.compile(r"([0-9a-f-]{36}) is immutable|Invalid state \w+ of loadbalancer resource ([0-9a-f-]{36})")
+_LOCKED = re.compile(
+    r"(?:(?P<part>Pool|L7Policy) )?(?P<id>[0-9a-f-]{36}) is immutable"
+    r"|Invalid state \w+ of loadbalancer resource (?P<balancer>[0-9a-f-]{36})"
+)
 _TAG = "anneal:"
 _PARTS = {  # kind: the key in its row, and the kind, of each list of its parts
     "loadbalancer": {"listeners": "listener", "pools": "pool"},
@@ -72,16 +75,18 @@ def is_duplicate(error: Failure) -> bool:
 
 
 def in_turn(ctx: Context, action: Callable[[], Done | NotYet]) -> Done | NotYet:
-    """Run the action, or wait if the load balancer is busy. Fails if that is in ERROR, which never passes."""
+    """Run the action, or wait if the load balancer is busy. Fails if what refuses is in ERROR, which lasts."""
     try:
         return action()
     except CloudError as error:
         if error.status != 409 or not (locked := _LOCKED.search(str(error))):
             raise
-    balancer = locked[1] or locked[2]
-    if fetch(ctx, "loadbalancer", balancer)["provisioning_status"] == "ERROR":
-        advice = "Mark it unhealthy to have it replaced, or ask an admin to fail it over."
-        raise InUse(f"The load balancer {balancer} is in ERROR, so Octavia changes no part of it. {advice}")
+    part, whose = (locked["part"] or "").lower(), locked["id"] or locked["balancer"]
+    with suppress(NotFound):  # only the next attempt can tell what became of the thing itself
+        if fetch(ctx, part or "loadbalancer", whose)["provisioning_status"] == "ERROR":
+            advice = "Mark it unhealthy to have it replaced" + ("." if part else ", or ask an admin to fail it over.")
+            noun = part or "load balancer"
+            raise InUse(f"The {noun} {whose} is in ERROR, so Octavia changes no part of it. {advice}")
     return NotYet("the load balancer is busy with another change")
 
 
@@ -95,6 +100,9 @@ class OctaviaObject(AsynchronousObject):
 
     def building(self, row: Values) -> bool:
         return bool(row[self.status_field] == "PENDING_CREATE")
+
+    def deleting(self, row: Values) -> bool:
+        return bool(row[self.status_field] == "PENDING_DELETE")
 
     def satisfies(self, ctx: Context, row: Values, name: str, values: Values) -> bool:
         if name == "tenant_id" and name not in values:
@@ -132,14 +140,19 @@ class OctaviaObject(AsynchronousObject):
         return cascade(ctx, self.kind, self.get(ctx, thing)) if self.kind in _PARTS else []
 
     def blockers(self, ctx: Context, thing: Thing) -> list[Blocker]:
-        """Return its users; or its load balancer if that is in ERROR, since a part then goes only with the whole."""
+        """Return its users; or its load balancer, pool or policy if that is in ERROR, as it then goes only so."""
         try:
-            row = fetch(ctx, self.part_of, thing.values[self.part_of]) if self.part_of else self.get(ctx, thing)
+            parent = fetch(ctx, self.part_of, thing.values[self.part_of]) if self.part_of else self.get(ctx, thing)
+            row = parent
             if "listener_id" in row:
                 row = fetch(ctx, "listener", row["listener_id"])
             if "loadbalancers" in row:
                 row = fetch(ctx, "loadbalancer", row["loadbalancers"][0]["id"])
-            return parts("loadbalancer", [row], "is in ERROR") if self.problem(row) else self.users(ctx, thing)
+            if self.problem(row):
+                return parts("loadbalancer", [row], "is in ERROR")
+            if self.part_of and self.problem(parent):
+                return parts(self.part_of, [parent], "is in ERROR")
+            return self.users(ctx, thing)
         except NotFound:
             return []  # the whole has gone meanwhile
 

@@ -57,12 +57,14 @@ class LoadBalancer(OctaviaObject):
             yield Claim("address", f"{values['vip_address']} on {values['vip_subnet']}", "vip_address")
 
     def begin_delete(self, ctx: Context, thing: Thing) -> None:
-        """Delete it with its parts only if it is in ERROR, when Octavia will not delete them one by one."""
+        """Delete it with its parts only if it is in ERROR, when Octavia will not delete them one by one.
+
+        One without parts is deleted with a cascade too, which alone removes its ports on former members' networks.
+        """
         row = self.get(ctx, thing)
         if (left := _parts(row)) and not self.problem(row):
             raise InUse(f"The load balancer still has the {left[0].kind} {left[0].id}.")
-        whole = {"cascade": "true"} if left else None
-        ctx.cloud.call(self.service, "DELETE", self.url(thing.values, thing.physical_id), params=whole)
+        self.send_delete(ctx, thing, {"cascade": "true"})
 
     def blockers(self, ctx: Context, thing: Thing) -> list[Blocker]:
         row = self.get(ctx, thing)

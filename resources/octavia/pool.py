@@ -110,7 +110,9 @@ class Pool(base.OctaviaObject):
         policies = ctx.cloud.rows(
             self.service, "/lbaas/l7policies", "l7policies", {"redirect_pool_id": thing.physical_id}
         )
-        members = self.get(ctx, thing)["members"]  # Octavia would delete these with it, whoever made them
+        row = self.get(ctx, thing)
+        # Octavia would delete its members with it, whoever made them. In ERROR, there is no other way to delete them.
+        members = [] if self.problem(row) else row["members"]
         return base.parts("l7policy", policies, "redirects to this pool") + base.parts("member", members, "is in it")
 
     def obstacles(self, ctx: Context, values: Values, error: Failure) -> list[Blocker]:

@@ -15,6 +15,7 @@ from stacks.sandbox.core.checks import (
     listed,
     mapping,
     one_of,
+    optional,
     record,
     text,
 )
@@ -68,7 +69,9 @@ def _composite(value: Any, depth: int = 0) -> Doc:
 
 
 def _action(value: Any) -> str:
-    if (url := urlsplit(LONG(value))).scheme not in SCHEMES:
+    if (url := urlsplit(LONG(value))).scheme in ("log", "test"):
+        raise Refusal(401, f"You are not authorized to create action: {value}", "ProjectNotAuthorized")
+    if url.scheme not in SCHEMES:
         raise ValueError("Unsupported action")
     return str(url.geturl())
 
@@ -78,7 +81,8 @@ THRESHOLDS = {
     "gnocchi_aggregation_by_metrics_threshold": _threshold(metrics=listed(LONG)),
     "gnocchi_aggregation_by_resources_threshold": _threshold(metric=LONG, query=_search, resource_type=LONG),
 }
-CONDITION = _filled({"field": LONG, "op": OPERATOR, "value": LONG, "type": text()}, {"op": "eq", "type": ""})
+VALUE_TYPE = one_of("string", "integer", "float", "boolean", "")
+CONDITION = _filled({"field": LONG, "op": OPERATOR, "value": LONG, "type": VALUE_TYPE}, {"op": "eq", "type": ""})
 RULES = {
     **THRESHOLDS,
     "event": _filled({"event_type": LONG, "query": listed(CONDITION)}, {"event_type": "*", "query": []}),
@@ -96,6 +100,7 @@ FIELDS: Fields = {
     "repeat_actions": boolean,
     "severity": one_of("low", "moderate", "critical"),
     "state": one_of("ok", "alarm", "insufficient data"),
+    "evaluate_timestamp": optional(text()),
     "time_constraints": listed(TIME_CONSTRAINT),
     **dict.fromkeys(ACTIONS, lambda value: list(dict.fromkeys(listed(_action)(value)))),
 }
@@ -103,10 +108,11 @@ DEFAULTS: Doc = {"description": "", "enabled": True, "repeat_actions": False, "s
 DEFAULTS |= {"state": "insufficient data", "time_constraints": [], **{name: [] for name in ACTIONS}}
 
 
-def _save(call: Call, id: str) -> Doc:
+def _save(call: Call, id: str, evaluated: str | None = None) -> Doc:
     """A PUT, like a POST, gives the whole alarm: what it leaves out goes back to its default."""
     given = checked("alarm", call.body, record(dict.fromkeys(FIELDS, anything), ["name", "type"], strict=False))
-    alarm = DEFAULTS | {name: checked(name, value, FIELDS[name]) for name, value in given.items()}
+    alarm: Doc = DEFAULTS | {"evaluate_timestamp": evaluated}
+    alarm |= {name: checked(name, value, FIELDS[name]) for name, value in given.items()}
     key = f"{alarm['type']}_rule"
     rule = alarm[key] = checked(key, call.body.get(key), RULES[alarm["type"]])
     if len({each["name"] for each in alarm["time_constraints"]}) < len(alarm["time_constraints"]):
@@ -125,7 +131,7 @@ def _view(alarm: Doc) -> Doc:
 
 @api.route("POST", "/alarms", 201)
 def create_alarm(call: Call) -> Doc:
-    return _save(call, new_id())
+    return _save(call, new_id(), timestamp(suffix=""))
 
 
 @api.route("GET", "/alarms")

@@ -146,7 +146,7 @@ class Sandbox:
 
 
 def _refuse(api: Service, refusal: Refusal, environ: Any) -> Reply:
-    if refusal.status != 401:
+    if refusal.status != 401 or refusal.kind:  # one with a kind is the service's own, and not about the token
         return Reply(refusal.status, api.word_error(refusal))
     challenge = f'Keystone uri="{application_uri(environ).rstrip("/")}/identity/v3"'
     return Reply(401, keystone.word_error(refusal), {"WWW-Authenticate": challenge})

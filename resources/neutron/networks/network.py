@@ -58,4 +58,4 @@ class Network(NeutronObject):
 
     def blockers(self, ctx: Context, thing: Thing) -> list[Blocker]:
         ports = blockers.lasting(api.rows(ctx, "ports", network_id=thing.physical_id))
-        return blockers.ports(ports, "is on this network")
+        return blockers.ports(ctx, ports, "is on this network")

@@ -142,7 +142,7 @@ class Subnet(NeutronObject):
         ports = blockers.lasting(api.rows(ctx, "ports", fixed_ips=f"subnet_id={thing.physical_id}"))
         if thing.values.get("ipv6_address_mode", thing.values.get("ipv6_ra_mode")) in ("slaac", "dhcpv6-stateless"):
             ports = [port for port in ports if port["device_owner"] in api.INTERFACE_OWNERS]  # others just lose it
-        return blockers.ports(ports, "is on this subnet")
+        return blockers.ports(ctx, ports, "is on this subnet", thing.physical_id)
 
     def obstacles(self, ctx: Context, values: Values, error: Failure) -> list[Blocker]:
         if blockers.refused_as(error, "GatewayIpInUse"):

@@ -20,7 +20,15 @@ from resources.neutron import api, blockers
 from resources.neutron.base import NeutronObject
 from resources.neutron.floating_ips import floating
 from resources.neutron.ports import port_schema
-from resources.neutron.properties import addresses_kept, fixed_ips_seen, fixed_ips_sent, known, maps_in, not_both
+from resources.neutron.properties import (
+    addresses_kept,
+    addresses_named,
+    fixed_ips_seen,
+    fixed_ips_sent,
+    known,
+    maps_in,
+    not_both,
+)
 from resources.schema import Flaw
 from resources.values import Unknown, Values, has_unknown
 
@@ -127,8 +135,7 @@ class Port(NeutronObject):
     def update_body(self, ctx: Context, thing: Thing, change: Change) -> dict[str, Any]:
         body = super().update_body(ctx, thing, Change(change.values, _to_send(thing, change)))
         if change.names & _ADDRESSES:
-            addresses = _addresses_asked(change.values)
-            body |= self._any_address(ctx, thing) if addresses is None else {"fixed_ips": addresses}
+            body |= self._addresses(ctx, thing, _addresses_asked(change.values))
         if change.names & {"security_groups", "port_security_enabled"}:
             body |= self._filtering(ctx, thing, change)
         if isinstance(body.get("binding:profile"), dict):
@@ -187,16 +194,19 @@ class Port(NeutronObject):
     def obstacles(self, ctx: Context, values: Values, error: Failure) -> list[Blocker]:
         if blockers.refused_as(error, "MacAddressInUse") and "mac_address" in values:
             rows = api.rows(ctx, "ports", network_id=values["network"], mac_address=values["mac_address"])
-            return blockers.ports(rows, f"has the MAC address {values['mac_address']}")
+            return blockers.ports(ctx, rows, f"has the MAC address {values['mac_address']}")
         if blockers.refused_as(error, "IpAddressAlreadyAllocated", "IpAddressInUse"):
             asked = [ip["ip_address"] for ip in values.get("fixed_ips", ()) if "ip_address" in ip]
             named = [address for address in asked if f" {address} " in str(error)] or asked
             return [holder for address in named for holder in blockers.address_holders(ctx, values["network"], address)]
         return super().obstacles(ctx, values, error)
 
-    def _any_address(self, ctx: Context, thing: Thing) -> Values:
-        """Return no change if the port has an address; else ask for one of each family, as a new port gets."""
-        if self.get(ctx, thing)["fixed_ips"]:
+    def _addresses(self, ctx: Context, thing: Thing, asked: list[Values] | None) -> Values:
+        """Return the fields for what is asked. Left to Neutron, it keeps its addresses, or gets one of each family."""
+        held = self.get(ctx, thing)["fixed_ips"]
+        if asked is not None:
+            return {"fixed_ips": addresses_named(held, asked)}
+        if held:
             return {}
         subnets = api.rows(ctx, "subnets", network_id=thing.values["network"])
         return {"fixed_ips": list({row["ip_version"]: {"subnet_id": row["id"]} for row in subnets}.values())}

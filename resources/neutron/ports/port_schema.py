@@ -11,6 +11,7 @@ from resources.neutron.properties import (
     VALUE_SPECS,
     AddressOrRange,
     DnsName,
+    FixedIps,
 )
 from resources.schema import Attribute, Boolean, ListOf, Mac, Map, Reference, Schema, Text
 
@@ -25,7 +26,7 @@ _PAIR = Map(
 PROPERTIES: Schema = {
     "network": Reference("network", doc="The network that it is on.", required=True, formerly="network_id"),
     "name": NAME,
-    "fixed_ips": ListOf(FIXED_IP, doc="Its addresses. By default Neutron picks.", updatable=True, ordered=False),
+    "fixed_ips": FixedIps(FIXED_IP, doc="Its addresses. By default Neutron picks.", updatable=True, ordered=False),
     "no_fixed_ips": Boolean(doc="Whether it has no address at all.", updatable=True, default=False),
     "mac_address": Mac(doc="Its MAC address. By default Neutron picks."),
     "security_groups": ListOf(

@@ -158,7 +158,7 @@ class Router(NeutronObject):
             yield Claim("address", f"{address} on {network}", _GATEWAY)
 
     def blockers(self, ctx: Context, thing: Thing) -> list[Blocker]:
-        interfaces = blockers.ports(api.interface_ports(ctx, thing.physical_id), "is an interface of this router")
+        interfaces = blockers.ports(ctx, api.interface_ports(ctx, thing.physical_id), "is an interface of this router")
         return interfaces + floating.routed_through(ctx, thing.physical_id, "is routed through this router")
 
     def obstacles(self, ctx: Context, values: Values, error: Failure) -> list[Blocker]:

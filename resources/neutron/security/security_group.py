@@ -123,7 +123,7 @@ class SecurityGroup(NeutronObject):
     def blockers(self, ctx: Context, thing: Thing) -> list[Blocker]:
         ports = api.rows(ctx, "ports", security_groups=thing.physical_id)
         members = [port for port in ports if thing.physical_id in port["security_groups"]]
-        return blockers.ports(members, "is in this security group")
+        return blockers.ports(ctx, members, "is in this security group")
 
 
 def _sent(group: str, rule: Values) -> Values:

@@ -1,10 +1,11 @@
 """Load balancers, each with a port for its address, and their one flavor."""
 
-from stacks.sandbox.core.calls import ZONE, Call, Refusal
+from stacks.sandbox.core.calls import ZONE, Call, Refusal, new_id
 from stacks.sandbox.core.checks import address, identifier, text
 from stacks.sandbox.core.store import Doc
 from stacks.sandbox.neutron.networks.subnets import SUBNETS
 from stacks.sandbox.neutron.ports.ports import PORTS
+from stacks.sandbox.octavia import amphorae
 from stacks.sandbox.octavia.parts import DESCRIBED, PARTS, Part, api, invalid, links, serve
 
 FLAVOR = {"id": "0c7a71a0-0000-4000-8000-000000000001", "name": "single", "description": "", "enabled": True}
@@ -43,14 +44,21 @@ class Balancers(Part):
         port = _make_port(call, doc)
         doc |= {"vip_port_id": port["id"], "vip_network_id": port["network_id"]}
         doc["vip_address"] = port["fixed_ips"][0]["ip_address"]
+        if doc["provider"] != "ovn":
+            doc["_amphora"] = new_id()
+
+    def created(self, call: Call, doc: Doc) -> None:
+        amphorae.plug_in(call, doc)
 
     def deleting(self, call: Call, doc: Doc) -> None:
         if any(self.derive(call, doc).values()) and not call.flag("cascade"):
             raise invalid(f"Cannot delete Load Balancer {doc['id']} - it has children")
+        doc["_cascade"] = call.flag("cascade")
 
     def removed(self, call: Call, doc: Doc) -> None:
         PARTS["listener"].remove(call, _balancer=doc["id"])
         PARTS["pool"].remove(call, _balancer=doc["id"])
+        amphorae.unplug(call, doc)
         if port := call.store.get("port", doc["vip_port_id"]):
             PORTS.delete(call, port)
 

@@ -63,7 +63,7 @@ def _number(call: Call, policies: list[Doc]) -> None:
 class Rules(Part):
     kind, key = "l7rule", "rule"
     title, plural = "L7Rule", "rules"
-    under = ("l7policy", "l7policy_id")
+    under = locks = ("l7policy", "l7policy_id")
     fixed = {}
     changeable = {
         "type": one_of("HOST_NAME", "PATH", "FILE_TYPE", "HEADER", "COOKIE"),

@@ -50,6 +50,7 @@ class Part:
     required: ClassVar[tuple[str, ...]] = ()
     defaults: ClassVar[Mapping[str, Any]] = {}  # also what null stands for
     under: ClassVar[tuple[str, str] | None] = None  # the kind whose id is in the path, and the field that keeps it
+    locks: ClassVar[tuple[str, str] | None] = None  # likewise, what is PENDING with it and must be ACTIVE beforehand
 
     def owner(self, call: Call, doc: Doc) -> Doc:
         """What a new one belongs to."""
@@ -57,6 +58,12 @@ class Part:
 
     def checking(self, call: Call, doc: Doc, given: Doc) -> None:
         """Completes a new or changed `doc`, or refuses."""
+
+    def created(self, call: Call, doc: Doc) -> None:
+        """Does the worker's part of a create. A refusal leaves `doc` in ERROR."""
+
+    def deleted(self, call: Call, doc: Doc) -> None:
+        """Does the worker's part of a delete that was asked for `doc` itself."""
 
     def deleting(self, call: Call, doc: Doc) -> None:
         """Refuses."""
@@ -124,6 +131,13 @@ class Part:
             call.store.delete(self.kind, doc["id"])
             self.removed(call, doc)
 
+    def locked(self, call: Call, doc: Doc) -> Doc | None:
+        return call.store.get(self.locks[0], doc[self.locks[1]]) if self.locks else None
+
+    def mark_locked(self, call: Call, doc: Doc, status: str) -> None:
+        if self.locks and (parent := self.locked(call, doc)):
+            call.store.put(self.locks[0], parent | {"status": status})
+
     def _change(self, call: Call, doc: Doc, given: Doc, status: str) -> Doc:
         self._require_idle(call, doc, status)
         self.checking(call, doc, given)
@@ -131,6 +145,8 @@ class Part:
         return {self.key: self.view(call, doc)}
 
     def _require_idle(self, call: Call, doc: Doc, status: str) -> None:
+        if (parent := self.locked(call, doc)) and self.locks and parent["status"] != "ACTIVE":
+            raise Refusal(409, f"{PARTS[self.locks[0]].title} {parent['id']} is immutable and cannot be updated.")
         id, whole = doc["_balancer"], self.kind == "loadbalancer"
         state = (call.store.get("loadbalancer", id) or {"status": "ACTIVE"})["status"]
         if state == "ACTIVE" or (whole and (state, status) == ("ERROR", "PENDING_DELETE")):
@@ -142,6 +158,7 @@ class Part:
     def _begin(self, call: Call, doc: Doc, status: str) -> None:
         doc["status"] = status
         call.store.put(self.kind, doc)
+        self.mark_locked(call, doc, "PENDING_UPDATE")
         balancer = call.store.need("loadbalancer", doc["_balancer"])
         balancer["status"] = status if self.kind == "loadbalancer" else "PENDING_UPDATE"
         later(call, "loadbalancer", balancer, provisioned, self.kind, doc["id"])
@@ -162,13 +179,20 @@ class Part:
 @step("loadbalancer")
 def provisioned(call: Call, balancer: Doc, kind: str, id: str) -> None:
     """A part that fails is in ERROR, and leaves its load balancer usable."""
-    doc = call.store.need(kind, id)
+    part, doc, failed = PARTS[kind], call.store.need(kind, id), bool(call.doom)
+    part.mark_locked(call, doc, "ACTIVE")
     call.store.put("loadbalancer", balancer | {"status": "ACTIVE"})
-    if doc["status"] == "PENDING_DELETE" and not call.doom:
+    if doc["status"] == "PENDING_DELETE" and not failed:
         call.store.delete(kind, id)
-        PARTS[kind].removed(call, doc)
-    else:
-        call.store.put(kind, doc | {"status": "ERROR" if call.doom else "ACTIVE"})
+        part.removed(call, doc)
+        part.deleted(call, doc)
+        return
+    if doc["status"] == "PENDING_CREATE" and not failed:
+        try:
+            part.created(call, doc)
+        except Refusal:
+            failed = True
+    call.store.put(kind, doc | {"status": "ERROR" if failed else "ACTIVE"})
 
 
 Served = TypeVar("Served", bound=Part)

@@ -6,6 +6,7 @@ from stacks.sandbox.core.calls import Call, Refusal
 from stacks.sandbox.core.checks import address, boolean, identifier, integer, one_of, optional, record, text
 from stacks.sandbox.core.store import Doc
 from stacks.sandbox.neutron.networks.subnets import SUBNETS
+from stacks.sandbox.octavia import amphorae
 from stacks.sandbox.octavia.balancers import BALANCERS
 from stacks.sandbox.octavia.listeners import LISTENERS, PORT, check_pool
 from stacks.sandbox.octavia.parts import DESCRIBED, NAMED, Part, invalid, links, serve
@@ -41,6 +42,10 @@ class Pools(Part):
         return BALANCERS.need(call, balancer) if balancer else LISTENERS.need(call, listener)
 
     def checking(self, call: Call, doc: Doc, given: Doc) -> None:
+        provider = call.store.need("loadbalancer", doc["_balancer"])["provider"]
+        if given.get("lb_algorithm") == "SOURCE_IP_PORT" and provider != "ovn":
+            reason = "Amphora provider does not support SOURCE_IP_PORT algorithm."
+            raise Refusal(501, f"Provider '{provider}' does not support a requested option: {reason}")
         if persistence := given.get("session_persistence"):
             if (persistence["type"] == "APP_COOKIE") != bool(persistence.get("cookie_name")):
                 raise invalid('Field "cookie_name" goes with session persistence of type "APP_COOKIE", and no other.')
@@ -84,7 +89,7 @@ class Pools(Part):
 class Members(Part):
     kind = key = "member"
     title, plural = "Member", "members"
-    under = ("pool", "pool_id")
+    under = locks = ("pool", "pool_id")
     fixed = {"address": address, "protocol_port": PORT, "subnet_id": identifier}
     changeable = {
         **NAMED,
@@ -107,6 +112,11 @@ class Members(Part):
             taken = f"ip {doc['address']} on protocol_port {doc['protocol_port']}"
             raise Refusal(409, f"Another member on this pool is already using {taken}")
 
+    def created(self, call: Call, doc: Doc) -> None:
+        amphorae.follow_members(call, call.store.need("loadbalancer", doc["_balancer"]))
+
+    deleted = created
+
 
 def _codes(value: object) -> str:
     if not re.fullmatch(r"\d{3}(\s*,\s*\d{3})*|\d{3}-\d{3}", codes := str(text(64)(value))):
@@ -117,6 +127,7 @@ def _codes(value: object) -> str:
 class Monitors(Part):
     kind = key = "healthmonitor"
     title, plural = "Health Monitor", "healthmonitors"
+    locks = ("pool", "pool_id")
     fixed = {"pool_id": identifier, "type": one_of("HTTP", "HTTPS", "PING", "SCTP", "TCP", "TLS-HELLO", "UDP-CONNECT")}
     changeable = {
         **NAMED,

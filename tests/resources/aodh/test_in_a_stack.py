@@ -1,5 +1,6 @@
 import pytest
 
+from resources.contract import CloudError, Unreachable
 from resources.values import masked
 from stacks.operations.stacks import actions
 
@@ -60,6 +61,47 @@ def test_a_suspended_stacks_alarm_is_off(stack, alarm):
     assert alarm()["enabled"] is False
     assert stack.do(actions.resume) == "RESUME_COMPLETE"
     assert alarm()["enabled"] is True
+
+
+def test_an_alarm_is_still_evaluated_after_an_update_a_suspend_and_a_resume(stack, alarm):
+    evaluated = alarm()["evaluate_timestamp"]
+
+    assert stack.update(SCALING, parameters={"threshold": 90}) == "UPDATE_COMPLETE"
+    assert (stack.do(actions.suspend), stack.do(actions.resume)) == ("SUSPEND_COMPLETE", "RESUME_COMPLETE")
+
+    assert alarm()["evaluate_timestamp"] == evaluated is not None
+
+
+def test_an_alarm_that_was_no_longer_evaluated_is_again_after_an_update(stack, alarm):
+    alarm("PUT", alarm() | {"evaluate_timestamp": None})
+
+    assert stack.update(SCALING, parameters={"threshold": 90}) == "UPDATE_COMPLETE"
+
+    assert alarm()["evaluate_timestamp"]
+
+
+def test_only_anneals_own_url_is_sent_without_its_trust(stack, alarm):
+    [own], other = alarm()["alarm_actions"], "trust+https://hooks.example.org/up"
+    trusted = f"[list_join: ['', [trust+, get_attr: [up, signal_url]]], '{other}']"
+
+    assert stack.update(SCALING.replace("[get_attr: [up, alarm_url]]", trusted)) == "UPDATE_COMPLETE"
+
+    assert alarm()["alarm_actions"] == [own, other]
+    assert (stack.check(), stack["busy"].health) == ("CHECK_COMPLETE", "healthy")
+    assert own not in str(masked([stack["busy"].values, stack["busy"].attributes]))
+
+
+def test_an_action_that_aodh_forbids_is_a_refusal_and_not_an_outage(benches):
+    with pytest.raises(CloudError, match="not authorized to create action") as refusal:
+        benches(needs=["alarming"]).create("OS::Aodh::EventAlarm", {"ok_actions": ["log://"]})
+    assert not isinstance(refusal.value, Unreachable)
+
+
+def test_a_condition_on_a_date_is_refused_beforehand(bench):
+    [flaw] = bench.flaws(
+        "OS::Aodh::EventAlarm", {"query": [{"field": "at", "value": "2030-01-01", "type": "datetime"}]}
+    )
+    assert flaw.where == ("query", 0, "type")
 
 
 def test_an_action_must_be_a_url(bench):

@@ -69,8 +69,9 @@ def test_a_post_that_may_have_been_received_is_never_sent_again(stub, trouble):
     assert len(stub.calls) == 1
 
 
-def test_a_post_that_was_turned_away_is_sent_again(stub):
-    stub.script = [(429, ""), (201, {"port": {}})]
+@pytest.mark.parametrize("status", [429, 498])
+def test_a_post_that_was_turned_away_is_sent_again(stub, status):
+    stub.script = [(status, ""), (201, {"port": {}})]
     assert stub.client().call("network", "POST", "/ports", {}) == {"port": {}}
 
 

@@ -64,6 +64,45 @@ def test_a_delete_that_ends_in_error_is_a_failure_and_can_be_repeated(stack, clo
     assert cloud.everything() == {}
 
 
+def test_a_zone_in_error_is_kept_and_nobody_is_told_to_replace_it(stack, cloud, domain):
+    before = cloud.everything()
+    cloud.tamper("zone", stack["zone"].physical_id, status="ERROR")
+    cloud.tamper("recordset", stack["www"].physical_id, status="ERROR")
+
+    assert stack.update(SHOP, parameters={"domain": domain}, converge=True) == "UPDATE_COMPLETE", stack.reason
+
+    assert cloud.everything() == before
+    assert (stack["zone"].health, "keeps trying by itself" in stack["zone"].problem) == ("unknown", True)
+
+
+def test_a_create_that_ended_in_error_goes_on_with_the_same_zone_once_that_has_cleared(stack, cloud):
+    parameters = {"domain": f"{cloud.tenant}.example.org."}
+    cloud.fault("POST", "/zones", "error", count=1)
+    assert stack.create(SHOP, parameters=parameters) == "CREATE_FAILED"
+    [zone] = cloud.ids("zone")
+
+    assert stack.update(SHOP, parameters=parameters) == "UPDATE_FAILED"
+    assert ("try again later" in stack.reason, cloud.ids("zone")) == (True, [zone])
+    cloud.tamper("zone", zone, status="ACTIVE")
+
+    assert stack.update(SHOP, parameters=parameters) == "UPDATE_COMPLETE", stack.reason
+    assert stack["zone"].physical_id == zone
+
+
+def test_a_zone_that_is_being_deleted_is_not_taken_up_and_its_successor_waits(bench, cloud):
+    properties = {"name": f"{cloud.tenant}.example.org.", "email": "dns@example.org"}
+    old, new = bench.create("OS::Designate::Zone", properties), bench.prepare("OS::Designate::Zone", properties)
+    cloud.fault("DELETE", "/zones/*", "stall")
+    old.kind.delete(old.ctx, old.thing)
+
+    seen, answer = bench.observe(old), new.kind.create(new.ctx, new.thing.values)
+
+    cloud.clear_faults()
+    assert (seen.health, seen.complete) == ("broken", False)
+    assert answer.reason == "an earlier zone of this name is being deleted"
+    assert [bench.build(new).id] == cloud.ids("zone")
+
+
 @pytest.mark.parametrize(
     ("properties", "where"),
     [

@@ -80,3 +80,16 @@ def test_a_description_arrives_whole(bench, lan, text):
 def test_an_updated_description_is_exactly_as_written(bench, lan):
     group = bench.update(lan.add("SecurityGroup", description="old"), {"description": "new"})
     assert lan.row("security_group", group.id)["description"] == "new"
+
+
+def test_a_port_under_a_floating_ip_gets_a_second_address(bench, lan):
+    lan.route_out()
+    one = {"network": lan.net.id, "fixed_ips": [{"subnet": lan.subnet.id}]}
+    port = lan.add("Port", **one)
+    floating = lan.add("FloatingIP", floating_network="public", port_id=port.id)
+    first = lan.row("floatingip", floating.id)["fixed_ip_address"]
+
+    bench.update(port, one | {"fixed_ips": one["fixed_ips"] * 2})
+
+    assert len({first, *(ip["ip_address"] for ip in lan.row("port", port.id)["fixed_ips"])}) == 2
+    assert lan.row("floatingip", floating.id)["fixed_ip_address"] == first

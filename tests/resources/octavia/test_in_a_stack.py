@@ -41,6 +41,24 @@ parameters: {pool: {type: string}}
 resources:
   member: {type: OS::Octavia::PoolMember, properties: {pool: {get_param: pool}, address: 10.0.0.99, protocol_port: 80}}
 """
+BEHIND = """
+parameters: {cidr: {type: string, default: 10.1.0.0/24}, same_network: {type: boolean, default: false}}
+conditions: {same: {get_param: same_network}}
+resources:
+  net: {type: OS::Neutron::Net}
+  subnet: {type: OS::Neutron::Subnet, properties: {network: {get_resource: net}, cidr: 10.0.0.0/24}}
+  back: {type: OS::Neutron::Net}
+  back_subnet:
+    type: OS::Neutron::Subnet
+    properties: {network: {if: [same, get_resource: net, get_resource: back]}, cidr: {get_param: cidr}}
+  balancer: {type: OS::Octavia::LoadBalancer, properties: {vip_subnet: {get_resource: subnet}}}
+  pool:
+    type: OS::Octavia::Pool
+    properties: {loadbalancer: {get_resource: balancer}, protocol: TCP, lb_algorithm: ROUND_ROBIN}
+  member:
+    type: OS::Octavia::PoolMember
+    properties: {pool: {get_resource: pool}, subnet: {get_resource: back_subnet}, address: 10.1.0.9, protocol_port: 80}
+"""
 
 
 def shown(cloud, path):
@@ -92,6 +110,60 @@ def test_the_subnet_under_a_load_balancer_can_be_replaced(front, cloud):
     [balancer] = shown(cloud, "loadbalancers")
     assert [balancer["vip_subnet_id"]] == cloud.ids("subnet")
     assert len(served(cloud)[1]) == 3
+
+
+@pytest.mark.parametrize("same_network", [False, True])
+def test_the_subnet_under_a_member_is_replaced_and_the_load_balancer_stays(stack, cloud, same_network):
+    assert stack.create(BEHIND, parameters={"same_network": same_network}) == "CREATE_COMPLETE"
+    before = cloud.ids("loadbalancer"), cloud.ids("pool")
+
+    wider = {"same_network": same_network, "cidr": "10.1.0.0/23"}
+    assert stack.update(BEHIND, parameters=wider) == "UPDATE_COMPLETE", stack.reason
+
+    [member] = shown(cloud, f"pools/{stack['pool'].physical_id}/members")
+    assert cloud.get("subnet", member["subnet_id"])["cidr"] == "10.1.0.0/23"
+    assert (cloud.ids("loadbalancer"), cloud.ids("pool")) == before
+
+
+def test_the_port_that_outlives_a_deleted_pool_goes_with_the_load_balancer(stack, cloud):
+    assert stack.create(BEHIND) == "CREATE_COMPLETE"
+    cloud.call("DELETE", f"/load-balancer/v2/lbaas/pools/{stack['pool'].physical_id}")
+
+    assert stack.delete() == "DELETE_COMPLETE", stack.reason
+    assert cloud.everything() == {}
+
+
+def test_a_member_that_is_refused_while_its_pool_is_busy_is_not_taken_for_gone(front, bench, cloud):
+    pool = front["pool"].physical_id
+    member = bench.create("OS::Octavia::PoolMember", {"pool": pool, "address": "10.0.0.99", "protocol_port": 80})
+    cloud.tamper("pool", pool, status="PENDING_UPDATE")
+
+    waiting = member.kind.delete(member.ctx, member.thing)
+
+    cloud.tamper("pool", pool, status="ACTIVE")
+    assert (waiting.reason, waiting.progress) == ("the load balancer is busy with another change", None)
+    assert member.id in cloud.ids("member")
+
+
+@pytest.mark.parametrize(("kind", "path"), [("pool", "pool"), ("l7policy", "first")])
+def test_a_pool_or_policy_in_error_is_replaced_with_its_parts_and_can_be_deleted(front, cloud, kind, path):
+    old, balancers = front[path].physical_id, cloud.ids("loadbalancer")
+    cloud.tamper(kind, old, status="ERROR")
+
+    assert front.update(FRONT, converge=True) == "UPDATE_COMPLETE", front.reason
+
+    assert old not in cloud.ids(kind)
+    assert (len(served(cloud)[1]), len(cloud.ids("l7rule")), cloud.ids("loadbalancer")) == (3, 1, balancers)
+    cloud.tamper(kind, front[path].physical_id, status="ERROR")
+    assert front.delete() == "DELETE_COMPLETE", front.reason
+    assert cloud.everything() == {}
+
+
+def test_an_option_that_the_provider_lacks_is_asked_for_once(stack, cloud):
+    assert stack.create(BEHIND.replace("ROUND_ROBIN", "SOURCE_IP_PORT")) == "CREATE_FAILED"
+
+    assert "does not support a requested option" in stack.reason
+    assert cloud.calls("POST").count("POST /lbaas/pools") == 1
 
 
 def test_a_subnet_is_not_replaced_at_the_cost_of_somebody_elses_member(front, cloud):

@@ -120,9 +120,7 @@ class Ports(Collection):
         _settle(call, doc, given)
         if "fixed_ips" in given:
             addresses.assign(call, doc, given["fixed_ips"], old["fixed_ips"])
-            _check_moved(
-                call, doc, [fixed["ip_address"] for fixed in old["fixed_ips"] if fixed not in doc["fixed_ips"]]
-            )
+            _check_moved(call, old, doc, given["fixed_ips"])
 
     def check_direct_delete(self, call: Call, doc: Doc) -> None:
         owner = doc["device_owner"]
@@ -160,10 +158,13 @@ def _check_guest(call: Call, action: str, network: Doc, given: Doc) -> None:
             raise disallowed(action, name)
 
 
-def _check_moved(call: Call, doc: Doc, lost: list[str]) -> None:
+def _check_moved(call: Call, old: Doc, doc: Doc, asked: list[Doc]) -> None:
+    """An address under a floating IP must be asked for by its number, even where it would have been kept."""
+    lost = [fixed for fixed in old["fixed_ips"] if fixed not in doc["fixed_ips"]]
+    unnamed = {fixed["ip_address"] for fixed in old["fixed_ips"]} - {fixed.get("ip_address") for fixed in asked}
     if lost and doc["device_owner"] == INTERFACE and doc["device_id"] in call.store.ids("router"):
         raise bad_request("ports", f"IP updates for port {doc['id']} are not allowed")
-    if any(call.store.ids("floatingip", port_id=doc["id"], fixed_ip_address=address) for address in lost):
+    if any(call.store.ids("floatingip", port_id=doc["id"], fixed_ip_address=address) for address in unnamed):
         reason = f"Cannot update the fixed_ips of the port {doc['id']}, because its original fixed_ip has been"
         raise bad_request("port", f"{reason} associated to a floating ip")
 

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol
 
+from resources.contract.effects import Effect
 from resources.values import Values
 
 
@@ -25,7 +26,16 @@ class Orchestration(Protocol):
     def update(self, stack_id: str, template: str, parameters: Values, timeout: int | None) -> None: ...
 
     def act(self, stack_id: str, action: str) -> None:
-        """Starts a suspend, a resume or a delete."""
+        """Starts a "suspend", a "resume", a "delete" or a "cancel_without_rollback"."""
+
+    def update_effects(self, stack_id: str, template: str, parameters: Values) -> list[Effect]:
+        """Return what `update` would do to the things in the stack, which are the targets. Changes nothing.
+
+        Where an `Unknown` value leaves it open, anything may go. Raises `Failure` if the update is bound to fail.
+        """
+
+    def delete_effects(self, stack_id: str) -> list[Effect]:
+        """Return what a delete would do to the things in the stack. Raises `Failure` if it would be refused."""
 
     def show(self, stack_id: str) -> StackState:
         """Raises `NotFound` once it is deleted."""

@@ -1,10 +1,12 @@
 import re
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 
 from resources.contract import (
     Change,
     Context,
     Done,
+    Effect,
     Failure,
     Health,
     NotFound,
@@ -33,6 +35,7 @@ class RemoteStack(ResourceType):
     type_name = "OS::Heat::Stack"
     kind = "stack"
     holds_data = True  # it may hold anything, so a failed one is updated or marked, never replaced unasked
+    lists_losses = True
     properties = {
         "template": Text(doc="The template's text, usually from get_file.", required=True, updatable=True),
         "parameters": Map(doc="Values of its parameters.", default={}, updatable=True),
@@ -67,6 +70,21 @@ class RemoteStack(ResourceType):
     def forces_replacement(self, thing: Thing, change: Change) -> Iterable[str]:
         return ["context"] if region_of(thing.values) != region_of(change.values) else []
 
+    def already_so(self, ctx: Context, thing: Thing, change: Change) -> Iterable[str]:
+        """Keep the stack if its own region is only written out, or left out."""
+        before, after = (region_of(values) or ctx.cloud.region for values in (thing.values, change.values))
+        return ["context"] if before == after else []
+
+    def update_effects(self, ctx: Context, thing: Thing, change: Change) -> Iterable[Effect]:
+        template, parameters, _ = _source(change.values)
+        return _service(ctx, thing.values).update_effects(thing.physical_id, template, parameters)
+
+    def delete_effects(self, ctx: Context, thing: Thing) -> Iterable[Effect]:
+        try:
+            return _service(ctx, thing.values).delete_effects(thing.physical_id)
+        except NotFound:
+            return []
+
     def predict(self, values: Values, thing: Thing | None, changed: frozenset[str]) -> Values:
         return super().predict(values, thing, frozenset({"outputs"} if changed else ()))
 
@@ -78,6 +96,11 @@ class RemoteStack(ResourceType):
             return _asked(ctx, thing, lambda service: service.act(thing.physical_id, "delete"))
         except NotFound:
             return Done()
+
+    def abandon(self, ctx: Context, thing: Thing) -> None:
+        """Cancel what the stack was asked to do. One in another region goes on, as no cloud may be called now."""
+        with suppress(Failure):
+            _service(ctx, {}).act(thing.physical_id, "cancel_without_rollback")
 
     def suspend(self, ctx: Context, thing: Thing) -> Done | NotYet:
         return _asked(ctx, thing, lambda service: service.act(thing.physical_id, "suspend"))
@@ -98,7 +121,7 @@ def _service(ctx: Context, values: Values) -> Orchestration:
 
 
 def _name(ctx: Context) -> str:
-    """It ends with a part of the token."""
+    """Return a name that a stack may have. It ends with a part of the token, so `find` can look for it."""
     return re.sub(r"[^A-Za-z0-9_.-]", "_", ctx.name)
 
 

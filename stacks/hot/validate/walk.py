@@ -45,6 +45,7 @@ class Visit:
     inside: Mapping[str, "Visit"]  # each template and group in it
     resources: int  # in it and below it
     given: Values = field(default_factory=dict)  # the known properties that a nested template was given
+    copies: int = 1  # how many of a group's members it stands for
 
 
 class Walk:
@@ -200,7 +201,7 @@ class Walk:
         copies = 1 if size is None else size // max(len(sample), 1)
         self.findings.resources += visit.resources * (copies - 1) if sample else copies
         self.findings.computed += copies * weigh([member.properties for member in sample.values()], self._limits)
-        return visit
+        return replace(visit, copies=copies)
 
     def _unlike(self, first: Sample, others: Iterator[Sample], path: Path) -> Iterator[Sample]:
         """Yield the samples whose visit could find something new, for as long as the allowance lasts."""

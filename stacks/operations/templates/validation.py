@@ -13,6 +13,7 @@ from stacks.hot import Invalid, Lookup, Problem, Program, Report, Source, valida
 from stacks.models import Role, Stack
 from stacks.operations.access import Actor
 from stacks.operations.clouds.regions import remote_problems
+from stacks.operations.clouds.remote_limits import require_within_limit
 from stacks.operations.templates.groups import stored_groups
 
 
@@ -33,6 +34,7 @@ def checked(stack: Stack, source: Source) -> Target:
     _raise_errors([*report.problems, *_cloud_problems(stack, report)])
     if RemoteStack.kind in report.kinds_made:
         _raise_errors(list(remote_problems(stack.project, program, identity_of(stack), groups)))
+        require_within_limit(program, identity_of(stack))
     target = Target(program, program.root(identity_of(stack)))
     if stack.good_id:
         target.scope.check_immutable(stack.parameters)

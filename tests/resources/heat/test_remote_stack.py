@@ -1,8 +1,11 @@
+import time
+
 import pytest
 
 from stacks.engine.task import process_stack
 from stacks.hot import Invalid
-from stacks.models import Stack
+from stacks.models import Stack, StoredRecord
+from stacks.operations.stacks import changes
 
 OUTER = """
 parameters: {fail: {type: boolean, default: false}}
@@ -20,12 +23,13 @@ outputs: {said: {value: {get_file: word.txt}}}
 FILES = {"far.yaml": FAR, "word.txt": "one"}
 
 
+def process_all(stack_id=None):
+    for due in Stack.objects.exclude(due_at=None).values_list("id", flat=True):
+        process_stack(due)
+
+
 @pytest.fixture(autouse=True)
 def every_stack_is_worked_on(monkeypatch, settings):
-    def process_all(stack_id):
-        for due in Stack.objects.exclude(due_at=None).values_list("id", flat=True):
-            process_stack(due)
-
     settings.ANNEAL_SLICE_SECONDS = 0.05
     monkeypatch.setattr("tests.fixtures.stack.process_stack", process_all)
 
@@ -69,3 +73,81 @@ def test_a_template_that_makes_itself_comes_to_an_end(stack):
     looping = "resources: {again: {type: OS::Heat::Stack, properties: {template: {get_file: loop.yaml}}}}"
     assert stack.create(looping, files={"loop.yaml": looping}) == "CREATE_FAILED"
     assert "levels deep" in stack.reason
+
+
+MANY = """
+parameters: {count: {type: number}}
+resources:
+  size: {type: OS::Heat::Value, properties: {value: {get_param: count}}}
+  many:
+    type: OS::Heat::ResourceGroup
+    properties:
+      count: %s
+      resource_def: {type: OS::Heat::Stack, properties: {template: {get_file: %s}, parameters: {count: 3}}}
+"""
+LEAF = "parameters: {count: {type: number}}\nresources: {nothing: {type: OS::Heat::None}}"
+
+
+def family(count):
+    """Two stacks of three stacks each, with 4 + 2 * (5 + 3 * 1) = 20 resources in all."""
+    files = {"middle.yaml": MANY % (count, "leaf.yaml"), "leaf.yaml": LEAF}
+    return {"template": MANY % (count, "middle.yaml"), "files": files, "parameters": {"count": 2}}
+
+
+def test_the_resources_of_its_stacks_count_toward_the_limit(stack, settings):
+    settings.ANNEAL_LIMITS = {**settings.ANNEAL_LIMITS, "resources": 19}
+    with pytest.raises(Invalid, match="more resources than the limit of 19"):
+        stack.create(**family("{get_param: count}"))
+    assert not Stack.objects.exists()
+
+    settings.ANNEAL_LIMITS = {**settings.ANNEAL_LIMITS, "resources": 20}
+    assert stack.create(**family("{get_param: count}")) == "CREATE_COMPLETE"
+    assert StoredRecord.objects.count() == 20
+
+
+def test_the_limit_also_holds_for_counts_that_only_running_shows(stack, settings):
+    settings.ANNEAL_LIMITS = {**settings.ANNEAL_LIMITS, "resources": 9}
+    settings.ANNEAL_SLICE_SECONDS = 0.5  # long enough for a call to fail and its cause to be looked into
+    assert stack.create(**family("{get_attr: [size, value]}")) == "CREATE_FAILED"
+    assert "limit of 9 resources" in stack.reason
+    assert Stack.objects.count() <= 3
+    assert stack.delete() == "DELETE_COMPLETE"
+
+
+WRAPPER = "resources: {far: {type: OS::Heat::Stack, properties: {template: {get_file: %s}}}}"
+WAITING = """
+resources:
+  handle: {type: OS::Heat::WaitConditionHandle}
+  wait: {type: OS::Heat::WaitCondition, properties: {handle: {get_resource: handle}, timeout: 600}}
+"""
+
+
+def work_until(condition):
+    for _ in range(500):
+        if condition():
+            return
+        process_all()
+        time.sleep(0.01)
+    raise AssertionError([(row.name, row.full_status, row.reason) for row in Stack.objects.all()])
+
+
+def start_waiting(stack):
+    files = {"middle.yaml": WRAPPER % "waiting.yaml", "waiting.yaml": WAITING}
+    stack.create(WRAPPER % "middle.yaml", files=files, wait=False)
+    work_until(StoredRecord.objects.filter(path="wait").exists)
+    return StoredRecord.objects.get(path="wait").stack
+
+
+def test_a_cancel_reaches_the_stacks_at_every_level(stack):
+    start_waiting(stack)
+    stack.do(changes.cancel, rollback=False)
+    work_until(lambda: not Stack.objects.filter(status="IN_PROGRESS").exists())
+    assert [row.full_status for row in Stack.objects.all()] == ["CREATE_FAILED"] * 3
+
+
+def test_a_cancel_leaves_alone_what_a_person_started_there(stack):
+    theirs = changes.retry(stack.actor, innermost := start_waiting(stack))
+    stack.do(changes.cancel, rollback=False)
+    work_until(lambda: Stack.objects.filter(status="FAILED").count() == 2)
+    innermost.refresh_from_db()
+    assert (innermost.operation_id, innermost.busy) == (theirs.id, True)

@@ -1,27 +1,33 @@
 """Changes a volume in place. Each step answers None once there is nothing left for it to do."""
 
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
-from resources.contract import Change, Context, Failure, NotYet, Thing
+from resources.contract import Change, Context, Effect, Failure, Impact, MustReplace, NotYet, Thing
 from resources.nova import api, texts, volumes
-from resources.values import Values
+from resources.values import Values, has_unknown
 
 TOKEN = "anneal:token"
 
 
+class _Work(NamedTuple):
+    """What is left of a change, apart from the type and the labels."""
+
+    size: int | None  # to extend it to
+    restore: str | None  # the id of a backup
+    flip: bool  # read_only is to be the other way
+    offline: bool  # Cinder does some of this only to a detached volume
+
+
 def next_step(ctx: Context, thing: Thing, volume: Values, change: Change) -> NotYet | None:
     names, values = change.names, change.values
-    size = _larger_size(thing, volume, values) if "size" in names else None
-    backup = values.get("backup_id") if "backup_id" in names else None
-    restore = backup if backup != thing.data.get("restored", thing.values.get("backup_id")) else None
-    flip = "read_only" in names and values.get("read_only", False) != is_read_only(volume)
+    size, restore, flip, offline = _work(ctx, thing, volume, change)
     if volume["status"] == "restoring-backup" and restore:  # asked for just before a crash
         return api.waiting(ctx, "restoring", data={**thing.data, "restored": restore})
     if wait := volumes.busy(ctx, volume):
         return wait
     if volume["status"].startswith("error"):
         raise Failure(problem(ctx, volume))
-    offline = restore or flip or (size and not ctx.cloud.supports("block-storage", microversion="3.42"))
     return (
         (_take_off(ctx, thing, volume) if offline else None)
         or (_restore(ctx, thing, restore) if restore else None)
@@ -33,12 +39,27 @@ def next_step(ctx: Context, thing: Thing, volume: Values, change: Change) -> Not
     )
 
 
+def effects(ctx: Context, thing: Thing, volume: Values, change: Change) -> Iterator[Effect]:
+    work, type_id = _work(ctx, thing, volume, change), change.values.get("volume_type")
+    if work.restore:
+        yield Effect(Impact.LOSES_DATA, f"a backup {'may be' if has_unknown(work.restore) else 'is'} restored over it")
+    servers = [row["server_id"] for row in volume["attachments"]]
+    if work.offline:
+        yield from (volumes.interruption(one, f"it is detached from server {one} for a while") for one in servers)
+    if type_id and "volume_type" in change.names and (has_unknown(type_id) or not has_type(ctx, volume, type_id)):
+        yield from (volumes.interruption(one, f"its type changes while server {one} uses it") for one in servers)
+
+
+def cannot_shrink(size: int, wanted: int) -> str:
+    return f"The volume has {size} GB and cannot shrink to {wanted} GB."
+
+
 def is_read_only(volume: Values) -> bool:
     return bool(volume["metadata"].get("readonly") == "True")
 
 
 def has_type(ctx: Context, volume: Values, type_id: str) -> bool:
-    """Cinder shows the type by name."""
+    """True if the volume is of this type, which Cinder shows by name."""
     shown = volume["volume_type"]
     return shown == type_id or any(match.name == shown for match in ctx.cloud.lookup("volume_type", type_id))
 
@@ -52,7 +73,7 @@ def labels(ctx: Context, values: Values) -> dict[str, Any]:
 
 
 def problem(ctx: Context, volume: Values) -> str:
-    """The volume itself has only a status. Cinder keeps the reason among the project's messages."""
+    """Return why the volume is broken. It has only a status; the reason is among the project's messages."""
     said = []
     if ctx.cloud.supports("block-storage", microversion="3.5"):
         with api.refusing(400, 403, 404):
@@ -63,11 +84,28 @@ def problem(ctx: Context, volume: Values) -> str:
     return f"Cinder has the volume in {volume['status']}" + (f": {said[0]}" if said else ".")
 
 
+def _work(ctx: Context, thing: Thing, volume: Values, change: Change) -> _Work:
+    """Compare the change with the volume. Raise if it cannot be done in place."""
+    names, values = change.names, change.values
+    size = _larger_size(thing, volume, values) if "size" in names else None
+    backup = values.get("backup_id") if "backup_id" in names else None
+    restore = backup if backup != thing.data.get("restored", thing.values.get("backup_id")) else None
+    flip = "read_only" in names and values.get("read_only", False) != is_read_only(volume)
+    offline = bool(restore or flip or (size and not ctx.cloud.supports("block-storage", microversion="3.42")))
+    for row in volume["attachments"] if offline else ():
+        if volumes.is_boot_device(row["device"]):
+            why = f"server {row['server_id']} boots from it, and Nova never detaches a boot volume"
+            raise MustReplace(why) if restore else Failure(f"The volume must be detached for this change, but {why}.")
+    return _Work(size, restore, flip, offline)
+
+
 def _larger_size(thing: Thing, volume: Values, values: Values) -> int | None:
     """A volume cannot shrink. Going back to a size that it once had leaves it larger, so that no rollback is stuck."""
     size: int = values.get("size", volume["size"])
+    if has_unknown(size):
+        return size
     if size < volume["size"] and size not in (thing.values.get("size"), *thing.data.get("sizes", ())):
-        raise Failure(f"The volume has {volume['size']} GB and cannot shrink to {size} GB.")
+        raise Failure(cannot_shrink(volume["size"], size))
     return size if size > volume["size"] else None
 
 
@@ -77,7 +115,7 @@ def _act(ctx: Context, volume: Values, action: str, body: Values, microversion: 
 
 
 def _take_off(ctx: Context, thing: Thing, volume: Values) -> NotYet | None:
-    """Records where it was attached before detaching it, so that whichever update comes next puts it back."""
+    """Detach the volume, after recording where it was, so that whichever update comes next puts it back."""
     taken = thing.data.get("taken_from", {})
     attached = {row["server_id"]: row["device"] for row in volume["attachments"]}
     if attached.keys() - taken.keys():
@@ -106,7 +144,7 @@ def _extend(ctx: Context, thing: Thing, volume: Values, size: int) -> NotYet:
         raise Failure(f"Cinder could not extend the volume to {size} GB.")
     _act(ctx, volume, "os-extend", {"new_size": size}, "3.42" if volume["attachments"] else None)
     sizes = [*thing.data.get("sizes", ()), thing.values.get("size", volume["size"])]
-    return api.waiting(ctx, "extending", data={**thing.data, "sizes": sizes}, extended=True)
+    return api.waiting(ctx, "extending", data={**thing.data, "sizes": sizes, "growing_to": size}, extended=True)
 
 
 def _flip(ctx: Context, volume: Values) -> NotYet | None:
@@ -126,7 +164,7 @@ def _retype(ctx: Context, volume: Values, type_id: str) -> NotYet | None:
 
 
 def _label(ctx: Context, volume: Values, change: Change) -> NotYet | None:
-    """A restore brings the backup's metadata with it, so that is set again too."""
+    """Set the changed labels, and all of them after a restore, which brings the backup's own."""
     wanted = labels(ctx, change.values)
     names = wanted.keys() if "backup_id" in change.names else wanted.keys() & change.names
     if ctx.progress.get("labelled") or not names:

@@ -95,6 +95,8 @@ class EncryptedVolumeType(Link):
 
     type_name = "OS::Cinder::EncryptedVolumeType"
     service = "block-storage"
+    kind = "volume type encryption"
+    goes_with = ("volume_type",)
     properties = {
         "volume_type": Reference("volume_type", doc="The type.", required=True),
         "provider": Text(doc="What encrypts, such as luks.", required=True, updatable=True),
@@ -110,14 +112,15 @@ class EncryptedVolumeType(Link):
 
     def claims(self, values: Values) -> Iterable[Claim]:
         if values.get("volume_type") and not has_unknown(values["volume_type"]):
-            yield Claim("encryption of volume type", values["volume_type"], "volume_type")
+            yield Claim("encryption of volume type", values["volume_type"], "volume_type", enforced=False)
 
     def identify(self, ctx: Context, values: Values) -> str:
         return str(values["volume_type"])
 
     def taken(self, ctx: Context, values: Values) -> str:
-        encrypted = _call(ctx, "GET", values["volume_type"], "encryption")
-        return f"Volume type {values['volume_type']} is already encrypted." if encrypted else ""
+        held = _call(ctx, "GET", values["volume_type"], "encryption")
+        differs = held and any(held[name] != values.get(name) for name in _ENCRYPTION)
+        return f"Volume type {values['volume_type']} is already encrypted in another way." if differs else ""
 
     def look(self, ctx: Context, thing: Thing) -> Values | None:
         return _call(ctx, "GET", thing.physical_id, "encryption") or None

@@ -1,17 +1,21 @@
 """The calls and states that every type with a server shares."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, TypeVar
 
 from resources.contract import CloudError, Context, Done, InUse, NotFound, NotYet
 from resources.neutron.api import path as path
 from resources.values import Values
 
 SHOWS_TAGS = "2.26"  # and, unlike later microversions, the id of the flavor
+STUCK_AFTER = 600.0  # seconds in a state that should pass quickly
+RACES = 5  # how often a call is sent again after a volume changed its status between the look and the call
 
+_Answer = TypeVar("_Answer")
+_COPYING = ("image_", "migrating", "resize_migrating", "shelving")  # tasks that take as long as the disk is large
 _GONE = ("DELETED", "SOFT_DELETED")
 # Nova neither attaches nor detaches in these states. Each action leads to one in which it does.
 _WAY_OUT = {
@@ -72,8 +76,11 @@ def busy(ctx: Context, server: Values) -> NotYet | None:
 
 
 def open_to_detach(ctx: Context, server: Values) -> NotYet | None:
-    """Brings the server to a state in which Nova lets go of ports and volumes."""
+    """Bring the server to a state in which Nova lets go of ports and volumes. Raise `InUse` if it is stuck."""
     if wait := busy(ctx, server):
+        if not task(server).startswith(_COPYING) and age(ctx, server["updated"]) > STUCK_AFTER:
+            state = task(server) or server["status"]
+            raise InUse(f"Server {server['id']} is stuck in {state}, where Nova detaches nothing from it.")
         return wait
     if not (action := _WAY_OUT.get(server["status"])):
         return None
@@ -93,11 +100,24 @@ def refusing(*statuses: int) -> Iterator[None]:
             raise
 
 
-def is_passing(error: CloudError) -> bool:
-    """Whether Nova refused only because the server is in the middle of something."""
-    return error.status == 409 and any(words in str(error) for words in ("task_state", "vm_state building"))
+def in_turn(ctx: Context, step: Callable[[], _Answer]) -> _Answer | NotYet:
+    """Run a step, and wait instead if it is refused because other work on the server or a volume got there first."""
+    try:
+        return step()
+    except CloudError as error:
+        words, races = str(error), ctx.progress.get("races", 0)
+        if error.status == 409 and ("task_state" in words or "vm_state building" in words):
+            return waiting(ctx, "the server is busy")
+        if error.status == 400 and "status must be" in words and races < RACES:
+            return waiting(ctx, "a volume is busy", races=races + 1)
+        raise
+
+
+def age(ctx: Context, timestamp: str) -> float:
+    """Return the seconds since a time that Nova, Cinder or Glance gave."""
+    return ctx.now - datetime.fromisoformat(timestamp).replace(tzinfo=UTC).timestamp()
 
 
 def made_since(ctx: Context, row: Values) -> bool:
     """Whether an image or a backup dates from this action. Clouds count whole seconds."""
-    return datetime.fromisoformat(row["created_at"]).replace(tzinfo=UTC).timestamp() >= ctx.started - 1
+    return age(ctx, row["created_at"]) <= ctx.now - ctx.started + 1

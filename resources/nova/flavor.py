@@ -80,6 +80,14 @@ class Flavor(Unmarked):
                     )
         return Done(attributes=_exposed(ctx, flavor))
 
+    def already_so(self, ctx: Context, thing: Thing, change: Change) -> Iterable[str]:
+        row, values = _get(ctx, thing.physical_id), change.values
+        held = {name: row.get(_FIELDS.get(name, name)) or 0 for name in _SENT}  # Nova shows no swap as ""
+        held |= {"flavorid": row["id"], "name": row["name"]}
+        chosen = [name for name in ("flavorid", "name") if not values.get(name)]
+        chosen += ["flavorid"] * (values.get("flavorid") == "auto")
+        return [name for name in change.names if name in chosen or (name in held and held[name] == values[name])]
+
     def observe(self, ctx: Context, thing: Thing) -> Observation:
         exposed = _exposed(ctx, thing.physical_id)
         seen: dict[str, Any] = {"extra_specs": texts.seen(exposed["extra_specs"], thing.values.get("extra_specs", {}))}

@@ -3,13 +3,18 @@
 from collections.abc import Hashable, Iterable
 from typing import Any, ClassVar
 
-from resources.contract import Blocker, Change, Claim, Context, Done, Failure, NotYet, Thing
+from resources.contract import Blocker, Change, Claim, Context, Done, Effect, Failure, NotYet, Thing
 from resources.neutron import api as neutron
 from resources.neutron.base import NeutronObject
+from resources.neutron.floating_ips import floating
+from resources.neutron.floating_ips.floating_ip import FloatingIP as NeutronFloatingIP
 from resources.neutron.link import Link
 from resources.nova import addresses, api, ports
+from resources.rest import taking_over
 from resources.schema import Attribute, Reference, Schema
 from resources.values import Values, has_unknown
+
+_CLAIMED = {"floating_ip": "floating IP", "server_id": "floating IP of server", "port": "floating IP of port"}
 
 
 class FloatingIP(NeutronObject):
@@ -23,6 +28,10 @@ class FloatingIP(NeutronObject):
     }
     attributes = {"ip": Attribute("The address."), "pool": Attribute("The name of the external network.")}
     renamed = {"pool": "floating_network_id", "ip": "floating_ip_address"}
+    chosen = frozenset({"pool"})
+
+    def delete_effects(self, ctx: Context, thing: Thing) -> Iterable[Effect]:
+        return NeutronFloatingIP().delete_effects(ctx, thing)
 
     def post(self, ctx: Context, values: Values, body: Values) -> Values:
         return super().post(ctx, values, {**body, "floating_network_id": values.get("pool") or _external(ctx)})
@@ -38,6 +47,8 @@ class FloatingIPAssociation(Link):
     """Points an existing floating IP at a server's first IPv4 address."""
 
     type_name = "OS::Nova::FloatingIPAssociation"
+    kind = floating.ASSOCIATION
+    goes_with = ("floating_ip", "server_id", "port")
     id_form = r"(?P<floating_ip>[^:]+):[^:]+"
     properties = {
         "server_id": Reference("server", doc="The server.", required=True, updatable=True),
@@ -48,15 +59,37 @@ class FloatingIPAssociation(Link):
         return [("routes",)]
 
     def claims(self, values: Values) -> Iterable[Claim]:
-        for name, kind in (("floating_ip", "floating IP"), ("server_id", "floating IP of server")):
+        """Claim both ends. Neutron points a floating IP wherever it is told to, so only Anneal keeps others off."""
+        for name, kind in _CLAIMED.items():
             if values.get(name) and not has_unknown(values[name]):
-                yield Claim(kind, values[name], name, releasable=True)
+                yield Claim(kind, values[name], name, releasable=True, enforced=False)
+
+    def create_effects(self, ctx: Context, values: Values) -> Iterable[Effect]:
+        if has_unknown(values["floating_ip"]):
+            return []
+        row = self._row(ctx, values["floating_ip"])
+        if not row["port_id"]:
+            return []
+        if self._leads_to(row, values):
+            return [taking_over(self.kind, self.identify(ctx, values))]
+        return [floating.taking(row, row["id"], "floatingip")]
+
+    def update_effects(self, ctx: Context, thing: Thing, change: Change) -> Iterable[Effect]:
+        moves = change.values["floating_ip"] != thing.values["floating_ip"]
+        with api.refusing(404):
+            if self._leads_to(row := self._row(ctx, thing.values["floating_ip"]), thing.values):
+                own = [floating.interruption(row)] if moves or not self._leads_to(row, change.values) else []
+                return [*own, *(self.create_effects(ctx, change.values) if moves else ())]
+        return self.create_effects(ctx, change.values)
+
+    def delete_effects(self, ctx: Context, thing: Thing) -> Iterable[Effect]:
+        return [floating.interruption(row)] if (row := self._held(ctx, thing)) else []
 
     def identify(self, ctx: Context, values: Values) -> str:
         return f"{values['floating_ip']}:{values.get('port') or values['server_id']}"
 
     def join(self, ctx: Context, values: Values) -> Done:
-        """`port`, which only other types give, takes the place of the server."""
+        """Point the floating IP at the server, or at `port`, which only other types give."""
         if "port" in values:
             ports.point(ctx, values["floating_ip"], values["port"])
         else:
@@ -64,9 +97,7 @@ class FloatingIPAssociation(Link):
         return Done(self.identify(ctx, values), data={})
 
     def look(self, ctx: Context, thing: Thing) -> Values | None:
-        floating_ip = thing.values.get("floating_ip") or self.ends(thing)["floating_ip"]
-        row = neutron.shown(neutron.get(ctx, "floatingip", floating_ip))
-        return {**row, "server_id": server_of(ctx, row)}
+        return self._row(ctx, thing.values.get("floating_ip") or self.ends(thing)["floating_ip"])
 
     def seen(self, row: Values, recorded: Values) -> Values:
         return {"port": row["port_id"]} if "port" in recorded else {"server_id": row["server_id"]}
@@ -78,8 +109,7 @@ class FloatingIPAssociation(Link):
 
     def delete(self, ctx: Context, thing: Thing) -> Done | NotYet:
         with api.refusing(404):
-            seen = self.seen(self.look(ctx, thing) or {}, thing.values)
-            if seen.items() <= thing.values.items() and not thing.data.get("released"):
+            if self._held(ctx, thing):
                 ports.point(ctx, thing.values["floating_ip"], None)
         return Done()
 
@@ -89,6 +119,18 @@ class FloatingIPAssociation(Link):
     def release(self, ctx: Context, thing: Thing, claim: Claim) -> Done | NotYet:
         self.delete(ctx, thing)
         return Done(data={"released": True})
+
+    def _row(self, ctx: Context, floating_ip: str) -> Values:
+        row = neutron.shown(neutron.get(ctx, "floatingip", floating_ip))
+        return {**row, "server_id": server_of(ctx, row)}
+
+    def _leads_to(self, row: Values, values: Values) -> bool:
+        return self.seen(row, values).items() <= values.items()
+
+    def _held(self, ctx: Context, thing: Thing) -> Values | None:
+        """Return the floating IP's row, unless it was released or now leads elsewhere."""
+        row = self.look(ctx, thing)
+        return row if row and self._leads_to(row, thing.values) and not thing.data.get("released") else None
 
 
 def lead_to(ctx: Context, floating_ip: str, server_id: str) -> None:

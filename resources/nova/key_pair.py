@@ -2,7 +2,19 @@
 
 from collections.abc import Iterable
 
-from resources.contract import Blocker, Claim, Context, Done, Failure, Health, LeftBehind, NotYet, Observation, Thing
+from resources.contract import (
+    Blocker,
+    Change,
+    Claim,
+    Context,
+    Done,
+    Failure,
+    Health,
+    LeftBehind,
+    NotYet,
+    Observation,
+    Thing,
+)
 from resources.nova import api, keys, obstacles
 from resources.nova.unmarked import Unmarked
 from resources.rest import SHOW
@@ -72,6 +84,23 @@ class KeyPair(Unmarked):
         if _is_another(row, thing):
             return Observation(Health.MISSING, "Another key has taken its name.")
         return Observation(Health.HEALTHY, attributes=_exposed(row), complete=True)
+
+    def already_so(self, ctx: Context, thing: Thing, change: Change) -> Iterable[str]:
+        row, values = _seen(ctx, thing), change.values
+        if row is None or _is_another(row, thing) or has_unknown(dict(values)):
+            return []
+        public = values.get("public_key", "")
+        saves = values["save_private_key"] and not public  # an imported key has no private half to save
+        holds = {
+            "public_key": public.split()[:2] == row["public_key"].split()[:2]
+            if row.get("type") == "ssh"  # what follows is a comment
+            else public.strip() == row["public_key"].strip(),
+            "name": values["name"] == row["name"],
+            "type": values.get("type", "ssh") == row.get("type"),
+            "save_private_key": saves == bool(thing.attributes.get("private_key")),
+            "user": "user" in change.names and _owner(ctx, values) == {"user_id": row["user_id"]},
+        }
+        return [name for name in change.names if holds.get(name)]
 
     def remove(self, ctx: Context, thing: Thing) -> None:
         if (row := _seen(ctx, thing)) is None:  # it costs the project nothing, so it must not hold up a delete

@@ -1,14 +1,16 @@
 """A server's ports in Neutron. Those that it makes for itself carry its token, so that none is ever lost."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
 from resources import marks
-from resources.contract import Context, Failure, Thing
+from resources.contract import Context, Effect, Failure, Thing
+from resources.neutron.floating_ips import floating
 from resources.nova import api
 from resources.nova.servers import networks, watch
-from resources.values import Values
+from resources.values import Values, has_unknown
 
 _MADE_FOR_A_SERVER = re.compile(r"-port-\d+\Z")
 _RESETS = {"admin_state_up": True, "allowed_address_pairs": [], "qos_policy_id": None}
@@ -33,20 +35,35 @@ def is_disposable(ctx: Context, port: Values) -> bool:
     return is_own(ctx, port) or not (port.get("name") or port.get("description"))
 
 
+def deleted_with(ctx: Context, thing: Thing) -> list[Values]:
+    """Return the attached ports that go when the server does: Nova's, its own, and those that Heat made for it."""
+    entries = networks.entries_of(thing.values.get("networks"))
+    lent = {entry["port"] for entry in entries if "port" in entry}
+    held = [port for port in attached(ctx, thing.physical_id) if port["id"] not in lent]
+    inherited = _inherited(ctx, thing)
+    return [port for port in held if is_disposable(ctx, port) or port in inherited]
+
+
+def named(port: Values) -> str:
+    """Return how a preview calls one of a server's ports."""
+    addresses = ", ".join(ip["ip_address"] for ip in port["fixed_ips"])
+    return f"its port {addresses or port['name'] or port['id']}"
+
+
 def adopt(ctx: Context, thing: Thing) -> None:
-    """Puts the token on the ports that Heat, or an earlier record, made for a server that was taken over."""
+    """Put the token on the ports that Heat, or an earlier record, made for a server that was taken over."""
+    for port in _inherited(ctx, thing):
+        body = {"description": marks.marked("", ctx.token)}
+        ctx.cloud.call("network", "PUT", api.path("ports", port["id"]), {"port": body})
+
+
+def _inherited(ctx: Context, thing: Thing) -> list[Values]:
     entries = networks.entries_of(thing.values.get("networks"))
     if "booted_with" in thing.data or not any(map(networks.needs_own_port, entries)):
-        return
-    for entry, port in zip(entries, networks.place(entries, attached(ctx, thing.physical_id)), strict=True):
-        if (
-            port
-            and networks.needs_own_port(entry)
-            and _MADE_FOR_A_SERVER.search(port["name"])
-            and not is_own(ctx, port)
-        ):
-            body = {"description": marks.marked("", ctx.token)}
-            ctx.cloud.call("network", "PUT", api.path("ports", port["id"]), {"port": body})
+        return []
+    placed = zip(entries, networks.place(entries, attached(ctx, thing.physical_id)), strict=True)
+    made = [port for entry, port in placed if port and networks.needs_own_port(entry)]
+    return [port for port in made if _MADE_FOR_A_SERVER.search(port["name"]) and not is_own(ctx, port)]
 
 
 def made_for(thing: Thing) -> list[str]:
@@ -113,10 +130,23 @@ def point(ctx: Context, floating_ip: str, port_id: str | None, address: str | No
     ctx.cloud.call("network", "PUT", api.path("floatingips", floating_ip), {"floatingip": body})
 
 
-def withdraw(ctx: Context, floating: set[str], ports: Sequence[Values]) -> None:
+def cut_off(row: Values) -> Effect:
+    """Return the effect of a floating IP losing the port that it leads to."""
+    return replace(floating.interruption(row), target=row["id"], target_kind="floatingip")
+
+
+def taking(ctx: Context, ids: Iterable[str], staying: Collection[str] = ()) -> list[Effect]:
+    """Return the effects of pointing floating IPs away from where they lead now, unless that is a `staying` port."""
+    known = sorted(one for one in ids if not has_unknown(one))
+    rows = _having(ctx, "floatingips", "id", known) if known else []
+    moving = (row for row in rows if row["port_id"] and row["port_id"] not in staying)
+    return [floating.taking(row, row["id"], "floatingip") for row in moving]
+
+
+def withdraw(ctx: Context, ids: set[str], ports: Sequence[Values]) -> None:
     """Disassociates those of the floating IPs that still point at one of the ports."""
-    for row in floating_ips(ctx, ports) if floating else ():
-        if row["id"] in floating:
+    for row in floating_ips(ctx, ports) if ids else ():
+        if row["id"] in ids:
             with api.refusing(404):
                 point(ctx, row["id"], None)
 

@@ -1,8 +1,8 @@
 """OS::Nova::ServerGroup."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
-from resources.contract import Blocker, Context, Done, Failure, Health, NotYet, Observation, Thing
+from resources.contract import Blocker, Change, Context, Done, Failure, Health, NotYet, Observation, Thing
 from resources.nova import api, obstacles
 from resources.nova.unmarked import Unmarked
 from resources.schema import Flaw, Integer, ListOf, Map, Text
@@ -50,8 +50,24 @@ class ServerGroup(Unmarked):
         row = ctx.cloud.call("compute", "GET", url, microversion=version)["server_group"]
         return Observation(Health.HEALTHY, attributes={"show": row}, complete=True)
 
+    def already_so(self, ctx: Context, thing: Thing, change: Change) -> Iterable[str]:
+        """Return the names that hold. This matters, since a new group replaces every server in it."""
+        url, values = api.path("os-server-groups", thing.physical_id), change.values
+        version = "2.64" if ctx.cloud.supports("compute", microversion="2.64") else "2.15"
+        row = ctx.cloud.call("compute", "GET", url, microversion=version)["server_group"]
+        holds = {
+            "name": not values.get("name") or values["name"] == row["name"],
+            "policies": values["policies"] == (row.get("policies") or [row["policy"]]),
+            "rules": not has_unknown(values.get("rules")) and _per_host(values) == _per_host(row),
+        }
+        return [name for name in change.names if holds[name]]
+
     def remove(self, ctx: Context, thing: Thing) -> None:
         ctx.cloud.call("compute", "DELETE", api.path("os-server-groups", thing.physical_id))
 
     def obstacles(self, ctx: Context, values: Values, error: Failure) -> list[Blocker]:
         return obstacles.quota(error)
+
+
+def _per_host(group: Values) -> int:
+    return int((group.get("rules") or {}).get("max_server_per_host", 1))

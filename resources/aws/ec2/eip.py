@@ -5,7 +5,8 @@ from dataclasses import replace
 from typing import Any
 
 from resources.aws.ec2.translated import Translated
-from resources.contract import Blocker, Claim, Context, Done, NotYet, Observation, Thing
+from resources.contract import Blocker, Change, Claim, Context, Done, Effect, NotYet, Observation, Thing
+from resources.neutron.floating_ips import floating
 from resources.nova import floating_ip, ports
 from resources.schema import Attribute, Flaw, Reference, Text
 from resources.values import Values, has_unknown
@@ -45,9 +46,23 @@ class EIP(floating_ip.FloatingIP):
             return seen
         return replace(seen, values={"InstanceId": floating_ip.server_of(ctx, seen.attributes["show"])})
 
+    def satisfies(self, ctx: Context, row: Values, name: str, values: Values) -> bool:
+        return name == "Domain" or super().satisfies(ctx, row, name, values)
+
+    def update_effects(self, ctx: Context, thing: Thing, change: Change) -> Iterable[Effect]:
+        if "InstanceId" not in change.names or not (row := self.get(ctx, thing))["port_id"]:
+            return []
+        server = floating_ip.server_of(ctx, row)
+        if server and server == change.values.get("InstanceId"):
+            return []
+        # If it leads where this resource did not point it, an association may have. Its id names the port or server.
+        ends = () if server and server == thing.values.get("InstanceId") else filter(None, (row["port_id"], server))
+        taken = (floating.taking(row, f"{row['id']}:{end}", floating.ASSOCIATION) for end in ends)
+        return [floating.interruption(row), *taken]
+
     def claims(self, values: Values) -> Iterable[Claim]:
         if values.get("InstanceId") and not has_unknown(values["InstanceId"]):
-            yield Claim("floating IP of server", values["InstanceId"], "InstanceId", releasable=True)
+            yield Claim("floating IP of server", values["InstanceId"], "InstanceId", releasable=True, enforced=False)
 
     def hold_on(self, thing: Thing, blocker: Blocker) -> Claim | None:
         return next(iter(self.claims(thing.values)), None) if blocker.id == thing.physical_id else None

@@ -74,6 +74,10 @@ class Instance(Translated):
         "Tags": "metadata",
         "UserData": "user_data",
         "Volumes": "block_device_mapping",
+        "BlockDeviceMappings": "block_device_mapping",
+        "SecurityGroups": "security_groups",
+        "SecurityGroupIds": "security_groups",
+        "NovaSchedulerHints": "scheduler_hints",
     }
 
     def translate(self, given: Values) -> Values:

@@ -2,8 +2,9 @@
 
 from collections.abc import Hashable, Iterable
 
+from resources import marks
 from resources.aws.ec2.translated import Translated, tags
-from resources.contract import Claim, Context
+from resources.contract import Change, Claim, Context, Thing
 from resources.neutron import api
 from resources.neutron.ports.port import Port
 from resources.neutron.properties import known
@@ -33,6 +34,16 @@ class NetworkInterface(Translated):
     def claims(self, values: Values) -> Iterable[Claim]:
         if known(values.get("PrivateIpAddress"), values.get("SubnetId")):
             yield Claim("address", f"{values['PrivateIpAddress']} on {values['SubnetId']}", "PrivateIpAddress")
+
+    def already_so(self, ctx: Context, thing: Thing, change: Change) -> Iterable[str]:
+        port, values = api.get(ctx, "port", thing.physical_id), change.values
+        addresses = [ip["ip_address"] for ip in port["fixed_ips"] if ip["subnet_id"] == values["SubnetId"]]
+        holds = {
+            "SubnetId": bool(addresses),
+            "PrivateIpAddress": "PrivateIpAddress" not in values or values["PrivateIpAddress"] in addresses,
+            "Description": values.get("Description", "") == marks.unmarked(port["description"]),
+        }
+        return [name for name in change.names if holds.get(name, values.get(name) == thing.values.get(name))]
 
     def reshaped(self, values: Values) -> Values:
         address = {"ip_address": values["PrivateIpAddress"]} if "PrivateIpAddress" in values else {}

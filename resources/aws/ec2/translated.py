@@ -5,9 +5,21 @@ from dataclasses import replace
 from typing import ClassVar
 
 from resources import schema
-from resources.contract import Blocker, Change, Claim, Context, Done, Failure, NotYet, Observation, ResourceType, Thing
+from resources.contract import (
+    Blocker,
+    Change,
+    Claim,
+    Context,
+    Done,
+    Effect,
+    Failure,
+    NotYet,
+    Observation,
+    ResourceType,
+    Thing,
+)
 from resources.schema import ListOf, Map, Text
-from resources.values import Values
+from resources.values import Values, has_unknown
 
 PAIR = Map({"Key": Text(required=True), "Value": Text(required=True)})
 
@@ -32,6 +44,8 @@ class Translated(ResourceType):
     def __init_subclass__(cls) -> None:
         for name in ("kind", "service", "extension", "holds_data", "can_snapshot", "tidies_without_id"):
             setattr(cls, name, getattr(cls.inner, name))
+        for name in ("goes_with", "acts_on"):
+            setattr(cls, name, tuple(own for own, fed in cls.meanings.items() if fed in getattr(cls.inner, name)))
         cls.attributes = {**cls.attributes, "show": cls.inner.attributes["show"]}
 
     def reshaped(self, values: Values) -> Values:
@@ -71,9 +85,28 @@ class Translated(ResourceType):
         return self._attributes(self.inner.read(ctx, self._thing(thing), frozenset()))
 
     def update(self, ctx: Context, thing: Thing, change: Change) -> Done | NotYet:
-        names = frozenset(self.meanings[name] for name in change.names if name in self.meanings)
-        wanted = Change(self.completed(ctx, self._values(change.values)), names)
+        inner = self._change(change)
+        wanted = replace(inner, values=self.completed(ctx, inner.values))
         return self._answer(self.inner.update(ctx, self._thing(thing), wanted))
+
+    def already_so(self, ctx: Context, thing: Thing, change: Change) -> Iterable[str]:
+        """Return the names that feed nothing, or leave the inner property as it was, or as the thing has it."""
+        old, new = self._thing(thing), self._change(change)
+        differing = frozenset(n for n in new.names if not self._same(n, old.values.get(n), new.values.get(n)))
+        met = self.inner.already_so(ctx, old, Change(new.values, differing)) if differing else ()
+        # Translating may drop a value that is not known yet, so nothing that such a value feeds counts as met.
+        unknown = {self.meanings.get(name, name) for name, value in change.values.items() if has_unknown(value)}
+        unmet = differing.difference(met) | unknown
+        return [name for name in change.names if self.meanings.get(name, name) not in unmet]
+
+    def create_effects(self, ctx: Context, values: Values) -> Iterable[Effect]:
+        return getattr(self.inner, "create_effects", lambda *_: ())(ctx, self._values(values))
+
+    def update_effects(self, ctx: Context, thing: Thing, change: Change) -> Iterable[Effect]:
+        return self.inner.update_effects(ctx, self._thing(thing), self._change(change))
+
+    def delete_effects(self, ctx: Context, thing: Thing) -> Iterable[Effect]:
+        return self.inner.delete_effects(ctx, self._thing(thing))
 
     def delete(self, ctx: Context, thing: Thing) -> Done | NotYet:
         return self._answer(self.inner.delete(ctx, self._thing(thing)))
@@ -104,6 +137,10 @@ class Translated(ResourceType):
         renamed = {self.meanings[name]: value for name, value in values.items() if name in self.meanings}
         given = {name: value for name, value in {**renamed, **self.reshaped(values)}.items() if value is not None}
         return given | schema.resolve(self.inner.properties, given, lambda kind, resolved: resolved)
+
+    def _change(self, change: Change) -> Change:
+        names = frozenset(self.meanings[name] for name in change.names if name in self.meanings)
+        return Change(self._values(change.values), names)
 
     def _thing(self, thing: Thing) -> Thing:
         return replace(thing, values=self._values(thing.values))

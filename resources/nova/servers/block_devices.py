@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from resources.contract import Claim, Context, Failure, NotYet
-from resources.nova import api, volumes
+from resources.nova import volumes
 from resources.schema import Boolean, Flaw, Integer, ListOf, Map, Property, Reference, Text
 from resources.values import Values, has_unknown
 
@@ -39,8 +39,8 @@ PROPERTIES: dict[str, Property] = {
 
 
 def devices(values: Values) -> list[Values]:
-    """Every known device, in the newer form."""
-    old = [{**d, "boot_index": 0 if _is_first(d.get("device_name", "")) else -1} for d in _listed(values, OLD)]
+    """Return every known device, in the newer form."""
+    old = [{**d, "boot_index": 0 if volumes.is_boot_device(d.get("device_name")) else -1} for d in _listed(values, OLD)]
     return [*old, *_listed(values, NEW)]
 
 
@@ -50,6 +50,10 @@ def is_root(device: Values) -> bool:
 
 def boots_from_volume(values: Values) -> bool:
     return any(map(is_root, devices(values)))
+
+
+def boots_from(values: Values, volume_id: str) -> bool:
+    return any(is_root(device) and device.get("volume_id") == volume_id for device in devices(values))
 
 
 def check(written: Values) -> Iterator[Flaw]:
@@ -68,8 +72,27 @@ def check(written: Values) -> Iterator[Flaw]:
         yield Flaw(("image",), "is required unless the server boots from a volume")
 
 
-def for_boot(values: Values) -> list[dict[str, Any]]:
-    listed = [_origin(device) | {key: device[key] for key in _SENT if key in device} for device in devices(values)]
+def same(one: Values, other: Values) -> bool:
+    """True if both ask Nova for the same disks, in either form, and whether or not defaults are written out."""
+
+    def normalized(values: Values) -> list[Values]:
+        listed = ({"device_type": "disk", **_mapping(device)} for device in devices(values))
+        return [{**each, "device_name": each.get("device_name", "").removeprefix("/dev/")} for each in listed]
+
+    known = not has_unknown([values.get(name) for values in (one, other) for name in PROPERTIES])
+    return known and normalized(one) == normalized(other)
+
+
+def for_boot(ctx: Context, values: Values) -> list[dict[str, Any]]:
+    """Return the mappings of the boot request.
+
+    Nova also honours `delete_on_termination` when a build fails or is given up. So an existing volume gets the flag
+    only once the server runs, from `set_fates`.
+    """
+    listed = [_mapping(device) for device in devices(values)]
+    for each in listed:
+        if each["source_type"] == "volume" and each["delete_on_termination"] and volumes.can_set_fate(ctx):
+            each["delete_on_termination"] = False
     if not listed or boots_from_volume(values):
         return listed
     local = {"destination_type": "local", "boot_index": 0, "delete_on_termination": True}
@@ -77,7 +100,7 @@ def for_boot(values: Values) -> list[dict[str, Any]]:
 
 
 def claims(values: Values) -> Iterator[Claim]:
-    """Nova never detaches a root volume, so its server has to go first, and must not take the volume with it."""
+    """Claim the existing volumes. Nova never detaches a boot volume, so its server goes first, and must spare it."""
     name = OLD if values.get(OLD) else NEW
     for device in devices(values):
         if "volume_id" in device and not has_unknown(device["volume_id"]):
@@ -87,30 +110,36 @@ def claims(values: Values) -> Iterator[Claim]:
 
 
 def release(ctx: Context, values: Values, server: Values, volume_id: str) -> NotYet | None:
-    if not any(is_root(device) and device.get("volume_id") == volume_id for device in devices(values)):
+    if not boots_from(values, volume_id):
         return volumes.detach(ctx, server["id"], volume_id)
-    if not ctx.cloud.supports("compute", microversion="2.85"):
+    if volume_id not in volumes.deleted_with(server):
+        return None
+    if not volumes.can_set_fate(ctx):
         raise Failure(f"This Nova would delete volume {volume_id} with the server, and cannot be told not to.")
-    _set_fate(ctx, server, volume_id, deleted=False)
+    volumes.set_fate(ctx, server["id"], volume_id, deleted=False)
     return None
 
 
 def take_back(ctx: Context, values: Values, server: Values) -> NotYet | None:
-    """Undoes any release."""
+    """Attach the existing volumes again, after a release."""
     for device in devices(values):
         if volume_id := device.get("volume_id"):
             name = device.get("device_name")
             if wait := volumes.attach(ctx, server["id"], volume_id, name and f"/dev/{name.removeprefix('/dev/')}"):
                 return wait
-            if device.get("delete_on_termination") and ctx.cloud.supports("compute", microversion="2.85"):
-                _set_fate(ctx, server, volume_id, deleted=True)
+    set_fates(ctx, values, server["id"])
     return None
 
 
-def _set_fate(ctx: Context, server: Values, volume_id: str, *, deleted: bool) -> None:
-    body = {"volumeAttachment": {"volumeId": volume_id, "delete_on_termination": deleted}}
-    url = api.path("servers", server["id"], "os-volume_attachments", volume_id)
-    ctx.cloud.call("compute", "PUT", url, body, microversion="2.85")
+def set_fates(ctx: Context, values: Values, server_id: str) -> None:
+    """Tell Nova which of the existing volumes are to be deleted with the server."""
+    for device in devices(values):
+        if "volume_id" in device and device.get("delete_on_termination") and volumes.can_set_fate(ctx):
+            volumes.set_fate(ctx, server_id, device["volume_id"], deleted=True)
+
+
+def _mapping(device: Values) -> dict[str, Any]:
+    return _origin(device) | {key: device[key] for key in _SENT if key in device}
 
 
 def _origin(device: Values) -> dict[str, Any]:
@@ -128,7 +157,3 @@ def _origin(device: Values) -> dict[str, Any]:
 def _listed(values: Values, name: str) -> list[Values]:
     listed = values.get(name)
     return [device for device in listed if isinstance(device, dict)] if isinstance(listed, list) else []
-
-
-def _is_first(device_name: str) -> bool:
-    return device_name.removeprefix("/dev/") in ("vda", "sda", "xvda", "hda")

@@ -68,7 +68,7 @@ def _server(ctx: Context, values: Values) -> dict[str, Any]:
         "metadata": texts.sent(values.get("metadata", {})),
         "user_data": user_data.encoded(ctx, values),
         "security_groups": [{"name": group} for group in values.get("security_groups", ())],
-        "block_device_mapping_v2": block_devices.for_boot(values),
+        "block_device_mapping_v2": block_devices.for_boot(ctx, values),
     }
     return {
         "name": values.get("name") or ctx.name,

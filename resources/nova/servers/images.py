@@ -4,10 +4,20 @@ import json
 
 from resources.contract import Context, Done, Failure, NotFound, NotYet
 from resources.nova import api
+from resources.values import Values
+
+
+def saved_first(ctx: Context, status: str) -> bool:
+    """True if a server in this status is saved before it is deleted. Nova saves none that is unbuilt or broken."""
+    return ctx.snapshot_first and status not in ("ERROR", "BUILD")
 
 
 def save(ctx: Context, server_id: str) -> Done | NotYet:
-    """The image's name holds the token, so that a lost reply makes no second one."""
+    """Take the next step of saving a server. The image's name holds the token, so a lost reply makes no second one."""
+    return api.in_turn(ctx, lambda: _save(ctx, server_id))
+
+
+def _save(ctx: Context, server_id: str) -> Done | NotYet:
     if not (image_id := ctx.progress.get("image")):
         name = f"{ctx.name}-{ctx.token}"
         rows = ctx.cloud.rows("image", "/images", "images", {"name": f"eq:{name}" if ":" in name else name})
@@ -20,23 +30,31 @@ def save(ctx: Context, server_id: str) -> Done | NotYet:
     if wait := api.busy(ctx, api.server_row(ctx, server_id)):
         return wait
     try:
-        status = ctx.cloud.call("image", "GET", api.path("images", image_id))["status"]
+        image = ctx.cloud.call("image", "GET", api.path("images", image_id))
+        parts = [ctx.cloud.call("block-storage", "GET", url)["snapshot"]["status"] for url in _snapshots(image)]
     except NotFound:
-        status = "deleted"
-    if status == "active":
-        return Done(data={"image": image_id})
-    if status in ("saving", "importing", "uploading"):
+        image, parts = {"status": "deleted"}, []
+    if image["status"] in ("saving", "importing", "uploading") or "creating" in parts:
         return api.waiting(ctx, "saving an image")
+    failed = [status for status in parts if status != "available"]
+    if image["status"] == "active" and not failed:
+        return Done(data={"image": image_id})
     delete(ctx, image_id)  # Nova has finished, so nothing will ever fill it
-    raise Failure(f"The server could not be saved: Nova left its image {status}.")
+    why = f"Cinder left a snapshot in {failed[0]}" if failed else f"Nova left its image {image['status']}"
+    raise Failure(f"The server could not be saved: {why}.")
 
 
 def delete(ctx: Context, image_id: str) -> None:
-    """The image of a server that boots from a volume only lists volume snapshots, which go with it."""
+    """Delete an image, with the volume snapshots that it lists."""
     url = api.path("images", image_id)
     with api.refusing(404):
-        for device in json.loads(ctx.cloud.call("image", "GET", url).get("block_device_mapping") or "[]"):
-            if device.get("snapshot_id"):
-                with api.refusing(404):
-                    ctx.cloud.call("block-storage", "DELETE", api.path("snapshots", device["snapshot_id"]))
+        for snapshot in _snapshots(ctx.cloud.call("image", "GET", url)):
+            with api.refusing(404):
+                ctx.cloud.call("block-storage", "DELETE", snapshot)
         ctx.cloud.call("image", "DELETE", url)
+
+
+def _snapshots(image: Values) -> list[str]:
+    """Return the paths of an image's volume snapshots. That is all there is to one of a volume-backed server."""
+    devices = json.loads(image.get("block_device_mapping") or "[]")
+    return [api.path("snapshots", device["snapshot_id"]) for device in devices if device.get("snapshot_id")]

@@ -1,15 +1,28 @@
 """Gives a server the interfaces that its `networks` asks for, judged by what the cloud shows."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any
 
-from resources.contract import Claim, Context, Failure, InUse, NotYet, Thing
+from resources.contract import Claim, Context, Effect, Failure, Impact, InUse, NotYet, Thing
 from resources.nova import api, ports
 from resources.nova.servers import networks
-from resources.values import Values
+from resources.values import Values, has_unknown
 
 ASK_AGAIN = 20.0  # seconds; a guest can miss the request to give up a device
-ASKED_AT_MOST = 6
+ASKED_AT_MOST = 10  # libvirt itself tries for 160 seconds
+
+
+@dataclass(frozen=True)
+class _Wiring:
+    """How a server's ports compare with the entries that are wanted."""
+
+    held: list[Values]  # the ports that are attached
+    spare: list[Values]  # its own ports that are not
+    formerly: dict[str, Values]  # by port id: the recorded entry
+    placed: list[Values | None]  # for each wanted entry, the port that answers to it
+    kept: dict[str, Values]  # by port id: the wanted entry
+    surplus: list[Values]  # the ports to detach
 
 
 def for_boot(ctx: Context, values: Values) -> list[Values] | str:
@@ -60,26 +73,59 @@ def seen(recorded: Sequence[Values], held: Sequence[Values], floating: Sequence[
 
 
 def rewire(ctx: Context, thing: Thing, server: Values, values: Values) -> NotYet | None:
-    """Detaches first, since a new port may need the address of an old one."""
-    old, new = networks.entries_of(thing.values.get("networks")), _wanted(ctx, thing, values)
-    held, spare = ports.attached(ctx, server["id"]), ports.spare(ctx)
-    formerly = {port["id"]: entry for entry, port in zip(old, networks.place(old, held), strict=True) if port}
-    placed = networks.place(new, [port for port in held + spare if _reusable(ctx, port, formerly, new)])
-    kept = {port["id"]: entry for entry, port in zip(new, placed, strict=True) if port}
-    ports.withdraw(ctx, networks.floating_ips(old) - networks.floating_ips(new), held)
-    mistagged = _mistagged(ctx, server, kept) if any("tag" in entry for entry in (*old, *new)) else set()
-    if surplus := [port for port in held if port["id"] not in kept or port["id"] in mistagged]:
-        return _detach(ctx, server, surplus[0])
-    ports.delete(ctx, [port for port in spare if port["id"] not in kept])
+    """Take the next step toward the wanted interfaces. It detaches first, as a new port may need an old address."""
+    new = _wanted(ctx, thing, values) or _allocated(ctx, values)
+    wiring = _compare(ctx, thing, server, new)
+    held = wiring.held
+    ports.withdraw(ctx, networks.floating_ips(thing.values.get("networks")) - networks.floating_ips(new), held)
+    if wiring.surplus:
+        return _detach(ctx, server, wiring.surplus[0])
+    ports.delete(ctx, [port for port in wiring.spare if port["id"] not in wiring.kept])
     groups = values.get("security_groups", ())
-    for number, (entry, port) in enumerate(zip(new, placed, strict=True)):
+    for number, (entry, port) in enumerate(zip(new, wiring.placed, strict=True)):
         if port not in held:
             port_id = entry.get("port") or (port or ports.make(ctx, entry, number, groups))["id"]
             return _attach(ctx, server, port_id, entry.get("tag"))
     for port in held:
-        ports.adjust(ctx, port, formerly.get(port["id"], {}), kept[port["id"]], groups)
+        ports.adjust(ctx, port, wiring.formerly.get(port["id"], {}), wiring.kept[port["id"]], groups)
     point_floating_ips(ctx, new, held)
     return _lagging(ctx, server, held)
+
+
+def effects(ctx: Context, thing: Thing, server: Values, values: Values) -> Iterator[Effect]:
+    """Yield what `rewire` would interrupt. Adding an interface interrupts nothing."""
+    if has_unknown(values.get("networks")) and not networks.entries_of(values["networks"]):
+        yield Effect(Impact.INTERRUPTS, "its ports may be detached")
+        return
+    new = _wanted(ctx, thing, values)
+    wiring = _compare(ctx, thing, server, new)
+    verb = "may be" if has_unknown(new) else "is"
+    for port in wiring.held:
+        old, entry = wiring.formerly.get(port["id"], {}), wiring.kept.get(port["id"], {})
+        if port in wiring.surplus:
+            goes = not entry and "port" not in old and ports.is_disposable(ctx, port)
+            yield Effect(Impact.INTERRUPTS, f"{ports.named(port)} {verb} detached{' and deleted' * goes}")
+        elif networks.differing(entry, port) or networks.settings(old).keys() - networks.settings(entry).keys():
+            yield Effect(Impact.INTERRUPTS, f"the settings of {ports.named(port)} change, which can cut its traffic")
+    held = {row["id"]: row for row in ports.floating_ips(ctx, wiring.held)}
+    staying = {entry.get("floating_ip"): port_id for port_id, entry in wiring.kept.items()}
+    named = networks.floating_ips(thing.values.get("networks")) | networks.floating_ips(new)
+    for row in held.values():
+        leaves = row["id"] in named and staying.get(row["id"]) != row["port_id"]
+        if leaves or any(row["port_id"] == port["id"] for port in wiring.surplus):
+            yield ports.cut_off(row)
+    yield from ports.taking(ctx, networks.floating_ips(new) - held.keys())
+
+
+def _compare(ctx: Context, thing: Thing, server: Values, new: Sequence[Values]) -> _Wiring:
+    old = networks.entries_of(thing.values.get("networks"))
+    held, spare = ports.attached(ctx, server["id"]), ports.spare(ctx)
+    formerly = {port["id"]: entry for entry, port in zip(old, networks.place(old, held), strict=True) if port}
+    placed = networks.place(new, [port for port in held + spare if _reusable(ctx, port, formerly, new)])
+    kept = {port["id"]: entry for entry, port in zip(new, placed, strict=True) if port}
+    mistagged = _mistagged(ctx, server, kept) if any("tag" in entry for entry in (*old, *new)) else set()
+    surplus = [port for port in held if port["id"] not in kept or port["id"] in mistagged]
+    return _Wiring(held, spare, formerly, placed, kept, surplus)
 
 
 def release(ctx: Context, thing: Thing, server: Values, claim: Claim) -> NotYet | None:
@@ -101,10 +147,15 @@ def _wanted(ctx: Context, thing: Thing, values: Values) -> list[Values]:
     # The network that it was once given stays its own, however many the project has by now.
     given = [network for network in thing.data.get("given", ()) if ctx.cloud.lookup("network", network)]
     network = given[0] if given else ports.only_network(ctx)
-    if network is None and how == "auto":
-        url = api.path("auto-allocated-topology", ctx.cloud.tenant)
-        network = ctx.cloud.call("network", "GET", url)["auto_allocated_topology"]["id"]
     return [{"network": network}] if network else []
+
+
+def _allocated(ctx: Context, values: Values) -> list[Values]:
+    """Return an entry for the network that Neutron makes for a project that has none, if `values` ask for that."""
+    if networks.allocation(values.get("networks")) != "auto":
+        return []
+    url = api.path("auto-allocated-topology", ctx.cloud.tenant)
+    return [{"network": ctx.cloud.call("network", "GET", url)["auto_allocated_topology"]["id"]}]
 
 
 def _reusable(ctx: Context, port: Values, formerly: dict[str, Values], new: Sequence[Values]) -> bool:
@@ -118,7 +169,7 @@ def _reusable(ctx: Context, port: Values, formerly: dict[str, Values], new: Sequ
 
 
 def _addressless(entry: Values) -> bool:
-    return bool(entry.get(networks.EXTRA, {}).get("no_fixed_ips"))
+    return bool(networks.extra_of(entry).get("no_fixed_ips"))
 
 
 def _mistagged(ctx: Context, server: Values, kept: dict[str, Values]) -> set[str]:

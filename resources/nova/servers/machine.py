@@ -10,8 +10,10 @@ from resources.contract import (
     Claim,
     Context,
     Done,
+    Effect,
     Failure,
     Health,
+    InUse,
     NotFound,
     NotYet,
     Observation,
@@ -23,10 +25,12 @@ from resources.nova.servers import (
     attributes,
     block_devices,
     boot,
+    effects,
     images,
     interfaces,
     networks,
     removal,
+    satisfied,
     updates,
     watch,
 )
@@ -57,6 +61,7 @@ class Machine(ResourceType):
         if wait := api.busy(ctx, server):
             return watch.looked(ctx, wait)
         watch.of(ctx.cloud).forget("building", thing.physical_id)
+        block_devices.set_fates(ctx, values, thing.physical_id)
         held = ports.attached(ctx, thing.physical_id)
         if networks.floating_ips(values.get("networks")):
             interfaces.point_floating_ips(ctx, values["networks"], held)
@@ -75,14 +80,27 @@ class Machine(ResourceType):
         if problem:
             return Observation(Health.BROKEN, problem)
         if server["status"] == "BUILD":
-            return Observation(Health.HEALTHY, complete=True)
+            return Observation(Health.HEALTHY, complete=True, building=True)
         values = _seen(ctx, thing.values, server)
         return Observation(Health.HEALTHY, "", values, attributes.every(ctx, thing, server), complete=True)
 
     def update(self, ctx: Context, thing: Thing, change: Change) -> Done | NotYet:
         server = api.get_server(ctx, thing.physical_id)
         ports.adopt(ctx, thing)
-        return updates.next_step(ctx, thing, server, change) or Done(attributes=attributes.every(ctx, thing, server))
+        wait = api.in_turn(ctx, lambda: updates.next_step(ctx, thing, server, change))
+        return wait or Done(attributes=attributes.every(ctx, thing, server))
+
+    def already_so(self, ctx: Context, thing: Thing, change: Change) -> Iterable[str]:
+        return satisfied.names(ctx, thing, change)
+
+    def create_effects(self, ctx: Context, values: Values) -> Iterable[Effect]:
+        return effects.of_create(ctx, values)
+
+    def update_effects(self, ctx: Context, thing: Thing, change: Change) -> Iterable[Effect]:
+        return list(effects.of_update(ctx, thing, change))
+
+    def delete_effects(self, ctx: Context, thing: Thing) -> Iterable[Effect]:
+        return list(effects.of_delete(ctx, thing))
 
     def predict(self, values: Values, thing: Thing | None, changed: frozenset[str]) -> Values:
         staying = ("first_address", "networks") if "networks" not in changed else ()
@@ -104,11 +122,13 @@ class Machine(ResourceType):
         except NotFound:
             ports.delete(ctx, ports.spare(ctx, thing.physical_id))
             return Done()
+        if server["status"] == "BUILD" and not block_devices.boots_from(thing.values, claim.key):
+            raise InUse(f"Server {server['id']} is still being built, and Nova detaches nothing from it until then.")
         ports.adopt(ctx, thing)
         if claim.kind == "volume":
             wait = block_devices.release(ctx, thing.values, server, claim.key)
         else:
-            wait = interfaces.release(ctx, thing, server, claim)
+            wait = api.in_turn(ctx, lambda: interfaces.release(ctx, thing, server, claim))
         if wait and server["status"] == "ERROR":  # stopping it, in order to detach, does not mend it
             return replace(wait, data={**thing.data, "stopped_for": api.fault(server)})
         return wait or Done()
@@ -117,17 +137,17 @@ class Machine(ResourceType):
         if blocker.kind == "port" and blocker.held_by == thing.physical_id:
             return Claim("port", blocker.id, "networks", releasable=True)
         if blocker.id in networks.floating_ips(thing.values.get("networks")):
-            return Claim("floating IP", blocker.id, "networks", releasable=True)
+            return Claim("floating IP", blocker.id, "networks", releasable=True, enforced=False)
         return None
 
     def obstacles(self, ctx: Context, values: Values, error: Failure) -> list[Blocker]:
         return obstacles.of_server(ctx, values, error)
 
     def suspend(self, ctx: Context, thing: Thing) -> Done | NotYet:
-        return _shift(ctx, thing, "suspend", "ACTIVE")
+        return api.in_turn(ctx, lambda: _shift(ctx, thing, "suspend", "ACTIVE"))
 
     def resume(self, ctx: Context, thing: Thing) -> Done | NotYet:
-        return _shift(ctx, thing, "resume", "SUSPENDED")
+        return api.in_turn(ctx, lambda: _shift(ctx, thing, "resume", "SUSPENDED"))
 
     def snapshot(self, ctx: Context, thing: Thing) -> Done | NotYet:
         devices = block_devices.devices(thing.values)
@@ -157,7 +177,7 @@ def _seen(ctx: Context, recorded: Values, server: Values) -> Values:
 
 
 def _shift(ctx: Context, thing: Thing, action: str, status: str) -> Done | NotYet:
-    """Takes the server out of `status`. One that somebody stopped is left stopped."""
+    """Take the server out of `status`. One that somebody stopped is left stopped."""
     server = api.get_server(ctx, thing.physical_id)
     if wait := api.busy(ctx, server):
         return wait

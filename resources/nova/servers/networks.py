@@ -43,6 +43,12 @@ def entries_of(networks: Any) -> list[Values]:
     return [entry for entry in listed if isinstance(entry, dict) and "allocate_network" not in entry]
 
 
+def extra_of(entry: Values) -> Values:
+    """Return the settings of the entry's port; nothing while they are unknown."""
+    extra = entry.get(EXTRA)
+    return extra if isinstance(extra, dict) else {}
+
+
 def floating_ips(networks: Any) -> set[str]:
     return {entry["floating_ip"] for entry in entries_of(networks) if "floating_ip" in entry}
 
@@ -84,14 +90,15 @@ def claims(networks: Any) -> Iterator[Claim]:
     """An address is claimed on the subnet too, for an entry that leaves its network unsaid."""
     for entry in entries_of(networks):
         places = [] if "port" in entry else [entry[key] for key in ("network", "subnet") if key in entry]
-        extra = entry.get(EXTRA)
-        mac = extra.get("mac_address") if isinstance(extra, dict) else None
+        mac = extra_of(entry).get("mac_address")
         held = [("port", [entry.get("port")]), ("floating IP", [entry.get("floating_ip")])]
         for where in places:
             held += [("address", [entry.get("fixed_ip"), where]), ("MAC address", [mac, where])]
         for kind, key in held:
             if all(key) and not has_unknown(key):
-                yield Claim(kind, " on ".join(map(str, key)), "networks", releasable=True)
+                yield Claim(
+                    kind, " on ".join(map(str, key)), "networks", releasable=True, enforced=kind != "floating IP"
+                )
 
 
 def holds(port: Values, claim: Claim) -> bool:
@@ -110,7 +117,7 @@ def needs_own_port(entry: Values) -> bool:
 
 def settings(entry: Values) -> dict[str, Any]:
     """The fields of the entry's port that can change in place."""
-    extra = {} if "port" in entry else entry.get(EXTRA, {})
+    extra = {} if "port" in entry else extra_of(entry)
     names = ("admin_state_up", "allowed_address_pairs", "port_security_enabled", "propagate_uplink_status")
     fields = {name: extra[name] for name in names if name in extra}
     return fields | ({"qos_policy_id": extra["qos_policy"]} if "qos_policy" in extra else {})
@@ -120,7 +127,7 @@ def differing(entry: Values, port: Values) -> dict[str, Any]:
     """The entry's settings that the port does not have."""
 
     def comparable(name: str, value: Any) -> Any:
-        if name != "allowed_address_pairs":
+        if name != "allowed_address_pairs" or has_unknown(value):
             return value
         return {(pair["ip_address"], pair.get("mac_address", port["mac_address"])) for pair in value}
 
@@ -141,14 +148,14 @@ def place(entries: Sequence[Values], ports: Sequence[Values]) -> list[Values | N
 
 
 def _particularity(entry: Values) -> tuple[bool, ...]:
-    extra = entry.get(EXTRA, {})
+    extra = extra_of(entry)
     return ("port" in entry, "fixed_ip" in entry, "mac_address" in extra, "subnet" in entry, bool(extra))
 
 
 def _fits(entry: Values, port: Values) -> bool:
     if "port" in entry:
         return bool(port["id"] == entry["port"])
-    extra = entry.get(EXTRA, {})
+    extra = extra_of(entry)
     wanted = {"network_id": entry.get("network")} | {n: extra.get(n) for n in ("mac_address", "binding:vnic_type")}
     if any(value and port.get(name, value) != value for name, value in wanted.items()):
         return False

@@ -38,8 +38,7 @@ def _ask(ctx: Context, thing: Thing, status: str) -> NotYet | None:
     if status == "SOFT_DELETED":  # it would hold its ports and volumes until Nova reclaims it
         api.act(ctx, server_id, "forceDelete")
         return None
-    worth_saving = ctx.snapshot_first and status not in ("ERROR", "BUILD")
-    if worth_saving and isinstance(wait := images.save(ctx, server_id), NotYet):
+    if images.saved_first(ctx, status) and isinstance(wait := images.save(ctx, server_id), NotYet):
         return wait
     ports.adopt(ctx, thing)
     if floating := networks.floating_ips(thing.values.get("networks")):

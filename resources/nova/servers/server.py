@@ -68,7 +68,10 @@ class Server(Machine):
         values = change.values
         fixed = super().forces_replacement(thing, change)
         forcing = [name for name in fixed if thing.values.get(name) or values.get(name)]  # empty is as good as unset
-        rebuildable = not (block_devices.boots_from_volume(values) or block_devices.boots_from_volume(thing.values))
+        if block_devices.same(thing.values, values):
+            forcing = [name for name in forcing if name not in block_devices.PROPERTIES]
+        seen_on_volume = (thing.attributes.get("show") or {}).get("image") == ""  # as after a relink
+        rebuildable = not (seen_on_volume or any(map(block_devices.boots_from_volume, (values, thing.values))))
         for name in sorted(change.names & {"flavor", "image", "user_data"}):
             policy = values.get(f"{name}_update_policy")
             if policy == "REPLACE" or (str(policy).startswith("REBUILD") and not rebuildable):
@@ -85,6 +88,6 @@ class Server(Machine):
             return written
         if not block_devices.boots_from_volume(written):
             return {**written, "image": snapshot["image"]}
-        # The image lists a snapshot of each volume, from which Nova makes them anew.
+        # The image lists a snapshot of each volume, from which Nova makes them anew, but only for a new server.
         kept = {name: value for name, value in written.items() if name not in block_devices.PROPERTIES}
-        return {**kept, "image": snapshot["image"]}
+        return {**kept, "image": snapshot["image"], "image_update_policy": "REPLACE"}

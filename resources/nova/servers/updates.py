@@ -3,8 +3,8 @@
 import hashlib
 from typing import Any
 
-from resources.contract import Change, Context, Failure, NotYet, Thing
-from resources.nova import api, texts
+from resources.contract import Change, CloudError, Context, Failure, NotYet, Thing
+from resources.nova import api, texts, volumes
 from resources.nova.servers import block_devices, boot, interfaces, user_data
 from resources.values import Values
 
@@ -13,6 +13,23 @@ _DISKS = {block_devices.OLD, block_devices.NEW}
 
 def fingerprint(values: Values) -> str:
     return hashlib.sha256(values.get("user_data", "").encode()).hexdigest()
+
+
+def boots_with(thing: Thing, values: Values) -> bool:
+    """True if the server was last built with the user data that `values` have."""
+    return bool(fingerprint(values) == thing.data.get("booted_with", fingerprint(thing.values)))
+
+
+def rebuilding(thing: Thing, server: Values, change: Change) -> list[str]:
+    """Return the changed names that take a rebuild. It wipes the disk, so a name that is only in doubt is not one."""
+    values = change.values
+    if not server["image"]:
+        return []
+    differs = {
+        "image": server["image"]["id"] != values.get("image"),
+        "user_data": values.get("user_data_update_policy") == "REBUILD" and not boots_with(thing, values),
+    }
+    return [name for name in differs if name in change.names and differs[name]]
 
 
 def next_step(ctx: Context, thing: Thing, server: Values, change: Change) -> NotYet | None:
@@ -36,15 +53,28 @@ def _resize(ctx: Context, server: Values, flavor: str) -> NotYet | None:
     if server["status"] == "VERIFY_RESIZE":
         verdict = "confirmResize" if reached else "revertResize"
         if ctx.progress.get("verdict") != verdict:
-            with api.refusing(400, 409):  # it was given before a crash, or by Nova's own timer
-                api.act(ctx, server["id"], verdict)
+            _give_verdict(ctx, server["id"], verdict)
         return api.waiting(ctx, "finishing the resize", verdict=verdict)
     if reached:
         return None
     if ctx.progress.get("resized"):
         raise Failure(f"Nova could not resize the server to flavor {flavor}, and left it as it was.")
+    if wait := volumes.any_busy(ctx, server):
+        return wait
     api.act(ctx, server["id"], "resize", {"flavorRef": flavor})
     return api.waiting(ctx, "resizing", resized=True)
+
+
+def _give_verdict(ctx: Context, server_id: str, verdict: str) -> None:
+    """Confirm or revert a resize, unless that was done before a crash or by Nova's own timer.
+
+    Nova also answers 409 if the server is locked or its old host is down, and then the resize stays open.
+    """
+    try:
+        api.act(ctx, server_id, verdict)
+    except CloudError as error:
+        if "has not been resized" not in str(error) and "vm_state" not in str(error):
+            raise
 
 
 def _label(ctx: Context, server: Values, change: Change) -> NotYet | None:
@@ -62,20 +92,13 @@ def _label(ctx: Context, server: Values, change: Change) -> NotYet | None:
 
 
 def _rebuild(ctx: Context, thing: Thing, server: Values, change: Change) -> NotYet | None:
-    """A rebuild wipes the disk, so a name that is merely in doubt is not reason enough."""
-    values = change.values
-    if not server["image"]:
+    if not (names := rebuilding(thing, server, change)):
         return None
-    new_image = "image" in change.names and server["image"]["id"] != values["image"]
-    new_user_data = (
-        "user_data" in change.names
-        and values.get("user_data_update_policy") == "REBUILD"
-        and fingerprint(values) != thing.data.get("booted_with", fingerprint(thing.values))
-    )
-    if not (new_image or new_user_data):
-        return None
+    values, new_user_data = change.values, "user_data" in names
     if ctx.progress.get("rebuilt"):
         raise Failure(f"Nova could not rebuild the server from image {values['image']}.")
+    if wait := volumes.any_busy(ctx, server):
+        return wait
     body: dict[str, Any] = {"imageRef": values["image"], **boot.files(values)}
     if values.get("image_update_policy") == "REBUILD_PRESERVE_EPHEMERAL":
         body["preserve_ephemeral"] = True

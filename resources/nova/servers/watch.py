@@ -70,15 +70,20 @@ def still_building(ctx: Context, server_id: str) -> NotYet | None:
 
 
 def new_server(ctx: Context, server_id: str, mark: str) -> Values:
-    """In a crowd, from a list: Nova asks Neutron twice for each answer, however many servers are in it."""
+    """Return a server that is being made, and in a crowd share the call."""
+    crowded = of(ctx.cloud).crowded("building", server_id)
+    return api.alive(shared_row(ctx, server_id, mark) if crowded else api.server_row(ctx, server_id))
+
+
+def shared_row(ctx: Context, server_id: str, mark: str) -> Values:
+    """Return a server's row from a list. Nova asks Neutron twice for each answer, however many servers are in it."""
 
     def listed(marks: list[str]) -> Sequence[Values]:
         filters = {"tags-any": ",".join(marks)}
         return ctx.cloud.rows("compute", "/servers/detail", "servers", filters, microversion=api.SHOWS_TAGS)
 
-    watch = of(ctx.cloud)
-    rows = watch.lines["servers"].ask([mark], listed) if watch.crowded("building", server_id) else []
-    return next((api.alive(row) for row in rows if row["id"] == server_id), None) or api.get_server(ctx, server_id)
+    rows = of(ctx.cloud).lines["servers"].ask([mark], listed)
+    return next((row for row in rows if row["id"] == server_id), None) or api.server_row(ctx, server_id)
 
 
 def still_deleting(ctx: Context, server_id: str) -> NotYet | None:

@@ -9,7 +9,7 @@ from stacks.sandbox.core.checks import STRINGS, Fields, Since, boolean, one_of, 
 from stacks.sandbox.core.store import Doc
 from stacks.sandbox.core.transitions import later, step
 from stacks.sandbox.neutron.ports.ports import PORTS
-from stacks.sandbox.nova import boot, flavors, servers, views
+from stacks.sandbox.nova import boot, disks, flavors, mappings, servers, views
 from stacks.sandbox.nova.base import api, check_quota, fail, get, ports_of, require, save
 
 ACCEPTED = Reply(202)
@@ -97,10 +97,14 @@ def rebuild(call: Call, server: Doc, name: str) -> Reply:
         raise Refusal(400, "Cannot find image for rebuild")
     boot.check_image(image, server["flavor"])
     boot.check_key(call, given.get("key_name"))
-    if server["image"]:
-        server["image"] = image["id"]
-    else:
+    for volume in filter(None, (call.store.get("volume", disk["volume"]) for disk in server["disks"])):
+        if volume["status"] != "in-use":
+            message = f"Invalid volume: volume '{volume['id']}' status must be 'in-use'."
+            raise Refusal(400, f"{message} Currently in '{volume['status']}' status")
+    if any(disk["root"] for disk in server["disks"]):
         _reimage_root(call, server, image)
+    else:
+        server["image"] = image["id"]
     server |= {field: value for field, value in given.items() if field in server}
     _begin(call, server, "rebuilding", vm_state="stopped" if server["vm_state"] == "stopped" else "active")
     return Reply(202, {"server": views.view(call, server)})
@@ -118,8 +122,13 @@ def create_image(call: Call, server: Doc, name: str) -> Reply:
     require(call, server, name, "active", "stopped", "paused", "suspended")
     fields = {key: value for key, value in given.get("metadata", {}).items() if glance.is_property(key)}
     fields |= {"name": given["name"], "disk_format": "raw", "container_format": "bare", "visibility": "private"}
-    image = glance.register(call, **fields | {"image_type": "snapshot", "instance_uuid": server["id"]})
-    later(call, "image", image, uploaded)
+    if any(disk["root"] for disk in server["disks"]):
+        image = glance.register(call, **fields | mappings.snapshot_disks(call, server, given["name"]))
+        glance.fill(call, image, b"")
+    else:
+        image = glance.register(call, **fields | {"image_type": "snapshot", "instance_uuid": server["id"]})
+        later(call, "image", image, uploaded)
+        later(call, "server", server | {"task_state": "image_uploading"}, snapshot_ended)
     if call.since(45):
         return Reply(202, {"image_id": image["id"]})
     return Reply(202, headers={"Location": f"{call.root}/image/v2/images/{image['id']}"})
@@ -131,6 +140,41 @@ def uploaded(call: Call, image: Doc) -> None:
         call.store.delete("image", image["id"])
     else:
         glance.fill(call, image, bytes(4096))
+
+
+@step("server")
+def snapshot_ended(call: Call, server: Doc) -> None:
+    """A snapshot that fails leaves the server as it was."""
+    if server["task_state"] == "image_uploading":
+        save(call, server, task_state=None)
+
+
+def shelve(call: Call, server: Doc, name: str) -> Reply:
+    require(call, server, name, "active", "stopped", "paused", "suspended")
+    later(call, "server", server | {"task_state": "shelving"}, shelved)
+    return ACCEPTED
+
+
+@step("server")
+def shelved(call: Call, server: Doc) -> None:
+    if server["task_state"] == "shelving":
+        for disk in server["disks"]:
+            disks.park(call, server, disk)
+        save(call, server, task_state=None, vm_state="shelved_offloaded")
+
+
+def unshelve(call: Call, server: Doc, name: str) -> Reply:
+    require(call, server, name, "shelved_offloaded")
+    later(call, "server", server | {"task_state": "unshelving"}, unshelved)
+    return ACCEPTED
+
+
+@step("server")
+def unshelved(call: Call, server: Doc) -> None:
+    if server["task_state"] == "unshelving":
+        for disk in server["disks"]:
+            disks.connect(call, server, disk)
+        save(call, server, task_state=None, vm_state="active")
 
 
 def change_password(call: Call, server: Doc, name: str) -> Reply:
@@ -178,6 +222,8 @@ ACTIONS: dict[str, Callable[[Call, Doc, str], Reply]] = {
     "revertResize": revert_resize,
     "rebuild": rebuild,
     "createImage": create_image,
+    "shelve": shelve,
+    "unshelve": unshelve,
     "changePassword": change_password,
     "lock": lock,
     "unlock": lock,

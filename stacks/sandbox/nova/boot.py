@@ -32,7 +32,15 @@ from stacks.sandbox.neutron.networks import topology
 from stacks.sandbox.neutron.security import GROUPS, default_group
 from stacks.sandbox.nova import disks, flavors, groups, keypairs, labels, nics
 from stacks.sandbox.nova.base import api, check_quota, fail, links, save
-from stacks.sandbox.nova.mappings import MAPPINGS, NO_BOOT_ORDER, OLD_MAPPINGS, check_boot_order, map_at_boot, modernize
+from stacks.sandbox.nova.mappings import (
+    MAPPINGS,
+    NO_BOOT_ORDER,
+    OLD_MAPPINGS,
+    check_boot_order,
+    map_at_boot,
+    modernize,
+    of_image,
+)
 
 NIC = record({"uuid": identifier, "port": optional(identifier), "fixed_ip": address, "tag": text(60, 1)})
 
@@ -95,7 +103,7 @@ def create(call: Call) -> Doc:
     check_quota(call, instances=1, cores=server["flavor"]["vcpus"], ram=server["flavor"]["ram"])
     security = [security_group(call, group["name"]) for group in given.get("security_groups", ())]
     problem = _plug(call, server, given.get("networks", []), security)
-    for each in sorted(mappings, key=lambda each: not each.get("device_name")):
+    for each in sorted([*of_image(call, server["image"]), *mappings], key=lambda each: not each.get("device_name")):
         map_at_boot(call, server, each)
     later(call, "server", server, built, problem)
     shown = {"id": server["id"], "links": links(call, "servers", server["id"])}

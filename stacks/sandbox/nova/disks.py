@@ -26,7 +26,7 @@ ATTACHMENT: Fields = {
     "tag": Since(49, text(60, 1)),
     "delete_on_termination": Since(79, boolean),
 }
-ATTACHABLE = ("active", "paused", "stopped", "resized")
+ATTACHABLE = ("active", "paused", "stopped", "resized", "shelved_offloaded")
 
 
 def reserve(call: Call, server: Doc, volume: Doc, wanted: Doc) -> Doc:
@@ -72,10 +72,21 @@ def _device(server: Doc, wanted: Doc) -> str:
 
 
 def connect(call: Call, server: Doc, disk: Doc) -> None:
-    if volume := call.store.get("volume", disk["volume"]):
+    if (volume := call.store.get("volume", disk["volume"])) and not _is_connected(server, volume):
         attachment = {"id": volume["id"], "attachment_id": disk["id"], "volume_id": volume["id"], "host_name": HOST}
         attachment |= {"server_id": server["id"], "device": disk["device"], "attached_at": cinder.now()}
         cinder.save(call, "volume", volume, status="in-use", attachments=[*volume["attachments"], attachment])
+
+
+def _is_connected(server: Doc, volume: Doc) -> bool:
+    return any(each["server_id"] == server["id"] for each in volume["attachments"])
+
+
+def park(call: Call, server: Doc, disk: Doc) -> None:
+    """Keep a volume reserved for a shelved server. Cinder then lists no attachment to it."""
+    if volume := call.store.get("volume", disk["volume"]):
+        others = [each for each in volume["attachments"] if each["server_id"] != server["id"]]
+        cinder.save(call, "volume", volume, status="in-use" if others else "reserved", attachments=others)
 
 
 def disconnect(call: Call, server: Doc, disk: Doc, *, terminating: bool = False) -> None:
@@ -153,6 +164,10 @@ def detach(call: Call, id: str, volume_id: str) -> None:
     if _disk(server, volume_id)["root"]:
         raise Refusal(400, "Cannot detach a root device volume")
     require(call, server, "detach_volume", *ATTACHABLE)
+    if server["vm_state"] == "shelved_offloaded":  # at once, and like a delete of the server for this one disk
+        disconnect(call, server, _disk(server, volume_id), terminating=True)
+        save(call, server)
+        return
     if volume["status"] != "in-use":
         message = "Invalid volume: Invalid input received: Invalid volume: Unable to detach volume. Volume status must"
         raise Refusal(400, f"{message} be 'in-use' and attach_status must be 'attached' to detach.")

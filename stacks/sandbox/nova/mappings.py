@@ -1,7 +1,10 @@
 """Block device mappings: the volumes that a request to boot a server asks for."""
 
+import json
+
+from stacks.sandbox import glance
 from stacks.sandbox.cinder import base as cinder
-from stacks.sandbox.cinder import volumes
+from stacks.sandbox.cinder import snapshots, volumes
 from stacks.sandbox.core.calls import Call, Refusal
 from stacks.sandbox.core.checks import anything, boolean, integer, listed, one_of, optional, record, text
 from stacks.sandbox.core.store import Doc
@@ -42,6 +45,31 @@ def modernize(mapping: Doc) -> Doc:
     root = (mapping.get("device_name") or "").removeprefix("/dev/") in ("vda", "sda", "xvda")
     changes = {"source_type": kind, "uuid": mapping.get(f"{kind}_id", ""), "boot_index": 0 if root else -1}
     return mapping | changes | {"destination_type": "volume"}
+
+
+def snapshot_disks(call: Call, server: Doc, name: str) -> Doc:
+    """Snapshot each volume of a server that boots from one, and return the properties of the image that lists them."""
+    listed = []
+    for disk in server["disks"]:
+        snapshot = snapshots.take(call, call.store.need("volume", disk["volume"]), {"name": f"snapshot for {name}"})
+        mapping = {"source_type": "snapshot", "destination_type": "volume", "snapshot_id": snapshot["id"]}
+        mapping |= {"boot_index": 0 if disk["root"] else None, "device_name": disk["device"]}
+        listed.append(
+            mapping | {"volume_size": snapshot["size"], "delete_on_termination": disk["delete_on_termination"]}
+        )
+    return {"block_device_mapping": json.dumps(listed), "bdm_v2": "True", "root_device_name": disks.DEVICES[0]}
+
+
+def of_image(call: Call, image_id: str) -> list[Doc]:
+    """Return the mappings that an image brings with it."""
+    image = glance.visible(call, image_id) or {}
+    try:
+        listed = json.loads(image.get("block_device_mapping", "[]"))
+        return list(MAPPINGS([{"uuid": each.pop("snapshot_id", ""), **each} for each in listed]))
+    except (ValueError, TypeError, AttributeError):
+        raise Refusal(
+            400, "Block Device Mapping is Invalid: the image's block_device_mapping cannot be read."
+        ) from None
 
 
 def map_at_boot(call: Call, server: Doc, mapping: Doc) -> None:

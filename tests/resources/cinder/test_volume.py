@@ -3,8 +3,20 @@ from dataclasses import replace
 
 import pytest
 
-from resources.contract import Failure, Health, InUse, NotFound, Thing, Unreachable
-from tests.resources.nova.scenery import OFFLINE, SERVER, Tapped, sandbox_only, until, volume_row
+from resources.contract import (
+    Change,
+    Failure,
+    Health,
+    Impact,
+    InUse,
+    LeftBehind,
+    MustReplace,
+    NotFound,
+    NotYet,
+    Thing,
+    Unreachable,
+)
+from tests.resources.nova.scenery import OFFLINE, SERVER, Tapped, act, sandbox_only, server_row, until, volume_row
 
 VOLUME, ATTACHMENT = "OS::Cinder::Volume", "OS::Cinder::VolumeAttachment"
 
@@ -65,7 +77,7 @@ def test_a_volume_in_use_names_its_server(bench, attached):
 
 def test_a_released_attachment_does_not_detach_its_successor(bench, attached):
     server, volume, old = attached
-    bench.release(old, *bench.claims(old))
+    bench.release(old, bench.claims(old)[0])
     bench.create(ATTACHMENT, old.thing.values)
 
     bench.delete(old)
@@ -73,9 +85,116 @@ def test_a_released_attachment_does_not_detach_its_successor(bench, attached):
     assert holders(bench, volume) == [server.id]
 
 
-def test_an_attachment_that_somebody_else_made_is_not_adopted(bench, attached):
-    with pytest.raises(Failure, match="already attached"):
-        bench.create(ATTACHMENT, attached[2].thing.values)
+def test_an_attachment_that_exists_is_taken_over_without_a_detach(bench, attached):
+    server, volume, first = attached
+    second = bench.prepare(ATTACHMENT, first.thing.values)
+    tap = Tapped(second)
+
+    assert [effect.impact for effect in second.kind.create_effects(second.ctx, second.thing.values)] == [Impact.REACHES]
+    bench.build(second)
+
+    assert (tap.writes(), holders(bench, volume)) == ([], [server.id])
+
+
+def test_a_servers_own_disk_is_not_taken_over(bench):
+    volume = bench.create(VOLUME, {"size": 1})
+    device = {"volume_id": volume.id, "boot_index": -1, "delete_on_termination": True}
+    server = bench.create(SERVER, {**OFFLINE, "block_device_mapping_v2": [device]})
+
+    with pytest.raises(Failure, match="own disks"):
+        bench.create(ATTACHMENT, {"instance_uuid": server.id, "volume_id": volume.id})
+
+
+def test_writing_down_the_device_that_a_volume_is_on_does_not_detach_it(bench, attached):
+    server, volume, attachment = attached
+    place, tap = dict(attachment.thing.values), Tapped(attachment)
+
+    bench.update(attachment, place | {"mountpoint": "/dev/vdb"})
+    bench.update(attachment, place)
+    assert (tap.writes(), holders(bench, volume)) == ([], [server.id])
+    bench.update(attachment, place | {"mountpoint": "/dev/vdd"})
+
+    assert volume_row(bench, volume.id)["attachments"][0]["device"].endswith("dd")
+
+
+def shelve(bench, server):
+    act(bench, server, "shelve")
+    until(lambda: server_row(bench, server)["status"] == "SHELVED_OFFLOADED")
+
+
+def test_a_volume_is_detached_from_a_shelved_server_that_stays_shelved(bench, attached):
+    server, volume, attachment = attached
+    shelve(bench, server)
+    assert volume_row(bench, volume.id)["status"] == "reserved"
+    assert bench.drift(attachment) == {}
+    bench.update(attachment, attachment.thing.values, "volume_id")
+
+    bench.delete(attachment)
+
+    assert volume_row(bench, volume.id)["status"] == "available"
+    assert server_row(bench, server)["status"] == "SHELVED_OFFLOADED"
+
+
+def test_a_shelved_server_gives_up_a_volume_that_was_to_go_with_it_without_deleting_it(bench):
+    volume = bench.create(VOLUME, {"size": 1})
+    device = {"volume_id": volume.id, "boot_index": -1, "delete_on_termination": True}
+    server = bench.create(SERVER, {**OFFLINE, "block_device_mapping_v2": [device]})
+    shelve(bench, server)
+
+    bench.release(server, *bench.claims(server))
+
+    assert volume_row(bench, volume.id)["status"] == "available"
+
+
+def test_a_boot_volume_cannot_be_changed_in_ways_that_take_a_detach(bench):
+    properties = {"size": 1, "image": "cirros"}
+    volume = bench.create(VOLUME, properties)
+    bench.create(SERVER, {**OFFLINE, "image": None, "block_device_mapping_v2": [{"volume_id": volume.id}]})
+    tap, restore = Tapped(volume), Change({**volume.thing.values, "backup_id": "saved"}, frozenset({"backup_id"}))
+
+    with pytest.raises(Failure, match="never detaches a boot volume"):
+        bench.update(volume, properties | {"read_only": True})
+    for ask in (volume.kind.update_effects, volume.kind.update):
+        with pytest.raises(MustReplace):
+            ask(volume.ctx, volume.thing, restore)
+
+    assert tap.writes() == []
+
+
+@pytest.mark.parametrize(
+    ("edit", "impossible"),
+    [({"size": 1}, ["size"]), ({"multiattach": True}, ["multiattach"]), ({"size": 3}, []), ({"size": None}, [])],
+)
+def test_what_cinder_cannot_do_is_known_beforehand(bench, edit, impossible):
+    source = bench.create(VOLUME, {"size": 2})
+    for properties in ({"size": 2, "source_volid": source.id}, {"source_volid": source.id}):
+        volume = bench.create(VOLUME, properties)
+
+        assert list(volume.kind.impossible(volume.thing, bench.change(volume, properties | edit))) == impossible
+
+
+def test_multiattach_comes_with_a_new_type_in_the_same_update(benches):
+    bench = benches(admin=True)
+    specs = {"multiattach": "<is> True"}
+    shared = bench.create("OS::Cinder::VolumeType", {"name": f"type-{uuid.uuid4().hex[:8]}", "metadata": specs})
+    volume = bench.create(VOLUME, {"size": 1})
+
+    bench.update(volume, {"size": 1, "volume_type": shared.id, "multiattach": True})
+
+    assert volume_row(bench, volume.id)["multiattach"] is True
+
+
+@sandbox_only("it takes a fault rule")
+def test_a_volume_that_cinder_never_finishes_is_building_and_holds_up_no_delete_for_good(bench, cloud):
+    cloud.fault("POST", "/volumes", "stall")
+    volume = bench.prepare(VOLUME, {"size": 1})
+    kind, ctx = volume.kind, volume.ctx
+    thing = replace(volume.thing, physical_id=kind.create(ctx, volume.thing.values).physical_id)
+
+    assert kind.observe(ctx, thing).building
+    assert isinstance(kind.delete(ctx, thing), NotYet)
+    with pytest.raises(LeftBehind, match="stuck in creating"):
+        kind.delete(replace(ctx, now=ctx.now + 3600), thing)
 
 
 def test_a_volume_detached_by_hand_makes_the_attachment_missing(bench, attached):

@@ -7,14 +7,8 @@ from resources.registry import all_types
 from resources.values import UNKNOWN, map_leaves
 from tests.resources.contract.test_contract import each, scene  # noqa: F401 (a fixture)
 
-SERVICES = ("network", "load-balancer", "dns", "object-store", "alarming")
-
 
 def in_scope(case):
-    return case.type_name.startswith("OS::") and "Nova" not in case.type_name and service_of(case) in SERVICES
-
-
-def service_of(case):
     return all_types()[case.type_name].service
 
 

@@ -77,6 +77,9 @@ class Tapped:
     def sent(self, key):
         return [body[key] for _, _, body in self.calls if body and key in body]
 
+    def writes(self):
+        return [f"{method} {path}" for method, path, _ in self.calls if method != "GET"]
+
     def call(self, service, method, path, body=None, **options):
         self.calls.append((method, path, body))
         if not (self._cut and method == self._cut[0] and path.endswith(self._cut[1])):

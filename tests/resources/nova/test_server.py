@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from resources.contract import Change, Failure, Health, NotFound, Unreachable
+from resources.contract import Change, Failure, Health, InUse, NotFound, Unreachable
 from resources.registry import all_types
 from resources.values import UNKNOWN, has_secret
 from tests.resources.nova.scenery import (
@@ -93,7 +93,6 @@ def test_new_user_data_rebuilds_once_and_doubt_alone_never_does(bench):
     assert server_row(bench, server)["status"] == "ACTIVE"
 
 
-@sandbox_only("a simulated hypervisor uploads no image")
 def test_a_snapshot_is_restored_by_a_rebuild_and_can_be_deleted(bench):
     server = bench.create(SERVER, OFFLINE)
     saved = snapshot_of(bench, server)
@@ -106,7 +105,6 @@ def test_a_snapshot_is_restored_by_a_rebuild_and_can_be_deleted(bench):
     assert bench.drift(server) == {}
 
 
-@sandbox_only("a simulated hypervisor uploads no image")
 def test_the_snapshot_policy_leaves_an_image(bench):
     server = bench.create(SERVER, OFFLINE)
     server.ctx = replace(server.ctx, snapshot_first=True)
@@ -216,3 +214,108 @@ def test_a_new_password_is_set_without_a_rebuild(bench):
     bench.update(server, {**OFFLINE, "admin_pass": "second"})
 
     assert (tap.sent("changePassword"), tap.sent("rebuild")) == ([{"adminPass": "second"}], [])
+
+
+def test_a_server_on_a_volume_is_saved_as_volume_snapshots_and_restored_as_a_new_one(bench):
+    properties = {
+        **ROOT,
+        "block_device_mapping_v2": [{"image": "cirros", "volume_size": 1, "delete_on_termination": True}],
+    }
+    server = bench.create(SERVER, properties)
+    [root] = volume_ids(bench, server)
+    saved = snapshot_of(bench, server)
+    [snapshot] = bench.cloud.rows("block-storage", "/snapshots", "snapshots", {"volume_id": root})
+    assert snapshot["status"] == "available"
+
+    restored = bench.create(SERVER, KIND.restored(properties, saved))
+
+    [copy] = volume_ids(bench, restored)
+    assert volume_row(bench, copy)["snapshot_id"] == snapshot["id"]
+    later = Change({**restored.thing.values, "image": "another"}, frozenset({"image"}))
+    assert list(KIND.forces_replacement(restored.thing, later)) == ["image"]
+    bench.delete(restored)
+    KIND.delete_snapshot(server.ctx, saved)
+    until(lambda: not bench.cloud.lookup("snapshot", snapshot["id"]))
+
+
+def volume_ids(bench, server):
+    return [row["id"] for row in server_row(bench, server)["os-extended-volumes:volumes_attached"]]
+
+
+def begun(bench, properties):
+    """A server whose create has been sent, and nothing more."""
+    server = bench.prepare(SERVER, properties)
+    server.thing = replace(server.thing, physical_id=KIND.create(server.ctx, server.thing.values).physical_id)
+    return server
+
+
+@pytest.mark.parametrize("finished", [False, True])
+def test_an_existing_volume_goes_only_with_a_server_that_was_finished(bench, finished):
+    root = bench.create("OS::Cinder::Volume", {"size": 1, "image": "cirros"}).id
+    server = begun(bench, {**ROOT, "block_device_mapping_v2": [{"volume_id": root, "delete_on_termination": True}]})
+    until(lambda: server_row(bench, server)["status"] == "ACTIVE")
+    if finished:
+        bench.build(server)
+
+    bench.delete(server)
+
+    until(lambda: [row["status"] for row in volume_rows(bench) if row["id"] == root] == ["available"] * (not finished))
+
+
+def volume_rows(bench):
+    return bench.cloud.rows("block-storage", "/volumes/detail", "volumes")
+
+
+@sandbox_only("it takes a fault rule")
+def test_a_server_that_is_stuck_building_says_so_and_keeps_nobody_waiting(bench, cloud):
+    port = cloud.add_stray_port(cloud.add_network("10.45.0.0/24"))
+    cloud.fault("POST", "/servers", "stall")
+    server = begun(bench, {**SMALL, "networks": [{"port": port}]})
+
+    assert bench.observe(server).building
+    assert list(KIND.delete_effects(server.ctx, server.thing)) == []
+    with pytest.raises(InUse, match="still being built"):
+        bench.release(server, *bench.claims(server))
+    bench.delete(server)
+
+    assert cloud.get("port", port)["device_id"] == ""
+
+
+@sandbox_only("it takes a fault rule")
+def test_a_server_that_is_stuck_in_a_task_is_not_waited_for_without_end(bench, cloud):
+    port = cloud.add_stray_port(cloud.add_network("10.45.0.0/24"))
+    server = bench.create(SERVER, {**SMALL, "networks": [{"port": port}]})
+    cloud.fault("POST", "/servers/*/action", "stall")
+    act(bench, server, "reboot", {"type": "HARD"})
+    [claim] = bench.claims(server)
+
+    assert "busy" in KIND.release(server.ctx, server.thing, claim).reason
+    with pytest.raises(InUse, match="stuck in rebooting_hard"):
+        KIND.release(replace(server.ctx, now=server.ctx.now + 3600), server.thing, claim)
+
+
+@sandbox_only("it takes a fault rule")
+def test_a_confirmation_that_nova_refuses_fails_the_resize_and_one_that_was_given_does_not(bench, cloud):
+    server = bench.create(SERVER, OFFLINE)
+    cloud.fault("POST", "/servers/*/action", containing="confirmResize", status=409, message="Service is unavailable")
+    with pytest.raises(Failure, match="unavailable"):
+        bench.update(server, {**OFFLINE, "flavor": "m1.small"})
+    cloud.clear_faults()
+
+    bench.update(server, {**OFFLINE, "flavor": "m1.small"})
+
+    assert server_row(bench, server)["status"] == "ACTIVE"
+
+
+@sandbox_only("it takes a fault rule")
+@pytest.mark.parametrize(
+    ("status", "words"),
+    [(409, "Cannot 'resize' instance while it is in task_state rebooting"), (400, "Volume status must be 'in-use'")],
+)
+def test_a_step_that_loses_a_race_waits_for_its_turn(bench, cloud, status, words):
+    server = bench.create(SERVER, OFFLINE)
+    cloud.fault("POST", "/servers/*/action", status=status, message=words, count=2)
+
+    bench.update(server, {**OFFLINE, "flavor": "m1.small"})
+
+    assert server_row(bench, server)["flavor"]["id"] == "2"

@@ -1,6 +1,7 @@
 """What Neutron's objects have in common: statuses, tags, value_specs and quotas."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any, ClassVar
 
 from resources import marks
@@ -74,8 +75,14 @@ class NeutronObject(RestObject):
         return effects
 
     def post(self, ctx: Context, values: Values, body: Values) -> Values:
-        try:
+        with self.needing_extension(ctx):
             return super().post(ctx, values, body)
+
+    @contextmanager
+    def needing_extension(self, ctx: Context) -> Iterator[None]:
+        """Turn a path that is not served into a plain failure, if that is because the extension is off."""
+        try:
+            yield
         except Unreachable as error:
             if not self._lacks_extension(ctx, error):
                 raise
@@ -129,14 +136,10 @@ class NeutronObject(RestObject):
         return blockers.reached_quotas(ctx, error, values.get("tenant_id"))
 
     def _lacks_extension(self, ctx: Context, error: Unreachable) -> bool:
-        """True if Neutron served no such path, and itself says that it does not have this type's extension."""
+        """True if Neutron served no such path, and does not list this type's extension."""
         if error.kind != NO_SUCH_ROUTE or not self.extension:
             return False
-        try:
-            ctx.cloud.call(self.service, "GET", f"/extensions/{self.extension}")
-        except NotFound:
-            return True
-        return False
+        return all(row["alias"] != self.extension for row in ctx.cloud.rows(self.service, "/extensions", "extensions"))
 
     def _specs_to_send(self, ctx: Context, thing: Thing, wanted: Values) -> Values:
         """Return only the specs that differ, because many fields may be sent in a create but never again."""

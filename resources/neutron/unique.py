@@ -65,5 +65,6 @@ class UniqueObject(NeutronObject):
         """Return the row that has the same `identity` as these values, if there is one."""
         body = self.create_body(ctx, values)
         wanted = {field: body[field] for field in self.identity}
-        rows = ctx.cloud.rows(self.service, self.url(values), self.plural, wanted if self.filtered else None)
+        with self.needing_extension(ctx):
+            rows = ctx.cloud.rows(self.service, self.url(values), self.plural, wanted if self.filtered else None)
         return next((row for row in rows if wanted.items() <= row.items()), None)

@@ -6,6 +6,7 @@ Each row starts from things that are really made, so the tables also run against
 import pytest
 
 from resources.contract import Change, Impact
+from resources.registry import all_types
 from tests.resources.contract.case import Case, Ref, Unique
 from tests.resources.contract.cases.designate import PRIMARY
 from tests.resources.contract.cases.neutron import LAN, NET, ROUTED, SSH, N, floating, port, route, vlan
@@ -39,8 +40,9 @@ def rows(*table):
 @pytest.fixture
 def stage(benches):
     def make(type_name, given, create):
-        needs = {"Octavia": ["load-balancer"], "Designate": ["dns"], "Swift": ["object-store"], "Aodh": ["alarming"]}
-        return Scene(Case(type_name, create, given=given), benches(needs=needs.get(type_name.split("::")[1], ())))
+        kinds = [all_types()[name] for name in (type_name, *(name for name, _ in given.values()))]
+        needs = {f"{kind.service}:{kind.extension}" for kind in kinds}
+        return Scene(Case(type_name, create, given=given), benches(needs=needs))
 
     return make
 

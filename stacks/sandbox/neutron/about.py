@@ -33,7 +33,7 @@ def list_extensions(call: Call) -> Doc:
 @api.route("GET", "/extensions/{alias}")
 def show_extension(call: Call, alias: str) -> Doc:
     if alias not in EXTENSIONS:
-        raise Refusal(404, f"Extension with alias {alias} does not exist", "ExtensionNotFound")
+        raise Refusal(404, "The resource could not be found.", "HTTPNotFound")
     return {"extension": _extension(alias)}
 
 

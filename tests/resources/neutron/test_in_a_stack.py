@@ -5,6 +5,8 @@ import copy
 import pytest
 import yaml
 
+from stacks.engine.runtime import clouds
+
 
 def ref(name):
     return {"get_resource": name}
@@ -87,12 +89,22 @@ def test_an_association_can_become_a_property_and_back(stack, cloud):
 
 @pytest.mark.parametrize(
     ("path", "written"),
-    [("/qos/policies", "{type: OS::Neutron::QoSPolicy}"), ("/address-scopes", "{type: OS::Neutron::AddressScope}")],
+    [
+        ("/qos/policies", "{type: OS::Neutron::QoSPolicy}"),
+        ("/address-scopes", "{type: OS::Neutron::AddressScope}"),
+        (
+            "/rbac-policies",
+            "{type: OS::Neutron::RBACPolicy, properties: "
+            "{object_type: network, object_id: {get_resource: net}, action: access_as_shared, target_tenant: other}}",
+        ),
+    ],
+    ids=["qos", "address scope", "grant"],
 )
-def test_a_type_whose_extension_is_missing_says_so_and_can_be_deleted(stack, cloud, path, written):
+def test_a_type_whose_extension_is_missing_says_so_and_can_be_deleted(stack, cloud, monkeypatch, path, written):
     for method in ("GET", "POST"):
         cloud.fault(method, f"{path}*", status=404, type="HTTPNotFound", message="The resource could not be found.")
-    cloud.fault("GET", "/extensions/*", status=404, type="ExtensionNotFound", message="Extension does not exist")
+    assert clouds.cloud_for(stack.actor.project).supports("network", extension="qos")  # validation remembers this
+    monkeypatch.setattr("stacks.sandbox.neutron.about.EXTENSIONS", ("router",))
     template = f"resources: {{net: {{type: OS::Neutron::Net}}, extra: {written}}}"
     assert stack.create(template) == "CREATE_FAILED"
     reason = stack.reason

@@ -2,6 +2,7 @@
 
 from resources.contract import Health, Impact, Thing
 
+FORWARDING = "floating-ip-port-forwarding"
 SSH = {"protocol": "tcp", "port_range_min": 22, "port_range_max": 22}
 ROUTE = {"destination": "10.30.0.0/24", "nexthop": "10.20.0.9"}
 
@@ -27,8 +28,9 @@ def test_a_link_that_is_there_as_wanted_is_taken_over_and_that_is_said_beforehan
         lan.add("ExtraRoute", router_id=lan.router.id, **ROUTE),
         lan.add("RBACPolicy", **grant),
         lan.add("FloatingIPAssociation", floatingip_id=whole.id, port_id=port.id),
-        lan.add("FloatingIPPortForward", floating_ip=shared.id, protocol="tcp", external_port=22, **inside),
     ]
+    if bench.cloud.supports("network", extension=FORWARDING):
+        there += [lan.add("FloatingIPPortForward", floating_ip=shared.id, protocol="tcp", external_port=22, **inside)]
 
     for original in there:
         ours = bench.prepare(original.kind.type_name, original.thing.values)
@@ -39,7 +41,8 @@ def test_a_link_that_is_there_as_wanted_is_taken_over_and_that_is_said_beforehan
     assert lan.row("port", interface.thing.data["port"])["device_id"] == lan.router.id
 
 
-def test_a_link_that_is_there_with_other_settings_is_left_alone(bench, lan):
+def test_a_link_that_is_there_with_other_settings_is_left_alone(benches, bench, lan):
+    benches(needs=[f"network:{FORWARDING}"])
     lan.route_out()
     port, shared = lan.port("10.20.0.10"), lan.add("FloatingIP", floating_network="public")
     forward = {"floating_ip": shared.id, "protocol": "tcp", "external_port": 22}

@@ -35,8 +35,9 @@ def set_watch(
         _check(check_minutes, webhook_url, emails)
         watch = watch_of(fresh)
         before = _summary(watch)
-        if webhook_url != watch.webhook_url:
-            watch.webhook_secret = secrets.token_hex(32) if webhook_url else ""
+        watch.webhook_secret = (watch.webhook_secret or secrets.token_hex(32)) if webhook_url else ""
+        if webhook_url not in ("", watch.webhook_url) or set(emails) - set(watch.emails):
+            watch.known_findings = []  # the new receiver has not heard of them
         watch.check_minutes, watch.webhook_url, watch.emails = check_minutes, webhook_url, list(emails)
         watch.save()
         _schedule(fresh, check_minutes)

@@ -10,7 +10,7 @@ import logging
 import threading
 import time
 from collections import Counter
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any
 
 from django.db import transaction
@@ -53,6 +53,12 @@ def set_schedule(name: str, task: str, argument: str | float, *, minutes: int) -
         minutes=minutes,
         next_run=timezone.now() + timedelta(minutes=minutes),
     )
+
+
+def run_once(name: str, task: str, *arguments: str | int, at: datetime) -> None:
+    """Runs `task(*arguments)` at a later time, also after a restart. Replaces any schedule of the same name."""
+    remove_schedule(name)
+    Schedule.objects.create(name=name, func=task, args=repr(arguments), schedule_type=Schedule.ONCE, next_run=at)
 
 
 def has_schedule(name: str) -> bool:

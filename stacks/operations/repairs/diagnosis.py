@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from stacks.models import Operation, OperationKind, Outcome, Role, Stack
 from stacks.operations.access import Actor
-from stacks.operations.repairs.offers import OUT_OF_REACH, Offer, offers_for
+from stacks.operations.repairs.offers import UNSEEN, Offer, offers_for
 from stacks.operations.stacks.waiting import is_stalled
 from stacks.plan.cause import Cause
 from stacks.plan.record import Record, State, Status
@@ -67,7 +67,7 @@ def _still_matters(failed: Operation, records: list[Record]) -> bool:
     """
     if failed.kind not in (OperationKind.CHECK, OperationKind.RECOVER):
         return True
-    unseen = {cause.record_id for cause in failed.causes if cause.kind in ("Unreachable", *OUT_OF_REACH)}
+    unseen = {cause.record_id for cause in failed.causes if cause.kind in UNSEEN}
     return any(record.id in unseen for record in records)
 
 

@@ -14,6 +14,7 @@ from stacks.plan.record import Record, State, Status
 
 PASSING = ("Timeout", "Unreachable", "Unconfirmed", "Protected")  # causes for which going on is the natural way
 OUT_OF_REACH = ("OtherTenant", "Uninstalled")  # causes that no retry gets past
+UNSEEN = ("Unreachable", *OUT_OF_REACH)  # a check's causes for what it could not look at
 MOST_OFFERED = 3  # repairs of one sort that each name a single resource
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from resources.contract import Effect
+from stacks.operations.stacks.line_changes import value_lines, why_alike
 from stacks.operations.stacks.previews import adds_to_action, described
 from stacks.plan.decide import Action
 
@@ -52,13 +53,25 @@ def _step_lines(step: Data) -> Iterator[str]:
     because = f": {step['because']}" if step["because"] else ""
     yield f"{action:<12}{step['path']} ({step['type_name']}){because}{' LOSES DATA' * step['loses_data']}"
     for change in step["changes"]:
-        forces = " (forces replacement)" if change["forces"] else ""
-        yield f"{'':<14}{change['name']}: {_brief(change['old'])} -> {_brief(change['new'])}{forces}"
+        yield from (f"{'':<14}{line}" for line in _change_lines(change))
     for effect in (Effect(**effect) for effect in step.get("effects", ())):
         if adds_to_action(effect, step["action"]):
             yield f"{'':<12}! {effect.impact}: {described(effect)}"
 
 
-def _brief(value: Any) -> str:
-    text = json.dumps(value, ensure_ascii=False)
-    return text if len(text) <= WIDEST_VALUE else f"{text[:WIDEST_VALUE]}..."
+def _change_lines(change: Data) -> Iterator[str]:
+    old, new, forces = change["old"], change["new"], " (forces replacement)" * change["forces"]
+    if lines := value_lines(old, new):
+        yield f"{change['name']}:{forces}"
+        yield from ("  ..." if line.kind == "gap" else f"  {line.sign} {line.text}" for line in lines)
+    else:
+        yield f"{change['name']}: {why_alike(old, new) or ' -> '.join(_brief(old, new))}{forces}"
+
+
+def _brief(old: Any, new: Any) -> Iterator[str]:
+    """Shorten two long values to the part where they begin to differ."""
+    texts = [json.dumps(value, ensure_ascii=False) for value in (old, new)]
+    common = next((n for n, (a, b) in enumerate(zip(*texts, strict=False)) if a != b), 0)
+    start = common - WIDEST_VALUE // 2 if common > WIDEST_VALUE // 2 and max(map(len, texts)) > WIDEST_VALUE else 0
+    for text in texts:
+        yield "..." * bool(start) + text[start : start + WIDEST_VALUE] + "..." * (len(text) > start + WIDEST_VALUE)

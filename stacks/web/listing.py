@@ -8,6 +8,7 @@ from django.db.models.functions import Coalesce
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.defaultfilters import pluralize
+from django.urls import reverse
 
 from stacks.examples import EXAMPLES
 from stacks.models import Role, Stack, StoredRecord
@@ -20,6 +21,7 @@ from stacks.web.pages import asked, page, paged, unchanged
 
 LIVE = Q(deleted_at=None)
 PAGE_SIZE = 50
+SHORT_ID = 8  # as a stack's page shows it; any fewer characters would match by chance
 
 
 @in_project(Role.VIEWER)
@@ -61,12 +63,18 @@ def _filters(troubled: Q) -> dict[str, tuple[str, Q]]:
 
 def _matching(stacks: QuerySet[Stack], text: str, tag: str) -> QuerySet[Stack]:
     if text:
-        stacks = stacks.filter(Q(name__icontains=text) | Q(id__startswith=text) | Q(trouble__icontains=text))
-    if tag:
-        # SQLite cannot look inside a JSON list, and the two databases write other alphabets differently.
-        escaped, as_is = json.dumps(tag), json.dumps(tag, ensure_ascii=False)
-        stacks = stacks.filter(Q(tags__icontains=escaped) | Q(tags__icontains=as_is))
-    return stacks
+        by_id = Q(id__startswith=text.lower()) if len(text) >= SHORT_ID else Q()
+        by_words = searching.saying(text, "name", "trouble", "description")
+        stacks = stacks.filter(by_words | by_id | _tagged(text, whole=False))
+    return stacks.filter(_tagged(tag, whole=True)) if tag else stacks
+
+
+def _tagged(text: str, *, whole: bool) -> Q:
+    # SQLite cannot look inside a JSON list, and the two databases write other alphabets differently.
+    escaped, as_is = json.dumps(text), json.dumps(text, ensure_ascii=False)
+    if not whole:
+        escaped, as_is = escaped[1:-1], as_is[1:-1]
+    return Q(tags__icontains=escaped) | Q(tags__icontains=as_is)
 
 
 def _attention_first(stacks: QuerySet[Stack], troubled: Q) -> QuerySet[Stack]:
@@ -94,4 +102,5 @@ def check_many(request: HttpRequest, actor: Actor) -> HttpResponse:
         messages.success(request, f"Started a check of {started} stack{pluralize(started)}.")
     elif not chosen:
         messages.warning(request, "Tick the stacks to check first.")
-    return redirect("stacks", actor.project.id)
+    query = request.GET.urlencode()
+    return redirect(reverse("stacks", args=[actor.project.id]) + (f"?{query}" if query else ""))

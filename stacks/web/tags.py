@@ -16,6 +16,8 @@ from django.utils.text import capfirst
 
 from resources.values import masked
 from stacks.hot import Problem
+from stacks.operations.stacks.line_changes import value_lines, why_alike
+from stacks.plan.preview import PropertyChange
 from stacks.web import badges
 
 register = template.Library()
@@ -35,6 +37,7 @@ NOTICES = {
 }
 LONGEST_VALUE = 20_000
 MOST_LINES = 12  # of a value that is not folded
+MOST_CHANGED_LINES = 200
 
 
 @register.simple_tag
@@ -113,6 +116,14 @@ def value(data: Any) -> SafeString:
     return format_html(
         '<details class="long"><summary>{}…</summary>{}</details>', " ".join(text[:400].split())[:60], code
     )
+
+
+@register.inclusion_tag("change/property.html")
+def property_change(change: PropertyChange) -> dict[str, Any]:
+    """Renders a changed property of a preview: both values, or for long ones only the lines that differ."""
+    lines = value_lines(change.old, change.new)
+    shown = {"lines": lines[:MOST_CHANGED_LINES], "unshown": len(lines[MOST_CHANGED_LINES:])}
+    return {"change": change, "alike": why_alike(change.old, change.new), **shown}
 
 
 @register.simple_tag

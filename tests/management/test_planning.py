@@ -97,6 +97,19 @@ def test_a_plan_says_what_would_happen_and_does_none_of_it(plan, stack, cloud):
     assert (cloud.writes(), stack.row.operations.count()) == ([], 1)
 
 
+@pytest.mark.parametrize(
+    ("joint", "shown"),
+    [("\n", "  step 19\n                - step 20\n                + step twenty\n"), (" ", "19 step twenty")],
+)
+def test_a_long_value_shows_the_part_that_changes(write, run, stack, joint, shown):
+    script = joint.join(f"step {n}" for n in range(40))
+    stack.create(f"resources: {{script: {{type: OS::Heat::Value, properties: {{value: {json.dumps(script)}}}}}}}")
+    write("web.yaml", stack.row.revision.source().template.replace(" 20", " twenty"))
+
+    text = run("plan", "web", "web.yaml")[1]
+    assert shown in text and "step 3 " not in text.replace("\n", " ")
+
+
 def test_a_bad_template_has_no_plan(plan, write):
     write("web.yaml", hot("resources: {network: {type: OS::Neutron::Nett}}"))
 

@@ -30,7 +30,7 @@ def test_a_move_can_be_taken_back_on_the_preview(moved, admin):
 
 
 def test_a_refused_update_moves_nothing(moved, admin, stack):
-    stack.check()
+    stack.retry()
     assert "in the meantime" in words(admin.confirm(moved, do="confirm"))
     assert list(stack.ids()) == ["old"]
 

@@ -69,7 +69,7 @@ def test_the_tree_follows_the_template_and_pages(stack, operator, monkeypatch):
     assert paths(operator.get(address)) == ["zebra", "group", *(f"group/{n}" for n in range(11))]
     assert paths(operator.get(address, {"q": stack["group/7"].physical_id})) == ["group", "group/7"]
     monkeypatch.setattr(overview, "PAGE_SIZE", 12)
-    assert paths(operator.get(address, {"page": 2})) == ["group/10"]
+    assert paths(operator.get(address, {"page": 2})) == ["group", "group/10"]
 
 
 def test_a_failure_is_told_apart_from_what_it_held_up(stack, operator, person):

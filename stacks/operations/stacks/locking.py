@@ -24,11 +24,19 @@ def locked(actor: Actor, stack: Stack, role: Role = Role.OPERATOR, *, idle: bool
 
 
 def require_unchanged(stack: Stack, operation_id: int | None) -> None:
-    """Refuses a click made on a page that another operation has since outdated."""
-    if operation_id is not None and stack.operation_id != operation_id:
+    """Refuse a click made on a page that another operation has since outdated.
+
+    A check changes nothing in the cloud, so it outdates no page. What it finds shows in a preview's checksum.
+    """
+    if operation_id is not None and stack.operation_id != operation_id and not _only_checked_since(stack, operation_id):
         other = stack.operation
         what = f"{other.actor} started a {other.get_kind_display().lower()}" if other else "It changed"
         raise Conflict(f"{what} on {stack.name} in the meantime. Look again before you go on.")
+
+
+def _only_checked_since(stack: Stack, operation_id: int) -> bool:
+    later = stack.operations.filter(id__gt=operation_id).exclude(kind=OperationKind.REPAIR)
+    return set(later.values_list("kind", flat=True)) == {OperationKind.CHECK}
 
 
 def require_same_version(read: Stack, fresh: Stack) -> None:

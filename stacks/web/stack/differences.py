@@ -1,23 +1,13 @@
 """How two revisions differ."""
 
-import difflib
-from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 from resources.values import MASK
+from stacks.operations.stacks.line_changes import MOST_COMPARED, Line, changed_lines
 from stacks.operations.stacks.reading import Reading
 
-CONTEXT = 3
-MOST_COMPARED = 20_000  # lines, after which finding the shortest difference takes too long
 MOST_SHOWN = 2000
-
-
-class Line(NamedTuple):
-    kind: str  # same, removed, added or gap
-    old: int | str = ""
-    new: int | str = ""
-    text: str = ""
 
 
 @dataclass(frozen=True)
@@ -56,22 +46,8 @@ def _difference(before: Reading, after: Reading, old_name: str, name: str) -> Fi
         return FileDifference(name, fate, [], "This file holds a hidden value, so only operators may read it.")
     if old.count("\n") + new.count("\n") > MOST_COMPARED:
         return FileDifference(name, fate, [], "This file is too long to compare here. Download both revisions.")
-    lines = list(_lines(old.splitlines(), new.splitlines()))
+    lines = list(changed_lines(old.splitlines(), new.splitlines()))
     if not lines:
         return FileDifference(name, fate, [], "Only hidden values or line endings differ.")
     more = f"And {len(lines) - MOST_SHOWN} more lines." if len(lines) > MOST_SHOWN else ""
     return FileDifference(name, fate, lines[:MOST_SHOWN], more)
-
-
-def _lines(old: list[str], new: list[str]) -> Iterator[Line]:
-    for number, group in enumerate(difflib.SequenceMatcher(None, old, new).get_grouped_opcodes(CONTEXT)):
-        if number:
-            yield Line("gap")
-        for kind, old_start, old_end, new_start, new_end in group:
-            if kind == "equal":
-                yield from (
-                    Line("same", n + 1, n - old_start + new_start + 1, old[n]) for n in range(old_start, old_end)
-                )
-            else:
-                yield from (Line("removed", n + 1, "", old[n]) for n in range(old_start, old_end))
-                yield from (Line("added", "", n + 1, new[n]) for n in range(new_start, new_end))

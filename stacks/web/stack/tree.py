@@ -55,14 +55,20 @@ class Tree:
         """Those that match, each after the containers around it."""
         chosen = [path for path in self.types if path in self.troubled or not only_troubled]
         if text := text.lower():
-            chosen = [path for path in chosen if text in f"{path} {self.types[path]} {self._ids.get(path, '')}".lower()]
+            chosen = [path for path in chosen if self._matches(path, text)]
         members: dict[str, dict[str, None]] = defaultdict(dict)
         for path in chosen:
             for place in (path, *ancestors(path)):
                 members[parent_of(place)][place] = None
         return list(_downward(members, ""))
 
+    def _matches(self, path: str, text: str) -> bool:
+        """True if the path or its type has the text, or an id begins with it. A row shows only how its id begins."""
+        return text in f"{path} {self.types[path]}".lower() or f" {text}" in self._ids.get(path, "").lower()
+
     def rows(self, paths: Sequence[str]) -> list[Row]:
+        """Return the rows of one page. The containers around its first path are repeated above it."""
+        paths = [*reversed(list(ancestors(paths[0]))), *paths] if paths else []
         records = defaultdict(list)
         for record in self._at_least(path__in=paths):
             records[record.path].append(record)

@@ -3,18 +3,21 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
+from django.db.models import Exists
+
 from resources.contract import Existing, Group
 from stacks.hot.validate.walk import StoredGroups
-from stacks.models import Stack, records_of
+from stacks.models import Stack
 from stacks.plan.paths import ancestors, name_of, parent_of
 from stacks.plan.record import TEMPLATE, Record, State, Status
 
 
 def stored_groups(stack: Stack) -> StoredGroups:
     """Return each group's state, last values and members. Reads the records only of a stack that has a group."""
-    if not (stack.revision_id and _has_groups(stack)):
+    if not stack.revision_id:
         return {}
-    records = records_of(stack)
+    groups = stack.stored_records.filter(container=True).exclude(implementation=TEMPLATE)
+    records = stack.stored_records.filter(Exists(groups)).records()
     members: dict[str, dict[str, Existing]] = defaultdict(dict)
     for path, member in _as_members(records):
         members[parent_of(path)][name_of(path)] = member
@@ -23,10 +26,6 @@ def stored_groups(stack: Stack) -> StoredGroups:
         for r in records
         if r.container and r.implementation != TEMPLATE
     }
-
-
-def _has_groups(stack: Stack) -> bool:
-    return stack.stored_records.filter(container=True).exclude(implementation=TEMPLATE).exists()
 
 
 def _as_members(records: list[Record]) -> Iterator[tuple[str, Existing]]:

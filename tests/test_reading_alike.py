@@ -14,8 +14,8 @@ from stacks.models import Stack
 from stacks.operations.stacks.changes import Options, create_stack
 from tests.api.client import Api, member
 from tests.api.conftest import settle
+from tests.web.change.test_editor import untouched
 from tests.web.conftest import Person
-from tests.web.test_editor import untouched
 
 TEMPLATE = """\
 heat_template_version: 2018-08-31

@@ -13,7 +13,7 @@ from django.core.management import CommandError
 
 from stacks.management.home import make_home
 from tests.management.conftest import refusal
-from tests.processes.faults import alive
+from tests.processes.fault_test.faults import alive
 from tests.processes.install import signed_in
 from tests.processes.services import wait_for
 from tests.processes.templates import NETWORK

@@ -30,17 +30,17 @@ def arguments():
 
 
 def endure(rig, options):
-    from tests.processes import faults, trials, waves  # they need the settings of the rig
+    from tests.processes.fault_test import faults, scenarios, waves  # they need the settings of the rig
 
     chosen = [getattr(faults, name) for name in options.fault] if options.fault else faults.FAULTS
     if options.stacks:
         waves.waves(rig, options.stacks, chosen)
-    trials.twin(rig)
-    trials.shouting_cloud(rig)
+    scenarios.twin(rig)
+    scenarios.shouting_cloud(rig)
     if options.sleepers:
-        trials.sleepers(rig, options.sleepers)
+        scenarios.sleepers(rig, options.sleepers)
     if options.flood:
-        trials.flood(rig, options.flood)
+        scenarios.flood(rig, options.flood)
     began = time.monotonic()
     rig.anneal.run("doctor")
     print(f"The doctor found nothing wrong with {rig.stacks().count()} stacks, in {time.monotonic() - began:.1f} s.")

@@ -5,8 +5,8 @@ from django.urls import reverse
 
 from tests.engine.templates import SERVER
 from tests.fixtures.stack import hot
+from tests.web.change.test_editor import form
 from tests.web.conftest import words
-from tests.web.test_editor import form
 
 VOLUME = "resources: {%s: {type: OS::Cinder::Volume, properties: {size: 1}}}"
 

@@ -8,7 +8,7 @@ from resources.contract import Failure
 from resources.values import secret
 from stacks.hot import Invalid
 from tests.resources.heat.driver import Container
-from tests.resources.heat.test_resource_group import group_of, member, removing, rolling
+from tests.resources.heat.groups.test_resource_group import group_of, member, removing, rolling
 
 
 def with_ids(count, **ids):

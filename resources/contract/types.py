@@ -61,6 +61,11 @@ class ResourceType(Declaration):
     tidies_without_id: ClassVar[bool] = False  # `delete` is also called, with an empty id, if a create made only parts
     goes_with: ClassVar[tuple[str, ...]] = ()  # the properties that name a thing whose delete takes this one along
     acts_on: ClassVar[tuple[str, ...]] = ()  # the properties that name a parent which takes one change at a time
+    lists_losses: ClassVar[bool] = False  # its data is all in other things, which `delete_effects` names
+
+    def declares(self, function: str) -> bool:
+        """True if the type has its own version of the named function. The engine does not ask the default one."""
+        return getattr(type(self), function) is not getattr(ResourceType, function)
 
     def create(self, ctx: Context, values: Values) -> Done | NotYet:
         """Makes at most one thing, carrying `ctx.token`, and returns its id. Further steps belong in `settle`."""
@@ -106,6 +111,10 @@ class ResourceType(Declaration):
         An update stops there, and a rollback leaves the value as it is. `thing.values` has what was last seen.
         """
         return {}
+
+    def create_effects(self, ctx: Context, values: Values) -> Iterable[Effect]:
+        """Return what `create` would take from, or do to, things that exist. May look, and changes nothing."""
+        return ()
 
     def update_effects(self, ctx: Context, thing: Thing, change: Change) -> Iterable[Effect]:
         """Return what `update` would interrupt, destroy or wipe. May look, and changes nothing.

@@ -5,27 +5,34 @@ import time
 import traceback
 from contextvars import ContextVar
 
-from django.conf import settings
 from django.utils import timezone
 
 from stacks.engine.actions import snapshot
+from stacks.engine.actions.adopt import adopt
 from stacks.engine.actions.check import check, recover
-from stacks.engine.actions.scale import take_requests
+from stacks.engine.actions.scale import scale_resource, take_requests
 from stacks.engine.actions.suspend import suspend_or_resume
 from stacks.engine.apply.causes import record_failure
-from stacks.engine.apply.walk import walk
-from stacks.engine.lifecycle.finish import finish_operation
+from stacks.engine.apply.cleanup import may_delete_all
+from stacks.engine.apply.resource import converge
+from stacks.engine.apply.walk import BuildResource, walk
+from stacks.engine.executors.cloud import CloudExecutor
+from stacks.engine.lifecycle.finish import Result, finish_operation
 from stacks.engine.lifecycle.start import target_of
-from stacks.engine.runtime.errors import Stopped
-from stacks.engine.runtime.lease import Lease, LeaseLost, take_lease
-from stacks.engine.runtime.scheduler import Scheduler
+from stacks.engine.runtime.errors import LeaseLost, Stopped
+from stacks.engine.runtime.lease import Lease, take_lease
 from stacks.engine.state.events import close_unfinished
+from stacks.engine.state.job import Job
 from stacks.engine.state.ledger import Ledger, list_leftover
 from stacks.engine.state.run import Run
-from stacks.models import Operation, OperationKind, Snapshot, Stack, StoredRecord, records_of, rows
+from stacks.engine.state.store import ProjectStore
+from stacks.models import Operation, OperationKind, Snapshot, Stack, StoredRecord, records_of
+from stacks.plan.cause import CauseKind
+from stacks.plan.record import Verb
 
 DEFAULT_TIMEOUT_MINUTES = 60
 GRACE_SECONDS = 120  # past the deadline, for the steps to say themselves which of them ran out of time
+_BUILDERS: dict[str, BuildResource] = {OperationKind.ADOPT: adopt, OperationKind.SCALE: scale_resource}
 
 logger = logging.getLogger(__name__)
 operation_in_hand: ContextVar[int | None] = ContextVar("operation_in_hand", default=None)
@@ -52,35 +59,39 @@ def run_slice(run: Run) -> None:
         due = run.scheduler.run(_carry_out(run), lease)
         with lease.releasing(due) as finished:
             if finished:
-                finish_operation(run, finished)
+                skipped, outputs = list(run.this_pass.skipped), run.this_pass.outputs
+                result = Result(list(run.causes.values()), skipped, outputs, run.checkpoint.remarks)
+                finish_operation(finished, run.job.operation, run.ledger, result)
     except LeaseLost:
-        logger.warning("Stack %s was taken over while this worker held it.", run.stack.id)
+        logger.warning("Stack %s was taken over while this worker held it.", run.job.stack.id)
         _list_possible_twins(run)
     except Exception as error:  # the queue would log and store its text as it is; the lease's end brings another try
         text = run.scrub("".join(traceback.format_exception(error, limit=-8)))
-        raise RuntimeError(f"A slice of operation {run.number} failed.\n{text}") from None
+        raise RuntimeError(f"A slice of operation {run.job.number} failed.\n{text}") from None
     else:
         if finished:
-            logger.info("The %s of stack %s has %s.", run.operation.kind, run.stack.id, run.operation.outcome)
+            logger.info(
+                "The %s of stack %s has %s.", run.job.operation.kind, run.job.stack.id, run.job.operation.outcome
+            )
 
 
 def _load(stack: Stack, operation: Operation) -> Run:
-    ledger = Ledger(records_of(stack))
-    run = Run(stack, operation, ledger, Scheduler(settings.ANNEAL_THREADS))
-    if operation.started_at is None:
-        operation.started_at = timezone.now()
-        ledger.on_commit(lambda: rows.update(operation, "started_at"))
+    first_slice = operation.started_at is None
+    operation.started_at = operation.started_at or timezone.now()
+    deadline = operation.started_at.timestamp() + 60 * (stack.timeout_minutes or DEFAULT_TIMEOUT_MINUTES)
+    job = Job(stack, operation, ProjectStore(stack.project_id, leased=stack), deadline)
+    run = Run(job, Ledger(records_of(stack)), CloudExecutor())
+    if first_slice:
+        run.ledger.on_commit(lambda: operation.save(update_fields=["started_at"]))
     else:
-        run.changes = 1  # an earlier slice may have changed anything
-    run.causes = {cause.path: cause for cause in operation.causes}
-    run.deadline = operation.started_at.timestamp() + 60 * (stack.timeout_minutes or DEFAULT_TIMEOUT_MINUTES)
+        run.cache.changes = 1  # an earlier slice may have changed anything
     return run
 
 
 async def _carry_out(run: Run) -> None:
     try:
-        if time.time() > run.deadline + GRACE_SECONDS:
-            raise Stopped("The operation timed out.", "Timeout")
+        if time.time() > run.job.deadline + GRACE_SECONDS:
+            raise Stopped("The operation timed out.", CauseKind.TIMEOUT)
         await _work(run)
     except Exception as error:
         await record_failure(run, "", error)
@@ -89,14 +100,14 @@ async def _carry_out(run: Run) -> None:
 
 
 async def _work(run: Run) -> None:
-    operation = run.operation
+    operation = run.job.operation
     match operation.kind:
         case OperationKind.CHECK:
             await check(run)
         case OperationKind.RECOVER:
             await recover(run)
         case OperationKind.SUSPEND | OperationKind.RESUME:
-            await suspend_or_resume(run, operation.kind.upper())
+            await suspend_or_resume(run, Verb(operation.kind.upper()))
         case OperationKind.SNAPSHOT:
             await snapshot.take(run)
         case OperationKind.DROP_SNAPSHOT:
@@ -108,17 +119,20 @@ async def _work(run: Run) -> None:
 
 
 async def _change(run: Run) -> None:
-    operation = run.operation
+    stack, operation = run.job.stack, run.job.operation
     if operation.kind == OperationKind.SCALE and not take_requests(run):
         return
-    if operation.kind == OperationKind.DELETE:
-        await snapshot.drop(run, rows.select(Snapshot, "stack_id = %s", run.stack.id))
-    await walk(run, target_of(run.stack, operation.revision) if operation.revision else None)
+    if operation.kind == OperationKind.DELETE and (snapshots := list(stack.snapshots.all())):
+        if not await may_delete_all(run):
+            return
+        await snapshot.drop(run, snapshots)
+    target = target_of(stack, operation.revision) if operation.revision else None
+    await walk(run, target, _BUILDERS.get(operation.kind, converge))
 
 
 def _list_possible_twins(run: Run) -> None:
     """What this worker made and could not record. If its successor finds it by token, it comes off the list."""
-    for record_id, physical_id in run.uncommitted.items():
+    for record_id, physical_id in run.ledger.uncommitted.items():
         if physical_id and not StoredRecord.objects.filter(physical_id=physical_id).exists():
             record = run.ledger[record_id].but(physical_id=physical_id)
-            list_leftover(run.stack, record, "A twin, made by a worker that had lost its lease.")
+            list_leftover(run.job.stack, record, "A twin, made by a worker that had lost its lease.")

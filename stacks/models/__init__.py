@@ -8,6 +8,7 @@ from stacks.models.accounts.sign_in import SignInAttempt
 from stacks.models.counter import Incident, IncidentCounter
 from stacks.models.event import Event, EventData
 from stacks.models.leftover import Leftover
+from stacks.models.mention import Mention
 from stacks.models.operation import CHANGES, Operation, OperationKind, Outcome
 from stacks.models.record import StoredRecord, records_of
 from stacks.models.revision import Blob, Revision
@@ -29,6 +30,7 @@ __all__ = [
     "KeystoneAccount",
     "Leftover",
     "Membership",
+    "Mention",
     "Message",
     "Operation",
     "OperationKind",

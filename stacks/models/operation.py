@@ -59,14 +59,14 @@ class Operation(models.Model):
 
     converge = models.BooleanField(default=False)  # look at everything before deciding
     rollback_on_failure = models.BooleanField(default=False)
-    allowed = models.JSONField(null=True)  # the records that the confirmed preview destroys; none if there was none
+    allowed = models.JSONField(null=True)  # `Preview.allows` of the confirmed preview; none if there was none
     snapshot_id = models.CharField(max_length=36, blank=True)
 
     outcome = models.CharField(max_length=16, choices=Outcome, default=Outcome.RUNNING)
     summary = models.TextField(blank=True)
     cause_data = models.JSONField(default=list)
     skipped = models.JSONField(default=list)  # the paths that only waited for a cause
-    notes = models.JSONField(default=dict)  # what the engine carries from slice to slice; "hooks" is path -> hook
+    notes = models.JSONField(default=dict)  # the engine's `Checkpoint`
     audit: Any = EncryptedField(null=True)  # for a repair: its name, and the records before and after
 
     created_at = models.DateTimeField(auto_now_add=True)

@@ -1,6 +1,7 @@
 """Where records are stored. Everything else works with `plan.record.Record`."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import cached_property
 from operator import attrgetter
 from typing import Any
 
@@ -11,16 +12,18 @@ from stacks.models import rows
 from stacks.models.encrypted import EncryptedField, decrypt_all, encrypt
 from stacks.models.stack import Stack
 from stacks.plan.paths import parent_of
-from stacks.plan.record import Doubt, Record, State, Status, record_with
+from stacks.plan.record import Doubt, Record, State, Status, Verb
 
 # Copied out of the body so that they can be searched.
 _COLUMNS = ("id", "path", "state", "implementation", "physical_id", "name", "container", "status", "health", "created")
 _STORED = ("stack_id", "parent", "body", *_COLUMNS)
 _OVERWRITE = "(id) DO UPDATE SET " + ", ".join(f"{name} = excluded.{name}" for name in _STORED if name != "id")
 _BLANK = vars(Record(id="", path="", implementation="", type_name=""))
-_ENUMS = {"state": State, "status": Status, "health": Health, "doubt": Doubt}
-_MEMBERS = [(name, {member: member for member in kind}) for name, kind in _ENUMS.items()]  # quicker than calling them
-_TUPLES = ("needs", "needed", "released", "hooks")
+_FROM_JSON: dict[str, Callable[[Any], Any]] = {
+    **{"state": State, "action": Verb, "status": Status, "health": Health, "doubt": Doubt},
+    **dict.fromkeys(("needs", "needed", "released", "hooks", "turns"), tuple),
+    "moves": lambda moves: tuple(map(tuple, moves)),
+}
 _columns_of = attrgetter(*_COLUMNS)
 
 
@@ -29,24 +32,23 @@ def record_to_data(record: Record) -> dict[str, Any]:
 
 
 def record_from_data(data: dict[str, Any]) -> Record:
-    fields = _BLANK | data
+    fields = {name: _FROM_JSON[name](value) if name in _FROM_JSON else value for name, value in data.items()}
     fields.pop("settled", None)  # format 1 stored this
-    for name, members in _MEMBERS:
-        fields[name] = members[fields[name]]
-    for name in _TUPLES:
-        if name in data:
-            fields[name] = tuple(data[name])
-    return record_with(fields)
+    return Record(**{"id": "", "path": "", "implementation": "", "type_name": "", **fields})
 
 
 def records_of(stack: Stack) -> list[Record]:
-    """All of a stack's, oldest first."""
-    return _opened(rows.fetch("SELECT body FROM stacks_storedrecord WHERE stack_id = %s ORDER BY created", stack.id))
+    """Return all of a stack's records, oldest first."""
+    return StoredRecord.objects.filter(stack_id=stack.id).records()
 
 
 def row_for(stack_id: str, record: Record) -> tuple[Any, ...]:
     searchable = [str.__str__(value) if isinstance(value, str) else value for value in _columns_of(record)]
     return (stack_id, parent_of(record.path), encrypt(record_to_data(record)), *searchable)
+
+
+def delete_rows(record_ids: list[str]) -> None:
+    rows.delete_many(StoredRecord, "id", record_ids)
 
 
 def store_rows(stored: list[tuple[Any, ...]]) -> None:
@@ -83,7 +85,7 @@ class StoredRecord(models.Model):
     class Meta:
         indexes = [models.Index(fields=["stack", "parent"], name="record_place")]
 
-    @property
+    @cached_property
     def record(self) -> Record:
         return record_from_data(self.body)
 

@@ -106,6 +106,14 @@ def insert_many(model: type[models.Model], columns: Sequence[str], rows: Sequenc
             cursor.executemany(f"{sql} ON CONFLICT {on_conflict}" if on_conflict else sql, rows)
 
 
+def delete_many(model: type[models.Model], column: str, values: Sequence[Any]) -> None:
+    """Delete the rows that have any of these values in a column. Nothing cascades."""
+    if values:
+        with connections[DEFAULT_DB_ALIAS].cursor() as cursor:
+            sql = f'DELETE FROM {model._meta.db_table} WHERE "{column}" = %s'
+            cursor.executemany(sql, [(value,) for value in values])
+
+
 def marks(values: Sequence[Any]) -> str:
     """A placeholder for each."""
     return ", ".join(["%s"] * len(values))

@@ -3,15 +3,15 @@
 Stored messages name `remove` by its dotted path, so it must stay in this module.
 """
 
-import time
-
 from django.db import transaction
 
-from resources.contract import Blocker, Done, Failure, Health, NotFound
+from resources.contract import Blocker, Failure, Health, NotFound
+from stacks.engine.actions.leftover import delete_thing
 from stacks.engine.runtime.clouds import calling_delegation
 from stacks.engine.runtime.contexts import context_in_request
 from stacks.engine.runtime.secrets import Scrubber
 from stacks.engine.state.declarations import type_of
+from stacks.engine.state.owners import name_of, users_of
 from stacks.models import Leftover, Role, Stack, StoredRecord
 from stacks.models.ids import new_id
 from stacks.operations.access import Actor
@@ -20,9 +20,6 @@ from stacks.operations.errors import Absent, BadRequest, Conflict, Refusal
 from stacks.operations.stacks.ownership import require_unowned
 from stacks.plan.record import Record
 from stacks.worker.queue import enqueue
-
-PATIENCE = 120.0  # seconds for the cloud to finish a delete
-POLL = 0.5
 
 
 def leftover_of(actor: Actor, leftover_id: int) -> Leftover:
@@ -67,22 +64,11 @@ def remove(leftover_id: int, delegation_id: int | None = None) -> None:
     if not (leftover := row.first()):
         return
     try:
-        _delete(_stack(leftover, delegation_id), _deletable(leftover))
-    except NotFound:
-        pass
+        delete_thing(_stack(leftover, delegation_id), _deletable(leftover))
     except (Failure, Refusal) as error:
         row.update(status=f"The delete failed: {Scrubber(lambda: leftover.body)(str(error))}")
         return
     row.delete()
-
-
-def _delete(stack: Stack, record: Record) -> None:
-    record = record.but(started=time.time(), progress={})
-    while not isinstance(answer := type_of(record).delete(context_in_request(stack, record), record.thing), Done):
-        if time.time() > record.started + PATIENCE:
-            raise Failure(f"it was not gone after {PATIENCE:g} seconds.")
-        record = record.but(progress=answer.progress or record.progress, data=answer.data or record.data)
-        time.sleep(POLL)
 
 
 def _deletable(leftover: Leftover) -> Record:
@@ -90,12 +76,15 @@ def _deletable(leftover: Leftover) -> Record:
     if record.tenant != leftover.project.tenant:
         raise Conflict(f"It lives in tenant {record.tenant}, which the project no longer uses.")
     require_unowned(leftover.project, leftover.physical_id, leftover.implementation)
+    if type_of(record).kind:
+        for user in users_of(leftover.project, [leftover.physical_id])[leftover.physical_id]:
+            raise Conflict(f"{leftover.physical_id} is used by {name_of(user, leftover.project)}.")
     # A twin shares its token with the thing that the stack kept, and a delete may tidy up by token.
     return record.but(id=new_id()) if StoredRecord.objects.filter(id=record.id).exists() else record
 
 
 def _stack(leftover: Leftover, delegation_id: int | None = None) -> Stack:
-    return Stack(id=leftover.stack_id, name=leftover.stack_name, project=leftover.project, delegation_id=delegation_id)
+    return Stack(name=leftover.stack_name, project=leftover.project, delegation_id=delegation_id)
 
 
 def _audit(actor: Actor, leftover: Leftover, action: str, reason: str) -> None:

@@ -1,14 +1,44 @@
 """Why an operation failed. Text here has had its secrets scrubbed."""
 
 from dataclasses import dataclass, replace
+from enum import StrEnum
 from typing import Any
 
 from resources.values import Values
 
 
+class CauseKind(StrEnum):
+    """The engine's own names for what went wrong. A cloud's error keeps the cloud's name."""
+
+    TEMPLATE = "Template"
+    NO_SUCH_REFERENCE = "NoSuchReference"
+    IMMUTABLE = "Immutable"
+    IMPOSSIBLE = "Impossible"
+    BROKEN_DATA = "BrokenData"
+    IN_USE = "InUse"
+    # The gate's refusals.
+    PROTECTED = "Protected"
+    RESTRICTED = "Restricted"
+    UNCONFIRMED = "Unconfirmed"
+    OTHER_STACK = "OtherStack"
+    # What a check finds.
+    DRIFTED = "Drifted"
+    BROKEN = "Broken"
+    MISSING = "Missing"
+    MARKED = "Marked"
+    NEVER_MADE = "NeverMade"
+    # The step could not be tried, or did not end.
+    OTHER_TENANT = "OtherTenant"
+    UNINSTALLED = "Uninstalled"
+    UNREACHABLE = "Unreachable"
+    TIMEOUT = "Timeout"
+    SNAPSHOT = "Snapshot"
+    INTERNAL = "Internal"
+
+
 @dataclass(frozen=True)
 class Obstacle:
-    """A blocker, with its owner."""
+    """Something that was in the way of a failed step, with the stack that owns it."""
 
     kind: str
     id: str
@@ -32,7 +62,7 @@ class Obstacle:
 
 @dataclass(frozen=True)
 class Cause:
-    """A root cause. What merely waited for it is not one."""
+    """Why a step failed. A step that only waited for a failed one has no cause of its own."""
 
     path: str
     action: str
@@ -42,10 +72,7 @@ class Cause:
     type_name: str = ""
     record_id: str = ""
     physical_id: str = ""
-    # The cloud's name for the error, or one of the engine's: Template, Unconfirmed, Protected, Restricted, Immutable,
-    # BrokenData, OtherTenant, Unreachable, Timeout, Cancelled, Internal, Drifted, Broken, Missing, Marked, NeverMade,
-    # NoSuchReference, InUse, Snapshot, Uninstalled.
-    kind: str = ""
+    kind: str = ""  # the cloud's name for the error, or a `CauseKind`
     status: int = 0
     request_id: str = ""
     obstacles: tuple[Obstacle, ...] = ()

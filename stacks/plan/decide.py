@@ -6,13 +6,16 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from resources.contract import Health, Observation
+from resources.values import has_unknown
+from stacks.plan.cause import CauseKind
 from stacks.plan.diff import Difference, Wanted, compare
 from stacks.plan.record import Doubt, Record, State, Status
 
 
 class Action(StrEnum):
     FIND = "find"  # by token, then decide again
-    LOOK = "look"  # then decide again
+    REFRESH = "refresh"  # look at it, then decide again
+    COMPARE = "compare"  # ask whether it is already as wanted, then decide again
     KEEP = "keep"
     CREATE = "create"
     REVIVE = "revive"  # make an earlier record current, finishing its create if need be; then decide again
@@ -30,7 +33,7 @@ class Step:
     record: Record | None = None
     because: str = ""
     difference: Difference | None = None
-    kind: str = ""  # of a stop, as in `Cause.kind`
+    kind: CauseKind = CauseKind.INTERNAL  # of a stop
 
 
 class Knowledge(NamedTuple):
@@ -40,6 +43,8 @@ class Knowledge(NamedTuple):
     seen: Mapping[str, Observation]  # by record id
     searched: Collection[str] = ()  # the records whose token was not found
     converge: bool = False
+    going_back: bool = False  # it is a rollback or a restore
+    already_so: Mapping[str, frozenset[str]] = {}  # by record id: the answers to `Action.COMPARE`
 
 
 def decide(records: Sequence[Record], wanted: Wanted, known: Knowledge) -> Step:
@@ -48,7 +53,7 @@ def decide(records: Sequence[Record], wanted: Wanted, known: Knowledge) -> Step:
             return Step(Action.FIND, record, "its create gave no id")
     current = next((r for r in records if r.state is State.CURRENT), None)
     step = _judge(current, wanted, known) if current else Step(Action.CREATE, because="it does not exist yet")
-    if step.action in (Action.KEEP, Action.LOOK):
+    if step.action in (Action.KEEP, Action.REFRESH, Action.COMPARE):
         return step
     for earlier in reversed(records):
         if earlier is not current and (revival := _revive(earlier, wanted, known, step)):
@@ -61,27 +66,33 @@ def _judge(record: Record, wanted: Wanted, known: Knowledge) -> Step:
         return _judge_external(record, wanted)
     if record.marked:
         return Step(Action.REPLACE, record, "it was marked unhealthy")
-    if record.implementation != wanted.kind.type_name:
+    if record.implementation != wanted.resource_type.type_name:
         return Step(Action.REPLACE, record, f"it was a {record.implementation}")
     ours = record.operation == known.operation
     resuming = ours and record.status is Status.IN_PROGRESS
     seen = known.seen.get(record.id)
     if not seen and not resuming and (record.in_doubt or (known.converge and not ours)):
-        return Step(Action.LOOK, record)
+        return Step(Action.REFRESH, record)
     if seen and seen.health is Health.MISSING:
         return Step(Action.REPLACE, record, "it is missing")
     if seen and seen.health is Health.BROKEN:
         return _judge_broken(record, wanted, seen)
-    if not ours and wanted.kind.always_replaced(wanted.values):
+    if not ours and wanted.resource_type.always_replaced(wanted.values):
         return Step(Action.REPLACE, record, "the template asks for a new one in every update")
-    step = _judge_difference(record, compare(record, wanted, seen))
-    if step.action is Action.KEEP and wanted.kind.must_update(record.thing, acted=ours and not resuming):
+    already_so = known.already_so.get(record.id, frozenset())
+    difference = compare(record, wanted, seen, already_so, going_back=known.going_back)
+    if record.id not in known.already_so and (fixed := difference.forcing | difference.immutable):
+        names = frozenset(name for name in fixed if not has_unknown(difference.values.get(name)))
+        if names and wanted.resource_type.declares("already_so"):
+            return Step(Action.COMPARE, record, difference=difference._replace(names=names))
+    step = _judge_difference(record, difference)
+    if step.action is Action.KEEP and wanted.resource_type.must_update(record.thing, acted=ours and not resuming):
         return Step(Action.UPDATE, record, "every update is passed on to it", step.difference)
     return step
 
 
 def _judge_external(record: Record, wanted: Wanted) -> Step:
-    if record.physical_id == wanted.external_id and record.implementation == wanted.kind.type_name:
+    if record.physical_id == wanted.external_id and record.implementation == wanted.resource_type.type_name:
         return Step(Action.KEEP, record)
     if record.external:
         return Step(Action.REPLACE, record, "its external_id changed; the external resource is left alone")
@@ -91,46 +102,50 @@ def _judge_external(record: Record, wanted: Wanted) -> Step:
         record,
         f"The stack made this resource, and external_id names another. {advice}",
         None,
-        "Restricted",
+        CauseKind.RESTRICTED,
     )
 
 
 def _judge_broken(record: Record, wanted: Wanted, seen: Observation) -> Step:
-    if wanted.kind.holds_data:
+    if wanted.resource_type.holds_data:
         because = f"It is broken ({seen.problem}) and holds data. Mend it, or mark it unhealthy to have it replaced."
-        return Step(Action.STOP, record, because, kind="BrokenData")
+        return Step(Action.STOP, record, because, kind=CauseKind.BROKEN_DATA)
     return Step(Action.REPLACE, record, f"it is broken: {seen.problem}")
 
 
 def _judge_difference(record: Record, difference: Difference) -> Step:
     if difference.immutable:
         because = f"{_listed(difference.immutable)} cannot be changed once the resource exists."
-        return Step(Action.STOP, record, because, difference, "Immutable")
+        return Step(Action.STOP, record, because, difference, CauseKind.IMMUTABLE)
     if difference.forcing:
         return Step(Action.REPLACE, record, f"{_listed(difference.forcing)} cannot be changed in place", difference)
+    if difference.impossible:
+        return Step(Action.STOP, record, " ".join(difference.impossible), difference, CauseKind.IMPOSSIBLE)
     if difference.names:
         return Step(Action.UPDATE, record, f"to set {_listed(difference.names)}", difference)
     return Step(Action.KEEP, record, difference=difference)
 
 
 def _revive(record: Record, wanted: Wanted, known: Knowledge, otherwise: Step) -> Step | None:
-    if not record.physical_id or record.marked or record.implementation != wanted.kind.type_name:
+    if not record.physical_id or record.marked or record.implementation != wanted.resource_type.type_name:
         return None
     if record.external or wanted.external_id:
         return Step(Action.REVIVE, record, "it was here before") if record.physical_id == wanted.external_id else None
     if record.state is State.PENDING and record.operation == known.operation and record.doubt is Doubt.CUT_OFF:
         return Step(Action.REVIVE, record, "its create is under way")
-    difference = compare(record, wanted)
-    if difference.forcing or difference.immutable or (difference.names and otherwise.action is Action.UPDATE):
+    difference = compare(record, wanted, going_back=known.going_back)
+    if difference.forcing or difference.immutable or difference.impossible:
+        return None
+    if difference.names and otherwise.action is Action.UPDATE:
         return None
     if (
         otherwise.record
         and otherwise.record.operation != known.operation
-        and wanted.kind.always_replaced(wanted.values)
+        and wanted.resource_type.always_replaced(wanted.values)
     ):
         return None
     if not (seen := known.seen.get(record.id)):
-        return Step(Action.LOOK, record)
+        return Step(Action.REFRESH, record)
     if difference.names and not (record.made or seen.complete):
         return None  # its create may hang on the very thing that has now been changed
     return Step(Action.REVIVE, record, "it still exists and is sound") if _sound(record, seen) else None
@@ -139,6 +154,8 @@ def _revive(record: Record, wanted: Wanted, known: Knowledge, otherwise: Step) -
 def _sound(record: Record, seen: Observation) -> bool:
     if seen.health in (Health.MISSING, Health.BROKEN):
         return False
+    if seen.building and not record.made and record.status is not Status.IN_PROGRESS:
+        return False  # its create was cancelled or timed out, and may never end
     return record.made or seen.complete or (record.doubt is Doubt.CUT_OFF and record.state is State.PENDING)
 
 

@@ -1,18 +1,20 @@
 """Compares a record with what is wanted, and with what was seen."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from resources.contract import Change, Observation, ResourceType
 from resources.values import Values, has_unknown, leaves
 from stacks.plan.record import Doubt, Record
 
+_EMPTY: tuple[Any, ...] = (None, "", [], {})
+
 
 @dataclass(frozen=True, slots=True)
 class Wanted:
     """A definition with its functions evaluated and its names resolved."""
 
-    kind: ResourceType
+    resource_type: ResourceType
     written: Values
     values: Values
     references: Values = field(default_factory=dict)
@@ -21,47 +23,78 @@ class Wanted:
 
 class Difference(NamedTuple):
     values: Values  # what the record's values are to become
-    names: frozenset[str] = frozenset()
+    names: frozenset[str] = frozenset()  # what an update has to set
     forcing: frozenset[str] = frozenset()
     immutable: frozenset[str] = frozenset()
+    impossible: tuple[str, ...] = ()  # why the cloud cannot do what the template asks
+    staying: tuple[str, ...] = ()  # the same, for values that are left as they are
 
     @property
     def change(self) -> Change:
         return Change(self.values, self.names)
 
 
-def compare(record: Record, wanted: Wanted, seen: Observation | None = None) -> Difference:
-    """What an update would have to touch. Only a change of definition can force a replacement, never drift."""
-    kind, values = wanted.kind, _values_for(record, wanted)
+def compare(
+    record: Record,
+    wanted: Wanted,
+    seen: Observation | None = None,
+    already_so: frozenset[str] = frozenset(),
+    *,
+    going_back: bool = False,
+) -> Difference:
+    """Return what an update would have to touch. Only a change of definition can force a replacement, never drift."""
+    resource_type, values = wanted.resource_type, _values_for(record, wanted)
     if values is record.values and not (seen or record.attempted or record.released):
         return Difference(values)
-    changed = frozenset(
-        () if values is record.values else (n for n in {*values, *record.values} if _differs(kind, n, record, values))
-    )
-    names = changed | _unsure(record, values, seen) if record.attempted or record.released else changed
-    if seen:
-        drifted = frozenset(drift(kind, record, seen)) - changed
-        names |= drifted - _forcing(kind, record, values, drifted)
-    immutable = frozenset(n for n in changed if n in kind.properties and kind.properties[n].immutable)
-    return Difference(values, names, _forcing(kind, record, values, changed), immutable)
+    declared = resource_type.properties
+    changed = frozenset(n for n in {*values, *record.values} if _differs(resource_type, n, record, values))
+    immutable = frozenset(name for name in changed if name in declared and declared[name].immutable)
+    forcing = _forcing(resource_type, record, values, changed)
+    if met := {n for n in forcing | immutable if n in already_so or _both_empty(record.values.get(n), values.get(n))}:
+        changed, forcing, immutable = changed - met, forcing - met, immutable - met
+    names = changed | _unsure(record, values, seen)
+    drifted = drift(resource_type, record, seen) if seen else {}
+    to_put_back = frozenset(drifted) - changed - met
+    to_put_back -= _forcing(resource_type, record, values, to_put_back)
+    difference = Difference(values, names | to_put_back, forcing, immutable)
+    if forcing or not difference.names:
+        return difference
+    actual = replace(record.thing, values={**record.values, **drifted}) if drifted else record.thing
+    for name, why in resource_type.impossible(actual, difference.change).items():
+        if name in changed and not going_back:
+            difference = difference._replace(impossible=(*difference.impossible, why))
+        else:
+            difference = _leaving(difference, name, why, actual.values if going_back or name in names else values)
+    return difference
 
 
-def drift(kind: ResourceType, record: Record, seen: Observation) -> dict[str, Any]:
-    """The seen values that differ. What the cloud filled in for an unset property is not drift."""
+def _leaving(difference: Difference, name: str, why: str, source: Values) -> Difference:
+    """Return the difference with one property left as it is, and recorded with the value that `source` has."""
+    values = {**difference.values, name: source[name]} if name in source else difference.values
+    note = f"{name} stays as it is. {why}"
+    return difference._replace(values=values, names=difference.names - {name}, staying=(*difference.staying, note))
+
+
+def _both_empty(one: Any, other: Any) -> bool:
+    return one in _EMPTY and other in _EMPTY
+
+
+def drift(resource_type: ResourceType, record: Record, seen: Observation) -> dict[str, Any]:
+    """Return the seen values that differ from the recorded ones. An unset property cannot drift."""
     return {
         name: value
         for name, value in seen.values.items()
-        if name in record.values and not _same(kind, name, record.values[name], value)
+        if name in record.values and not _same(resource_type, name, record.values[name], value)
     }
 
 
-def drifted_for_good(kind: ResourceType, record: Record) -> bool:
-    """Whether something has drifted that cannot be put back in place."""
-    return bool(_forcing(kind, record, record.values, frozenset(record.drift)))
+def drifted_for_good(resource_type: ResourceType, record: Record) -> bool:
+    """True if something has drifted that cannot be put back in place."""
+    return bool(_forcing(resource_type, record, record.values, frozenset(record.drift)))
 
 
 def _values_for(record: Record, wanted: Wanted) -> Values:
-    """Unchanged text keeps its default, and its id unless that now resolves elsewhere."""
+    """Return the values to reach. Unchanged text keeps its default, and its id unless that now resolves elsewhere."""
     moved = {found for text, found in record.references.items() if wanted.references.get(text, found) != found}
     if not moved and _identical(record.written, wanted.written):
         return record.values
@@ -75,7 +108,10 @@ def _values_for(record: Record, wanted: Wanted) -> Values:
 
 
 def _unsure(record: Record, values: Values, seen: Observation | None) -> frozenset[str]:
-    """An attempt counts in both directions, unless it failed and is seen to have left the wanted value alone."""
+    """Return the names that were released, or that an unfinished update may have changed.
+
+    One whose update failed, and that is seen to have the wanted value still, is left out.
+    """
 
     def untouched(name: str) -> bool:
         if record.doubt is not Doubt.FAILED or not seen or name not in seen.values:
@@ -85,22 +121,22 @@ def _unsure(record: Record, values: Values, seen: Observation | None) -> frozens
     return frozenset(record.released) | {name for name in record.attempted if not untouched(name)}
 
 
-def _forcing(kind: ResourceType, record: Record, values: Values, names: frozenset[str]) -> frozenset[str]:
-    return frozenset(kind.forces_replacement(record.thing, Change(values, names)) if names else ())
+def _forcing(resource_type: ResourceType, record: Record, values: Values, names: frozenset[str]) -> frozenset[str]:
+    return frozenset(resource_type.forces_replacement(record.thing, Change(values, names)) if names else ())
 
 
-def _differs(kind: ResourceType, name: str, record: Record, values: Values) -> bool:
-    return has_unknown(values.get(name)) or not _same(kind, name, record.values.get(name), values.get(name))
+def _differs(resource_type: ResourceType, name: str, record: Record, values: Values) -> bool:
+    return has_unknown(values.get(name)) or not _same(resource_type, name, record.values.get(name), values.get(name))
 
 
-def _same(kind: ResourceType, name: str, one: Any, other: Any) -> bool:
+def _same(resource_type: ResourceType, name: str, one: Any, other: Any) -> bool:
     if one == other:
         return _identical(one, other)
-    return name in kind.properties and kind.properties[name].same(one, other)
+    return name in resource_type.properties and resource_type.properties[name].same(one, other)
 
 
 def _identical(one: Any, other: Any) -> bool:
-    """Equal, and not only because Python takes true for 1."""
+    """True if they are equal, and not only because Python takes true for 1."""
     return bool(one == other) and _booleans(one) == _booleans(other)
 
 

@@ -21,5 +21,10 @@ def ancestors(path: str) -> Iterator[str]:
         yield path
 
 
+def moved_path(path: str, old: str, new: str) -> str:
+    """Return where a path is once `old` has moved to `new`."""
+    return new + path.removeprefix(old) if path and within(path, old) else path
+
+
 def within(path: str, top: str) -> bool:
     return not top or path == top or path.startswith(f"{top}/")

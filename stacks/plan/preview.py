@@ -2,12 +2,14 @@
 
 import hashlib
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
 from resources.contract import Effect, Impact
 from resources.values import has_unknown, masked
 from stacks.plan.decide import Action, Step
+from stacks.plan.gate import LOSSES, plan_key
 
 
 @dataclass(frozen=True)
@@ -22,7 +24,7 @@ class PropertyChange:
 
 @dataclass
 class PlannedStep:
-    """Never changed. It is not frozen only because that makes it five times as costly, and each resource has one."""
+    """One step of a preview. It is not frozen only because that makes it five times as costly to build."""
 
     path: str
     action: Action
@@ -47,7 +49,16 @@ class PlannedStep:
 
     @property
     def destroys(self) -> bool:
+        """True if its thing goes, or something in it, as in an OS::Heat::Stack."""
+        return self.removes or any(effect.impact is Impact.DESTROYS for effect in self.effects)
+
+    @property
+    def removes(self) -> bool:
         return self.action in (Action.REPLACE, Action.DELETE) and not self.container
+
+    def with_effects(self, effects: Iterable[Effect]) -> "PlannedStep":
+        together = tuple(dict.fromkeys((*self.effects, *effects)))
+        return replace(self, effects=together, loses_data=any(e.impact is Impact.LOSES_DATA for e in together))
 
 
 @dataclass(frozen=True)
@@ -61,14 +72,16 @@ class Preview:
 
     @property
     def allows(self) -> frozenset[str]:
-        """The records that confirming this preview allows the operation to replace or delete."""
-        return frozenset(step.record_id for step in self.steps if step.destroys)
+        """What confirming this preview allows: the ids of the records that it removes, and the key of each loss."""
+        losses = (plan_key(e, step.physical_id) for step in self.steps for e in step.effects if e.impact in LOSSES)
+        return frozenset((*(step.record_id for step in self.steps if step.removes), *losses))
 
     @property
     def checksum(self) -> str:
-        """Differs if a confirmed preview has gone stale."""
+        """A digest of what would be done, which shows whether a confirmed preview has gone stale."""
         rows = sorted(
-            (s.path, s.action, s.record_id, s.irreversible, [c.name for c in s.changes]) for s in self.changes
+            (s.path, s.action, s.record_id, s.irreversible, [c.name for c in s.changes], _harms(s))
+            for s in self.changes
         )
         return hashlib.sha256(repr(rows).encode()).hexdigest()
 
@@ -80,7 +93,11 @@ class Preview:
             if step.fingerprint and step.action in (Action.DELETE, Action.CREATE):
                 alike[step.fingerprint][step.action].append(step.path)
         pairs = ((paths[Action.DELETE], paths[Action.CREATE]) for paths in alike.values())
-        return [(old[0], new[0]) for old, new in pairs if len(old) == len(new) == 1]
+        return [(old[0], new[0]) for old, new in pairs if len(old) == len(new) == 1 and old != new]
+
+
+def _harms(step: PlannedStep) -> list[str]:
+    return sorted({plan_key(effect, "") for effect in step.effects if effect.impact is not Impact.INTERRUPTS})
 
 
 def property_changes(step: Step) -> tuple[PropertyChange, ...]:
@@ -105,7 +122,7 @@ class PreviewBuilder:
 
     def __init__(self) -> None:
         self._steps: dict[str, dict[tuple[Action, str], PlannedStep]] = defaultdict(dict)
-        self.predicted: set[str] = set()  # the records whose attributes are guesses
+        self._suffered: dict[str, list[Effect]] = defaultdict(list)
 
     def add(self, step: PlannedStep) -> None:
         steps = self._steps[step.path]
@@ -115,11 +132,19 @@ class PreviewBuilder:
         if step.action is Action.KEEP:
             return
         if step.action is Action.DELETE and (replaced := steps.get((Action.REPLACE, step.record_id))):
-            step = replace(replaced, irreversible=replaced.irreversible or step.irreversible)
+            step = replace(replaced.with_effects(step.effects), irreversible=replaced.irreversible or step.irreversible)
         elif step.action is Action.REPLACE and (deleted := steps.pop((Action.DELETE, step.record_id), None)):
-            step = replace(step, irreversible=deleted.irreversible)
+            step = replace(step.with_effects(deleted.effects), irreversible=deleted.irreversible)
+        elif earlier := steps.get((step.action, step.record_id)):
+            step = step.with_effects(earlier.effects)
         steps.pop((Action.KEEP, step.record_id), None)
         steps[step.action, step.record_id] = step
 
-    def preview(self, warnings: list[str]) -> Preview:
-        return Preview(tuple(s for steps in self._steps.values() for s in steps.values()), tuple(warnings))
+    def add_effects(self, record_id: str, effects: Iterable[Effect]) -> None:
+        """Note what another path's step does to a record. It is shown with that record's own step."""
+        self._suffered[record_id] += effects
+
+    def preview(self, warnings: Iterable[str] = ()) -> Preview:
+        steps = (step for at_path in self._steps.values() for step in at_path.values())
+        whole = (s.with_effects(self._suffered[s.record_id]) if s.record_id in self._suffered else s for s in steps)
+        return Preview(tuple(whole), tuple(warnings))

@@ -1,11 +1,10 @@
 """One thing that exists or may exist."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Any
+from typing import TypedDict, Unpack
 
-from resources.contract import Health, Thing
+from resources.contract import Change, Health, Thing
 from resources.values import Values
 
 TEMPLATE = "template"  # the implementation of every nested template, whatever its file
@@ -16,6 +15,22 @@ class State(StrEnum):
     PENDING = "pending"  # its create has not completed
     CURRENT = "current"
     RETIRED = "retired"  # awaits clean-up
+
+
+class Verb(StrEnum):
+    """What was last done to a record, in the words of Heat's API."""
+
+    INIT = "INIT"
+    CREATE = "CREATE"
+    UPDATE = "UPDATE"
+    DELETE = "DELETE"
+    ROLLBACK = "ROLLBACK"
+    RESTORE = "RESTORE"
+    ADOPT = "ADOPT"
+    CHECK = "CHECK"
+    SUSPEND = "SUSPEND"
+    RESUME = "RESUME"
+    SNAPSHOT = "SNAPSHOT"
 
 
 class Status(StrEnum):
@@ -31,6 +46,57 @@ class Doubt(StrEnum):
     CUT_OFF = "cut off"  # set with the intent, so a crash leaves it
     FAILED = "failed"
     ASKED = "asked"  # a person asked for a fresh look
+
+
+class Fields(TypedDict, total=False):
+    """Some of the fields of `Record`, as keywords that mypy checks."""
+
+    id: str
+    path: str
+    implementation: str
+    type_name: str
+    state: State
+    physical_id: str
+    name: str
+    container: bool
+    tenant: str
+    revision: int
+    file: str
+    line: int
+    operation: int
+    action: Verb
+    status: Status
+    reason: str
+    created: float
+    updated: float
+    started: float
+    progress: Values
+    doubt: Doubt
+    made: bool
+    turns: tuple[str, ...]
+    health: Health
+    problem: str
+    drift: Values
+    checked: float
+    marked: str
+    written: Values
+    values: Values
+    references: Values
+    attempted: Values
+    released: tuple[str, ...]
+    attributes: Values
+    data: Values
+    metadata: Values
+    needs: tuple[str, ...]
+    needed: tuple[str, ...] | None
+    deletion_policy: str
+    external: bool
+    handed_over: bool
+    hooks: tuple[str, ...]
+    moves: tuple[tuple[str, int], ...]
+    template: str
+    outline: Values
+    output_errors: Values
 
 
 @dataclass(frozen=True)
@@ -50,7 +116,7 @@ class Record:
 
     # How the last action went. This says nothing of how the thing is.
     operation: int = 0
-    action: str = "CREATE"
+    action: Verb = Verb.CREATE
     status: Status = Status.IN_PROGRESS
     reason: str = ""
     created: float = 0.0
@@ -59,6 +125,7 @@ class Record:
     progress: Values = field(default_factory=dict)
     doubt: Doubt = Doubt.NONE
     made: bool = False  # its create has completed
+    turns: tuple[str, ...] = ()  # the ids of the things on which its step has the turn
 
     # How the thing was when last seen.
     health: Health = Health.UNKNOWN
@@ -82,7 +149,7 @@ class Record:
     external: bool = False
     handed_over: bool = False  # the stack made it, and the change that made it external has not completed
     hooks: tuple[str, ...] = ()
-    moves: Sequence[Any] = ()  # each earlier path, with the number of the last revision that had it there
+    moves: tuple[tuple[str, int], ...] = ()  # each earlier path, with the number of the last revision that had it there
 
     template: str = ""  # a nested template's file
     outline: Values = field(default_factory=dict)  # a container's wanted members: name -> type, in order
@@ -105,24 +172,39 @@ class Record:
         """True if it stands for a finished thing that the stack owns and that was not seen to be gone."""
         return self.made and not (self.container or self.external or self.health is Health.MISSING)
 
+    def path_in(self, revision: int) -> str:
+        """Return the path that it had in the revision with this number."""
+        return next((path for path, last in self.moves if revision <= last), self.path)
+
     def moved(self, path: str, last_revision: int) -> "Record":
         """Return the record at another path. It remembers the old one, so that going back can follow the move."""
-        return self.but(path=path, moves=(*self.moves, [self.path, last_revision]))
+        return self.but(path=path, moves=(*self.moves, (self.path, last_revision)))
 
-    def but(self, **changes: Any) -> "Record":
-        """`dataclasses.replace` at a tenth of the cost, as this runs several times per resource."""
-        return record_with(self.__dict__ | changes)
+    def releasing(self, name: str, now: float) -> "Record":
+        """Return the record as it gives up a claim of this property, which its next update then takes back."""
+        return self.but(released=tuple(dict.fromkeys((*self.released, name))), started=now)
 
+    def having(self, values: Values, set_back: frozenset[str] = frozenset()) -> "Record":
+        """Return the record with new confirmed values. What drifted on the others, unless `set_back`, stays on show."""
+        drift = {n: v for n, v in self.drift.items() if n not in set_back and values.get(n) == self.values.get(n)}
+        if drift or self.health is not Health.DRIFTED:
+            return self.but(values=values, drift=drift)
+        return self.but(values=values, drift={}, health=Health.HEALTHY, problem="")
 
-def record_with(fields: dict[str, Any]) -> Record:
-    """Takes over a map of all the fields, which is much quicker than setting them one by one."""
-    record = object.__new__(Record)
-    object.__setattr__(record, "__dict__", fields)
-    return record
+    def updated_to(self, change: Change) -> "Record":
+        """Return the record once an update has completed."""
+        record = self.having(change.values, change.names).but(attempted={}, released=(), doubt=Doubt.NONE)
+        return record.but(health=Health.DRIFTED) if record.drift else record.but(health=Health.HEALTHY, problem="")
+
+    def but(self, **changes: Unpack[Fields]) -> "Record":
+        """Return a copy with these fields changed, at a tenth of the cost of `dataclasses.replace`."""
+        record = object.__new__(Record)
+        object.__setattr__(record, "__dict__", self.__dict__ | changes)
+        return record
 
 
 def shown_record(records: list[Record]) -> Record:
-    """Of one path's records, the one that stands for it: a replacement being tried, else the current one."""
+    """Return the record that stands for a path: a replacement that is being tried, or else the current one."""
     if len(records) == 1:
         return records[0]
     return max(records, key=lambda r: (r.state is not State.RETIRED, r.operation, r.state is State.PENDING, r.created))

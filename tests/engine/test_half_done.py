@@ -42,7 +42,7 @@ def test_the_port_of_a_server_that_never_booted(stack, cloud):
 def test_a_port_whose_id_a_crash_hid(stack, cloud, monkeypatch, previewed):
     stack.create(LAN)
     stack.update(PORT, wait=False)
-    assert crash_at_commit(monkeypatch, stack, 2)
+    assert crash_at_commit(monkeypatch, stack, 3)  # after those for its start and for its intent
     assert cloud.ids("port")
     wider = PORT.replace(*WIDER)
     assert stack.update(wider, confirmed=stack.preview(wider) if previewed else None) == "UPDATE_COMPLETE"

@@ -15,9 +15,9 @@ from stacks.models import Role
 from stacks.operations.stacks import marks, signals
 from stacks.operations.stacks.tree import Entry, StackNode, entries, find_entry
 from stacks.plan.paths import join, name_of
-from stacks.plan.record import Record, State, Status
+from stacks.plan.record import Record, State, Status, Verb
 
-_NOT_BEGUN = Record("", "", "", "", State.PENDING, action="INIT", status=Status.COMPLETE)
+_NOT_BEGUN = Record("", "", "", "", State.PENDING, action=Verb.INIT, status=Status.COMPLETE)
 _FILTERS = {
     "type": lambda entry, record: {entry.type_name, record.implementation},
     "name": lambda entry, record: {entry.name},

@@ -6,9 +6,11 @@ from stacks.engine.runtime.refresh import find, refresh
 from stacks.engine.state.declarations import type_of
 from stacks.engine.state.events import begun, close_unfinished, ended
 from stacks.engine.state.run import Run
-from stacks.plan.cause import Cause
+from stacks.plan.cause import Cause, CauseKind
 from stacks.plan.paths import ancestors, join
-from stacks.plan.record import Record, State, Status, shown_record
+from stacks.plan.record import Record, State, Status, Verb, shown_record
+
+_FINDINGS = {Health.DRIFTED: CauseKind.DRIFTED, Health.BROKEN: CauseKind.BROKEN, Health.MISSING: CauseKind.MISSING}
 
 
 async def check(run: Run) -> None:
@@ -18,18 +20,18 @@ async def check(run: Run) -> None:
     unhealthy = {above for path in run.causes for above in ancestors(path)}
     for record in reversed(list(run.ledger)):
         if record.container and record.state is State.CURRENT and record.path not in unhealthy:
-            ended(run, record.id, action="CHECK")
+            ended(run, record.id, action=Verb.CHECK)
         elif record.container and record.state is State.CURRENT:
-            begun(run, record, "CHECK")
+            begun(run, record, Verb.CHECK)
 
 
 async def recover(run: Run) -> None:
     """Also settles the records that an interrupted operation left open: a check leaves those alone."""
-    if not run.notes.get("recovered"):
+    if not run.checkpoint.recovered:
         close_unfinished(run, "It was stopped by a force-recover.")
         others = [record for record in run.ledger if record.state is not State.CURRENT and not record.container]
         await run.scheduler.each(_make_true(run, record) for record in others)
-        run.notes["recovered"] = True
+        run.checkpoint.recovered = True
     await check(run)
 
 
@@ -39,27 +41,29 @@ async def _make_true(run: Run, record: Record) -> None:
         record = record if record.physical_id else await find(run, record)
         gone = not record.physical_id or (await refresh(run, record, patient=False)).health is Health.MISSING
         if gone and not type_of(record).tidies_without_id:
-            ended(run, record.id, reason="It does not exist, so its record is dropped.", action="DELETE")
+            ended(run, record.id, Status.COMPLETE, "It does not exist, so its record is dropped.", action=Verb.DELETE)
             run.ledger.drop(record.id)
     except Failure:
         return  # nothing was learned, so the record stays as it is
 
 
 def _checked(run: Run, record: Record) -> bool:
-    return record.operation == run.number and record.action == "CHECK" and record.status is not Status.IN_PROGRESS
+    return (
+        record.operation == run.job.number and record.action is Verb.CHECK and record.status is not Status.IN_PROGRESS
+    )
 
 
 async def _check_one(run: Run, record: Record) -> None:
-    begun(run, record, "CHECK")
+    begun(run, record, Verb.CHECK)
     try:
         await refresh(run, record, patient=False)
     except Failure as error:
         problem = f"It could not be looked at: {run.scrub(str(error))}"
-        kind = error.kind if isinstance(error, Stopped) else "Unreachable"
+        kind = error.kind if isinstance(error, Stopped) else CauseKind.UNREACHABLE
     else:
         record = run.ledger[record.id]
         problem = record.marked or (record.problem or f"It is {record.health}." if record.unhealthy else "")
-        kind = "Marked" if record.marked else record.health.capitalize()
+        kind = CauseKind.MARKED if record.marked else _FINDINGS.get(record.health, CauseKind.INTERNAL)
     if problem:
         run.causes[record.path] = _finding(record, problem, kind)
     ended(run, record.id, Status.FAILED if problem else Status.COMPLETE, problem or "It is as recorded.")
@@ -67,15 +71,15 @@ async def _check_one(run: Run, record: Record) -> None:
 
 def _report_what_was_never_made(run: Run) -> None:
     containers = [record for record in run.ledger if record.container and record.state is State.CURRENT]
-    wanted = [*run.stack.outline, *((join(c.path, n), kind) for c in containers for n, kind in c.outline.items())]
+    wanted = [*run.job.stack.outline, *((join(c.path, n), kind) for c in containers for n, kind in c.outline.items())]
     for path, type_name in wanted:
         if not run.ledger.current(path):
             records = run.ledger.at(path)
             retired = any(record.made for record in records)
             problem = "It is waiting to be deleted." if retired else "It has not been made."
-            cause = _finding(shown_record(records), problem, "NeverMade") if records else None
-            run.causes[path] = cause or Cause(path, "CHECK", problem, type_name=type_name, kind="NeverMade")
+            cause = _finding(shown_record(records), problem, CauseKind.NEVER_MADE) if records else None
+            run.causes[path] = cause or Cause(path, Verb.CHECK, problem, type_name=type_name, kind=CauseKind.NEVER_MADE)
 
 
-def _finding(r: Record, problem: str, kind: str) -> Cause:
-    return Cause(r.path, "CHECK", problem, r.file, r.line, r.type_name, r.id, r.physical_id, kind)
+def _finding(r: Record, problem: str, kind: CauseKind) -> Cause:
+    return Cause(r.path, Verb.CHECK, problem, r.file, r.line, r.type_name, r.id, r.physical_id, kind)

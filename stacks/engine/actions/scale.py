@@ -2,12 +2,15 @@
 
 import time
 
-from resources.contract import ContainerType, Failure
+from resources.contract import ContainerType, Failure, ResourceType
+from stacks.engine.apply.resource import converge
 from stacks.engine.evaluate.groups import group_of
+from stacks.engine.evaluate.place import Place
 from stacks.engine.lifecycle.inbox import scaling_box
 from stacks.engine.state.declarations import declaration_of
 from stacks.engine.state.run import Run
 from stacks.models import EventData, Message
+from stacks.plan.paths import within
 
 
 def take_requests(run: Run) -> bool:
@@ -15,11 +18,23 @@ def take_requests(run: Run) -> bool:
 
     The requests leave the inbox in the commit that records their effect.
     """
-    if "scaled" not in run.notes:
-        messages = list(Message.objects.filter(box=scaling_box(run.stack)).order_by("id"))
+    if run.checkpoint.scaled is None:
+        messages = list(Message.objects.filter(box=scaling_box(run.job.stack)).order_by("id"))
         run.ledger.on_commit(Message.objects.filter(id__in=[message.id for message in messages]).delete)
-        run.notes["scaled"] = [path for m in messages if (path := _adjust(run, m.body["group"], m.body["request"]))]
-    return bool(run.notes["scaled"] or run.stack.failure_id)
+        paths = (_adjust(run, message.body["group"], message.body["request"]) for message in messages)
+        run.checkpoint.scaled = list(filter(None, paths))
+    return bool(run.checkpoint.scaled or run.job.stack.failure_id)
+
+
+async def scale_resource(run: Run, place: Place, resource_type: ResourceType) -> None:
+    """Converge a resource only if it is in a scaled group or its inputs have changed: scaling mends nothing else."""
+    current = run.ledger.current(place.path)
+    untouched = current and current.written == place.evaluated.written and current.operation != run.job.number
+    scaled = any(within(place.path, group) for group in run.checkpoint.scaled or ())
+    if current and untouched and not (scaled or current.released):
+        run.this_pass.dispositions.staying[place.path] = current.id
+    else:
+        await converge(run, place, resource_type)
 
 
 def _adjust(run: Run, group_id: str, request: dict[str, object]) -> str | None:

@@ -8,31 +8,34 @@ from dataclasses import replace
 
 from resources.contract import Context, Done, NotFound, NotYet, Thing
 from stacks.engine.apply.causes import record_failure
+from stacks.engine.gate.permits import plain_permit
 from stacks.engine.runtime.calls import call_with_retry, wait_for
 from stacks.engine.runtime.errors import Stopped
 from stacks.engine.state.declarations import type_of
 from stacks.engine.state.events import begun, ended
 from stacks.engine.state.run import Run
 from stacks.models import Snapshot
-from stacks.plan.record import Record, State, Status
+from stacks.plan.cause import CauseKind
+from stacks.plan.gate import Call
+from stacks.plan.record import Record, State, Status, Verb
 
 
 async def take(run: Run) -> None:
-    snapshot = Snapshot.objects.get(id=run.operation.snapshot_id)
+    snapshot = Snapshot.objects.get(id=run.job.operation.snapshot_id)
     current = [record for record in run.ledger if record.state is State.CURRENT]
     await run.scheduler.each(_take_part(run, snapshot, r) for r in current if not (r.container or r.external))
     for record in reversed(current):
         if record.container and not run.causes:
-            ended(run, record.id, action="SNAPSHOT")
+            ended(run, record.id, action=Verb.SNAPSHOT)
     snapshot.status = "FAILED" if run.causes else "COMPLETE"
     snapshot.reason = str(next(iter(run.causes.values()), "Stack SNAPSHOT completed successfully"))
     run.ledger.on_commit(snapshot.save)
 
 
 async def _take_part(run: Run, snapshot: Snapshot, record: Record) -> None:
-    if record.operation == run.number and record.status is not Status.IN_PROGRESS:
+    if record.operation == run.job.number and record.status is not Status.IN_PROGRESS:
         return
-    record = begun(run, record, "SNAPSHOT")
+    record = begun(run, record, Verb.SNAPSHOT)
 
     def keep(answer: Done | NotYet) -> None:
         if answer.data:
@@ -65,7 +68,7 @@ async def _drop_part(run: Run, snapshot: Snapshot, path: str) -> None:
             await _see_through(run, record, snapshot, lambda ctx, _: kind.delete_snapshot(ctx, part["data"]))
     except Exception as error:
         problem = Stopped(
-            f"What snapshot {snapshot.name or snapshot.id} saved of it was not deleted: {error}", "Snapshot"
+            f"What snapshot {snapshot.name or snapshot.id} saved of it was not deleted: {error}", CauseKind.SNAPSHOT
         )
         await record_failure(run, path, problem, record=record)
     else:
@@ -86,8 +89,9 @@ async def _see_through(
     keep: Callable[[Done | NotYet], None] = lambda _: None,
 ) -> None:
     token = str(uuid.uuid5(uuid.UUID(snapshot.id), record.path))
+    permit = plain_permit(run, Call.SNAPSHOT, record)
     while True:
-        answer = await call_with_retry(run, record, lambda ctx, thing: function(replace(ctx, token=token), thing))
+        answer = await call_with_retry(run, record, lambda ctx, t: function(replace(ctx, token=token), t), permit)
         keep(answer)
         if isinstance(answer, Done):
             return

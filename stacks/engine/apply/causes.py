@@ -3,18 +3,17 @@
 import logging
 import time
 import traceback
-from collections.abc import Sequence
+from typing import TypeGuard
 
-from resources.contract import Blocker, CloudError, Failure, InUse, Unreachable
-from stacks.engine.runtime.calls import call_once
+from resources.contract import Blocker, CloudError, Failure, Unreachable
+from stacks.engine.conflicts.blockers import behind_failure
 from stacks.engine.runtime.errors import Stopped
-from stacks.engine.state.declarations import type_of
-from stacks.engine.state.events import abandon, acting_at, ended
+from stacks.engine.state.events import acting_at, ended
 from stacks.engine.state.run import Run
 from stacks.hot import Definition, Invalid
 from stacks.models import EventData, StoredRecord
-from stacks.plan.cause import Cause, Obstacle
-from stacks.plan.record import Doubt, Record, Status, shown_record
+from stacks.plan.cause import Cause, CauseKind, Obstacle
+from stacks.plan.record import Doubt, Record, Status, Verb, shown_record
 
 MOST_OBSTACLES = 20
 logger = logging.getLogger(__name__)
@@ -27,21 +26,22 @@ async def record_failure(
     records = run.ledger.at(path)
     acting = acting_at(run, path)
     record = record or acting or (shown_record(records) if records else None)
-    action = acting.action if acting else run.stack.action if not definition else "UPDATE" if record else "CREATE"
-    blockers = await blockers_of(run, acting, error)
+    intended = (Verb.UPDATE if record else Verb.CREATE) if definition else Verb(run.job.stack.action)
+    action = acting.action if acting else intended
+    blockers = await behind_failure(run, acting, error)
     if acting:
-        abandon(run, acting)
+        run.executor.abandon(run, acting)
     file, line = _place(error, definition, record)
     run.causes[path] = cause = Cause(
         path,
-        action,
+        action.value,
         run.scrub(_message(run, error), record and (record.values, record.attempted)),
         file,
         line,
         type_name=definition.type_name if definition else record.type_name if record else "",
-        record_id=getattr(error, "about", "") or (record.id if record else ""),
+        record_id=error.about if _unconfirmed(error) else record.id if record else "",
         physical_id=record.physical_id if record else "",
-        kind=_kind(error),
+        kind=str(_kind(error)),
         status=getattr(error, "status", 0),
         request_id=getattr(error, "request_id", ""),
         obstacles=tuple(obstacle(run, blocker) for blocker in blockers[:MOST_OBSTACLES]),
@@ -50,16 +50,16 @@ async def record_failure(
         doubt = Doubt.FAILED if record is acting and not record.container else record.doubt
         ended(run, record.id, Status.FAILED, cause.text, action=action, doubt=doubt)
     elif path:
-        run.ledger.log(EventData(time.time(), path, action, "FAILED", cause.text, cause.type_name))
+        run.ledger.log(EventData(time.time(), path, action.value, "FAILED", cause.text, cause.type_name))
 
 
 def obstacle(run: Run, blocker: Blocker) -> Obstacle:
     ids = [physical_id for physical_id in (blocker.id, blocker.held_by) if physical_id]
     if own := next(filter(None, map(run.ledger.owner, ids)), run.ledger.get(blocker.token)):
-        return _named(run, blocker).owned_by(run.stack.id, run.stack.name, own.path)
-    others = StoredRecord.objects.filter(physical_id__in=ids).exclude(stack_id=run.stack.id).select_related("stack")
+        return _named(run, blocker).owned_by(run.job.stack.id, run.job.stack.name, own.path)
+    others = StoredRecord.objects.filter(physical_id__in=ids).exclude(stack_id=run.job.stack.id).select_related("stack")
     run.scrub.learn([other.record.values for other in others])  # its name may be another stack's secret
-    other = next((other for other in others if other.stack.project_id == run.stack.project_id), None)
+    other = next((other for other in others if other.stack.project_id == run.job.stack.project_id), None)
     named = _named(run, blocker)
     return named.owned_by(other.stack_id, other.stack.name, other.path) if other else named
 
@@ -68,18 +68,8 @@ def _named(run: Run, blocker: Blocker) -> Obstacle:
     return Obstacle(blocker.kind, *map(run.scrub, (blocker.id, blocker.name, blocker.relation, blocker.held_by)))
 
 
-async def blockers_of(run: Run, record: Record | None, error: Exception) -> Sequence[Blocker]:
-    if isinstance(error, Stopped):
-        return error.blockers
-    if not record or record.container or not isinstance(error, Failure) or isinstance(error, Unreachable):
-        return ()
-    try:
-        kind, values = type_of(record), {**record.values, **record.attempted}
-        if record.action == "DELETE":
-            return await call_once(run, record, kind.blockers) if isinstance(error, InUse) else ()
-        return await call_once(run, record, lambda ctx, _: kind.obstacles(ctx, values, error))
-    except Exception:  # the cause is reported all the same
-        return ()
+def _unconfirmed(error: Exception) -> TypeGuard[Stopped]:
+    return isinstance(error, Stopped) and error.kind is CauseKind.UNCONFIRMED
 
 
 def _message(run: Run, error: Exception) -> str:
@@ -91,12 +81,12 @@ def _message(run: Run, error: Exception) -> str:
 
 def _kind(error: Exception) -> str:
     if isinstance(error, Invalid):
-        return "Template"
+        return CauseKind.TEMPLATE
     if isinstance(error, Unreachable):
-        return "Unreachable"
+        return CauseKind.UNREACHABLE
     if isinstance(error, CloudError | Stopped):
         return error.kind
-    return "" if isinstance(error, Failure) else "Internal"
+    return "" if isinstance(error, Failure) else CauseKind.INTERNAL
 
 
 def _place(error: Exception, definition: Definition | None, record: Record | None) -> tuple[str, int]:

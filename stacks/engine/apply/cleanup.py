@@ -1,29 +1,32 @@
 """Deletes what is no longer wanted, backward over the recorded edges."""
 
+import contextlib
+
 from resources.contract import Failure, InUse
-from stacks.engine.apply import executors
+from stacks.engine.apply import steps
 from stacks.engine.apply.causes import record_failure
-from stacks.engine.apply.drafting import draft_removal
-from stacks.engine.apply.guards import guard, has_successor, retained
 from stacks.engine.apply.hooks import pass_hook
+from stacks.engine.gate.permits import passed, plain_permit, request_for
+from stacks.engine.gate.targets import look_up_users
 from stacks.engine.runtime.calls import call_once, wait_to_retry
 from stacks.engine.runtime.refresh import find
 from stacks.engine.runtime.scheduler import Abandoned, until
 from stacks.engine.state.declarations import lives_outside, type_of
 from stacks.engine.state.events import ended
-from stacks.engine.state.holdings import behind
 from stacks.engine.state.run import Run
-from stacks.plan.decide import Action
+from stacks.plan.conflicts import Answer, Need, Purpose, resolve
+from stacks.plan.gate import Call, Request
 from stacks.plan.order import Order, bearing_on
-from stacks.plan.record import Record, State, Status
+from stacks.plan.record import Record, State, Status, Verb
 
 TRIES_WHILE_IN_USE = 3  # when no blocker shows: the cloud may still be letting go
+RETAINED = "It is retained, as its deletion policy says."
 
 
 async def clean_up(run: Run, top: str = "") -> bool:
     """Cleans up below a path. False if something could not be deleted."""
     records = run.ledger.under(top)
-    to_delete = {record.id for record in records if run.dispositions.to_delete(record)}
+    to_delete = {record.id for record in records if run.this_pass.dispositions.to_delete(record)}
     if to_delete and not await _CleanUp(run, records, to_delete).run_all():
         return False
     for record in records:
@@ -32,9 +35,16 @@ async def clean_up(run: Run, top: str = "") -> bool:
     return True
 
 
+async def may_delete_all(run: Run) -> bool:
+    """True if the gate would let every record be deleted. If not, its refusals are among the run's causes."""
+    run.this_pass.dispositions.members[""] = ()
+    return await _CleanUp(run, list(run.ledger), {record.id for record in run.ledger}).allowed()
+
+
 class _CleanUp:
     def __init__(self, run: Run, records: list[Record], to_delete: set[str]) -> None:
         self.run, self.to_delete, self.order = run, to_delete, Order(bearing_on(records, to_delete))
+        self.requests: dict[str, Request] = {}  # what the gate was told of each delete, by record id
         self.started: set[str] = set()
         self.running = 0
         self.deleted = 0
@@ -42,7 +52,7 @@ class _CleanUp:
         self.failed = False
 
     async def run_all(self) -> bool:
-        if not await self._allowed():
+        if not await self.allowed():
             return False
         for record_id in self.to_delete:
             self.run.ledger.change(record_id, state=State.RETIRED)
@@ -54,20 +64,30 @@ class _CleanUp:
                 await self._reconsider()
             elif self.failed or not self.order.break_cycle():
                 left = filter(None, map(self.run.ledger.get, self.to_delete - self.started))
-                self.run.skipped |= dict.fromkeys(sorted(record.path for record in left if not record.container))
+                self.run.this_pass.skipped |= dict.fromkeys(
+                    sorted(record.path for record in left if not record.container)
+                )
                 return not self.failed
 
-    async def _allowed(self) -> bool:
-        """All or nothing: no delete begins if one of them would be stopped."""
+    async def allowed(self) -> bool:
+        """Ask the gate about every delete, so that none begins if one of them would be refused."""
         run = self.run
-        for record in [run.ledger[record_id] for record_id in self.to_delete]:
-            try:
-                if not retained(run, record):
-                    guard(run, record, successor_exists=has_successor(run, record))
-            except Failure as error:
-                self.failed = True
-                await record_failure(run, record.path, error, record=record)
+        records = [record for record in map(run.ledger.__getitem__, self.to_delete) if not _why_left(run, record)]
+        look_up_users(run, records)
+        await run.scheduler.each(map(self._ask_gate, records))
         return not self.failed
+
+    async def _ask_gate(self, record: Record) -> None:
+        run = self.run
+        try:
+            plain_permit(run, Call.DELETE, record)
+            if run.causes.get(record.path) is None:
+                with contextlib.suppress(Failure):  # if its effects cannot be seen, only its own delete fails
+                    self.requests[record.id] = await request_for(run, Call.DELETE, record)
+            if request := self.requests.get(record.id):
+                passed(run, request)
+        except Exception as error:
+            await self._fail(record.id, error)
 
     def _advance(self) -> None:
         while taken := self.order.take():
@@ -90,7 +110,7 @@ class _CleanUp:
                 self.failed = True  # in an earlier slice
                 return
             if record:
-                await _remove(run, record)
+                await _remove(run, record, self.requests.get(record_id))
             self.deleted += 1
             self.order.done(record_id)
             self._advance()
@@ -116,11 +136,12 @@ class _CleanUp:
             blockers = await call_once(run, record, type_of(record).blockers)
             if self.deleted > deleted_then:  # a sibling had its blocker deleted while this one was looking
                 return self._start(record_id)
-            owners = [behind(run, blocker) for blocker in blockers]
-            waiting = {owner.id for owner in owners if owner and owner.id in self.to_delete} - self.started
-            for owner_id in waiting:  # the edges had them the wrong way round
-                self._start(owner_id)
-            if waiting or any(owner and owner.id in self.to_delete and not self.failed for owner in owners):
+            found = resolve(Need(Purpose.DELETE, record.path, record), run.ledger, run.this_pass.dispositions, blockers)
+            first = {r.target.id for r in found if r.answer is Answer.DELETE_FIRST and r.target} - {record_id}
+            first &= self.to_delete
+            for holder_id in (waiting := first - self.started):  # the edges had them the wrong way round
+                self._start(holder_id)
+            if waiting or (first and not self.failed):
                 if waiting or await wait_to_retry(run, f"in use {record_id}", TRIES_WHILE_IN_USE):
                     self.refused[record_id] = (error, deleted_then)
                     return None
@@ -136,36 +157,40 @@ class _CleanUp:
         await record_failure(self.run, record.path, error, record=record)
 
 
-async def _remove(run: Run, record: Record) -> None:
-    """The record stays until its last hook is cleared, so that a later slice still waits there."""
-    if (record.operation, record.action, record.status) != (run.number, "DELETE", Status.COMPLETE):
+async def _remove(run: Run, record: Record, request: Request | None) -> None:
+    """Delete or retain a thing. Its record stays until its last hook is cleared, so that a later slice waits there."""
+    if (record.operation, record.action, record.status) != (run.job.number, Verb.DELETE, Status.COMPLETE):
         await pass_hook(run, record.path, record.type_name, record.hooks, "pre-delete")
-        if reason := await _reason_to_leave(run, record):
-            draft_removal(run, record, Action.RETAIN, reason)
-            ended(run, record.id, reason=reason, action="DELETE")
+        if reason := _why_left(run, record):
+            if reason == RETAINED:
+                record = record if record.physical_id else await find(run, record)
+                if record.physical_id and lives_outside(record):
+                    run.ledger.leave(record, "Its deletion policy is Retain.")
+            run.executor.note_removal(run, Request(Call.DISPLACE, record), reason)
+            ended(run, record.id, Status.COMPLETE, reason, action=Verb.DELETE)
         else:
-            draft_removal(run, record, Action.DELETE, _why(run, record))
-            await executors.delete(run, record.id, keep_record=True)
+            if not request or record.hooks:  # at a hook, people may have changed what the delete would do
+                request = await request_for(run, Call.DELETE, record)
+            permit = passed(run, request)
+            run.executor.note_removal(run, request, _why(run, record))
+            await steps.delete(run, permit, keep_record=True)
     await pass_hook(run, record.path, record.type_name, record.hooks, "post-delete")
     if run.ledger.get(record.id):
         run.ledger.drop(record.id)
 
 
-async def _reason_to_leave(run: Run, record: Record) -> str:
-    owner = run.ledger.owner(record.physical_id)
+def _why_left(run: Run, record: Record) -> str:
+    """Return why the record's thing stays in the cloud; empty if it is to be deleted."""
     if record.external:
         return "The stack does not own it, so it is left alone."
-    if owner and owner.state is State.CURRENT and owner.implementation == record.implementation:
-        return f"It lives on as {owner.path}."
-    if record.container or not retained(run, record):
-        return ""
-    record = record if record.physical_id else await find(run, record)
-    if record.physical_id and lives_outside(record):
-        run.ledger.leave(record, "Its deletion policy is Retain.")
-    return "It is retained, as its deletion policy says."
+    for other in run.ledger.with_id(record.physical_id):
+        stays = other.state is State.CURRENT and not run.this_pass.dispositions.to_delete(other)
+        if stays and other.implementation == record.implementation:
+            return f"It lives on as {other.path}."
+    return RETAINED if not record.container and run.ledger.is_retained(record) else ""
 
 
 def _why(run: Run, record: Record) -> str:
-    if run.dispositions.unwanted(record.path):
+    if run.this_pass.dispositions.unwanted(record.path):
         return "it is no longer wanted"
     return "it has been replaced" if record.made else "its create did not complete"

@@ -3,25 +3,24 @@
 import time
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
-from typing import Any
 
 from resources.contract import ContainerType, Expansion, Failure, Undecided
 from resources.values import Secret, has_unknown
 from stacks.engine.apply.cleanup import clean_up
-from stacks.engine.apply.drafting import draft_step, removal
-from stacks.engine.apply.guards import guard_protection
 from stacks.engine.apply.hooks import pass_hook, resume_post_hook
 from stacks.engine.evaluate.attributes import evaluate_fresh
 from stacks.engine.evaluate.groups import group_of
 from stacks.engine.evaluate.place import Level, Place, restate
 from stacks.engine.evaluate.references import resolve
-from stacks.engine.runtime.calls import pause
+from stacks.engine.gate.permits import plain_permit, request_for
+from stacks.engine.state.checkpoint import Batches
 from stacks.engine.state.events import begun, ended
 from stacks.engine.state.run import Run
 from stacks.hot import Identity, Template
 from stacks.plan.decide import Action, Step
+from stacks.plan.gate import Call
 from stacks.plan.paths import join, name_of
-from stacks.plan.record import TEMPLATE, Record, State, Status
+from stacks.plan.record import TEMPLATE, Fields, Record, State, Status, Verb
 
 Build = Callable[[Run, Level], Awaitable[bool]]
 
@@ -32,7 +31,7 @@ async def build_container(run: Run, place: Place, build: Build) -> bool:
     implementation = kind.type_name if isinstance(kind, ContainerType) else TEMPLATE
     existing = _record_for(run, place.path, implementation)
     creating = not existing or not existing.made
-    if definition.hooks and not (existing and existing.operation == run.number):
+    if definition.hooks and not (existing and existing.operation == run.job.number):
         await pass_hook(run, place.path, definition.type_name, definition.hooks, f"pre-{_verb(creating)}")
     record = _open(run, place, implementation, existing)
     try:
@@ -42,7 +41,7 @@ async def build_container(run: Run, place: Place, build: Build) -> bool:
             assert isinstance(kind, Template)
             results = await _build_template(run, place, kind, record, build)
     except Undecided:
-        _draft_undecided(run, place, record)
+        await _plan_undecided(run, place, record)
         return True
     if results is None:
         return False
@@ -64,34 +63,36 @@ def _record_for(run: Run, path: str, implementation: str) -> Record | None:
 
 def _open(run: Run, place: Place, implementation: str, existing: Record | None) -> Record:
     """A container is current from the start: it is nothing but the place where its members are."""
-    guard_protection(run, run.ledger.current(place.path))
+    if (current := run.ledger.current(place.path)) and not current.container:
+        plain_permit(run, Call.DISPLACE, current)
     if existing:
         record = existing
     else:
-        record = place.new_record(run, implementation, container=True, **place.facts(run))
-        record = begun(run, record.but(physical_id=record.id), "CREATE")
+        record = place.new_record(run, implementation, place.facts(run))
+        record = begun(run, record.but(physical_id=record.id, container=True), Verb.CREATE)
     if record.state is not State.CURRENT:
         record = run.ledger.promote(record.id)
     if record.status is not Status.COMPLETE or not record.made:
-        begun(run, record, "UPDATE" if record.made else "CREATE")
-    run.dispositions.staying[place.path] = record.id
+        begun(run, record, Verb.UPDATE if record.made else Verb.CREATE)
+    run.this_pass.dispositions.staying[place.path] = record.id
     return restate(run, record.id, place.facts(run))
 
 
-def _close(run: Run, place: Place, record_id: str, results: dict[str, Any], before: Record | None) -> bool:
+def _close(run: Run, place: Place, record_id: str, results: Fields, before: Record | None) -> bool:
     """Returns whether anything changed."""
     record = restate(run, record_id, results)
     same = before and (before.values, list(before.outline)) == (record.values, list(record.outline))
     changed = not same or record.status is not Status.COMPLETE
     if changed:
-        ended(run, begun(run, record, "UPDATE" if record.made else "CREATE").id, made=True, revision=run.revision)
+        begun(run, record, Verb.UPDATE if record.made else Verb.CREATE)
+        ended(run, record.id, made=True, revision=run.job.revision)
     action = Action.CREATE if not before else Action.UPDATE if changed else Action.KEEP
-    draft_step(run, place, Step(action, before), place.evaluated.written, container=True)
+    run.executor.note_step(run, place, Step(action, before), place.evaluated.written)
     return changed
 
 
 def _identity(run: Run, record: Record) -> Identity:
-    return Identity(record.name, record.physical_id, run.tenant, run.region)
+    return Identity(record.name, record.physical_id, run.job.tenant, run.job.region)
 
 
 def _outline(run: Run, record_id: str, outline: dict[str, str]) -> None:
@@ -99,13 +100,11 @@ def _outline(run: Run, record_id: str, outline: dict[str, str]) -> None:
         run.ledger.change(record_id, outline=outline)
 
 
-async def _build_template(
-    run: Run, place: Place, template: Template, record: Record, build: Build
-) -> dict[str, Any] | None:
+async def _build_template(run: Run, place: Place, template: Template, record: Record, build: Build) -> Fields | None:
     scope = place.level.scope.nested(place.definition, place.evaluated, _identity(run, record))
     _outline(run, record.id, {name: definition.type_name for name, definition in scope.definitions.items()})
     restate(run, record.id, {"template": template.file, "values": dict(scope.parameters)})
-    run.dispositions.members[place.path] = scope.definitions
+    run.this_pass.dispositions.members[place.path] = scope.definitions
     if not await build(run, Level(place.path, scope, record.name)):
         return None
     outputs = await evaluate_fresh(run, place.path, scope.outputs) if template.outputs else {}
@@ -115,15 +114,12 @@ async def _build_template(
     }
 
 
-async def _build_group(
-    run: Run, place: Place, kind: ContainerType, record: Record, build: Build
-) -> dict[str, Any] | None:
-    """Batch by batch. What is built, and how long to pause, are notes so that a later slice goes on from there."""
+async def _build_group(run: Run, place: Place, kind: ContainerType, record: Record, build: Build) -> Fields | None:
+    """Build a group batch by batch. The checkpoint has what is built and when the pause ends, for a later slice."""
     values, references = await resolve(run, kind, place.evaluated.written, record.references)
-    batches = run.notes.get("batches", {}).get(record.id, {"built": [], "until": 0})
+    batches = run.checkpoint.batches.get(record.id, Batches(built=[], until=0))
     while True:
-        while not run.draft and (left := batches["until"] - time.time()) > 0:
-            await pause(run, left, passive=True)
+        await run.executor.wait_until(run, batches["until"])
         group = group_of(run, kind, run.ledger[record.id], values, place.evaluated.update_policy)
         expansion = kind.expand(replace(group, built=frozenset(batches["built"])))
         if not await _build_batch(run, place, record, expansion, build):
@@ -135,7 +131,7 @@ async def _build_group(
         changed = any(_touched(run, join(place.path, name)) for name in set(expansion.members) - set(batches["built"]))
         built = sorted({*batches["built"], *expansion.members})
         batches = {"built": built, "until": time.time() + expansion.pause if changed else 0}
-        run.notes.setdefault("batches", {})[record.id] = batches
+        run.checkpoint.batches[record.id] = batches
 
 
 async def _build_batch(run: Run, place: Place, record: Record, expansion: Expansion, build: Build) -> bool:
@@ -147,25 +143,24 @@ async def _build_batch(run: Run, place: Place, record: Record, expansion: Expans
     held = {name: type_name for name, type_name in run.ledger[record.id].outline.items() if name in expansion.held}
     _outline(run, record.id, held | {name: member.type_name for name, member in expansion.members.items()})
     restate(run, record.id, {"data": expansion.state})
-    run.dispositions.members[place.path] = {*expansion.members, *expansion.held}
+    run.this_pass.dispositions.members[place.path] = {*expansion.members, *expansion.held}
     return await build(run, Level(place.path, scope, record.name))
 
 
 def _touched(run: Run, path: str) -> bool:
-    return any(record.operation == run.number for record in run.ledger.at(path))
+    return any(record.operation == run.job.number for record in run.ledger.at(path))
 
 
-def _draft_undecided(run: Run, place: Place, record: Record) -> None:
-    """Its members hang on a value that is known after apply, so anything in it may be replaced."""
-    if not run.draft or not has_unknown(place.evaluated.written):
+async def _plan_undecided(run: Run, place: Place, record: Record) -> None:
+    """Note that anything in a container may be replaced, as its members hang on a value that is known after apply."""
+    if not has_unknown(place.evaluated.written):
         raise Failure("Its members cannot be worked out.")
-    run.draft.predicted.add(record.id)
-    run.dispositions.members[place.path] = {name_of(member.path) for member in run.ledger.members(place.path)}
+    run.ledger.predicted.add(record.id)
+    run.this_pass.dispositions.members[place.path] = {name_of(member.path) for member in run.ledger.members(place.path)}
     because = "what it holds is known after apply"
     step = Step(Action.UPDATE, record, because) if record.made else Step(Action.CREATE, None, because)
-    draft_step(run, place, step, place.evaluated.written, container=True)
+    run.executor.note_step(run, place, step, place.evaluated.written)
     for member in run.ledger.under(place.path):
         if not member.container:
-            run.draft.add(
-                removal(member, Action.REPLACE, f"what {place.path} holds is known after apply", certain=False)
-            )
+            request = await request_for(run, Call.REPLACE, member)
+            run.executor.note_removal(run, request, f"what {place.path} holds is known after apply")

@@ -1,45 +1,53 @@
 """Brings one path to its definition: asks `decide` for the next step and carries it out, until there is none."""
 
 from dataclasses import replace
-from typing import Any
 
-from resources.contract import CloudError, Health, MustReplace, NotFound, Observation, ResourceType
-from resources.values import Values, leaves
-from stacks.engine.apply import executors
-from stacks.engine.apply.claims import acquire
-from stacks.engine.apply.drafting import draft_step
-from stacks.engine.apply.guards import guard, guard_protection
-from stacks.engine.apply.hindrances import clear_hindrances, make_way
+from resources.contract import Change, CloudError, Health, MustReplace, NotFound, Observation, ResourceType
+from resources.values import Unknown, Values, leaves
+from stacks.engine.apply import steps
 from stacks.engine.apply.hooks import pass_hook, resume_post_hook
+from stacks.engine.conflicts.resolver import Resolver
 from stacks.engine.evaluate.definitions import restate_kept, restored_before, text_of, wanted_at
 from stacks.engine.evaluate.place import Place, restate
 from stacks.engine.evaluate.references import pins_of, still_there
+from stacks.engine.gate.permits import permit_for, plain_permit
+from stacks.engine.runtime.calls import call_with_retry
 from stacks.engine.runtime.errors import Stopped
 from stacks.engine.runtime.refresh import find, refresh
 from stacks.engine.state.events import begun, ended, under_way
 from stacks.engine.state.run import Run
+from stacks.plan.cause import CauseKind
 from stacks.plan.decide import Action, Knowledge, Step, decide
-from stacks.plan.diff import Wanted
-from stacks.plan.record import Doubt, Record, State, Status
+from stacks.plan.diff import Difference, Wanted
+from stacks.plan.gate import Call
+from stacks.plan.record import Doubt, Fields, Record, State, Status, Verb
+
+
+async def converge(run: Run, place: Place, resource_type: ResourceType) -> None:
+    current = run.ledger.current(place.path)
+    if current and current.id in run.ledger.predicted and not current.released:  # planned in an earlier pass
+        run.this_pass.dispositions.staying[place.path] = current.id
+    else:
+        await Convergence(run, place, resource_type).converge()
 
 
 class Convergence:
-    """Each step returns whether the path is done."""
+    """The work at one path. Each of its steps returns whether the path is done."""
 
     wanted: Wanted
 
-    def __init__(self, run: Run, place: Place, kind: ResourceType) -> None:
-        self.run, self.place, self.kind, self.path = run, place, kind, place.path
+    def __init__(self, run: Run, place: Place, resource_type: ResourceType) -> None:
+        self.run, self.place, self.resource_type, self.path = run, place, resource_type, place.path
+        self.resolver = Resolver(run, place.path)
         self.seen: dict[str, Observation] = {}
         self.searched: set[str] = set()
+        self.already_so: dict[str, frozenset[str]] = {}
         self.pinned = False
 
     async def converge(self) -> None:
-        run = self.run
-        known = Knowledge(run.number, self.seen, self.searched, run.operation.converge)
+        run, job = self.run, self.run.job
+        known = Knowledge(job.number, self.seen, self.searched, job.operation.converge, job.going_back, self.already_so)
         records = run.ledger.at(self.path)
-        if "replace" in self.place.definition.restricted_actions:
-            run.irreplaceable.add(self.path)
         await self._resolve(pins_of(records) if records else {})
         if self.place.definition.hooks:
             await self._pre_hook()
@@ -52,7 +60,7 @@ class Convergence:
                 if await self._carry_out(step):
                     return
             except CloudError as refusal:
-                if not await make_way(run, self.path, refusal):
+                if not await self.resolver.after_refusal(refusal):
                     raise
 
     async def _carry_out(self, step: Step) -> bool:
@@ -67,32 +75,59 @@ class Convergence:
                 await self._revive(step, step.record)
             case Action.FIND:
                 self.searched.add((await find(self.run, step.record)).id)
-            case Action.LOOK:
+            case Action.REFRESH:
                 self.seen[step.record.id] = await refresh(self.run, step.record)
+            case Action.COMPARE if step.difference:
+                await self._compare(step.record, step.difference.change)
             case _:
                 raise Stopped(step.because, step.kind)
         return False
 
     async def _resolve(self, pins: Values) -> None:
-        self.wanted = await wanted_at(self.run, self.place, self.kind, pins)
+        self.wanted = await wanted_at(self.run, self.place, self.resource_type, pins)
         self.pinned = any(text in pins for text in self.wanted.references)
 
-    def _facts(self) -> dict[str, Any]:
+    def _facts(self) -> Fields:
         return self.place.facts(self.run, self.wanted.references.values())
+
+    def _stay(self, record_id: str) -> None:
+        self.run.this_pass.dispositions.staying[self.path] = record_id
+
+    async def _compare(self, record: Record, change: Change) -> None:
+        """Look before destroying: ask which of the changes that force a replacement are already so."""
+        self.already_so[record.id] = frozenset()
+        if isinstance(record.physical_id, Unknown):
+            return
+        try:
+            self.already_so[record.id] = await call_with_retry(
+                self.run, record, lambda ctx, thing: frozenset(self.resource_type.already_so(ctx, thing, change))
+            )
+        except NotFound:
+            self.seen[record.id] = await refresh(self.run, record)
+
+    def _remark(self, step: Step) -> str:
+        """Note for the operation's summary what the cloud cannot put back. Returns it, if it is news."""
+        remarks = self.run.checkpoint.remarks
+        if not (step.difference and step.difference.staying) or self.path in remarks:
+            return ""
+        return remarks.setdefault(self.path, self.run.scrub(" ".join(step.difference.staying)))
 
     async def _keep(self, step: Step, record: Record) -> bool:
         run = self.run
         if restored_before(run, self.place, self.wanted, record):
             return await self._create(Step(Action.REPLACE, record, "it is restored from the same snapshot again"))
-        run.dispositions.staying[self.path] = record.id
-        draft_step(run, self.place, step, record.values)
+        self._stay(record.id)
+        run.executor.note_step(run, self.place, step, record.values)
         values = step.difference.values if step.difference else record.values
+        if remark := self._remark(step):
+            record = run.ledger.put(record.having(values))
         record = restate_kept(run, self.place, self.wanted, record, values)
-        if record.status is not Status.COMPLETE or record.action == "DELETE" or record.doubt or record.attempted:
+        unsettled = record.status is not Status.COMPLETE or record.action is Verb.DELETE
+        if remark or unsettled or record.doubt or record.attempted:
             reason = "It was looked at, and needs no change." if record.id in self.seen else "It needs no change."
-            ended(run, record.id, reason=reason, action="UPDATE", doubt=Doubt.NONE, attempted={})
+            ended(run, record.id, Status.COMPLETE, remark or reason, action=Verb.UPDATE, doubt=Doubt.NONE, attempted={})
         elif record.id in self.seen:
-            run.ledger.change(record.id, operation=run.number)
+            run.ledger.change(record.id, operation=run.job.number)
         await resume_post_hook(run, self.path, record.type_name, record.hooks)
         return True
 
@@ -104,40 +139,51 @@ class Convergence:
             await self._resolve(await still_there(run, self.wanted.references, sent))
             self.pinned = False
             return False
-        self._require_allowed("update")
-        run.dispositions.staying[self.path] = record.id
-        draft_step(run, self.place, step, difference.values)
-        await acquire(run, self.path, replace(self.wanted, values=difference.values), record.id)
-        if not run.ledger.get(record.id):
-            return False
-        await clear_hindrances(run, run.ledger[record.id], difference.change)
-        restate(run, record.id, self._facts())
-        text = text_of(run, self.place, self.wanted, record)
         try:
-            await executors.update(run, record.id, difference.change, step.because, **text)
+            return await self._update_in_place(step, record, difference)
         except MustReplace as reason:
-            untried: dict[str, Any] = {"attempted": record.attempted, "doubt": record.doubt}
-            untouched = ended(run, record.id, reason="It cannot be changed in place.", **untried)
-            return await self._create(Step(Action.REPLACE, untouched, str(reason)))
+            if under_way(run, run.ledger[record.id], Verb.UPDATE):
+                why = "It cannot be changed in place."
+                ended(run, record.id, Status.COMPLETE, why, attempted=record.attempted, doubt=record.doubt)
+            return await self._create(Step(Action.REPLACE, run.ledger[record.id], str(reason), difference))
         except NotFound:
             self.seen[record.id] = await refresh(run, run.ledger[record.id])
             if self.seen[record.id].health is not Health.MISSING:
                 raise
             ended(run, record.id, Status.FAILED, "It no longer exists, so it is made again.", doubt=Doubt.FAILED)
             return False
+
+    async def _update_in_place(self, step: Step, record: Record, difference: Difference) -> bool:
+        run, change = self.run, difference.change
+        permit = await permit_for(run, Call.UPDATE, record, change)
+        self._stay(record.id)
+        run.executor.note_step(run, self.place, step, change.values, permit.request.effects)
+        if not under_way(run, record, Verb.UPDATE):
+            await self.resolver.before_update(record, change)
+        if run.ledger.get(record.id):
+            restate(run, record.id, self._facts())
+            because = ". ".join(filter(None, [step.because, self._remark(step)]))
+            await steps.update(run, permit, change, because, **text_of(run, self.place, self.wanted, record))
+        if not run.ledger.get(record.id):  # another step deleted it first while this one waited
+            return False
         await self._hook("post-update")
         return True
 
     async def _revive(self, step: Step, record: Record) -> None:
         run = self.run
-        guard_protection(run, run.ledger.current(self.path))
-        run.dispositions.staying[self.path] = record.id
-        draft_step(run, self.place, step, record.values)
+        if current := run.ledger.current(self.path):
+            plain_permit(run, Call.DISPLACE, current)
+        self._stay(record.id)
+        run.executor.note_step(run, self.place, step, record.values)
         if record.made:
             run.ledger.promote(record.id)
-            ended(run, record.id, reason="It still exists and is sound, so it is used again.", action="UPDATE")
+            why = "It still exists and is sound, so it is used again."
+            ended(run, record.id, Status.COMPLETE, why, action=Verb.UPDATE)
             return
-        await (self._adopt_external(record) if self.wanted.external_id else executors.finish_create(run, record))
+        if self.wanted.external_id:
+            await self._adopt_external(record)
+        else:
+            await steps.finish_create(run, await permit_for(run, Call.CREATE, record))
         self.seen.pop(record.id, None)
         await self._hook("post-create")
 
@@ -145,61 +191,52 @@ class Convergence:
         run, old = self.run, step.record
         if self.pinned:  # a new thing is made from what the names mean today
             await self._resolve({})
-        if old:
-            self._require_allowed("replace")
-            guard(run, old)
-            if (policy := self.place.definition.deletion_policy) == "Retain" and not old.container:
-                step = replace(step, record=restate(run, old.id, {"deletion_policy": policy}))
-        run.dispositions.staying[self.path] = ""
-        if not self.wanted.external_id and (twin := await acquire(run, self.path, self.wanted, may_move=True)):
-            self._move(twin)
+        if old and self.place.definition.deletion_policy == "Retain" and not old.container:
+            old = restate(run, old.id, {"deletion_policy": "Retain"})
+        effects = (await permit_for(run, Call.REPLACE, old)).request.effects if old else ()
+        record = self._new_record()
+        permit = None if self.wanted.external_id else await permit_for(run, Call.CREATE, record)
+        self._stay("")
+        if permit and (twin := await self.resolver.before_create(self.wanted)):
+            # It arrives as an earlier record of this path, so it is looked at before it is trusted.
+            run.executor.note_move(twin, self.path, f"it is the same thing as {twin.path}")
+            run.ledger.change(twin.id, path=self.path, state=State.RETIRED)
             return False
-        draft_step(run, self.place, step, self.wanted.values)
-        record = await self._fresh_record()
-        run.dispositions.staying[self.path] = record.id
-        if self.wanted.external_id:
-            await self._adopt_external(record)
+        effects += permit.request.effects if permit else ()
+        run.executor.note_step(run, self.place, replace(step, record=old), self.wanted.values, effects)
+        for earlier in run.ledger.at(self.path):
+            if not earlier.physical_id and earlier.id != record.id:  # a create that made parts at most
+                await steps.delete(run, plain_permit(run, Call.DELETE, earlier))
+        self._stay(record.id)
+        if permit:
+            await steps.create(run, permit, f"It replaces {old.physical_id}: {run.scrub(step.because)}." if old else "")
         else:
-            await executors.create(
-                run, record, f"It replaces {old.physical_id}: {run.scrub(step.because)}." if old else ""
-            )
+            await self._adopt_external(record)
         await self._hook("post-update" if old else "post-create")
         return True
 
-    async def _fresh_record(self) -> Record:
-        """A create that this operation began keeps its token. What older ones left of themselves goes first."""
+    def _new_record(self) -> Record:
+        """Return the record for a create. One that this operation began keeps its token."""
         run, wanted = self.run, self.wanted
-        fields = {"values": wanted.values, **self._facts(), **text_of(run, self.place, wanted)}
         for record in run.ledger.at(self.path):
-            if record.physical_id:
-                continue
-            if under_way(run, record, "CREATE") and record.values == wanted.values:
+            if not record.physical_id and under_way(run, record, Verb.CREATE) and record.values == wanted.values:
                 return record
-            await executors.delete(run, record.id)
-        return self.place.new_record(run, self.kind.type_name, **fields)
+        fields: Fields = {"values": wanted.values, **self._facts(), **text_of(run, self.place, wanted)}
+        if current := run.ledger.current(self.path):
+            fields["moves"] = current.moves
+        return self.place.new_record(run, self.resource_type.type_name, fields)
 
     async def _adopt_external(self, record: Record) -> None:
         run = self.run
-        record = begun(run, record.but(physical_id=self.wanted.external_id, external=True), "CREATE")
+        record = begun(run, record.but(physical_id=self.wanted.external_id or "", external=True), Verb.CREATE)
         if (await refresh(run, record)).health is Health.MISSING:
-            raise Stopped(f"The external {record.type_name} {record.physical_id} does not exist.", "Missing")
+            raise Stopped(f"The external {record.type_name} {record.physical_id} does not exist.", CauseKind.MISSING)
         run.ledger.promote(record.id)
         ended(run, record.id, made=True)
 
-    def _move(self, twin: Record) -> None:
-        """It arrives as an earlier record of this path, so it is looked at before it is trusted."""
-        step = Step(Action.MOVE, twin, f"it is the same thing as {twin.path}")
-        draft_step(self.run, self.place, step, twin.values, moved=twin.path)
-        self.run.ledger.change(twin.id, path=self.path, state=State.RETIRED)
-
-    def _require_allowed(self, action: str) -> None:
-        restricted = self.place.definition.restricted_actions
-        if action in restricted:
-            raise Stopped(f"{action} is restricted for this resource by the environment.", "Restricted")
-
     async def _pre_hook(self) -> None:
         current = self.run.ledger.current(self.path)
-        made_now = current and current.operation == self.run.number and current.action == "CREATE"
+        made_now = current and current.operation == self.run.job.number and current.action is Verb.CREATE
         if not made_now:
             await self._hook("pre-update" if current else "pre-create")
 

@@ -81,7 +81,7 @@ class RecordReader:
         return inner.attribute(member, rest) if rest else inner.reference(member)
 
     def _predicted(self, record: Record) -> bool:
-        return self._run.draft is not None and record.id in self._run.draft.predicted
+        return record.id in self._run.ledger.predicted
 
 
 async def evaluate_fresh(
@@ -95,10 +95,12 @@ async def evaluate_fresh(
     result = evaluate(reader)
     if not reader.reads:
         return result
-    eager = run.changes > 0 or run.operation.converge or matters(result)
+    eager = run.cache.changes > 0 or run.job.operation.converge or matters(result)
 
     def stale(record: Record, name: str) -> bool:
-        return name not in record.attributes or (eager and run.read_at.get((record.id, name)) != run.changes)
+        return name not in record.attributes or (
+            eager and run.cache.read_at.get((record.id, name)) != run.cache.changes
+        )
 
     used = [(run.ledger[record_id], names) for record_id, names in reader.reads.items()]
     reading = [read_again(run, r, names) for r, names in used if any(stale(r, name) for name in names)]

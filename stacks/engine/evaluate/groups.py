@@ -14,23 +14,32 @@ from stacks.plan.record import Record, State, Status
 
 def group_of(run: Run, kind: ContainerType, record: Record, values: Values, policy: Values | None = None) -> Group:
     existing = {}
-    if run.operation.kind == OperationKind.ADOPT:  # a scaling group's members have the names that they come with
-        existing = {name: Existing("") for name in run.operation.audit["members"].get(record.path, ())}
+    if run.job.operation.kind == OperationKind.ADOPT:  # a scaling group's members have the names that they come with
+        existing = {name: Existing("") for name in run.job.operation.audit["members"].get(record.path, ())}
     for member in sorted(run.ledger.members(record.path), key=lambda r: r.created):
         if member.state is not State.RETIRED:
             existing[name_of(member.path)] = _as_member(run, member)
     owners = filter(None, map(run.ledger.owner, kind.related(values)))
     related = {r.physical_id: {**r.data, **r.values, "Metadata": r.metadata} for r in owners}
     old = record.values if record.made else None
-    known: dict[str, Any] = {"related": related, "sources": run.sources, "token": record.id, "now": time.time()}
+    known: dict[str, Any] = {
+        "related": related,
+        "sources": run.this_pass.sources,
+        "token": record.id,
+        "now": time.time(),
+    }
     return Group(values, old, policy or {}, record.data, existing, **known)
 
 
 def _as_member(run: Run, member: Record) -> Existing:
     """Each batch asks this of every member, and changes only a few."""
-    known = run.as_members.get(member.id)
+    known = run.cache.as_members.get(member.id)
     if not (known and known[0] is member and member.state is State.CURRENT):
         reference = RecordReader(run, parent_of(member.path)).reference(name_of(member.path))
-        existing = Existing(reference, member.status is Status.FAILED or member.unhealthy)
-        known = run.as_members[member.id] = (member, existing)
+        own = (
+            r for at in run.ledger.at(member.path) for r in (at, *(run.ledger.under(at.path) if at.container else ()))
+        )
+        ids = frozenset(record.physical_id for record in own if record.physical_id and not record.external)
+        existing = Existing(reference, member.status is Status.FAILED or member.unhealthy, ids)
+        known = run.cache.as_members[member.id] = (member, existing)
     return known[1]

@@ -8,7 +8,7 @@ from stacks.engine.state.run import Run
 from stacks.hot import Definition, Evaluated, Scope
 from stacks.models.ids import new_id
 from stacks.plan.paths import join
-from stacks.plan.record import Record
+from stacks.plan.record import Fields, Record
 
 LONGEST_NAME = 255
 
@@ -32,7 +32,7 @@ class Place(NamedTuple):
         names = self.level.scope.needs[self.definition.name]
         return tuple(join(self.level.path, name) for name in sorted(names)) if names else ()
 
-    def facts(self, run: Run, referenced: Any = ()) -> dict[str, Any]:
+    def facts(self, run: Run, referenced: Any = ()) -> Fields:
         """`referenced` are the ids that its names resolved to: what the stack owns of them is an edge too."""
         definition, location = self.definition, self.definition.location
         return {
@@ -51,30 +51,19 @@ class Place(NamedTuple):
         needs = [*map(run.ledger.current, self.needed_paths), *map(run.ledger.owner, referenced)]
         return tuple(sorted({record.id for record in needs if record and record.path != self.path}))
 
-    def new_record(self, run: Run, implementation: str, **fields: Any) -> Record:
-        record_id = new_id()
+    def new_record(self, run: Run, implementation: str, fields: Fields) -> Record:
+        record_id, job = new_id(), run.job
         suffix = f"-{record_id[-12:]}"
         name = f"{self.level.stack_name}-{self.definition.name}"[: LONGEST_NAME - len(suffix)] + suffix
-        return _BLANK.but(
-            id=record_id,
-            path=self.path,
-            implementation=implementation,
-            name=name,
-            tenant=run.tenant,
-            revision=run.revision,
-            created=time.time(),
-            **fields,
-        )
+        record = Record(record_id, self.path, implementation, self.definition.type_name, name=name, tenant=job.tenant)
+        return record.but(revision=job.revision, created=time.time()).but(**fields)
 
 
-_BLANK = Record(id="", path="", implementation="", type_name="")
-
-
-def restate(run: Run, record_id: str, facts: dict[str, Any]) -> Record:
+def restate(run: Run, record_id: str, facts: Fields) -> Record:
     """Records the facts that differ, if any. Edges that change are remembered until the next clean-up."""
     record = run.ledger[record_id]
     known = vars(record)
-    news = {
+    news: dict[str, Any] = {
         name: value
         for name, value in facts.items()
         if value != known[name] or (value and isinstance(value, dict) and _more_secret(value, known[name]))

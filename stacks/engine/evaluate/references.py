@@ -3,14 +3,16 @@
 from collections.abc import Iterable
 
 from resources import schema
-from resources.contract import Declaration, Failure, Match, ResourceType, Unreachable
+from resources.contract import Declaration, Failure, Match, Unreachable
 from resources.values import UNKNOWN, Values, derived, has_secret, plain
 from stacks.engine.runtime.calls import wait_to_retry
 from stacks.engine.runtime.errors import Stopped
 from stacks.engine.runtime.scheduler import call
-from stacks.engine.state.declarations import declaration_of
 from stacks.engine.state.run import Run
+from stacks.plan.cause import CauseKind
+from stacks.plan.dispositions import Disposition
 from stacks.plan.record import Record, State
+from stacks.plan.record_set import RecordSet
 
 
 def pins_of(records: Iterable[Record]) -> dict[str, str]:
@@ -53,7 +55,7 @@ async def still_there(run: Run, references: Values, among: set[object]) -> dict[
 
 def forget_lookups(run: Run, *kinds: str) -> None:
     """Things of these kinds, or else of any, have changed, so a name may now mean something else."""
-    for known in (run.lookups, run.notes.get("found", {})):
+    for known in (run.cache.lookups, run.checkpoint.found):
         for of in kinds or list(known):
             known.pop(of, None)
 
@@ -63,7 +65,7 @@ async def _one(run: Run, of: str, text: str, pin: str | None) -> str:
         return owner.physical_id
     if pin and not _on_its_way_out(run, pin):
         return pin
-    if run.draft and (planned := _planned(run, of, text)):
+    if run.ledger.predicted and (planned := _planned(run, of, text)):
         return planned
     matches = await _ids_named(run, of, text)
     matches = [match for match in matches if not _on_its_way_out(run, match)] or matches
@@ -72,38 +74,34 @@ async def _one(run: Run, of: str, text: str, pin: str | None) -> str:
         raise Failure(f"{schema.quoted(text)} names more than one {what}: {', '.join(matches)}.")
     if matches:
         return matches[0]
-    if run.draft and any(_kind_name(run.ledger.get(record_id)) == of for record_id in run.draft.predicted):
+    if any(run.ledger.kind_of(record) == of for record in filter(None, map(run.ledger.get, run.ledger.predicted))):
         return UNKNOWN
-    raise Stopped(f"The cloud has no {what} {schema.quoted(text)}.", "NoSuchReference")
+    raise Stopped(f"The cloud has no {what} {schema.quoted(text)}.", CauseKind.NO_SUCH_REFERENCE)
 
 
 def _on_its_way_out(run: Run, physical_id: str) -> bool:
     if owner := run.ledger.owner(physical_id):
-        outgoing = run.dispositions.outgoing(owner)
-        return owner.state is State.RETIRED if outgoing is None else outgoing
-    return physical_id in run.notes.get("gone", ())
+        dispositions = run.this_pass.dispositions
+        undecided = owner.path not in dispositions.staying and owner.state is State.RETIRED
+        return undecided or dispositions.of(owner) is Disposition.OUTGOING
+    return physical_id in run.checkpoint.gone
 
 
-def _by_name(record: Record) -> list[tuple[str, str]]:
+def _by_name(records: RecordSet, record: Record) -> list[tuple[str, str]]:
     name = record.values.get("name")
-    return [(_kind_name(record), name)] if isinstance(name, str) and record.state is State.CURRENT else []
+    return [(records.kind_of(record), name)] if isinstance(name, str) and record.state is State.CURRENT else []
 
 
 def _planned(run: Run, of: str, text: str) -> str | None:
     """In a preview, the id of what would by now have been given this name."""
-    predicted = run.draft.predicted if run.draft else ()
+    predicted = run.ledger.predicted
     return next((r.physical_id for r in run.ledger.where(_by_name, (of, text)) if r.id in predicted), None)
-
-
-def _kind_name(record: Record | None) -> str:
-    kind = declaration_of(record) if record else None
-    return kind.kind if isinstance(kind, ResourceType) else ""
 
 
 async def _ids_named(run: Run, of: str, text: str) -> list[str]:
     """Noted for the later slices, unless the name is hidden or a hook has handed the cloud to a person."""
-    unnoted = has_secret(text) or run.notes.get("hooks")
-    noted = {} if unnoted else run.notes.setdefault("found", {}).setdefault(of, {})
+    unnoted = has_secret(text) or run.checkpoint.hooks
+    noted = {} if unnoted else run.checkpoint.found.setdefault(of, {})
     if text not in noted and (matches := await _lookup(run, of, text)):
         noted[text] = [match.id for match in matches]
     return noted.get(text, [])
@@ -113,12 +111,12 @@ async def _lookup(run: Run, of: str, text: str) -> list[Match]:
     async def ask_the_cloud() -> list[Match]:
         while True:
             try:
-                return await call(lambda: run.cloud.lookup(of, plain(text)))
+                return await call(lambda: run.job.cloud.lookup(of, plain(text)))
             except Unreachable:
                 if not await wait_to_retry(run, f"lookup {of}"):
                     raise
 
-    known = run.lookups.setdefault(of, {})
+    known = run.cache.lookups.setdefault(of, {})
     if text not in known:
         known[text] = run.scheduler.spawn(ask_the_cloud())
     matches: list[Match] = await known[text]

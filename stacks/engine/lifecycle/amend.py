@@ -11,7 +11,8 @@ from resources.values import Values
 from stacks.engine.lifecycle.health import assess
 from stacks.engine.runtime.clouds import calling_delegation
 from stacks.engine.state.ledger import Ledger
-from stacks.models import CHANGES, EventData, Leftover, Operation, OperationKind, Outcome, Stack
+from stacks.engine.state.owners import listed_leftovers
+from stacks.models import CHANGES, EventData, Operation, OperationKind, Outcome, Stack
 from stacks.models.record import record_from_data, record_to_data
 from stacks.plan.record import Record
 
@@ -48,13 +49,15 @@ def amend(stack: Stack, amendment: Amendment, actor: str, reason: str) -> Operat
     ledger, touched = Ledger(stack.stored_records.all().records()), [*amendment.put, *amendment.drop]
     operation = _audited(stack, amendment, ledger, actor, reason)
     said = f"{amendment.name.capitalize()} by {actor}" + (f": {reason}" if reason else "")
+    before = {record.id: record for record in _before(ledger, amendment)}
     _apply(ledger, amendment)
     for r in touched:
         ledger.log(EventData(time.time(), r.path, r.action, r.status, said, r.type_name, r.physical_id, r.container))
     for record in amendment.leave:
         ledger.leave(record, said)
-    owned = [record.physical_id for record in amendment.put]
-    Leftover.objects.filter(project_id=stack.project_id, physical_id__in=owned).delete()
+    for record in amendment.put:
+        if not record.external and record.physical_id != getattr(before.get(record.id), "physical_id", ""):
+            listed_leftovers(stack.project_id, record).delete()
     for snapshot in stack.snapshots.all() if amendment.unsaved else ():
         snapshot.parts = {path: part for path, part in snapshot.parts.items() if path not in amendment.unsaved}
         snapshot.save()

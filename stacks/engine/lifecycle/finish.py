@@ -1,6 +1,8 @@
 """Stores how an operation ended, and starts what follows from that. The caller holds the stack's row."""
 
-from dataclasses import asdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from typing import Any
 
 from django.utils import timezone
 
@@ -8,39 +10,45 @@ from stacks.engine.lifecycle.health import assess
 from stacks.engine.lifecycle.inbox import hooks_box, scale_if_asked, scaling_box
 from stacks.engine.lifecycle.notices import notify
 from stacks.engine.lifecycle.start import announce, start_operation, target_of
-from stacks.engine.state.run import Run
-from stacks.engine.state.store import ProjectStore
 from stacks.hot import Invalid
-from stacks.models import CHANGES, Operation, OperationKind, Outcome, Stack, rows
+from stacks.models import CHANGES, Message, Operation, OperationKind, Outcome, Stack
+from stacks.plan.cause import Cause
+from stacks.plan.record import Record
 
 MOST_SKIPPED = 500  # paths kept with an operation
+MOST_REMARKS = 10  # in its summary; each also has an event
 
 
-def finish_operation(run: Run, stack: Stack) -> None:
-    operation, failed = run.operation, bool(run.causes)
+@dataclass(frozen=True)
+class Result:
+    causes: Sequence[Cause] = ()
+    skipped: Sequence[str] = ()
+    outputs: dict[str, Any] | None = None  # none leaves the stored ones
+    remarks: Mapping[str, str] = field(default_factory=dict)  # as in `Checkpoint.remarks`
+
+
+def finish_operation(stack: Stack, operation: Operation, records: Iterable[Record], result: Result) -> None:
+    failed = bool(result.causes)
     operation.outcome = Outcome.FAILED if failed else Outcome.SUCCEEDED
-    operation.summary, operation.ended_at = _summary(run, stack), timezone.now()
-    operation.cause_data = [asdict(cause) for cause in run.causes.values()]
-    operation.skipped = list(run.skipped)[:MOST_SKIPPED]
-    had_hooks, operation.notes = "hooks" in run.notes, {}
-    rows.update(operation, "outcome", "summary", "started_at", "ended_at", "cause_data", "skipped", "notes")
+    operation.summary, operation.ended_at = _summary(stack, operation, result), timezone.now()
+    operation.cause_data = [asdict(cause) for cause in result.causes]
+    operation.skipped, operation.notes = result.skipped[:MOST_SKIPPED], {}
+    operation.save(update_fields=["outcome", "summary", "started_at", "ended_at", "cause_data", "skipped", "notes"])
 
     stack.status = "FAILED" if failed or operation.kind == OperationKind.CANCEL else "COMPLETE"
     stack.reason = operation.summary
-    if run.outputs is not None:
-        stack.outputs = run.outputs
+    if result.outputs is not None:
+        stack.outputs = result.outputs
     if operation.kind in CHANGES:
         _conclude_change(stack, operation, failed)
     elif operation.kind == OperationKind.RESUME:
         stack.suspended = failed
-    assess(stack, run.ledger)
+    assess(stack, records)
     stack.version += 1
-    rows.update(stack)
+    stack.save()
     announce(stack)
-    if had_hooks:
-        ProjectStore(stack.project_id).empty(hooks_box(operation.id))
-    if stack.deleted_at:
-        ProjectStore(stack.project_id).empty(scaling_box(stack))
+    boxes = [hooks_box(operation.id), *([scaling_box(stack)] if stack.deleted_at else [])]
+    Message.objects.filter(project_id=stack.project_id, box__in=boxes).delete()
     notify(stack, operation)
     scale_if_asked(stack)  # after a failed create or update, this drops the requests
     if failed and operation.rollback_on_failure:
@@ -68,16 +76,16 @@ def _roll_back(stack: Stack, failed: Operation) -> None:
     )
 
 
-def _summary(run: Run, stack: Stack) -> str:
-    operation = run.operation
+def _summary(stack: Stack, operation: Operation, result: Result) -> str:
     if operation.kind == OperationKind.CANCEL:
         return f"Stack {stack.action} cancelled by {operation.actor}"
-    if run.causes:
-        first, others = next(iter(run.causes.values())), len(run.causes) - 1
+    if result.causes:
+        first, others = result.causes[0], len(result.causes) - 1
         subject = f"Resource {first.action}" if first.path else f"Stack {stack.action}"
         text = f"{subject} failed: {first}" + (f" (and {others} more)" if others else "")
     else:
         text = f"Stack {stack.action} completed successfully"
+    more = [f"{path}: {remark}" for path, remark in list(result.remarks.items())[:MOST_REMARKS]]
     if operation.kind == OperationKind.ROLLBACK and operation.after:
-        text += f"{'' if text.endswith('.') else '.'} It followed this: {operation.original.summary}"
-    return text
+        more.append(f"It followed this: {operation.original.summary}")
+    return " ".join([text.removesuffix(".") + ".", *more]) if more else text

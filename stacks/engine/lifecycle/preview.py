@@ -1,44 +1,34 @@
-"""A preview is the real walk, on a ledger that is thrown away, with hands that change nothing."""
+"""A preview is the real walk with the `PreviewExecutor`, on a ledger that is thrown away."""
 
-from dataclasses import dataclass, replace
+import copy
+from dataclasses import replace
 
-from django.conf import settings
 from django.utils import timezone
 
 from resources.contract import Failure
 from stacks.engine.apply.causes import record_failure
-from stacks.engine.apply.drafting import removal
 from stacks.engine.apply.walk import walk
+from stacks.engine.executors.preview import PreviewExecutor
+from stacks.engine.gate.effects import plain_effects
 from stacks.engine.lifecycle.start import Target
 from stacks.engine.runtime.refresh import refresh
-from stacks.engine.runtime.scheduler import Scheduler
+from stacks.engine.runtime.scheduler import InRequest
+from stacks.engine.state.job import Job
 from stacks.engine.state.ledger import Ledger
 from stacks.engine.state.run import Run
+from stacks.engine.state.store import ProjectStore
 from stacks.models import Operation, OperationKind, Stack, records_of
+from stacks.plan.cause import CauseKind
 from stacks.plan.decide import Action
-from stacks.plan.preview import PlannedStep, Preview, PreviewBuilder
+from stacks.plan.gate import Call, Request
+from stacks.plan.preview import PlannedStep, Preview
 from stacks.plan.record import Record, State
-
-
-@dataclass
-class InRequest:
-    """Hosts a run that commits nothing and that somebody is waiting for."""
-
-    stopping: bool = False
-    wakeups: int = 0
-    failed: bool = False
-
-    def sync(self, *, computing: bool = False) -> None:
-        pass
-
-    def gives_back(self, seconds: float) -> bool:
-        return False
 
 
 def preview_operation(
     stack: Stack, target: Target | None, operation: Operation | None = None, *, records: list[Record] | None = None
 ) -> Preview:
-    """Of an unsaved operation, by default an update. `records` stand in for the stack's own, as after a repair."""
+    """Preview an unsaved operation, by default an update. `records` stand in for the stack's own, as after a repair."""
     preview = preview_of(dry_run(stack, target, operation, records=records))
     return replace(preview, warnings=(*preview.warnings, *_warnings(stack, target)))
 
@@ -52,41 +42,47 @@ def _warnings(stack: Stack, target: Target | None) -> list[str]:
 def dry_run(
     stack: Stack, target: Target | None, operation: Operation | None = None, *, records: list[Record] | None = None
 ) -> Run:
+    """Walk toward a target without changing anything, and return the run with the records as they would be."""
     if records is None:
         records = records_of(stack) if stack.revision_id else []
-    run = _dry_run(stack, records, operation)
+    run = preview_run(copy.copy(stack), records, operation, target)
 
-    async def rehearsal() -> None:
+    async def walking() -> None:
         try:
             await walk(run, target)
         except Failure as error:
             await record_failure(run, "", error)
 
-    run.scheduler.run(rehearsal(), InRequest())
+    run.scheduler.run(walking(), InRequest())
     return run
 
 
 def preview_of(run: Run) -> Preview:
-    assert run.draft
-    _foresee_what_stopped_the_last_try(run, run.draft)
+    assert isinstance(run.executor, PreviewExecutor)
+    _foresee_what_stopped_the_last_try(run)
     for cause in run.causes.values():
-        run.draft.add(PlannedStep(cause.path, Action.STOP, cause.type_name, cause.text, record_id=cause.record_id))
-    unreached = [f"{len(run.skipped)} more would not be reached, and are not shown."] if run.skipped else []
-    return run.draft.preview(unreached)
+        stop = PlannedStep(cause.path, Action.STOP, cause.type_name, cause.text, record_id=cause.record_id)
+        run.executor.steps.add(stop)
+    warnings = [f"{path}: {remark}" for path, remark in run.checkpoint.remarks.items()]
+    if skipped := run.this_pass.skipped:
+        warnings.append(f"{len(skipped)} more would not be reached, and are not shown.")
+    return run.executor.steps.preview(warnings)
 
 
-def _foresee_what_stopped_the_last_try(run: Run, draft: PreviewBuilder) -> None:
-    """Some replacements show only on applying. Unless the next preview owns up to them, they can never be confirmed."""
-    last = run.stack.failure or (run.stack.operation and run.stack.operation.after)
+def _foresee_what_stopped_the_last_try(run: Run) -> None:
+    """List a replacement that showed only when the last operation was applied. Otherwise it can never be confirmed."""
+    stack = run.job.stack
+    last = stack.failure or (stack.operation and stack.operation.after)
     for cause in last.causes if last else ():
-        record = run.ledger.get(cause.record_id) if cause.kind == "Unconfirmed" else None
-        if record and record.operation == run.number and record.state is State.CURRENT:
-            draft.add(removal(record, Action.REPLACE, "the last try found that it could not stay", certain=False))
+        record = run.ledger.get(cause.record_id) if cause.kind == CauseKind.UNCONFIRMED else None
+        if record and record.operation == run.job.number and record.state is State.CURRENT:
+            request = Request(Call.REPLACE, record, tuple(plain_effects(run, Call.REPLACE, record)))
+            run.executor.note_removal(run, request, "the last try found that it could not stay")
 
 
 def refreshed(stack: Stack, record: Record) -> Record:
-    """The record with what the cloud shows now. Nothing is stored."""
-    run = _dry_run(stack, [record])
+    """Return the record with what the cloud shows now. Nothing is stored."""
+    run = preview_run(stack, [record])
 
     async def looking() -> None:
         await refresh(run, record)
@@ -95,7 +91,10 @@ def refreshed(stack: Stack, record: Record) -> Record:
     return run.ledger[record.id]
 
 
-def _dry_run(stack: Stack, records: list[Record], operation: Operation | None = None) -> Run:
+def preview_run(
+    stack: Stack, records: list[Record], operation: Operation | None = None, target: Target | None = None
+) -> Run:
     operation = operation or Operation(kind=OperationKind.UPDATE)
     operation.created_at = timezone.now()
-    return Run(stack, operation, Ledger(records), Scheduler(settings.ANNEAL_THREADS), draft=PreviewBuilder())
+    job = Job(stack, operation, ProjectStore(stack.project_id), previewed=target.program if target else None)
+    return Run(job, Ledger(records), PreviewExecutor())

@@ -2,9 +2,8 @@
 
 import time
 from collections.abc import Callable
-from typing import Any, TypeVar
-
-from django.conf import settings
+from contextvars import ContextVar
+from typing import TypeVar
 
 from resources.contract import Context, Done, NotYet, ResourceType, Thing, Unreachable
 from resources.values import Values, marked_like, secret, secrets_in
@@ -13,45 +12,62 @@ from stacks.engine.runtime.errors import Stopped
 from stacks.engine.runtime.scheduler import call, sleep_until
 from stacks.engine.state.declarations import type_of
 from stacks.engine.state.run import Run
+from stacks.plan.cause import CauseKind
+from stacks.plan.gate import Permit
 from stacks.plan.paths import parent_of
-from stacks.plan.record import Record
+from stacks.plan.record import Fields, Record
 
 T = TypeVar("T")
+permit_in_force: ContextVar[Permit | None] = ContextVar("permit_in_force", default=None)  # in a call's own thread
 
 # Polls come this share of the time already spent apart, so that polling adds little to any wait.
 POLL_SHARE, SHORTEST_POLL, LONGEST_POLL = 0.2, 0.1, 10.0
 
 
-async def call_once(run: Run, record: Record, function: Callable[[Context, Thing], T]) -> T:
+async def call_once(
+    run: Run, record: Record, function: Callable[[Context, Thing], T], permit: Permit | None = None
+) -> T:
+    """Call one of a type's functions. Without a permit it may only look."""
+
+    def permitted() -> T:
+        token = permit_in_force.set(permit)
+        try:
+            return function(ctx, record.thing)
+        finally:
+            permit_in_force.reset(token)
+
     parent = parent_of(record.path)
-    ctx = context_for(run.stack, run.cloud, record, run.ledger.current(parent) if parent else None)
+    ctx = context_for(run.job, record, run.ledger.current(parent) if parent else None)
     if type_of(record).pure:
         return function(ctx, record.thing)
-    if record.tenant != run.tenant:
+    if record.tenant != run.job.tenant:
         advice = "Bind the project to that tenant again, or skip and retain it."
-        raise Stopped(f"It lives in tenant {record.tenant}, which the project no longer uses. {advice}", "OtherTenant")
-    return await call(lambda: function(ctx, record.thing))
+        message = f"It lives in tenant {record.tenant}, which the project no longer uses. {advice}"
+        raise Stopped(message, CauseKind.OTHER_TENANT)
+    return await call(permitted)
 
 
-async def call_with_retry(run: Run, record: Record, function: Callable[[Context, Thing], T]) -> T:
-    """For a function that is safe to repeat."""
+async def call_with_retry(
+    run: Run, record: Record, function: Callable[[Context, Thing], T], permit: Permit | None = None
+) -> T:
+    """Call a function that is safe to repeat, again after each pause while the cloud does not answer."""
     key = f"{function.__qualname__} {record.id}"  # a look that works does not renew the tries of what follows it
     while True:
         try:
-            answer = await call_once(run, record, function)
+            answer = await call_once(run, record, function, permit)
         except Unreachable:
             if not await wait_to_retry(run, key):
                 raise
         else:
-            run.notes.get("tries", {}).pop(key, None)
+            run.checkpoint.tries.pop(key, None)
             return answer
 
 
 async def wait_to_retry(run: Run, key: str, most: int | None = None) -> bool:
-    """False once the tries for `key` are used up. A preview, which somebody is waiting for, has none."""
-    tries, pauses = run.notes.setdefault("tries", {}), settings.ANNEAL_RETRY_SECONDS[:most]
+    """Pause before another try. False once the tries for `key` are used up."""
+    tries, pauses = run.checkpoint.tries, run.executor.retry_pauses[:most]
     used = tries.get(key, 0)
-    if run.draft or used >= len(pauses):
+    if used >= len(pauses):
         tries.pop(key, None)
         return False
     tries[key] = used + 1
@@ -60,16 +76,16 @@ async def wait_to_retry(run: Run, key: str, most: int | None = None) -> bool:
 
 
 async def pause(run: Run, seconds: float, *, passive: bool = False) -> None:
-    await sleep_until(min(time.time() + seconds, run.deadline), passive=passive)
-    if time.time() >= run.deadline:
-        raise Stopped("The operation timed out while this was still under way.", "Timeout")
+    await sleep_until(min(time.time() + seconds, run.job.deadline), passive=passive)
+    if time.time() >= run.job.deadline:
+        raise Stopped("The operation timed out while this was still under way.", CauseKind.TIMEOUT)
 
 
-async def poll(run: Run, record_id: str, function: Callable[[Context, Thing], Done | NotYet]) -> Record:
-    """Asks until the answer is done, recording each answer."""
+async def poll(run: Run, permit: Permit, function: Callable[[Context, Thing], Done | NotYet]) -> Record:
+    """Call a changing function until it is done, and record each answer."""
     while True:
-        answer = await call_with_retry(run, run.ledger[record_id], function)
-        record = record_result(run, record_id, answer)
+        answer = await call_with_retry(run, run.ledger[permit.record_id], function, permit)
+        record = record_result(run, permit.record_id, answer)
         if isinstance(answer, Done):
             return record
         await wait_for(run, record, answer)
@@ -82,7 +98,7 @@ async def wait_for(run: Run, record: Record, answer: NotYet) -> None:
 
 def record_result(run: Run, record_id: str, answer: Done | NotYet) -> Record:
     record = run.ledger[record_id]
-    news: dict[str, Any] = {}
+    news: Fields = {}
     if answer.physical_id is not None:
         news["physical_id"] = answer.physical_id
     if answer.data is not None:

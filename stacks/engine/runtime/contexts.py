@@ -4,11 +4,12 @@ import time
 
 from django.utils.module_loading import import_string
 
-from resources.contract import Cloud, Context
-from stacks.engine.runtime.clouds import caller_for, cloud_of
+from resources.contract import Context
+from stacks.engine.runtime.clouds import caller_for
 from stacks.engine.runtime.guests import GuestUrls
+from stacks.engine.state.job import Job
 from stacks.engine.state.store import ProjectStore
-from stacks.models import Stack
+from stacks.models import Operation, Stack
 from stacks.plan.paths import name_of, parent_of
 from stacks.plan.record import Record
 
@@ -16,11 +17,12 @@ from stacks.plan.record import Record
 ORCHESTRATION = "stacks.operations.clouds.remote.orchestration"
 
 
-def context_for(stack: Stack, cloud: Cloud, record: Record, container: Record | None = None) -> Context:
+def context_for(job: Job, record: Record, container: Record | None = None) -> Context:
+    stack = job.stack
     caller = caller_for(stack)  # here, because a thread of the pool does not know who is calling
     return Context(
-        cloud,
-        ProjectStore(stack.project_id),
+        job.cloud,
+        job.store,
         GuestUrls(record.id),
         token=record.id,
         name=record.name,
@@ -32,11 +34,13 @@ def context_for(stack: Stack, cloud: Cloud, record: Record, container: Record | 
         started=record.started,
         now=time.time(),
         snapshot_first=record.deletion_policy == "Snapshot",
-        regions=lambda region: import_string(ORCHESTRATION)(stack, region, caller),
+        regions=lambda region: import_string(ORCHESTRATION)(stack, region, caller, job.previewed),
     )
 
 
 def context_in_request(stack: Stack, record: Record) -> Context:
     parent = parent_of(record.path)
     containers = stack.stored_records.all().filter(parent=parent_of(parent), path=parent).records() if parent else []
-    return context_for(stack, cloud_of(stack), record, containers[-1] if containers else None)
+    return context_for(
+        Job(stack, Operation(), ProjectStore(stack.project_id)), record, containers[-1] if containers else None
+    )

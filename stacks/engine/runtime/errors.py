@@ -3,16 +3,21 @@
 from collections.abc import Sequence
 
 from resources.contract import Blocker, Failure
+from stacks.plan.cause import CauseKind
 
 
 class Stopped(Failure):
-    """The engine will not go on. `kind` is as in `Cause.kind`."""
+    """The engine will not go on."""
 
-    def __init__(self, message: str, kind: str, blockers: Sequence[Blocker] = (), *, about: str = "") -> None:
+    def __init__(self, message: str, kind: CauseKind, blockers: Sequence[Blocker] = (), *, about: str = "") -> None:
         super().__init__(message)
         self.kind = kind
         self.blockers = blockers
-        self.about = about  # the record that would have been destroyed
+        self.about = about  # the id of the record that would have been harmed
+
+
+class LeaseLost(Failure):
+    """Another worker has taken the stack over."""
 
 
 class Skipped(Exception):

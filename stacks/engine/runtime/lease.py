@@ -8,36 +8,25 @@ from dataclasses import asdict
 
 from django.conf import settings
 from django.db import transaction
+from django.db.models import F
 
+from stacks.engine.runtime.errors import LeaseLost
 from stacks.engine.runtime.scheduler import TICK
 from stacks.engine.state.run import Run
-from stacks.models import Operation, Stack, rows
+from stacks.models import Operation, Stack
 from stacks.worker.queue import ask_for_worker, draining
 
 LONGEST_HELD_WAIT = 2.0  # seconds; a longer wait gives the worker back even if nobody wants it
-_TAKE = (
-    "UPDATE stacks_stack SET fence = fence + 1, lease_until = %s WHERE id = %s AND due_at <= %s AND lease_until < %s"
-)
-_HOLD = "UPDATE stacks_stack SET lease_until = %s, version = version + %s WHERE id = %s AND fence = %s"
-_LOOK = "SELECT operation_id, wakeups, protected FROM stacks_stack WHERE id = %s AND fence = %s"
 MOST_TURNS = 4  # of a slice that nobody waits behind; well within the queue's own timeout
-
-
-class LeaseLost(Exception):
-    """Another worker has taken the stack over."""
 
 
 def take_lease(stack_id: str) -> Stack | None:
     """None if the stack needs no worker, or has one."""
     now = time.time()
+    row = Stack.objects.filter(id=stack_id)
     with transaction.atomic():
-        if not rows.execute(_TAKE, now + settings.ANNEAL_LEASE_SECONDS, stack_id, now, now):
-            return None
-        (stack,) = rows.select(Stack, "id = %s", stack_id)
-        rows.load_related(stack, "project", "delegation", "operation")
-        if stack.operation:
-            rows.load_related(stack.operation, "revision")
-        return stack
+        taken = row.due(now).update(fence=F("fence") + 1, lease_until=now + settings.ANNEAL_LEASE_SECONDS)
+        return row.select_related("project", "operation__revision").get() if taken else None
 
 
 class Lease:
@@ -45,8 +34,9 @@ class Lease:
 
     def __init__(self, run: Run) -> None:
         self.run = run
+        self._held = Stack.objects.filter(id=run.job.stack.id, fence=run.job.stack.fence)
         self.stopping = False
-        self.wakeups = run.stack.wakeups
+        self.wakeups = run.job.stack.wakeups
         self._began = self._renewed = self._looked = time.monotonic()
         self._saved = self._carried()
 
@@ -77,8 +67,8 @@ class Lease:
     def releasing(self, due: float | None) -> Iterator[Stack | None]:
         """The last commit. Yields the stack if the operation has ended and is still the one that it wants."""
         with self._commit(lease_until=0):
-            (stack,) = rows.select(Stack, "id = %s", self.run.stack.id)
-            ours, now = stack.operation_id == self.run.number, time.time()
+            stack = self._held.get()
+            ours, now = stack.operation_id == self.run.job.number, time.time()
             if due is None and ours:
                 stack.due_at = None
                 yield stack
@@ -88,34 +78,34 @@ class Lease:
                 ask_for_worker(stack.id, stack.project_id)
             else:
                 stack.due_at = due
-            rows.update(stack, "due_at", "queued_at")
+            stack.save(update_fields=["due_at", "queued_at"])
             yield None
 
     @contextmanager
     def _commit(self, lease_until: float) -> Iterator[None]:
         run = self.run
-        run.ledger.prepare_flush(run.stack)
+        run.ledger.prepare_flush(run.job.stack)
         with transaction.atomic():
-            if not rows.execute(_HOLD, lease_until, int(run.ledger.dirty), run.stack.id, run.stack.fence):
+            if not self._held.update(lease_until=lease_until, version=F("version") + int(run.ledger.dirty)):
                 raise LeaseLost
-            run.ledger.flush(run.stack, run.number)
+            run.ledger.flush(run.job.stack, run.job.number)
             if (carried := self._carried()) != self._saved:
                 causes = [asdict(cause) for cause in run.causes.values()]
-                Operation.objects.filter(id=run.number).update(notes=run.notes, cause_data=causes)
+                Operation.objects.filter(id=run.job.number).update(notes=run.checkpoint.stored(), cause_data=causes)
                 self._saved = carried
             yield
-        for record_id, physical_id in list(run.uncommitted.items()):
+        for record_id, physical_id in list(run.ledger.uncommitted.items()):
             if (record := run.ledger.get(record_id)) is None or record.physical_id == physical_id:
-                del run.uncommitted[record_id]
+                del run.ledger.uncommitted[record_id]
 
     def _look(self) -> None:
-        stack = self.run.stack
-        if not (found := rows.fetch(_LOOK, stack.id, stack.fence)):
+        if not (found := list(self._held.values_list("operation_id", "wakeups", "protected"))):
             raise LeaseLost
         operation_id, self.wakeups, protected = found[0]
-        stack.protected = json.loads(protected)
-        self.stopping |= operation_id != self.run.number
+        if not self.run.ledger.dirty:  # or a move that has not been committed would lose its protection
+            self.run.job.stack.protected = protected
+        self.stopping |= operation_id != self.run.job.number
         self._looked = time.monotonic()
 
     def _carried(self) -> tuple[str, int]:
-        return json.dumps(self.run.notes), len(self.run.causes)
+        return json.dumps(self.run.checkpoint.stored()), len(self.run.causes)

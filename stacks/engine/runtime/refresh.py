@@ -7,8 +7,8 @@ from resources.contract import Context, Failure, Health, NotFound, Observation, 
 from resources.values import Values, derived
 from stacks.engine.runtime.calls import call_once, call_with_retry, marked
 from stacks.engine.state.declarations import type_of
+from stacks.engine.state.owners import listed_leftovers
 from stacks.engine.state.run import Run
-from stacks.models import Leftover
 from stacks.plan.diff import drift
 from stacks.plan.record import Doubt, Record
 
@@ -46,12 +46,12 @@ def _as_seen(run: Run, record: Record, seen: Observation) -> Record:
 
 async def read_again(run: Run, record: Record, names: Iterable[str]) -> None:
     """Refreshes volatile attributes. A failed read keeps the old values."""
-    wanted, changes = frozenset(names), run.changes
+    wanted, changes = frozenset(names), run.cache.changes
     try:
         values = await call_once(run, record, lambda ctx, thing: type_of(record).read(ctx, thing, wanted))
     except Failure:
         return
-    run.read_at.update(dict.fromkeys(((record.id, name) for name in (*wanted, *values)), changes))
+    run.cache.read_at.update(dict.fromkeys(((record.id, name) for name in (*wanted, *values)), changes))
     if fresh := run.ledger.get(record.id):
         attributes = _merged(fresh, {**dict.fromkeys(wanted), **values})
         if attributes != fresh.attributes:
@@ -78,6 +78,5 @@ async def find(run: Run, record: Record) -> Record:
     for twin in found:
         if twin != record.physical_id:
             run.ledger.leave(record.but(physical_id=twin), "A twin, made by a create that was sent twice.")
-    listed = Leftover.objects.filter(project_id=run.stack.project_id, physical_id=record.physical_id)
-    run.ledger.on_commit(listed.delete)
+    run.ledger.on_commit(listed_leftovers(run.job.stack.project_id, record).delete)
     return record

@@ -39,6 +39,21 @@ class Host(Protocol):
         """Whether to give up the worker rather than hold it through a wait."""
 
 
+@dataclass
+class InRequest:
+    """Hosts a run that commits nothing and keeps its thread, such as a preview."""
+
+    stopping: bool = False
+    wakeups: int = 0
+    failed: bool = False
+
+    def sync(self, *, computing: bool = False) -> None:
+        pass
+
+    def gives_back(self, seconds: float) -> bool:
+        return False
+
+
 @dataclass(slots=True)
 class _Request:
     call: Callable[[], Any] | None = None
@@ -99,6 +114,7 @@ class Scheduler:
         self._conditions: list[tuple[Task[Any], _Request]] = []
         self._serial = itertools.count()
         self._wakeups = 0
+        self.turns: set[str] = set()  # the ids of the things that a step is acting on
 
     def spawn(self, coroutine: Coroutine[Any, Any, T]) -> Task[T]:
         task = Task(coroutine, self._wakeups)

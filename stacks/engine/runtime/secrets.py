@@ -12,9 +12,12 @@ class Scrubber:
     """Gathers the known secrets only once there is something to scrub."""
 
     def __init__(self, gather: Callable[[], Any]) -> None:
-        self._gather = gather
+        self._pending = [gather]
         self._gathered = False
         self._known: set[str] = set()
+
+    def also(self, gather: Callable[[], Any]) -> None:
+        self._pending.append(gather)
 
     def learn(self, *values: Any) -> None:
         self._known |= secrets_in(values)
@@ -30,9 +33,9 @@ class Scrubber:
             return ""
         if nearby:
             self.learn(*nearby)
-        if not self._gathered:
-            self._gathered = True
-            self.learn(self._gather())
+        self._gathered = True
+        while self._pending:
+            self.learn(self._pending.pop()())
         # The database takes neither NUL nor half a surrogate pair.
         clean = scrub(text, self._known).replace("\0", "").encode(errors="replace").decode()
         return clean if len(clean) <= LONGEST_TEXT else f"{clean[:LONGEST_TEXT]}..."

@@ -1,18 +1,32 @@
 """The store that types are handed: one project's software configs, deployments and inboxes."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 
+from django.db import transaction
 from django.utils import timezone
 
 from resources.contract import Config, Deployment
 from resources.values import Values
-from stacks.models import Message, SoftwareConfig, SoftwareDeployment, rows
+from stacks.engine.runtime.errors import LeaseLost
+from stacks.models import Message, SoftwareConfig, SoftwareDeployment, Stack
 
 
 @dataclass(frozen=True)
 class ProjectStore:
     project_id: str
+    leased: Stack | None = None  # for a worker: its writes are refused once it has lost this stack's lease
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        with transaction.atomic():
+            if (stack := self.leased) and not Stack.objects.filter(id=stack.id, fence=stack.fence).update(
+                fence=stack.fence
+            ):
+                raise LeaseLost("Another worker has taken the stack over.")
+            yield
 
     def config(self, config_id: str) -> Config | None:
         row = SoftwareConfig.objects.filter(project_id=self.project_id, id=config_id).first()
@@ -20,10 +34,12 @@ class ProjectStore:
 
     def save_config(self, config: Config) -> None:
         defaults = {"body": vars(config)}
-        SoftwareConfig.objects.update_or_create(project_id=self.project_id, id=config.id, defaults=defaults)
+        with self._writing():
+            SoftwareConfig.objects.update_or_create(project_id=self.project_id, id=config.id, defaults=defaults)
 
     def delete_config(self, config_id: str) -> None:
-        SoftwareConfig.objects.filter(project_id=self.project_id, id=config_id).delete()
+        with self._writing():
+            SoftwareConfig.objects.filter(project_id=self.project_id, id=config_id).delete()
 
     def deployment(self, deployment_id: str) -> Deployment | None:
         row = SoftwareDeployment.objects.filter(project_id=self.project_id, id=deployment_id).first()
@@ -35,25 +51,29 @@ class ProjectStore:
 
     def save_deployment(self, deployment: Deployment) -> None:
         fields = {"server_id": deployment.server_id, "body": vars(deployment)}
-        SoftwareDeployment.objects.update_or_create(
-            project_id=self.project_id,
-            id=deployment.id,
-            defaults={**fields, "updated_at": timezone.now()},
-            create_defaults=fields,
-        )
+        with self._writing():
+            SoftwareDeployment.objects.update_or_create(
+                project_id=self.project_id,
+                id=deployment.id,
+                defaults={**fields, "updated_at": timezone.now()},
+                create_defaults=fields,
+            )
 
     def delete_deployment(self, deployment_id: str) -> None:
-        SoftwareDeployment.objects.filter(project_id=self.project_id, id=deployment_id).delete()
+        with self._writing():
+            SoftwareDeployment.objects.filter(project_id=self.project_id, id=deployment_id).delete()
 
     def post(self, box: str, message: Values) -> None:
-        Message.objects.create(project_id=self.project_id, box=box, body=dict(message))
+        with self._writing():
+            Message.objects.create(project_id=self.project_id, box=box, body=dict(message))
 
     def messages(self, box: str) -> list[Values]:
         messages = Message.objects.filter(project_id=self.project_id, box=box).order_by("id")
         return list(messages.values_list("body", flat=True))
 
     def empty(self, box: str) -> None:
-        rows.execute("DELETE FROM stacks_message WHERE project_id = %s AND box = %s", self.project_id, box)
+        with self._writing():
+            Message.objects.filter(project_id=self.project_id, box=box).delete()
 
 
 def config_from(row: SoftwareConfig) -> Config:

@@ -7,7 +7,8 @@ from resources.heat.groups.scaling_policy import ScalingPolicy
 from resources.heat.remote_stack import RemoteStack
 from resources.heat.software.deployed_server import DeployedServer
 from resources.heat.waiting.handles import Handle
-from stacks.engine.apply.causes import MOST_OBSTACLES, blockers_of, obstacle
+from stacks.engine.apply.causes import MOST_OBSTACLES, obstacle
+from stacks.engine.conflicts.blockers import behind_failure
 from stacks.engine.state.declarations import declaration_of, holds_data, lives_outside
 from stacks.engine.state.run import Run
 from stacks.operations.importing.discovery import Discovered
@@ -15,7 +16,7 @@ from stacks.operations.importing.plan import Gap
 from stacks.operations.importing.survey import Survey
 from stacks.plan.cause import Cause
 from stacks.plan.paths import join
-from stacks.plan.record import Record, State
+from stacks.plan.record import Record, State, Verb
 
 
 def records(survey: Survey) -> Iterator[Record]:
@@ -42,7 +43,7 @@ async def causes(survey: Survey, discoveries: list[Discovered]) -> list[Cause]:
 async def _cause(run: Run, discovered: Discovered, record: Record | None) -> Cause:
     said = f"Heat said: {discovered.reason}" if discovered.status == "FAILED" else "Heat did not finish this."
     error = InUse(said) if discovered.action == "DELETE" else Failure(said)
-    blockers = await blockers_of(run, record.but(action=discovered.action) if record else None, error)
+    blockers = await behind_failure(run, record.but(action=Verb(discovered.action)) if record else None, error)
     return Cause(
         *(discovered.path, discovered.action, run.scrub(" ".join(said.split()))),
         *((record.file, record.line) if record else ("", 0)),

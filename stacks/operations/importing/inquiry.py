@@ -6,8 +6,8 @@ from dataclasses import replace
 from resources.contract import CloudError
 from resources.values import Values
 from stacks.engine.evaluate.programs import load_program
-from stacks.engine.lifecycle.preview import InRequest
 from stacks.engine.lifecycle.start import Target, identity_of
+from stacks.engine.runtime.scheduler import InRequest
 from stacks.engine.state.declarations import lives_outside
 from stacks.hot import Invalid, Program, Source, validate
 from stacks.models import OperationKind, Stack, StoredRecord

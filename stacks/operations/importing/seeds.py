@@ -8,7 +8,7 @@ from resources.heat.waiting.handles import Handle
 from resources.values import Values, secret
 from stacks.models.ids import new_id
 from stacks.operations.importing.discovery import Discovered
-from stacks.plan.record import TEMPLATE, Doubt, Record, State, Status
+from stacks.plan.record import TEMPLATE, Doubt, Record, State, Status, Verb
 
 
 def seeds(discoveries: list[Discovered], tenant: str) -> Iterator[tuple[Record, Discovered]]:
@@ -46,11 +46,11 @@ def _exists(discovered: Discovered) -> bool:
 def _record(discovered: Discovered, tenant: str) -> Record:
     implementation = discovered.kind.type_name if discovered.kind else TEMPLATE
     record = Record(new_id(), discovered.path, implementation, discovered.type_name, State.CURRENT, tenant=tenant)
-    record = record.but(action="ADOPT", status=Status.COMPLETE)
+    record = record.but(action=Verb.ADOPT, status=Status.COMPLETE)
     if discovered.container:
         removed = {name: name for name in discovered.attributes.get("removed_rsrc_list", ())}
-        ids = {"id": discovered.physical_id, "physical_id": discovered.physical_id, "name": discovered.nested_name}
-        return record.but(container=True, data={"removed": removed} if removed else {}, **ids)
+        record = record.but(id=discovered.physical_id, physical_id=discovered.physical_id, name=discovered.nested_name)
+        return record.but(container=True, data={"removed": removed} if removed else {})
     name = f"{discovered.path.replace('/', '-')[-200:]}-{record.id[-12:]}"
     return record.but(
         physical_id=discovered.physical_id or record.id, name=name, made=True, attributes=_kept(discovered)

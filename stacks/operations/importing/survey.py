@@ -3,11 +3,8 @@
 import functools
 import re
 import time
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import Any
-
-from django.conf import settings
-from django.utils import timezone
 
 from resources.contract import Failure, Health, ResourceType
 from resources.heat.waiting.handles import Handle
@@ -15,23 +12,20 @@ from resources.neutron.routers.router_interface import RouterInterface
 from resources.rest import RestObject
 from resources.schema import Reference
 from resources.values import Values, leaves, map_leaves, marked_like, secret, secrets_in
-from stacks.engine.apply.walk import build_level
-from stacks.engine.evaluate.attributes import evaluate_fresh
-from stacks.engine.evaluate.place import Level, Place
+from stacks.engine.apply.walk import build_tree, evaluate_outputs
+from stacks.engine.evaluate.place import Place
+from stacks.engine.lifecycle.preview import preview_run
 from stacks.engine.lifecycle.start import Target
 from stacks.engine.runtime.refresh import refresh
-from stacks.engine.runtime.scheduler import Scheduler, call
+from stacks.engine.runtime.scheduler import call
 from stacks.engine.state.declarations import type_of
-from stacks.engine.state.ledger import Ledger
 from stacks.engine.state.run import Run
 from stacks.models import Operation, OperationKind, Stack
 from stacks.operations.importing.discovery import Discovered
 from stacks.operations.importing.seeds import seeds
 from stacks.operations.importing.software import Software
 from stacks.operations.importing.values import Made, Names, cleaned, contradicted, differing
-from stacks.plan.dispositions import Dispositions
 from stacks.plan.paths import name_of
-from stacks.plan.preview import PreviewBuilder
 from stacks.plan.record import Doubt, Record, State
 
 
@@ -53,24 +47,18 @@ class Survey:
         seeded = list(seeds(discoveries, stack.project.tenant))
         self.seeds = {record.id: record for record, _ in seeded}
         self.discoveries = {record.id: discovered for record, discovered in seeded}
-        operation = Operation(kind=OperationKind.ADOPT, created_at=timezone.now(), audit={"members": {}})
-        ledger = Ledger(record for record in self.seeds.values() if record.state is State.CURRENT)
-        self.run = Run(
-            stack, operation, ledger, Scheduler(settings.ANNEAL_THREADS), draft=PreviewBuilder(), take=self._settle
-        )
-        self.run.known_secrets = lambda: [secret(text) for text in target.program.secrets()]
-        self.names = Names(functools.cache(self.run.cloud.lookup))
+        current = [record for record in self.seeds.values() if record.state is State.CURRENT]
+        self.run = preview_run(stack, current, Operation(kind=OperationKind.ADOPT, audit={"members": {}}))
+        self.names = Names(functools.cache(self.run.job.cloud.lookup))
         self.settled: set[str] = set()  # the records that the template has described
         self.unseen: dict[str, Failure] = {}  # by record id
         self.mistyped: list[tuple[str, str, str]] = []  # parameter, path, property
         self.readdressed: dict[str, str] = {}  # Heat's address of each handle, and Anneal's
 
     async def carry_out(self) -> None:
-        run, scope = self.run, self.target.scope
-        run.dispositions = Dispositions({"": scope.definitions})
-        await build_level(run, Level("", scope, run.stack.name))
-        outputs = await evaluate_fresh(run, "", scope.outputs)
-        run.outputs = {n: {**asdict(output), "error": run.scrub(output.error)} for n, output in outputs.items()}
+        run = self.run
+        await build_tree(run, self.target, self._settle)
+        await evaluate_outputs(run, self.target)
         self._keep_only_what_heat_has()
         await run.scheduler.each(self._settle_unwalked(r) for r in run.ledger if r.id not in self.settled)
         self._drop_what_is_gone()
@@ -83,20 +71,20 @@ class Survey:
         recorded = [(r.written, r.values, r.attributes) for r in self.run.ledger]
         return self.target.program.secrets() | secrets_in(recorded)
 
-    async def _settle(self, place: Place, kind: ResourceType) -> None:
-        run, external_id = self.run, place.definition.external_id
+    async def _settle(self, run: Run, place: Place, kind: ResourceType) -> None:
+        external_id = place.definition.external_id
         record = run.ledger.current(place.path)
         if not record or record.implementation != kind.type_name:
             return
-        run.dispositions.staying[place.path] = record.id
+        run.this_pass.dispositions.staying[place.path] = record.id
         external = record.physical_id == external_id
         made = await call(lambda: self._made(record, kind, {} if external else place.evaluated.written))
-        facts = place.facts(run, made.references.values()) | vars(made) | {"external": external}
+        facts = place.facts(run, made.references.values()) | {"external": external}
         if self.discoveries[record.id].unfinished:
             wanted = (await call(lambda: self.names.made(kind, place.evaluated.written))).values
             facts |= {"attempted": {name: wanted.get(name) for name in differing(kind, made.values, wanted)}}
         self.settled.add(record.id)
-        await self._look(run.ledger.change(record.id, **facts))
+        await self._look(run.ledger.put(run.ledger[record.id].but(**vars(made)).but(**facts)))
 
     def _made(self, record: Record, kind: ResourceType, written: Values) -> Made:
         applied = self._applied(record)
@@ -173,7 +161,7 @@ class Survey:
         for record in ledger:
             if record.id not in self.seeds:
                 ledger.drop(record.id)
-            elif self.run.dispositions.unwanted(record.path):
+            elif self.run.this_pass.dispositions.unwanted(record.path):
                 ledger.change(record.id, state=State.RETIRED)
         for seed in self.seeds.values():
             if not ledger.get(seed.id):

@@ -13,7 +13,7 @@ from stacks.operations.stacks.changes import Options, start_update
 from stacks.operations.stacks.locking import locked, require_same_version
 from stacks.operations.stacks.previews import preview_update
 from stacks.operations.templates.validation import checked
-from stacks.plan.paths import ancestors, within
+from stacks.plan.paths import ancestors, moved_path, within
 from stacks.plan.preview import Preview
 from stacks.plan.record import Record
 
@@ -53,9 +53,9 @@ def _amendment(stack: Stack, ledger: Ledger, moves: Mapping[str, str], notes: tu
     last = stack.good.number if stack.good else 0
     for path, to in moves.items():
         _require_movable(after, path, to)
-        moved = [record.moved(_new_path(record.path, path, to), last) for record in after if within(record.path, path)]
+        moved = [record.moved(moved_path(record.path, path, to), last) for record in after if within(record.path, path)]
         put |= {record.id: after.put(record) for record in (*missing_containers(stack, after, to), *moved)}
-        protected = [_new_path(old, path, to) for old in protected]
+        protected = [moved_path(old, path, to) for old in protected]
     return Amendment("move", put=list(put.values()), stack={"protected": protected}, notes=notes, unsettles=True)
 
 
@@ -68,11 +68,6 @@ def _require_movable(ledger: Ledger, path: str, to: str) -> None:
         raise BadRequest(f"{path} cannot be moved into itself.")
     if ledger.at(to):
         raise Conflict(f"There already is a resource at {to}.")
-
-
-def _new_path(old: str, path: str, to: str) -> str:
-    """Return where `old` is once `path` has moved to `to`."""
-    return to + old.removeprefix(path) if old and within(old, path) else old
 
 
 def possible_moves(stack: Stack, preview: Preview) -> dict[str, str]:

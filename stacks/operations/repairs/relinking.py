@@ -15,7 +15,7 @@ from stacks.operations.errors import Absent, BadRequest, Conflict
 from stacks.operations.repairs.new_records import id_for_new_record, missing_containers
 from stacks.operations.stacks.changes import forward_revision
 from stacks.operations.stacks.ownership import require_unowned
-from stacks.plan.record import Doubt, Record, State, Status, shown_record
+from stacks.plan.record import Doubt, Record, State, Status, Verb, shown_record
 
 UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 
@@ -50,10 +50,9 @@ def _as_the_cloud_writes(given_id: str) -> str:
 
 def _pointed_at(record: Record, physical_id: str, tenant: str) -> Record:
     """Return the record for another thing. It keeps its values, so what differs is drift and replaces nothing."""
-    same_thing = {"attributes": {}, "data": {}, "attempted": {}, "released": (), "progress": {}, "marked": ""}
-    done = {"action": "UPDATE", "status": Status.COMPLETE, "reason": "Relinked.", "updated": time.time()}
-    here = {"physical_id": physical_id, "tenant": tenant, "state": State.CURRENT, "made": True, "doubt": Doubt.NONE}
-    return record.but(**same_thing, **done, **here, external=False, handed_over=False)
+    blank = record.but(attributes={}, data={}, attempted={}, released=(), progress={}, marked="", doubt=Doubt.NONE)
+    done = blank.but(action=Verb.UPDATE, status=Status.COMPLETE, reason="Relinked.", updated=time.time(), made=True)
+    return done.but(physical_id=physical_id, tenant=tenant, state=State.CURRENT, external=False, handed_over=False)
 
 
 def _as_it_would_be_made(stack: Stack, ledger: Ledger, path: str) -> Record:

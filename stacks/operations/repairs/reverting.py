@@ -10,7 +10,7 @@ from stacks.engine.state.ledger import Ledger
 from stacks.models import Stack
 from stacks.operations.stacks.changes import forward_revision
 from stacks.plan.decide import Action
-from stacks.plan.record import Record, State, Status
+from stacks.plan.record import Record, State, Status, Verb
 
 
 def force_revert(stack: Stack, ledger: Ledger, number: int) -> Amendment:
@@ -35,19 +35,18 @@ def force_revert(stack: Stack, ledger: Ledger, number: int) -> Amendment:
     fields = {name: getattr(reverted, name) for name in ("revision_id", "description", "parameters", "outline")}
     fields |= {"good_id": revision.id, "failure_id": None, "action": "ROLLBACK", "status": "COMPLETE"}
     fields["reason"] = f"Force-reverted to revision {number}; {remainder}."
-    if run.outputs is not None and not differing and not has_unknown(run.outputs):
-        fields["outputs"] = run.outputs
+    if run.this_pass.outputs is not None and not differing and not has_unknown(run.this_pass.outputs):
+        fields["outputs"] = run.this_pass.outputs
     notes = [f"{step.path} differs: the next update would {step.action} it ({step.because})." for step in differing]
     return Amendment("force revert", put=put, stack=fields, notes=notes, unsettles=bool(differing))
 
 
 def _made_current(ledger: Ledger, record: Record, planned: Record) -> list[Record]:
     """Doubt stays, so the next update still looks at whatever was left half done."""
-    outline = {"outline": planned.outline} if record.container else {}
     if record.state is State.CURRENT and record.status is Status.COMPLETE and record.outline == planned.outline:
         return []
     current = ledger.current(record.path)
     displaced = [current.but(state=State.RETIRED)] if current and current.id != record.id else []
-    restored = record.but(state=State.CURRENT, action="UPDATE", status=Status.COMPLETE, reason="Force-reverted.")
+    restored = record.but(state=State.CURRENT, action=Verb.UPDATE, status=Status.COMPLETE, reason="Force-reverted.")
     newest = max(other.operation for other in ledger.at(record.path))
-    return [*displaced, restored.but(operation=newest, **outline)]
+    return [*displaced, restored.but(operation=newest, outline=planned.outline)]

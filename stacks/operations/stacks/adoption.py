@@ -7,7 +7,7 @@ from typing import Any
 from django.db import IntegrityError, transaction
 
 from resources.values import Values
-from stacks.engine.apply.adopt import ADOPT
+from stacks.engine.actions.adopt import ADOPT
 from stacks.engine.lifecycle.start import start_operation
 from stacks.hot import Source
 from stacks.models import Operation, OperationKind, Revision, Role, Stack, StoredRecord
@@ -19,7 +19,7 @@ from stacks.operations.stacks.exports import Exported, exported_source, exported
 from stacks.operations.stacks.ownership import require_unowned, reserve
 from stacks.operations.templates.validation import checked
 from stacks.plan.paths import name_of, parent_of
-from stacks.plan.record import Record, State, Status
+from stacks.plan.record import Record, State, Status, Verb
 
 
 def adopt_stack(actor: Actor, name: str, export: Values, given: Source, options: Options) -> Stack:
@@ -85,5 +85,5 @@ def _containers(stack: Stack, things: list[Exported]) -> Iterator[Record]:
             token = thing.token or new_id()
             name = thing.name or f"{stack.name}-{token[-12:]}"
             record = Record(token, thing.path, thing.implementation, thing.implementation, State.CURRENT, token, name)
-            fields = {"tenant": stack.project.tenant, "created": time.time(), "status": Status.COMPLETE}
-            yield record.but(container=True, data=thing.data, action="INIT", **fields)
+            record = record.but(tenant=stack.project.tenant, created=time.time(), container=True, data=thing.data)
+            yield record.but(action=Verb.INIT, status=Status.COMPLETE)

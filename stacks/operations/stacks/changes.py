@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from django.db import IntegrityError, transaction
 
-from stacks.engine.apply.adopt import ADOPT
+from stacks.engine.actions.adopt import ADOPT
 from stacks.engine.lifecycle.inbox import drop_scaling_requests
 from stacks.engine.lifecycle.start import Target, start_operation, target_of
 from stacks.hot import Source

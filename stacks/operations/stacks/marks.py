@@ -9,7 +9,7 @@ from stacks.models import Operation, Stack
 from stacks.operations.access import Actor
 from stacks.operations.errors import Absent, BadRequest
 from stacks.operations.stacks.locking import locked
-from stacks.plan.record import Doubt, Record, State, Status
+from stacks.plan.record import Doubt, Record, State, Status, Verb
 
 
 def mark(actor: Actor, stack: Stack, paths: Iterable[str], *, unhealthy: bool, reason: str = "") -> Operation:
@@ -38,10 +38,10 @@ def _marked_by(ledger: Ledger, path: str, unhealthy: bool) -> list[Record]:
 
 
 def _unhealthy(record: Record, why: str) -> Record:
-    return record.but(marked="" if record.container else why, action="CHECK", status=Status.FAILED, reason=why)
+    return record.but(marked="" if record.container else why, action=Verb.CHECK, status=Status.FAILED, reason=why)
 
 
 def _healthy(record: Record, why: str) -> Record:
     doubt = Doubt.NONE if record.container else record.doubt or Doubt.ASKED
     refreshed = record.but(marked="", health=Health.UNKNOWN, problem="", drift={}, doubt=doubt)
-    return refreshed.but(action="CHECK", status=Status.COMPLETE, reason=why) if record.made else refreshed
+    return refreshed.but(action=Verb.CHECK, status=Status.COMPLETE, reason=why) if record.made else refreshed

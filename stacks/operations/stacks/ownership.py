@@ -2,7 +2,7 @@
 
 from django.db.models import Q
 
-from stacks.engine.apply.adopt import ADOPT
+from stacks.engine.actions.adopt import ADOPT
 from stacks.engine.state.owners import other_owner
 from stacks.models import Operation, OperationKind, Outcome, Project, Stack, StoredRecord
 from stacks.operations.errors import Conflict

@@ -19,7 +19,7 @@ BADGES = {
     Action.REVIVE: Badge("ok", "undo-2", "Bring back"),
     Action.CREATE: Badge("ok", "plus", "Create"),
     Action.FIND: Badge("idle", "search", "Look for"),
-    Action.LOOK: Badge("idle", "eye", "Look at"),
+    Action.REFRESH: Badge("idle", "eye", "Look at"),
     Action.KEEP: Badge("idle", "equal", "Keep"),
 }
 GRAVITY = {action: rank for rank, action in enumerate(BADGES)}

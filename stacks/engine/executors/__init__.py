@@ -1,0 +1,1 @@
+"""The two executors: one calls the cloud, and the other writes steps down."""

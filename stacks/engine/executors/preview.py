@@ -1,0 +1,113 @@
+"""The executor that writes steps down. It changes only the ledger, which is then thrown away."""
+
+import hashlib
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from resources.contract import Change, Claim, Effect, Impact, ResourceType
+from resources.values import Unknown, Values, masked
+from stacks.engine.evaluate.place import Place
+from stacks.engine.executors.base import Executor
+from stacks.engine.state.declarations import type_of
+from stacks.engine.state.run import Run
+from stacks.plan.decide import Action, Step
+from stacks.plan.gate import Call, Permit, Request
+from stacks.plan.preview import PlannedStep, PreviewBuilder, is_certain, property_changes
+from stacks.plan.record import Record
+
+_REMOVALS = {Call.REPLACE: Action.REPLACE, Call.DISPLACE: Action.RETAIN}
+_canonical = json.JSONEncoder(sort_keys=True).encode
+
+
+class PreviewExecutor(Executor):
+    being_shown = True
+    retry_pauses = ()  # somebody is waiting for the answer
+
+    def __init__(self) -> None:
+        self.steps = PreviewBuilder()
+
+    async def create(self, run: Run, permit: Permit, *, repeat: bool) -> None:
+        record = permit.request.record
+        attributes = type_of(record).predict(record.values, None, frozenset())
+        run.ledger.change(record.id, physical_id=Unknown(f"(id of the new {record.path})"), attributes=attributes)
+        run.ledger.predicted.add(record.id)
+
+    async def finish_create(self, run: Run, permit: Permit) -> None:
+        run.ledger.predicted.add(permit.record_id)
+
+    async def update(self, run: Run, permit: Permit, change: Change) -> None:
+        record = run.ledger[permit.record_id]
+        run.ledger.change(record.id, attributes=type_of(record).predict(change.values, record.thing, change.names))
+        run.ledger.predicted.add(record.id)
+
+    async def release(self, run: Run, permit: Permit, claim: Claim) -> None:
+        self.steps.add_effects(permit.record_id, _scrubbed(run, permit.request.effects))
+
+    async def delete(self, run: Run, permit: Permit) -> None:
+        pass
+
+    def abandon(self, run: Run, record: Record) -> None:
+        pass
+
+    async def wait_until(self, run: Run, moment: float) -> None:
+        pass
+
+    async def wait_at_hook(self, run: Run, path: str, type_name: str, hook: str) -> None:
+        pass
+
+    def note_step(self, run: Run, place: Place, step: Step, values: Values, effects: Sequence[Effect] = ()) -> None:
+        record, definition = step.record, place.definition
+        container = not isinstance(definition.implementation, ResourceType)
+        new_thing = step.action is Action.CREATE and not container
+        planned = PlannedStep(
+            place.path,
+            step.action,
+            definition.type_name,
+            step.because and run.scrub(step.because),
+            property_changes(step),
+            certain=is_certain(step),
+            container=container,
+            record_id=record.id if record else "",
+            physical_id=record.physical_id if record else "",
+            needs=place.needed_paths,
+            properties=masked(dict(values)),
+            fingerprint=_fingerprint(definition.type_name, place.evaluated.written) if new_thing else "",
+        )
+        self.steps.add(planned.with_effects(_scrubbed(run, effects, values)) if effects else planned)
+
+    def note_removal(self, run: Run, request: Request, because: str) -> None:
+        record, action = request.record, _REMOVALS.get(request.call, Action.DELETE)
+        if isinstance(record.physical_id, Unknown):
+            return
+        first = request.call is Call.DELETE_FIRST  # only its reason can quote a value
+        effects = _scrubbed(run, request.effects)
+        planned = PlannedStep(
+            record.path,
+            action,
+            record.type_name,
+            run.scrub(because, record.values) if first else because,
+            certain=action is not Action.REPLACE,
+            container=record.container,
+            record_id=record.id,
+            physical_id=record.physical_id,
+            loses_data=any(effect.impact is Impact.LOSES_DATA for effect in effects),
+            effects=effects,
+            irreversible=first,
+            properties=masked(dict(record.values)),
+            fingerprint="" if record.container else _fingerprint(record.type_name, record.written),
+        )
+        self.steps.add(planned)
+
+    def note_move(self, record: Record, to: str, because: str) -> None:
+        move = PlannedStep(to, Action.MOVE, record.type_name, because, properties=masked(dict(record.values)))
+        known = replace(move, container=record.container, record_id=record.id, physical_id=record.physical_id)
+        self.steps.add(replace(known, moved_from=record.path))
+
+
+def _scrubbed(run: Run, effects: Iterable[Effect], *nearby: Values) -> tuple[Effect, ...]:
+    return tuple(replace(e, detail=run.scrub(e.detail, *nearby), target=run.scrub(e.target)) for e in effects)
+
+
+def _fingerprint(type_name: str, written: Values) -> str:
+    return hashlib.sha256(_canonical([type_name, masked(dict(written))]).encode()).hexdigest()

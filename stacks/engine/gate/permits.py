@@ -1,0 +1,57 @@
+"""Asks the gate for the permit without which no changing call is sent."""
+
+from collections.abc import Iterable
+
+from resources.contract import Change, Effect
+from stacks.engine.gate.effects import declared_effects, plain_effects
+from stacks.engine.gate.targets import with_owners
+from stacks.engine.runtime.errors import Stopped
+from stacks.engine.state.declarations import holds_data
+from stacks.engine.state.events import under_way
+from stacks.engine.state.run import Run
+from stacks.plan.gate import Call, Permit, Refusal, Request, Rules, check
+from stacks.plan.paths import within
+from stacks.plan.record import Record, State, Verb
+
+_VERBS = {Call.CREATE: Verb.CREATE, Call.UPDATE: Verb.UPDATE, Call.DELETE: Verb.DELETE, Call.DELETE_FIRST: Verb.DELETE}
+
+
+async def permit_for(run: Run, call: Call, record: Record, change: Change | None = None) -> Permit:
+    """Find out what a call would do, and return its permit. Raises `Stopped` if the gate refuses it."""
+    return passed(run, await request_for(run, call, record, change))
+
+
+def plain_permit(run: Run, call: Call, record: Record, *effects: Effect) -> Permit:
+    """Return the permit for a call whose effects are known without asking the type or the cloud."""
+    return passed(run, _request(run, call, record, [*plain_effects(run, call, record), *effects]))
+
+
+async def request_for(run: Run, call: Call, record: Record, change: Change | None = None) -> Request:
+    """A call that an earlier slice began has been let through, and is not left half done."""
+    if call in _VERBS and under_way(run, record, _VERBS[call]):
+        return Request(call, record)
+    owners = await with_owners(run, call, record, change, await declared_effects(run, call, record, change))
+    request = _request(run, call, record, [*plain_effects(run, call, record), *owners])
+    request.owners.update((effect, owner) for effect, owner in owners.items() if owner)
+    return request
+
+
+def passed(run: Run, request: Request) -> Permit:
+    if isinstance(answer := check(request, rules_of(run)), Refusal):
+        raise Stopped(answer.message, answer.kind, about=request.record.id)
+    return answer
+
+
+def rules_of(run: Run) -> Rules:
+    """An OS::Heat::Stack that its parent protects is protected as a whole."""
+    job = run.job
+    inherited = any(within(parent.path, top) for parent in job.parents for top in parent.stack.protected)
+    return Rules([""] if inherited else job.stack.protected, *job.confirmed, run.executor.being_shown)
+
+
+def _request(run: Run, call: Call, record: Record, effects: Iterable[Effect]) -> Request:
+    ledger, this_pass = run.ledger, run.this_pass
+    kept = call is Call.DELETE_FIRST and record.is_live and (holds_data(record) or ledger.is_retained(record))
+    succeeded = record.state is not State.CURRENT and ledger.current(record.path) is not None
+    replaced = succeeded and call is Call.DELETE and not this_pass.dispositions.unwanted(record.path)
+    return Request(call, record, tuple(effects), {}, this_pass.restricted.get(record.path, ()), kept, replaced)

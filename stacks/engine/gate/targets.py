@@ -1,0 +1,145 @@
+"""The other things that a call falls on, in this stack and in others, and whose they are."""
+
+from collections.abc import AsyncIterator, Iterable
+
+from resources.contract import Change, Effect, Failure, Health, Impact, NotFound
+from stacks.engine.gate.effects import removes
+from stacks.engine.runtime.calls import call_once
+from stacks.engine.state import owners
+from stacks.engine.state.declarations import holds_data, type_of
+from stacks.engine.state.job import parents_of
+from stacks.engine.state.run import Run
+from stacks.models import StoredRecord
+from stacks.plan.dispositions import Disposition
+from stacks.plan.gate import LOSSES, Call, Owner
+from stacks.plan.paths import within
+from stacks.plan.record import Record
+from stacks.plan.relations import attached_to, claims_of, goes_with, users_of
+
+Owned = dict[Effect, Owner | None]  # None where no stack owns the target, or there is no target
+
+
+async def with_owners(run: Run, call: Call, record: Record, change: Change | None, declared: list[Effect]) -> Owned:
+    """Return the declared effects that will really happen and those that the records foretell, with their owners."""
+    found: Owned = {}
+    if removes(run, call, record) and run.ledger.kind_of(record):
+        declared = [*declared, *_on_own_dependents(run, record, {effect.target for effect in declared})]
+        found |= {effect: owner async for effect, owner in _on_other_stacks(run, record)}
+    elif call in (Call.CREATE, Call.UPDATE):
+        found |= {effect: owner async for effect, owner in _claimed_elsewhere(run, record, change)}
+    foretold = {effect.target for effect, owner in found.items() if owner}
+    declared = [e for e in declared if not (e.target and (e.target in foretold or _spared(run, call, record, e)))]
+    elsewhere = _owners_elsewhere(run, record, {effect.target for effect in declared if effect.target})
+    for effect in declared:
+        rows = (row for row in elsewhere if _is_target(run, row.record, effect))
+        found[effect] = next((_other(run, row) for row in rows), None) or _own(run, record, effect)
+    return found
+
+
+def look_up_users(run: Run, records: Iterable[Record]) -> None:
+    """Read who else uses these records' things, in one query for all of them."""
+    ids = {record.physical_id for record in records if run.ledger.kind_of(record)} - run.cache.users.keys()
+    run.cache.users |= owners.users_of(run.job.stack.project, ids, beside=run.job.stack)
+
+
+def _on_own_dependents(run: Run, record: Record, named: set[str]) -> Iterable[Effect]:
+    for user in users_of(run.ledger, record.physical_id):
+        if user.is_live and user.physical_id not in named and goes_with(run.ledger, user, record.physical_id):
+            yield Effect(Impact.DESTROYS, f"{user.path} goes with it", user.physical_id, run.ledger.kind_of(user))
+
+
+async def _on_other_stacks(run: Run, record: Record) -> AsyncIterator[tuple[Effect, Owner | None]]:
+    """What goes with the thing is harmed. A stack that only uses it is named, and the cloud may refuse."""
+    look_up_users(run, [record])
+    for row in run.cache.users[record.physical_id]:
+        if _in_family(run, record, row):
+            continue
+        owner = _other(run, row)
+        if not goes_with(run.ledger, row.record, record.physical_id):
+            yield Effect(Impact.REACHES, f"{owner.name} uses it"), None
+        elif await _exists(run, row.record):
+            yield Effect(Impact.REACHES, f"{owner.name} goes with it", row.physical_id), owner
+
+
+async def _claimed_elsewhere(run: Run, record: Record, change: Change | None) -> AsyncIterator[tuple[Effect, Owner]]:
+    """Yield what the call would take from other stacks, where the cloud would simply hand it over."""
+    claims = type_of(record).claims(change.values if change else record.values)
+    taken = [claim for claim in claims if not claim.enforced and (not change or claim.property in change.names)]
+    users = owners.users_of(run.job.stack.project, [claim.key for claim in taken], beside=run.job.stack)
+    for claim in taken:
+        for row in users[claim.key]:
+            holds = any(map(claim.collides, claims_of(run.ledger.type_of(row.record), row.record)))
+            if holds and not _in_family(run, record, row) and await _exists(run, row.record):
+                owner = _other(run, row)
+                yield Effect(Impact.REACHES, f"it takes the {claim} that {owner.name} holds", row.physical_id), owner
+
+
+def _spared(run: Run, call: Call, record: Record, effect: Effect) -> bool:
+    """True if the target will be out of harm's way by the time of the delete, or has a step of its own that says so."""
+    ledger, of = run.ledger, run.this_pass.dispositions.of
+    attached = attached_to(ledger, effect.target)
+    others = [holder for holder in attached if holder.id != record.id]
+    own = _own_target(run, record, effect)
+    if call in (Call.CREATE, Call.UPDATE):  # what the stack itself owns or holds is for the conflict rule
+        return effect.impact is Impact.REACHES and bool(others or (own and not own.external))
+    if call is Call.REPLACE and attached:
+        return True  # the successor may take it; if it does not, the gate is asked again before the delete
+    if len(others) < len(attached):
+        handed_on = bool(record.released and others)
+    else:
+        detached = (of(holder) is Disposition.OUTGOING and not ledger.is_retained(holder) for holder in others)
+        handed_on = call is Call.DELETE and bool(others) and all(detached)
+    if handed_on or not own or own.external or ledger.is_retained(own) or _protected(run, own):
+        return handed_on
+    return call is Call.REPLACE or of(own) is Disposition.OUTGOING
+
+
+def _own_target(run: Run, record: Record, effect: Effect) -> Record | None:
+    candidates = (other for other in run.ledger.with_id(effect.target) if other.id != record.id)
+    return next((other for other in candidates if _is_target(run, other, effect)), None)
+
+
+def _own(run: Run, record: Record, effect: Effect) -> Owner | None:
+    if not (own := _own_target(run, record, effect)):
+        return None
+    kept = own.external or holds_data(own) or run.ledger.is_retained(own)
+    outgoing = run.this_pass.dispositions.of(own) is Disposition.OUTGOING
+    replaced = outgoing and effect.impact is Impact.DESTROYS and not run.this_pass.dispositions.unwanted(own.path)
+    return Owner(own.path, protected=_protected(run, own) and not replaced, kept=kept and effect.impact in LOSSES)
+
+
+def _other(run: Run, row: StoredRecord) -> Owner:
+    return Owner(owners.name_of(row, run.job.stack.project), other_stack=True)
+
+
+def _is_target(run: Run, record: Record, effect: Effect) -> bool:
+    return record.physical_id == effect.target and effect.target_kind in ("", run.ledger.kind_of(record))
+
+
+def _protected(run: Run, record: Record) -> bool:
+    return any(within(record.path, top) for top in run.job.stack.protected)
+
+
+def _owners_elsewhere(run: Run, record: Record, targets: set[str]) -> list[StoredRecord]:
+    rows = owners.owners_of(run.job.stack.project, targets, beside=run.job.stack) if targets else []
+    return [row for row in rows if not _in_family(run, record, row)]
+
+
+def _in_family(run: Run, record: Record, row: StoredRecord) -> bool:
+    """True if the row is in a stack that this one made, or in the tree of the parent that asked for this operation.
+
+    That stack's own operation passes the gate in its turn.
+    """
+    job = run.job
+    tops = {job.stack.id, record.physical_id, *(parent.stack_id for parent in job.parents if job.asked_by_parent)}
+    return row.stack_id in tops or any(parent.stack_id in tops for parent in parents_of(row.stack))
+
+
+async def _exists(run: Run, record: Record) -> bool:
+    """False if another stack's thing was never made, or is seen to be gone. In doubt, it exists."""
+    if not record.physical_id:
+        return False
+    try:
+        return (await call_once(run, record, type_of(record).observe)).health is not Health.MISSING
+    except Failure as error:
+        return not isinstance(error, NotFound)

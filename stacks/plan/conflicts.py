@@ -1,0 +1,186 @@
+"""The one rule for what is in a step's way. `resolve` finds the conflicts, and `_judge` answers each."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from resources.contract import Blocker, Claim, Health
+from resources.values import leaves
+from stacks.plan.diff import Wanted, compare
+from stacks.plan.dispositions import Disposition, Dispositions
+from stacks.plan.record import Record, State, Status, Verb
+from stacks.plan.record_set import RecordSet
+from stacks.plan.relations import claims_of, holders_of, owner_or_holder, releasable_claims, users_of
+
+
+class Purpose(Enum):
+    TAKE = auto()  # to have something that only one can have: a claim, or whatever the cloud refused a step for
+    CHANGE = auto()  # to update a thing in a way that others rely on it not to
+    DELETE = auto()  # to delete a thing in clean-up
+    DELETE_FIRST = auto()  # to delete a thing ahead of clean-up, with whatever cannot outlive it
+
+
+class Answer(Enum):
+    WAIT = auto()  # until the holder's disposition has changed; then ask again
+    MOVE = auto()  # the holder is the very thing that is wanted, under another path
+    RELEASE = auto()
+    DELETE_FIRST = auto()
+    REFUSE = auto()
+
+
+@dataclass(frozen=True)
+class Need:
+    purpose: Purpose
+    path: str
+    record: Record | None = None  # what the step acts on; none if it is yet to be made
+    claims: Sequence[Claim] = ()
+    wanted: Wanted | None = None  # given if a holder that is just this may move here
+    going: frozenset[str] = frozenset()  # the physical ids of all that is to be deleted first so far
+    in_cycle: frozenset[str] = frozenset()  # the ids of the holders that wait for this step themselves
+    asked: frozenset[str] = frozenset()  # the ids of the holders whose release did not help
+
+
+@dataclass(frozen=True)
+class Conflict:
+    holder: Record | None  # none if the stack has no record that could give way
+    claim: Claim | None = None  # the holder's
+    blocker: Blocker | None = None  # if it was seen in the cloud, and not foretold by a claim
+
+    @property
+    def releasable(self) -> bool:
+        return bool(self.claim and self.claim.releasable)
+
+
+@dataclass(frozen=True)
+class Resolution:
+    answer: Answer
+    conflict: Conflict
+    target: Record | None  # what to wait for, move, release or delete
+
+
+def resolve(
+    need: Need, records: RecordSet, dispositions: Dispositions, blockers: Sequence[Blocker] = ()
+) -> list[Resolution]:
+    """Return what to do about each thing in the way of a need. An empty list means that the way is clear."""
+    seen = (conflict for blocker in blockers for conflict in _behind(need, records, dispositions, blocker))
+    conflicts = [*_foretold(need, records), *seen]
+    return [found for conflict in conflicts if (found := _judge(need, conflict, records, dispositions))]
+
+
+def _judge(need: Need, conflict: Conflict, records: RecordSet, dispositions: Dispositions) -> Resolution | None:
+    """The first row that matches wins. None leaves it to the cloud, which may well allow both."""
+    holder, claim = conflict.holder, conflict.claim
+
+    def answer(what: Answer) -> Resolution:
+        return Resolution(what, conflict, holder)
+
+    if holder is None:
+        return answer(Answer.REFUSE)
+    disposition = dispositions.of(holder)
+    outgoing = disposition is Disposition.OUTGOING
+    refusal = answer(Answer.REFUSE) if conflict.blocker or (claim and not claim.enforced) else None
+    if need.purpose is Purpose.DELETE and not outgoing:
+        movable = need.record and _can_move_off(holder, need.record, records, dispositions)
+        return Resolution(Answer.DELETE_FIRST, conflict, need.record) if movable else refusal
+    if need.purpose is Purpose.TAKE or (need.purpose is Purpose.CHANGE and not conflict.releasable):
+        if need.record and holder.id == need.record.id:
+            return None
+        if disposition is Disposition.STAYING:
+            return refusal
+        if not outgoing and holder.id not in need.in_cycle:
+            return answer(Answer.WAIT)
+        if _is_wanted_here(need, conflict, holder, dispositions):
+            return answer(Answer.MOVE)
+    if not (holder.physical_id or conflict.blocker):
+        return None
+    if need.purpose is not Purpose.DELETE and conflict.releasable and _will_release(need, holder, outgoing):
+        return answer(Answer.RELEASE)
+    spare = holder.state is not State.CURRENT and disposition is not Disposition.CHANGING
+    if need.purpose is Purpose.DELETE_FIRST or ((outgoing or spare) and not holder.external):
+        return answer(Answer.DELETE_FIRST)
+    return refusal
+
+
+def _will_release(need: Need, holder: Record, outgoing: bool) -> bool:
+    """False for a holder that has been asked in vain, is being deleted, or was given up on before it was finished."""
+    running = holder.status is Status.IN_PROGRESS
+    abandoned = not holder.made and (outgoing or not running)
+    return not (holder.id in need.asked or abandoned or (running and holder.action is Verb.DELETE))
+
+
+def is_unsound(record: Record) -> bool:
+    """True if the thing is unfinished, marked or broken. One that will not release a claim is then deleted first."""
+    return not record.made or bool(record.marked) or record.health is Health.BROKEN
+
+
+def _is_wanted_here(need: Need, conflict: Conflict, holder: Record, dispositions: Dispositions) -> bool:
+    """True if the holder has left its own path, and could become what is wanted without being replaced."""
+    wanted = need.wanted
+    free = holder.path != need.path and (dispositions.unwanted(holder.path) or holder.state is State.RETIRED)
+    if not (wanted and free and holder.made and holder.implementation == wanted.resource_type.type_name):
+        return False
+    difference = compare(holder.but(attempted={}, released=()), wanted)
+    alike = not (difference.forcing or difference.immutable or difference.impossible)
+    return alike and not holder.marked and not (conflict.releasable and difference.names - {"name"})
+
+
+def _can_move_off(occupant: Record, going: Record, records: RecordSet, dispositions: Dispositions) -> bool:
+    """True if the occupant, made again, would land on a range that takes over from the one that goes."""
+    named = list(leaves(list(occupant.values.values())))
+    if occupant.external or going.physical_id in named:
+        return False
+    return any(not any(map(claim.covers, named)) for claim, _ in successors(going, records, dispositions))
+
+
+def successors(going: Record, records: RecordSet, dispositions: Dispositions) -> list[tuple[Claim, Record]]:
+    """Return each range of an outgoing record that a staying one takes over, with that record."""
+    return [
+        (claim, other)
+        for claim in claims_of(records.type_of(going), going)
+        if claim.cidr and not claim.releasable
+        for other, held in holders_of(records, claim.kind, claim.key)
+        if held.can_stand_in_for(claim) and other.state is State.CURRENT and not dispositions.to_delete(other)
+    ]
+
+
+def _foretold(need: Need, records: RecordSet) -> Iterator[Conflict]:
+    """Yield the conflicts that the records show: rivals for a claim, and claims on a thing that is to go."""
+    own = need.record.id if need.record else ""
+    for claim in need.claims:
+        rivals = holders_of(records, claim.kind, claim.key)
+        yield from (Conflict(holder, held) for holder, held in rivals if holder.id != own and held.collides(claim))
+    if need.record and need.purpose is Purpose.DELETE_FIRST:
+        going = need.record.physical_id
+        yield from (Conflict(*held) for held in releasable_claims(records, users_of(records, going), {going}))
+
+
+def _behind(need: Need, records: RecordSet, dispositions: Dispositions, blocker: Blocker) -> list[Conflict]:
+    """Return the records that could remove a blocker, by the gentlest means that there is."""
+    owner, parent = records.owner(blocker.id), records.owner(blocker.held_by)
+    if need.purpose is Purpose.DELETE and owner:
+        return [Conflict(owner, None, blocker)]
+    near = [*filter(None, [owner_or_holder(records, blocker)]), *users_of(records, blocker.id)]
+    if claims := releasable_claims(records, near, need.going):
+        return [Conflict(holder, claim, blocker) for holder, claim in claims]
+    for other in (*near, *users_of(records, blocker.held_by)):
+        # A server can only detach a port that the stack owns, which leaves the port in the way.
+        able = other.physical_id and not other.external and not (owner and other is parent)
+        if able and (of_other := records.type_of(other)) and (claim := of_other.hold_on(other.thing, blocker)):
+            return [Conflict(other, claim, blocker)]
+    outgoing_parent = parent if parent and dispositions.of(parent) is Disposition.OUTGOING else None
+    return [
+        Conflict(owner or _maker(records, blocker) or _link(need, records, blocker) or outgoing_parent, None, blocker)
+    ]
+
+
+def _maker(records: RecordSet, blocker: Blocker) -> Record | None:
+    """Return the record whose failed create made nothing but this part, such as a server's port."""
+    maker = records.get(blocker.token)
+    return maker if maker and not maker.physical_id else None
+
+
+def _link(need: Need, records: RecordSet, blocker: Blocker) -> Record | None:
+    """Return the record that joins the step's thing to the blocker's, such as the interface behind a router's port."""
+    joining = {user.id for user in users_of(records, need.record.physical_id)} if need.record else set()
+    links = (user for other in (blocker.held_by, blocker.id) for user in users_of(records, other))
+    return next((link for link in links if link.id in joining and link.physical_id), None)

@@ -1,0 +1,164 @@
+"""The gate: the one check that every changing call passes before it reaches the cloud."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from resources.contract import Effect, Impact
+from stacks.plan.cause import CauseKind
+from stacks.plan.paths import within
+from stacks.plan.record import Record, State
+
+LOSSES = (Impact.DESTROYS, Impact.LOSES_DATA)
+ONLY_DELETES = "only deletes"  # in a plan that format 1 stored, which named no other loss
+
+
+class Call(StrEnum):
+    CREATE = "create"
+    UPDATE = "update"
+    RELEASE = "release"
+    REPLACE = "replace"  # asked before the successor is made, so that none is made in vain
+    DISPLACE = "displace"  # it loses its place or a claim now, and is deleted or retained in clean-up
+    DELETE = "delete"
+    DELETE_FIRST = "delete first"  # before a successor exists, so that no rollback brings it back
+    PAUSE = "pause"  # suspend or resume
+    SNAPSHOT = "snapshot"  # take one, or delete one
+
+
+@dataclass(frozen=True)
+class Rules:
+    """What holds for a whole operation."""
+
+    protected: Sequence[str] = ()  # paths; "" is the whole stack
+    confirmed: Collection[str] | None = None  # `Preview.allows`, if a person confirmed a preview
+    began: float = 0.0  # what was made since then cannot have been in that preview
+    being_shown: bool = False  # this is the preview, so whatever needs confirming may go on
+
+    def protects(self, path: str) -> bool:
+        return any(within(path, top) for top in self.protected)
+
+
+@dataclass(frozen=True)
+class Owner:
+    """Whose the target of an effect is."""
+
+    name: str  # as a sentence names it: "member of stack back"
+    other_stack: bool = False
+    protected: bool = False
+    kept: bool = False  # it is to be retained, or holds data and is still wanted
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    """A changing call, with all that the gate needs to know of it."""
+
+    call: Call
+    record: Record
+    effects: tuple[Effect, ...] = ()
+    owners: dict[Effect, Owner] = field(default_factory=dict)  # for the effects whose target a stack owns
+    restricted: Collection[str] = ()  # the environment's restricted_actions at the record's path
+    kept: bool = False  # it holds data, or is to be retained
+    replaced: bool = False  # another record has already taken its place
+
+
+@dataclass(frozen=True, slots=True)
+class Permit:
+    """Proof that a call has passed the gate. Only `check` makes one, and nothing is sent without one."""
+
+    request: Request
+
+    @property
+    def record_id(self) -> str:
+        return self.request.record.id
+
+
+@dataclass(frozen=True)
+class Refusal:
+    kind: CauseKind
+    message: str
+
+
+def check(request: Request, rules: Rules) -> Permit | Refusal:
+    """Return a permit for the call, or the first reason against it."""
+    for rule in (_restrictions, _ownership, _protection, _confirmed_plan, _retention):
+        if refusal := rule(request, rules):
+            return refusal
+    return Permit(request)
+
+
+def plan_key(effect: Effect, physical_id: str) -> str:
+    """Return how a confirmed plan lists an effect of a step on the thing with this id."""
+    return f"{effect.impact} {effect.target or physical_id}"
+
+
+def _restrictions(request: Request, _: Rules) -> Refusal | None:
+    record, call = request.record, request.call
+    if call is Call.DELETE_FIRST and record.external:
+        message = f"{record.path} is in the way, and has an external_id, so it is never deleted."
+    elif call in (Call.UPDATE, Call.REPLACE) and call in request.restricted:
+        message = f"{call} is restricted for this resource by the environment."
+    elif call is Call.DELETE_FIRST and Call.REPLACE in request.restricted and record.state is State.CURRENT:
+        message = f"{record.path} is in the way, and the environment restricts replacing it." if record.is_live else ""
+    else:
+        message = ""
+    return Refusal(CauseKind.RESTRICTED, message) if message else None
+
+
+def _ownership(request: Request, _: Rules) -> Refusal | None:
+    for effect, owner in request.owners.items():
+        if owner.other_stack and effect.impact is not Impact.INTERRUPTS:
+            message = f"Going on would harm {owner.name}: {effect.detail}. Change that stack first."
+            return Refusal(CauseKind.OTHER_STACK, message)
+    return None
+
+
+def _protection(request: Request, rules: Rules) -> Refusal | None:
+    """What has been replaced already may go, as long as no data goes with it."""
+    if not rules.protected:
+        return None
+    protected = rules.protects(request.record.path)
+    removal = Refusal(CauseKind.PROTECTED, f"{request.record.path} is protected from deletion and replacement. {_LIFT}")
+    if protected and request.call in (Call.REPLACE, Call.DISPLACE) and request.record.is_live:
+        return removal
+    for effect in request.effects:
+        owner = request.owners.get(effect)
+        if owner and owner.protected and effect.impact is not Impact.INTERRUPTS:
+            return Refusal(CauseKind.PROTECTED, f"{owner.name} is protected, and {effect.detail}. {_LIFT}")
+        exempt = request.replaced and effect.impact is Impact.DESTROYS
+        if effect.impact in LOSSES and not exempt and protected:
+            if request.call is not Call.UPDATE:
+                return removal
+            return Refusal(CauseKind.PROTECTED, f"{request.record.path} is protected, and {effect.detail}. {_LIFT}")
+    return None
+
+
+def _confirmed_plan(request: Request, rules: Rules) -> Refusal | None:
+    record, plan = request.record, rules.confirmed
+    if plan is None or record.created >= rules.began:
+        return None
+    for effect in request.effects:
+        destroys_it = effect.impact is Impact.DESTROYS and not effect.target
+        listed = plan_key(effect, record.physical_id) in plan or (ONLY_DELETES in plan and not destroys_it)
+        if effect.impact in LOSSES and not listed and (effect.target or record.id not in plan):
+            what = f"destroy {record.path}" if destroys_it else f"harm {record.path} ({effect.detail})"
+            message = f"Going on would {what}, and the confirmed preview did not show that. Preview again."
+            return Refusal(CauseKind.UNCONFIRMED, message)
+    return None
+
+
+def _retention(request: Request, rules: Rules) -> Refusal | None:
+    """A template does not plainly ask to lose data early, or as a side effect. Only a person can allow that."""
+    record, plan = request.record, rules.confirmed or ()
+    for effect in request.effects if not rules.being_shown else ():
+        if effect.impact not in LOSSES or plan_key(effect, record.physical_id) in plan:
+            continue
+        if (owner := request.owners.get(effect)) and owner.kept:
+            return Refusal(CauseKind.UNCONFIRMED, f"{owner.name} would be lost, as {effect.detail}. {_CONFIRM}")
+        if request.call is Call.DELETE_FIRST and request.kept and record.id not in plan:
+            message = f"{record.path} must be deleted first, and it holds data or is to be retained. {_CONFIRM}"
+            return Refusal(CauseKind.UNCONFIRMED, message)
+    return None
+
+
+_LIFT = "Lift the protection first."
+_CONFIRM = "Confirm that in a preview."

@@ -1,0 +1,109 @@
+"""How records bear on each other: what each claims, mentions, goes with and acts on."""
+
+import re
+from collections.abc import Collection, Iterable, Iterator
+
+from resources.contract import Blocker, Claim, Declaration, ResourceType
+from resources.values import Unknown, Values, has_secret, leaves
+from stacks.plan.record import Record
+from stacks.plan.record_set import RecordSet
+
+LONGEST_ID = 255
+UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+
+
+def claims_of(declaration: Declaration | None, record: Record) -> list[Claim]:
+    """Return what the record's thing holds. While an update is unfinished, that may be the old claims or the new."""
+    if not isinstance(declaration, ResourceType) or record.external:
+        return []
+    claims = list(declaration.claims(record.values))
+    if record.attempted:
+        tried = {name: value for name, value in {**record.values, **record.attempted}.items() if value is not None}
+        claims += [claim for claim in declaration.claims(tried) if claim not in claims]
+    return claims
+
+
+def ids_in(values: Values, names: Iterable[str]) -> list[str]:
+    """Return the ids that the named properties hold."""
+    found = leaves([values.get(name) for name in names])
+    return [leaf for leaf in found if leaf and isinstance(leaf, str) and not isinstance(leaf, Unknown)]
+
+
+def shared_keys(declaration: Declaration | None, record: Record) -> frozenset[str]:
+    """Return the keys under which other stacks can find the record: the ids that it uses, and its unenforced claims."""
+    if not isinstance(declaration, ResourceType) or declaration.pure:
+        return frozenset()
+    if record.external:
+        return frozenset([record.physical_id])
+    values = leaves([*record.values.values(), *record.attempted.values()])
+    ids = (leaf for leaf in values if isinstance(leaf, str) and UUID.fullmatch(leaf))
+    claimed = (claim.key for claim in claims_of(declaration, record) if not claim.enforced)
+    named = (*record.references.values(), *ids_in(record.values, declaration.goes_with), *claimed)
+    return frozenset((*ids, *(key for key in named if not has_secret(key))))  # a name's digest could be guessed
+
+
+def goes_with(records: RecordSet, record: Record, physical_id: str) -> bool:
+    """True if deleting the thing with this id takes the record's thing along."""
+    resource_type = records.type_of(record)
+    return bool(resource_type and not record.external and physical_id in ids_in(record.values, resource_type.goes_with))
+
+
+def attached_to(records: RecordSet, physical_id: str) -> list[Record]:
+    """Return the records that hold the thing with this id and can release it, as a server can a volume."""
+    near = {record.id: record for record in (*users_of(records, physical_id), *records.with_id(physical_id))}
+    return list({c.id: c for c, _ in releasable_claims(records, near.values(), {physical_id})}.values())
+
+
+def releasable_claims(
+    records: RecordSet, holders: Iterable[Record], keys: Collection[str]
+) -> list[tuple[Record, Claim]]:
+    """Return the claims on any of `keys` that these holders can release, each with its holder."""
+    held = ((holder, claim) for holder in holders for claim in claims_of(records.type_of(holder), holder))
+    return [(holder, claim) for holder, claim in held if holder.physical_id and claim.releasable and claim.key in keys]
+
+
+def holders_of(records: RecordSet, kind: str, key: str) -> list[tuple[Record, Claim]]:
+    """Return the claims of this kind and key, each with the record that holds it."""
+    holders = records.where(_claim_keys, (kind, key))
+    held = ((record, claim) for record in holders for claim in claims_of(records.type_of(record), record))
+    return [(record, claim) for record, claim in held if (claim.kind, claim.key) == (kind, key)]
+
+
+def users_of(records: RecordSet, physical_id: str) -> list[Record]:
+    """Return the other records whose values mention an id."""
+    users = records.where(_mentions, physical_id) if physical_id else []
+    return [record for record in users if record.physical_id != physical_id]
+
+
+def needing_alive(records: RecordSet, record: Record) -> list[Record]:
+    """Return the records that can be deleted only while this one still works, such as its DELETE deployments."""
+    users = ((user, records.type_of(user)) for user in users_of(records, record.physical_id) if user.physical_id)
+    return [user for user, of_user in users if of_user and record.physical_id in of_user.needs_alive(user.thing)]
+
+
+def parents_of(records: RecordSet, record: Record) -> set[str]:
+    """Return the ids of what a step on this record acts on, followed upward: a member's pool and its load balancer."""
+    found: set[str] = set()
+    below = [record]
+    while below:
+        record = below.pop()
+        names = resource_type.acts_on if (resource_type := records.type_of(record)) else ()
+        parents = {*ids_in(record.values, names), *ids_in(record.attempted, names)} - found
+        found |= parents
+        below += filter(None, map(records.owner, parents))
+    return found
+
+
+def owner_or_holder(records: RecordSet, blocker: Blocker) -> Record | None:
+    """Return the record of the blocker itself, or else of the server or router that it belongs to."""
+    return records.owner(blocker.id) or records.owner(blocker.held_by)
+
+
+def _claim_keys(records: RecordSet, record: Record) -> Iterator[tuple[str, str]]:
+    return ((claim.kind, claim.key) for claim in claims_of(records.type_of(record), record))
+
+
+def _mentions(records: RecordSet, record: Record) -> Iterator[str]:
+    if (resource_type := records.type_of(record)) and not resource_type.pure:
+        values = leaves([*record.values.values(), *record.attempted.values()])
+        yield from (leaf for leaf in values if isinstance(leaf, str) and len(leaf) <= LONGEST_ID)

@@ -1,6 +1,7 @@
 """The signals that a handle has received. Handle and condition share them through the store."""
 
 import hashlib
+import json
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,6 +10,8 @@ from resources.values import Values
 
 SUCCESS, FAILURE = "SUCCESS", "FAILURE"
 MOST_SIGNALS = 10_000
+LARGE = 1024  # characters of JSON
+MOST_MIB = 16  # in all of a handle's large signals together
 
 
 @dataclass(frozen=True)
@@ -19,10 +22,15 @@ class Signal:
 
 
 class Signals:
+    """One handle's inbox, which is read whole for every signal that arrives.
+
+    So it only points to a large signal. That has a box of its own, where the next one with its id overwrites it.
+    """
+
     def __init__(self, store: Store, handle: str) -> None:
         """`handle` is what `get_resource` gives for it: an id, or a URL that is a secret."""
         self._store = store
-        self._box = f"handle:{hashlib.sha256(handle.encode()).hexdigest()[:48]}"
+        self._box = f"handle:{_digest(handle)}"
 
     def open(self) -> None:
         self._store.post(self._box, {"opened": True})
@@ -31,13 +39,27 @@ class Signals:
         return bool(self._store.messages(self._box))
 
     def close(self) -> None:
+        for box in _sizes(self._store.messages(self._box)):
+            self._store.empty(box)
         self._store.empty(self._box)
 
     def add(self, signal: Values) -> Signal:
         messages = self._store.messages(self._box)
         if len(messages) > MOST_SIGNALS:
             raise Failure(f"a handle takes at most {MOST_SIGNALS} signals")
-        self._store.post(self._box, {"signal": signal})
+        if len(str(signal.get("id"))) > LARGE:
+            raise Failure(f"a signal's id has at most {LARGE} characters")
+        name = f"id {signal['id']}" if "id" in signal else f"message {len(messages)}"
+        box, size, sizes = f"{self._box}:{_digest(name)}", len(json.dumps(signal)), _sizes(messages)
+        if size <= LARGE and box not in sizes:
+            self._store.post(self._box, {"signal": signal})
+        elif sum((sizes | {box: size}).values()) > MOST_MIB * 2**20:
+            raise Failure(f"a handle's signals together may not be larger than the limit of {MOST_MIB} MiB")
+        else:
+            self._store.empty(box)
+            self._store.post(box, signal)
+            heading = {key: signal[key] for key in ("id", "status") if key in signal}
+            self._store.post(self._box, {"signal": heading, "box": box, "size": size})
         return _filled(signal, sum("signal" in message for message in messages) + 1)
 
     def spend_failures(self, now: float) -> None:
@@ -45,17 +67,30 @@ class Signals:
         self._store.post(self._box, {"spent": now})
 
     def by_id(self, wait_began: float) -> dict[str, Signal]:
-        """The latest signal with each id. One that gave no id is numbered."""
-        signals: dict[str, Signal] = {}
+        """Return the latest signal with each id. One that gave no id is numbered."""
+        latest: dict[str, tuple[Values, int]] = {}
         for message in self._store.messages(self._box):
             if "signal" in message:
-                number = len(signals) + 1
-                while str(number) in signals:
+                number = len(latest) + 1
+                while str(number) in latest:
                     number += 1
-                signals[str(message["signal"].get("id", number))] = _filled(message["signal"], number)
+                latest[str(message["signal"].get("id", number))] = message, number
             elif "spent" in message and message["spent"] < wait_began:
-                signals = {key: signal for key, signal in signals.items() if signal.status == SUCCESS}
-        return signals
+                latest = {key: it for key, it in latest.items() if it[0]["signal"].get("status") != FAILURE}
+        return {key: _filled(self._whole(message), number) for key, (message, number) in latest.items()}
+
+    def _whole(self, message: Values) -> Values:
+        apart = self._store.messages(message["box"]) if "box" in message else []
+        return apart[-1] if apart else dict(message["signal"])
+
+
+def _sizes(messages: list[Values]) -> dict[str, int]:
+    """Return the size of what is in each large signal's box."""
+    return {message["box"]: message["size"] for message in messages if "box" in message}
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()[:48]
 
 
 def _filled(signal: Values, number: int) -> Signal:

@@ -36,6 +36,30 @@ def test_a_numbered_signal_does_not_overwrite_one_that_chose_its_number(world, h
     assert waiting(world, handle, count=2).done
 
 
+def test_a_large_signal_is_not_read_again_for_the_next_and_goes_when_it_is_replaced(world, handle, monkeypatch):
+    read, messages = [], world.store.messages
+    monkeypatch.setattr(world.store, "messages", lambda box: read.extend(found := messages(box)) or found)
+    for letter in "abc":
+        handle.signal({"id": "log", "data": letter * 100_000})
+    handle.signal({"data": "d" * 100_000})
+    assert len(json.dumps(read)) < 5000
+    assert len(json.dumps(world.store.boxes)) < 210_000
+    assert json.loads(waiting(world, handle, count=2)["data"]) == {"log": "c" * 100_000, "2": "d" * 100_000}
+
+    handle.signal({"id": "log", "data": "short"})
+    assert json.loads(waiting(world, handle)["data"])["log"] == "short"
+    handle.act("delete")
+    assert world.store.is_empty
+
+
+def test_a_handle_holds_only_so_much(world, handle):
+    for name in "aab":
+        handle.signal({"id": name, "data": "x" * 7 * 2**20})
+    with pytest.raises(Failure, match="limit of 16 MiB"):
+        handle.signal({"id": "c", "data": "x" * 7 * 2**20})
+    assert not waiting(world, handle, count=3).done
+
+
 def test_a_timeout_says_what_arrived(world, handle):
     condition = waiting(world, handle, count=2)
     handle.signal({"reason": "web is up"})

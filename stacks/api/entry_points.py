@@ -22,6 +22,7 @@ from stacks.api.calls import Call, Endpoint, origin
 from stacks.api.errors import TooLarge, Unauthorized, answer_to
 from stacks.api.fields import Commas, checked
 from stacks.engine.runtime.clouds import calling_as
+from stacks.hot.parse.documents import has_more_items
 from stacks.models import Role
 from stacks.operations import keystone
 from stacks.operations.errors import BadRequest, Forbidden
@@ -126,7 +127,10 @@ def read_json(request: Request, most_bytes: int) -> Any:
         raise TooLarge(f"The request is larger than the limit of {most_bytes:,} bytes.")
     content = request.read(most_bytes)
     try:
-        return json.loads(content, parse_constant=_finite, parse_float=_finite) if content.strip() else None
+        text = content.decode(json.detect_encoding(content), "surrogatepass")
+        if has_more_items(text, most_items := settings.ANNEAL_MAX_BODY_ITEMS):
+            raise TooLarge(f"The request has more items in its lists and maps than the limit of {most_items:,}.")
+        return json.loads(text, parse_constant=_finite, parse_float=_finite) if text.strip() else None
     except ValueError as error:
         raise BadRequest(f"The request's body is not JSON: {error}.") from None
     except RecursionError:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from stacks.hot.limits import Limits
+from stacks.hot.limits import ITEM, Limits
 from stacks.site import environment
 from stacks.site.keys import load_keys
 
@@ -26,6 +26,7 @@ ANNEAL_RETRY_SECONDS = (1.0, 2.0, 4.0, 8.0, 15.0)  # the pauses before a call th
 ANNEAL_LIMITS = environment.limits()  # fields of `hot.Limits`
 # By default there is room for the largest source, once JSON has escaped it.
 ANNEAL_MAX_BODY_SIZE = environment.number("ANNEAL_MAX_BODY_SIZE", 2 * Limits(**ANNEAL_LIMITS).total_size)
+ANNEAL_MAX_BODY_ITEMS = environment.number("ANNEAL_MAX_BODY_ITEMS", Limits(**ANNEAL_LIMITS).total_size // ITEM)
 ANNEAL_MAX_SIGNAL_SIZE = environment.number("ANNEAL_MAX_SIGNAL_SIZE", 2**20)
 ANNEAL_KEEP_EVENTS_DAYS = environment.number("ANNEAL_KEEP_EVENTS_DAYS", 90.0, least=0)
 ANNEAL_KEEP_DELETED_DAYS = environment.number("ANNEAL_KEEP_DELETED_DAYS", 30.0, least=0)

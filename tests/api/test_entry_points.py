@@ -101,6 +101,13 @@ def test_a_body_past_the_limit_is_refused_unread(api, settings):
     assert api.refused("POST", "/stacks", b" " * 101)[:2] == (413, "RequestLimitExceeded")
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_a_body_with_too_many_items_is_refused_before_it_is_built(api, settings, encoding):
+    settings.ANNEAL_MAX_BODY_ITEMS = 100
+    body = '{"template": [%s[]]}' % ("[]," * 100)
+    assert api.refused("POST", "/stacks", body.encode(encoding))[:2] == (413, "RequestLimitExceeded")
+
+
 def test_unknown_addresses_and_methods_get_heats_errors(api):
     assert api.refused("GET", "/nothing")[0] == 404
     answer = api.send("PUT", "/stacks")

@@ -10,7 +10,7 @@ import yaml
 
 from resources.schema import Where, quoted
 from stacks.hot.limits import DEFAULT_LIMITS, Limits, check_sizes, too_deep, weigh
-from stacks.hot.parse.yaml_reader import Lines, YamlReader
+from stacks.hot.parse.yaml_reader import Lines, YamlReader, check_item_count
 from stacks.hot.problems import Exceeded, Invalid, Location, Mistake, Problem, TooMuch, dotted, suggest
 
 MOST_PROBLEMS = 200  # validation stops after this many
@@ -133,6 +133,19 @@ def parse_json(text: str, **options: Any) -> Any:
     return data
 
 
+def has_more_items(text: str, most: int) -> bool:
+    """True if JSON text has more than `most` items in its lists and maps. It tells without building them."""
+
+    def at_least(part: str) -> int:
+        return max(part.count(","), part.count("[") + part.count("{") - 1)
+
+    if at_least(text) <= most:
+        return False
+    unescaped = text.replace("\\\\", "").replace('\\"', "")
+    # An item has at most two strings, its key and its value.
+    return unescaped.count('"') > 4 * most or at_least("".join(unescaped.split('"')[::2])) > most
+
+
 def _read_json(text: str, file: str, limits: Limits) -> Document | None:
     repeated: list[str] = []
 
@@ -143,7 +156,9 @@ def _read_json(text: str, file: str, limits: Limits) -> Document | None:
         return result
 
     try:
-        document = Document(file, parse_json(text, object_pairs_hook=to_map), text, limits)
+        # A client that parses a template sends it on one line, whose number would mean nothing to its author.
+        written = text if "\n" in text.strip() or "\r" in text.strip() else ""
+        document = Document(file, parse_json(text, object_pairs_hook=to_map), written, limits)
     except UnicodeEncodeError:
         raise
     except _NotFinite as error:
@@ -162,6 +177,7 @@ def _read_json(text: str, file: str, limits: Limits) -> Document | None:
 
 
 def _read_yaml(text: str, file: str, limits: Limits, *, in_python: bool = False) -> Document:
+    check_item_count(text, limits)
     try:
         reader = YamlReader(text, limits, in_python=in_python)
         data, lines = reader.read()

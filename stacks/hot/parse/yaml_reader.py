@@ -3,6 +3,7 @@
 import json
 import math
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -144,6 +145,24 @@ class YamlReader:
             return own, lines
         merged.append((own, lines))
         return {k: v for part, _ in merged for k, v in part.items()}, {k: v for _, at in merged for k, v in at.items()}
+
+
+def check_item_count(text: str, limits: Limits) -> None:
+    """Raises `TooMuch` if a text has more items than its data may. Counting is many times cheaper than building."""
+    most = limits.value_size // ITEM
+    if len(text) < 2 * most:  # an item takes a character and a separator
+        return
+    loader: Any = _Loader(text)
+    items, shares = 0.0, [0.0]  # for each open collection, how much of an item one node in it is
+    with suppress(yaml.YAMLError):  # reading reports it, with its line
+        while len(shares) <= limits.nesting and (event := loader.get_event()):
+            if isinstance(event, yaml.CollectionEndEvent):
+                shares.pop()
+                continue
+            if (items := items + shares[-1]) > most:
+                raise too_large(limits)
+            if isinstance(event, yaml.CollectionStartEvent):
+                shares.append(0.5 if isinstance(event, yaml.MappingStartEvent) else 1.0)
 
 
 def _as_key(key: Any) -> str:

@@ -6,6 +6,8 @@ import pytest
 import yaml
 
 from stacks.hot import Invalid, parse_document
+from stacks.hot.limits import ITEM, Limits
+from stacks.hot.parse.documents import has_more_items
 from tests.hot.world import hot, load, problem, problems, root, written
 
 TEMPLATE = hot("""
@@ -37,7 +39,6 @@ def refusal(text):
         (TEMPLATE.replace(": ", ":\t"), 7),
         (f"%YAML 1.1\n---\n{TEMPLATE}...\n", 9),
         (f"---\n{TEMPLATE}---\n", 8),
-        (json.dumps(DATA), 1),
         (json.dumps(DATA, indent=2), 8),
         ("\ufeff" + json.dumps(DATA, indent="\t", ensure_ascii=False).replace("\n", "\r\n"), 8),
     ],
@@ -148,3 +149,35 @@ def test_what_cannot_be_read_is_refused_with_line_and_cause(text, start, cause):
 @pytest.mark.parametrize("text", ["p: !hunter2", "p: *hunter2", "p: 'hunter2", "p: hunter2: x", "p: !!int hunter2"])
 def test_a_syntax_error_does_not_quote_the_line(text):
     assert "hunter2" not in refusal(text)
+
+
+@pytest.mark.parametrize(("item", "form"), [("1", "[%s]"), ("[]", "[%s]"), ("k{n}: 1", "{%s}")])
+def test_yaml_with_too_many_items_is_refused_before_any_is_built(monkeypatch, item, form):
+    def text(count):
+        return "# not JSON\n" + form % ",".join(item.format(n=n) for n in range(count))
+
+    limits = Limits(value_size=1000 * ITEM)
+    assert len(parse_document(text(700), "big.yaml", limits)) == 700
+    monkeypatch.delattr("stacks.hot.parse.documents.YamlReader.read")
+    with pytest.raises(Invalid, match="more than the limit"):
+        parse_document(text(1001), "big.yaml", limits)
+
+
+@pytest.mark.parametrize(
+    ("data", "too_many"),
+    [
+        ([[]] * 10, False),
+        ([[]] * 11, True),
+        ([""] * 50, True),
+        ([[[[[[[[]]]]]]]] * 2, True),
+        ({"script": '[{,", \\' * 50, "other": ",,,,,,,,,,,,"}, False),
+        (["\\", *[0] * 20, '"'], True),
+    ],
+)
+def test_the_items_of_json_are_counted_outside_its_strings(data, too_many):
+    assert has_more_items(json.dumps(data), 10) is too_many
+
+
+def test_json_on_one_line_has_no_line_numbers():
+    assert load(json.dumps(DATA)).template.data == DATA
+    assert problem(json.dumps(DATA)).startswith("template: resources.web.properties.flavour: ")

@@ -3,13 +3,14 @@
 import json
 from typing import Any
 
+from resources.heat.groups.resource_group import ResourceGroup
 from resources.values import MASK, Values, has_secret, masked
 from stacks.api.calls import Call
 from stacks.api.heat.declarations import Declared, declared_by
 from stacks.api.times import stamp
 from stacks.engine.state.events import ROUTINE
 from stacks.models import Role, Stack
-from stacks.operations.stacks.tree import StackNode, parent_level
+from stacks.operations.stacks.tree import StackNode, parent_level, references
 from stacks.plan.record import Record
 
 NO_DESCRIPTION = "No description"
@@ -99,6 +100,8 @@ def outputs(call: Call, level: StackNode) -> list[dict[str, Any]]:
         values = dict.fromkeys(container.output_errors) | dict(container.attributes)
         errors, about = container.output_errors, declared_by(level).outputs
         stored = {k: {"value": v, "error": errors.get(k), "description": about.get(k)} for k, v in values.items()}
+        if container.implementation == ResourceGroup.type_name:
+            stored["refs_map"] = {"value": masked(references(level))}  # no template declared it, so secrets stay hidden
     reveal = call.actor.may(Role.OPERATOR)
     return [
         {

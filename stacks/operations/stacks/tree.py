@@ -3,8 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from resources.contract import ResourceType
+from stacks.engine.state.declarations import declaration_of
 from stacks.models import Role, Stack, StoredRecord, records_of
 from stacks.operations.access import Actor
 from stacks.operations.errors import Absent
@@ -125,6 +127,20 @@ def _entries(level: StackNode, by_parent: dict[str, dict[str, list[Record]]], de
         yield Entry(level, name, record.type_name, record, needers.get(record.id, []))
         if depth and record.container:
             yield from _entries(StackNode(level.stack, record), by_parent, depth - 1)
+
+
+def references(level: StackNode) -> dict[str, Any]:
+    """Return what `get_resource` gives for each wanted resource of the level. It is None for one not yet made."""
+    wanted = level.outline
+    return {entry.name: _reference(entry.record) for entry in entries(level) if entry.name in wanted}
+
+
+def _reference(record: Record | None) -> Any:
+    if record is None or not record.physical_id:
+        return None
+    if isinstance(declaration := declaration_of(record), ResourceType):
+        return declaration.reference(record.thing)
+    return record.attributes.get("OS::stack_id") or record.physical_id
 
 
 def find_entry(level: StackNode, name: str) -> Entry:

@@ -30,6 +30,22 @@ def test_resources_are_listed_to_a_depth_and_filtered(api):
     assert api.get(link(leaf, "self"))["resource"]["attributes"] == {"value": "x"}
 
 
+def test_the_stack_of_a_resource_group_has_the_output_refs_map(api):
+    def group(member):
+        return {"type": "OS::Heat::ResourceGroup", "properties": {"count": 2, "resource_def": member}}
+
+    named = hot({"leaf": VALUE}, outputs={"OS::stack_id": {"value": "server"}})
+    groups = {"plain": VALUE, "named": {"type": "named.yaml"}, "secret": {"type": "OS::Heat::RandomString"}}
+    url = api.create(hot({name: group(it) for name, it in groups.items()}), files={"named.yaml": json.dumps(named)})
+    nested = {name: link(row, "nested") for name, row in api.resources(url).items()}
+    found = {name: api.get(f"{at}/outputs/refs_map")["output"]["output_value"] for name, at in nested.items()}
+    assert found == {
+        "plain": {name: row["physical_resource_id"] for name, row in api.resources(nested["plain"]).items()},
+        "named": {"0": "server", "1": "server"},
+        "secret": {"0": MASK, "1": MASK},
+    }
+
+
 def test_a_resource_that_waits_at_a_hook_is_init_until_it_is_cleared(api):
     hooks = {"resource_registry": {"resources": {"ü x": {"hooks": "pre-create"}}}}
     url = api.create(hot({"ü x": VALUE}), environment=hooks)

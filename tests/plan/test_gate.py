@@ -8,7 +8,10 @@ from stacks.plan.record import Record, State
 DISK = Record("record", "db/disk", "Disk", "Disk", State.CURRENT, "disk-id", made=True, created=1)
 DESTROYED, WIPED = Effect(Impact.DESTROYS, "it is deleted"), Effect(Impact.LOSES_DATA, "it is wiped")
 REBOOT = Effect(Impact.INTERRUPTS, "it reboots")
-ALONG, TAKEN = Effect(Impact.LOSES_DATA, "a volume goes too", "other-id"), Effect(Impact.REACHES, "is taken", "other-id")
+ALONG, TAKEN = (
+    Effect(Impact.LOSES_DATA, "a volume goes too", "other-id"),
+    Effect(Impact.REACHES, "is taken", "other-id"),
+)
 DETACHED = Effect(Impact.INTERRUPTS, "a volume is detached", "other-id")
 THEIRS, KEPT, GUARDED = Owner("x", other_stack=True), Owner("x", kept=True), Owner("x", protected=True)
 PROTECTED = {"protected": ["db"]}
@@ -34,7 +37,11 @@ TABLE = {
     # Ownership
     "a cascade into another stack": (ask(Call.DELETE, ALONG, owner=THEIRS), {}, CauseKind.OTHER_STACK),
     "taking from another stack": (ask(Call.CREATE, TAKEN, owner=THEIRS), {}, CauseKind.OTHER_STACK),
-    "which no preview allows": (ask(Call.DELETE, ALONG, owner=THEIRS), confirmed("loses data other-id"), CauseKind.OTHER_STACK),
+    "which no preview allows": (
+        ask(Call.DELETE, ALONG, owner=THEIRS),
+        confirmed("loses data other-id"),
+        CauseKind.OTHER_STACK,
+    ),
     "interrupting another stack": (ask(Call.UPDATE, DETACHED, owner=THEIRS), {}, None),
     # Protection
     "a protected delete": (ask(Call.DELETE, DESTROYED), PROTECTED, CauseKind.PROTECTED),
@@ -47,7 +54,11 @@ TABLE = {
     "a replaced thing with data": (ask(Call.DELETE, DESTROYED, WIPED, replaced=True), PROTECTED, CauseKind.PROTECTED),
     "a protected target": (ask(Call.DELETE, ALONG, owner=GUARDED), {"protected": ["x"]}, CauseKind.PROTECTED),
     "a path that only begins alike": (ask(Call.DELETE, DESTROYED), {"protected": ["d"]}, None),
-    "protection beats a preview": (ask(Call.UPDATE, WIPED), PROTECTED | confirmed("loses data disk-id"), CauseKind.PROTECTED),
+    "protection beats a preview": (
+        ask(Call.UPDATE, WIPED),
+        PROTECTED | confirmed("loses data disk-id"),
+        CauseKind.PROTECTED,
+    ),
     # The confirmed plan
     "a delete that was shown": (ask(Call.DELETE, DESTROYED, WIPED), confirmed("record"), None),
     "a delete that was not": (ask(Call.DELETE, DESTROYED), confirmed(), CauseKind.UNCONFIRMED),

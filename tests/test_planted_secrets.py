@@ -133,7 +133,7 @@ def credentials(anneal, client):
 
 
 def mishaps(anneal, client, stack):
-    """Drift, refused requests, previews, and an update that the cloud refuses in words that quote secrets."""
+    """Causes drift, refused requests, previews, and an update that the cloud refuses in words that quote secrets."""
     (network,) = client.things()["network"]
     client.sandbox("PUT", f"/network/v2.0/networks/{network['id']}", {"network": {"name": "planted-given-by-hand"}})
     client.heat("POST", f"{stack}/actions", {"check": None})
@@ -171,7 +171,7 @@ def answers(client, stack):
 
 
 def pages(url):
-    """Every page that an admin can reach by links. A repair's page is read for one resource only."""
+    """Fetches every page that an admin can reach by links. A repair's page is read for one resource only."""
     browser, first = signed_in(url)
     found, waiting = {}, [first.url, f"{url}/metrics"]
     while waiting:

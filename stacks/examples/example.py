@@ -9,7 +9,7 @@ from stacks.hot import Source
 ROOT, ENVIRONMENT = "main.yaml", "environment.yaml"
 
 
-class Deed(StrEnum):
+class GuideAction(StrEnum):
     UPDATE = "update"  # to the revision in the folder `subject`
     CHECK = "check"
     STRAY_PORT = "stray port"  # on the network at the path `subject`
@@ -17,10 +17,10 @@ class Deed(StrEnum):
 
 
 @dataclass(frozen=True)
-class Step:
+class GuideStep:
     text: str
     button: str = ""
-    deed: Deed | None = None
+    action: GuideAction | None = None
     subject: str = ""
 
 
@@ -30,7 +30,7 @@ class Example:
     title: str
     icon: str
     story: str
-    steps: tuple[Step, ...]
+    steps: tuple[GuideStep, ...]
 
     @property
     def tag(self) -> str:

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterable
 
-from stacks.examples.example import Deed, Example, Step
+from stacks.examples.example import Example, GuideAction, GuideStep
 
-CHECK = Step("Check the stack. A check looks at everything and changes nothing.", "Check the stack", Deed.CHECK)
+CHECK = GuideStep(
+    "Check the stack. A check looks at everything and changes nothing.", "Check the stack", GuideAction.CHECK
+)
 
 WEB_TIER = Example(
     "web-tier",
@@ -12,10 +14,17 @@ WEB_TIER = Example(
     "layers",
     "A network, a router, a group of servers and a volume. Grow it, lose a server and put it back.",
     (
-        Step("Grow the group to three. The preview shows what stays.", "Add a server", Deed.UPDATE, "grown"),
-        Step("Delete a server by hand, as a colleague might.", "Delete a server", Deed.DELETE_SERVER, "web/0/server"),
+        GuideStep(
+            "Grow the group to three. The preview shows what stays.", "Add a server", GuideAction.UPDATE, "grown"
+        ),
+        GuideStep(
+            "Delete a server by hand, as a colleague might.",
+            "Delete a server",
+            GuideAction.DELETE_SERVER,
+            "web/0/server",
+        ),
         CHECK,
-        Step("Take the recommended repair. Only the missing server is made anew."),
+        GuideStep("Take the recommended repair. Only the missing server is made anew."),
     ),
 )
 STRAY_PORT = Example(
@@ -24,14 +33,16 @@ STRAY_PORT = Example(
     "plug",
     "An update removes a subnet on which someone left a port. On its way back, Heat replaced the healthy subnet.",
     (
-        Step("Note the subnet's id. Then leave a port on it.", "Add a stray port", Deed.STRAY_PORT, "network/net"),
-        Step(
+        GuideStep(
+            "Note the subnet's id. Then leave a port on it.", "Add a stray port", GuideAction.STRAY_PORT, "network/net"
+        ),
+        GuideStep(
             "Map both nested types to an empty template. The cloud will refuse to delete the subnet.",
             "Apply the breaking update",
-            Deed.UPDATE,
+            GuideAction.UPDATE,
             "emptied",
         ),
-        Step("Read the diagnosis, and roll back. The subnet keeps its id: a refused delete did it no harm."),
+        GuideStep("Read the diagnosis, and roll back. The subnet keeps its id: a refused delete did it no harm."),
     ),
 )
 NEW_PARAMETER = Example(
@@ -40,15 +51,18 @@ NEW_PARAMETER = Example(
     "file-code",
     "A nested template gains a parameter and the update fails halfway. In Heat, every later attempt failed too.",
     (
-        Step(
+        GuideStep(
             "Give the nested template a mandatory size. A gate fails between its two users.",
             "Apply the breaking update",
-            Deed.UPDATE,
+            GuideAction.UPDATE,
             "broken",
         ),
-        Step("One user has the new template and one the old. Each keeps its own, so you can roll back or delete."),
-        Step(
-            "Or go forward with the gate open. Both keys stay.", "Apply the mended update", Deed.UPDATE, "broken/mended"
+        GuideStep("One user has the new template and one the old. Each keeps its own, so you can roll back or delete."),
+        GuideStep(
+            "Or go forward with the gate open. Both keys stay.",
+            "Apply the mended update",
+            GuideAction.UPDATE,
+            "broken/mended",
         ),
     ),
 )
@@ -58,13 +72,15 @@ RENAMED_TYPE = Example(
     "tag",
     "A deprecated type is respelled as its substitute. Heat replaced the whole group of deployments.",
     (
-        Step(
+        GuideStep(
             "Change SoftwareDeployments to SoftwareDeploymentGroup. The preview has nothing to replace.",
             "Rename the type",
-            Deed.UPDATE,
+            GuideAction.UPDATE,
             "renamed",
         ),
-        Step("The group shows its new type, and its deployment has the same id: two spellings, one implementation."),
+        GuideStep(
+            "The group shows its new type, and its deployment has the same id: two spellings, one implementation."
+        ),
     ),
 )
 REPLACED_PORT = Example(
@@ -73,10 +89,13 @@ REPLACED_PORT = Example(
     "replace",
     "A server's port moves to another network, so it is replaced. Heat left the server without its network.",
     (
-        Step(
-            "Move the port. The preview replaces it and only updates the server.", "Move the port", Deed.UPDATE, "moved"
+        GuideStep(
+            "Move the port. The preview replaces it and only updates the server.",
+            "Move the port",
+            GuideAction.UPDATE,
+            "moved",
         ),
-        Step("The server has the same id, and the outputs show its new address."),
+        GuideStep("The server has the same id, and the outputs show its new address."),
     ),
 )
 LOST_OUTPUTS = Example(
@@ -85,9 +104,11 @@ LOST_OUTPUTS = Example(
     "stethoscope",
     "One server is named after another's address. Heat's check blanked that output, and the next update failed.",
     (
-        Step("Delete the second server by hand.", "Delete the server", Deed.DELETE_SERVER, "second/server"),
+        GuideStep("Delete the second server by hand.", "Delete the server", GuideAction.DELETE_SERVER, "second/server"),
         CHECK,
-        Step("The outputs are still there. Take the recommended repair: the server comes back under the same name."),
+        GuideStep(
+            "The outputs are still there. Take the recommended repair: the server comes back under the same name."
+        ),
     ),
 )
 

@@ -33,7 +33,7 @@ def cloud(request: HttpRequest, actor: Actor) -> HttpResponse:
             if not (found := _act(request, actor, way, form)):
                 return redirect("cloud", actor.project.id)
             context["found"] = found
-        except clouds.Strands as warning:
+        except clouds.WouldStrandStacks as warning:
             context["warning"] = str(warning)
         except (Refusal, Failure) as refusal:
             context["objection"] = str(refusal)
@@ -55,7 +55,7 @@ def _act(request: HttpRequest, actor: Actor, way: str, form: dict[str, str]) -> 
         return None
     entry = _entry(request, way, form)
     if deed != "connect":
-        return clouds.trial(actor, entry, superuser=superuser)
+        return clouds.try_entry(actor, entry, superuser=superuser)
     who = clouds.connect(actor, entry, superuser=superuser, confirmed=confirmed).who
     messages.success(request, f"Connected to tenant {who.project_name} as {who.user_name}.")
     return None

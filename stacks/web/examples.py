@@ -6,7 +6,7 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
-from stacks.examples import EXAMPLES, Deed, example_of
+from stacks.examples import EXAMPLES, GuideAction, example_of
 from stacks.models import Role, Stack
 from stacks.operations.access import Actor
 from stacks.operations.clouds import fault_injection
@@ -42,20 +42,20 @@ def take_step(request: HttpRequest, actor: Actor, stack: Stack, number: int) -> 
     if example is None or not 1 <= number <= len(example.steps):
         raise Absent("The guide has no such step.")
     step = example.steps[number - 1]
-    if step.deed is Deed.UPDATE:
+    if step.action is GuideAction.UPDATE:
         draft = draft_for(stack, example.source(step.subject))
         return editor_of(request, actor, stack).preview(draft)
     if request.method == "POST":
-        _do(request, actor, stack, step.deed, step.subject)
+        _do(request, actor, stack, step.action, step.subject)
     return redirect("stack", stack.id)
 
 
-def _do(request: HttpRequest, actor: Actor, stack: Stack, deed: Deed | None, path: str) -> None:
-    if deed is Deed.CHECK:
+def _do(request: HttpRequest, actor: Actor, stack: Stack, action: GuideAction | None, path: str) -> None:
+    if action is GuideAction.CHECK:
         actions.check(actor, stack)
-    elif deed is Deed.STRAY_PORT:
+    elif action is GuideAction.STRAY_PORT:
         fault_injection.add_stray_port(actor, record_at(stack, path).physical_id)
         messages.success(request, f"A port named JUNK, which no stack owns, is now on {path}.")
-    elif deed is Deed.DELETE_SERVER:
+    elif action is GuideAction.DELETE_SERVER:
         fault_injection.delete(actor, "server", record_at(stack, path).physical_id)
         messages.success(request, f"{path} was deleted behind the stack's back. The stack does not know yet.")

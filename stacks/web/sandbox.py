@@ -12,7 +12,7 @@ from resources.values import Values
 from stacks.models import Role, StoredRecord
 from stacks.operations.access import Actor
 from stacks.operations.clouds import fault_injection
-from stacks.operations.clouds.listed import Listed
+from stacks.operations.clouds.listed import ListedThings
 from stacks.operations.errors import BadRequest
 from stacks.web.guards import POST, in_project
 from stacks.web.pages import asked, asked_number, page, paged
@@ -86,7 +86,7 @@ def _searched(actor: Actor, kind: str, facts: Values) -> str:
 
 
 def _things(actor: Actor, rows: list[tuple[str, Values]]) -> list[Thing]:
-    listed = Listed(actor.project, [facts.get(key, "") for _, facts in rows for key in ("id", "device_id")])
+    listed = ListedThings(actor.project, [facts.get(key, "") for _, facts in rows for key in ("id", "device_id")])
     return [
         Thing(
             kind,

@@ -37,7 +37,7 @@ class Api:
         self._client = Client()
 
     def send(self, method, path, body=None):
-        """`path` is below the project's endpoint, or a link."""
+        """Sends a request. `path` is below the project's endpoint, or is a whole link."""
         parts = urlsplit(path)
         url = f"{parts.path}?{parts.query}" if parts.scheme else self.base + path
         content = body if isinstance(body, bytes) else "" if body is None else json.dumps(body)
@@ -55,7 +55,7 @@ class Api:
         return json.loads(response.getvalue())
 
     def refused(self, method, path, body=None):
-        """The status, type and message of the error."""
+        """Sends a request that must fail, and returns the error's status, type and message."""
         response = self.send(method, path, body)
         error = response.json()["error"]
         return response.status_code, error["type"], error["message"]

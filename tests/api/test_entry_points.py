@@ -16,7 +16,7 @@ PUBLIC = ("^v1/?$", "^v1/", "^(?:versions", "^identity", "^guest/", "^api/")
 
 
 def requests(stack_id):
-    """Every method of every route, for a stack named web with the resource `one`."""
+    """Yields every method of every route, for a stack named web with the resource `one`."""
     parts = {"stack_name": "web", "stack_id": stack_id, "name": "one", "rest": "/resources"}
     for pattern in urls.project_patterns:
         expression = pattern.pattern.regex.pattern.removeprefix("^").removesuffix("/?$")

@@ -40,7 +40,7 @@ class Row:
 
 
 def rows_of(results):
-    """Those that both finished."""
+    """Yields the rows of the work that both servers finished."""
     for row in results["rows"]:
         if all("wall_s" in side for side in row["results"]):
             seconds = (tuple(side[key] for side in row["results"]) for key in ("wall_s", "cpu_s"))

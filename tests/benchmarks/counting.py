@@ -46,7 +46,7 @@ class Count:
         self.seen = []
 
     def take(self):
-        """The requests since the last time, by sort."""
+        """Returns the counts of requests since the last call, and resets them."""
         taken = Counter(self.seen)
         self.seen.clear()
         return taken
@@ -54,7 +54,7 @@ class Count:
 
 @contextmanager
 def counted_region(admin):
-    """`admin` is a connection that may change the catalog. The region is removed afterwards."""
+    """Adds a region of counting relays for as long as it is open. `admin` must be allowed to change the catalog."""
     identity, count = admin.identity, Count()
     types = {service.id: service.type for service in identity.services()}
     public = [e for e in identity.endpoints(interface="public") if e.region_id == admin.config.get_region_name()]

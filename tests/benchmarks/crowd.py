@@ -46,7 +46,7 @@ def _other_stacks(project, record):
 
 
 def _history(stack):
-    """As if its create had been run again and again."""
+    """Gives the stack many events, as if its create had been run again and again."""
     first = list(stack.operations.earliest("id").events.values_list(*EventData._fields))
     repeated = itertools.islice(itertools.cycle(first), EVENTS - stack.events.count())
     while events := [EventData(*row) for row in itertools.islice(repeated, len(first))]:

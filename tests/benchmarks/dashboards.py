@@ -26,7 +26,7 @@ class Fetch:
 
 
 def sign_in(url):
-    """The admin's cookies, as a header."""
+    """Signs in as the admin, and returns the Cookie header."""
     with requests.Session() as browser:
         browser.get(f"{url}/sign-in")
         form = {"username": "admin", "password": PASSWORD, "csrfmiddlewaretoken": browser.cookies["csrftoken"]}

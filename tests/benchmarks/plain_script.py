@@ -59,7 +59,7 @@ class Script:
         )
 
     def _wait(self, condition, **filters):
-        """The threads share one list call a second."""
+        """Polls the servers until the condition holds. The threads share one list call a second."""
         began = time.monotonic()
         while time.monotonic() < began + 600:
             with self._polling:

@@ -97,7 +97,7 @@ class Life:
         return self.client.heat("GET", f"/stacks?id={self.id}&show_deleted=true")["stacks"][0]["stack_status"]
 
     def _cpu(self):
-        """With that of the workers that have been renewed."""
+        """Returns the CPU seconds of all of Anneal's processes, including workers that have been replaced."""
         return sum(_of_each(self.up.family(), lambda process: sum(process.cpu_times()[:4])))
 
 
@@ -128,7 +128,7 @@ def _watching_memory(up):
 
 
 def _measure(up, client, shape):
-    """The median cost of each operation at each size."""
+    """Returns the median cost of each operation at each size."""
     costs = defaultdict(lambda: defaultdict(list))
     for size in (SMALL, LARGE) * ROUNDS:
         for label, cost in Life(up, client, shape, size).live().items():

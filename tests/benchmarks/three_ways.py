@@ -86,8 +86,8 @@ def connected_anneal(running, entry):
     return anneal.client().session
 
 
-def holdings(cloud):
-    """Active servers, floating IPs that lead to a port, networks and routers."""
+def inventory(cloud):
+    """Counts the active servers, the floating IPs that lead to a port, the networks and the routers."""
     addresses = [address for address in cloud.network.ips() if address.port_id]
     rows = cloud.compute.servers(status="ACTIVE"), addresses, cloud.network.networks(), cloud.network.routers()
     return [len(list(listed)) for listed in rows]
@@ -95,7 +95,7 @@ def holdings(cloud):
 
 def measure(way, cloud, count, calls):
     """Yields each action with its seconds and requests. Off the clock, the cloud is asked if the work was done."""
-    before, servers = holdings(cloud), way.fleet.servers
+    before, servers = inventory(cloud), way.fleet.servers
     for action in ("create", "update", "delete"):
         if hasattr(way, action):
             count.take()
@@ -105,7 +105,7 @@ def measure(way, cloud, count, calls):
             print(f"{way.name:8}{action:8}{seconds:7.1f} s{requests.total():6} requests", flush=True)
             for sort, times in requests.most_common() if calls else ():
                 print(f"{times:12} {sort}")
-            gained = [now - then for now, then in zip(holdings(cloud), before, strict=True)]
+            gained = [now - then for now, then in zip(inventory(cloud), before, strict=True)]
             assert gained == ([0, 0, 0, 0] if action == "delete" else [servers, servers, 1, 1]), gained
             yield action, (seconds, requests.total())
 

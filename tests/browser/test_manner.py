@@ -1,4 +1,4 @@
-"""How the pages behave under one's hands: the editor, and live updates."""
+"""How the editor and the live updates behave while a person uses them."""
 
 from django.urls import reverse
 from playwright.sync_api import expect

@@ -87,7 +87,7 @@ def _tested(kind, written, way=()):
 
 
 def _written():
-    """For each type, the ways to all that its own cases give a value."""
+    """Returns, for each type, the path of every property that its contract cases give a value."""
     written = defaultdict(set)
     for module in pkgutil.iter_modules(cases.__path__, f"{cases.__name__}."):
         for case in importlib.import_module(module.name).CASES:

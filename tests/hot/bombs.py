@@ -41,7 +41,7 @@ def group(member, count):
 
 
 def zeros(mebibytes):
-    """An archive whose one entry is larger than the cap on memory."""
+    """Returns a zip archive whose one entry is larger than the cap on memory."""
     archive = zipfile.ZipFile(packed := io.BytesIO(), "w", zipfile.ZIP_DEFLATED, compresslevel=1)
     with archive, archive.open("zeros", "w") as entry:
         entry.writelines([bytes(2**20)] * mebibytes)

@@ -80,7 +80,7 @@ def mutated(data, chance):
 
 
 def run(template, environment=ENVIRONMENT):
-    """Whether it is valid. If it is, it must also evaluate to JSON data or fail with `Invalid`."""
+    """True if the template is valid. It must then also evaluate to JSON data or fail with `Invalid`."""
     files = FILES | {"1.env": json.dumps(ENVIRONMENT), "2.env": json.dumps(environment)}
     try:
         program = load(template, files=files, environment_files=("1.env", "2.env"))

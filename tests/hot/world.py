@@ -94,7 +94,7 @@ class Made:
 
 
 def hot(body="", version="2021-04-16"):
-    """The body starts on line 2."""
+    """Returns a template: the version line, and the body from line 2 on."""
     return f"heat_template_version: {version}\n" + dedent(body).lstrip("\n")
 
 
@@ -114,7 +114,7 @@ def report(template, *, require_parameters=True, judge_values=False, **source):
 
 
 def problems(template, **source):
-    """What loading or validating finds, as text."""
+    """Returns, as text, the problems that loading or validating finds."""
     try:
         return [str(problem) for problem in report(template, **source).problems]
     except Invalid as error:
@@ -136,7 +136,7 @@ def inside(scope, name, reader=None):
 
 
 def computing(expression, version="2021-04-16", declared=""):
-    """A template whose resource `it` holds an expression, and in which `other` exists."""
+    """Returns a template whose resource `it` holds the expression, beside a resource `other`."""
     resources = (
         f"resources:\n  other: {{type: T::None}}\n  it: {{type: T::None, properties: {{x: {expression}, y: 0}}}}\n"
     )

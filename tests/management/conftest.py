@@ -23,7 +23,7 @@ def new(tmp_path):
 
 @pytest.fixture
 def anneal(tmp_path, prepared_home):
-    """One that is set up, and not running."""
+    """An installation that is set up, and not running."""
     with Installation(tmp_path / "anneal", ANNEAL_WORKERS="2") as installation:
         shutil.copytree(prepared_home, installation.home)
         yield installation
@@ -46,7 +46,7 @@ def run(capsys):
 
 
 def refusal(result):
-    """The one line with which a command gave up."""
+    """Returns the one line with which a command gave up."""
     assert result.returncode != 0
     (sentence,) = result.stderr.splitlines()
     return sentence

@@ -41,7 +41,7 @@ def filled(folder):
 
 
 def create_until_refused(client, names):
-    """A database has some room of its own. Returns the stacks that it took, and the refusals by name."""
+    """Creates stacks until the database's spare room is used up. Returns those taken, and the refusals by name."""
     taken, refused = [], {}
     for name in itertools.islice(names, MOST_STACKS):
         try:

@@ -24,7 +24,7 @@ def template(size):
 
 
 def copy_rows(database, table, original, count, **changed):
-    """`changed` are SQL expressions for the columns that differ, in which n is the copy's number."""
+    """Copies rows `count` times. `changed` has SQL for the columns that differ, where n is the copy's number."""
     columns = [row[1] for row in database.execute(f"PRAGMA table_info({table})")]
     values = ", ".join(changed.get(column, f'"{column}"') for column in columns)
     key = "stack_id" if "stack_id" in columns else "id"

@@ -48,7 +48,7 @@ class Service:
         wait_for(lambda: self._announced(start), f"`anneal {self.arguments[0]}` to start", 180)
 
     def family(self):
-        """The command, then its cluster's sentinel, then the sentinel's children."""
+        """Returns the command's process, then its cluster's sentinel, then the sentinel's children."""
         with suppress(psutil.NoSuchProcess):
             own = psutil.Process(self.process.pid)
             return [own, *own.children(recursive=True)]
@@ -100,7 +100,7 @@ class Installation:
         return self.start("up", "--port", 0)
 
     def in_parts(self, clusters):
-        """Each part in its own process, on a port that it keeps. Returns the sandbox, the site and the clusters."""
+        """Starts each part in its own process, on a fixed port. Returns the sandbox, the site and the clusters."""
         self.run("setup")
         servers = [self.start(part, "--port", free_port()) for part in ("sandbox", "serve")]
         return servers + [self.start("work") for _ in range(clusters)]
@@ -146,7 +146,7 @@ class Client:
             self.sandbox("POST", "/control/faults", {"fault": fault})
 
     def things(self):
-        """What the cloud holds, by kind."""
+        """Returns what the cloud holds, by kind."""
         return self.sandbox("GET", "/control/things")["things"]
 
     def create(self, name, template, **parameters):

@@ -29,7 +29,7 @@ class Rig:
         return django.apps.apps.get_model("stacks", "Stack").objects.all()
 
     def workers_by_threads(self):
-        """The busiest last. A sentinel starts its workers first, and only a busy one has a pool of threads."""
+        """Returns the workers, the busiest last. A sentinel starts its workers first, and a busy one has threads."""
         threads = {}
         for cluster in self.clusters:
             with suppress(psutil.NoSuchProcess):

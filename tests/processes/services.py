@@ -35,7 +35,7 @@ def answers(port):
 
 
 def pg_ctl():
-    """Debian keeps it off the PATH."""
+    """Returns the path of pg_ctl, or None. Debian keeps it off the PATH."""
     found = [*sorted(Path("/usr/lib/postgresql").glob("*/bin/pg_ctl"), reverse=True), shutil.which("pg_ctl")]
     return found[0]
 
@@ -56,7 +56,7 @@ class Postgres:
         self._control("start", "-l", f"{self.folder}/log", "-o", options)
 
     def stop(self):
-        """As in a power cut: it recovers from its log at the next start."""
+        """Stops the server as a power cut would. It recovers from its log at the next start."""
         self._control("stop", "-m", "immediate")
 
     def execute(self, *statements):

@@ -1,5 +1,5 @@
 def refusal(cloud, method, path, body=None, **options):
-    """The status of a call, and the service's name for the error."""
+    """Sends a call that must fail, and returns its status and the service's name for the error."""
     answer = cloud.request(method, path, body, **options)
     assert answer.status >= 400, answer
     ((name, error),) = answer.body.items()

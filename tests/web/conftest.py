@@ -24,7 +24,7 @@ class Person(Client):
 
 
 def words(response):
-    """What a page says, without its markup."""
+    """Returns a page's text, without its markup."""
     return " ".join(html.unescape(re.sub(r"<[^>]+>", " ", response.text)).split())
 
 

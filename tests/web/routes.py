@@ -96,7 +96,7 @@ class World:
         self.leftover = leave(self.project, stack["router"].but(physical_id=cloud.add("router")))
 
     def address(self, route):
-        """With ids that name nothing where the world has no such thing: guards come before any look-up."""
+        """Returns a route's address. An id that the world lacks is made up, as guards come before any look-up."""
         known = {
             "project_id": self.project.id,
             "stack_id": self.stack.id,
@@ -110,7 +110,7 @@ class World:
         return reverse(route.name, kwargs=arguments)
 
     def pages(self):
-        """(route, address) for all that can be fetched, some routes in several states."""
+        """Yields (route, address) for every page that can be fetched, some routes in several states."""
         for route in routes():
             if "GET" in route.guard.methods and route.name != "guide-step":
                 for query in self._queries().get(route.name, [{}]):

@@ -14,7 +14,7 @@ NOT_FOR_VIEWERS = {"download", "update", "create"}  # they hold files as they we
 
 @pytest.fixture
 def world(actor, cloud):
-    """Whatever a test tries, nothing may happen."""
+    """A project in which nothing may change: afterwards, this checks that the test changed nothing."""
     world = World(actor, cloud)
     before = Operation.objects.count(), cloud.everything()
     yield world

@@ -37,8 +37,8 @@ class Scope:
     Building one collects errors instead of raising them, so that validation can go on. `checked` raises them.
     """
 
-    def __init__(self, place: Position, template: Template | None, dialect: Dialect, setting: Setting) -> None:
-        self.place = place
+    def __init__(self, position: Position, template: Template | None, dialect: Dialect, setting: Setting) -> None:
+        self.position = position
         self.template = template
         self.dialect = dialect
         self.setting = setting
@@ -52,14 +52,14 @@ class Scope:
 
     @classmethod
     def of_template(
-        cls, place: Position, template: Template, parameters: Values, identity: Identity, facade: Values | None
+        cls, position: Position, template: Template, parameters: Values, identity: Identity, facade: Values | None
     ) -> Self:
-        library, visible = place.library, {**identity.pseudo_parameters(), **parameters}
+        library, visible = position.library, {**identity.pseudo_parameters(), **parameters}
         setting = Setting(
             *(template.document, library.files, library.limits, library.bounded, template.version, visible),
             *(template.conditions, template.mappings, facade, identity.zones, template.resources),
         )
-        scope = cls(place, template, template.dialect, setting)
+        scope = cls(position, template, template.dialect, setting)
         scope.parameters = parameters
         scope.problems += template.problems
         scope._define_once(template)
@@ -111,20 +111,20 @@ class Scope:
     def unchecked_nested(self, definition: Definition, evaluated: Evaluated, identity: Identity) -> "Scope":
         template = definition.implementation
         assert isinstance(template, Template)
-        place = self._inside(definition, 1)
+        position = self._inside(definition, 1)
 
         def blame(name: str, message: str, suggestion: str) -> Problem:
             where = (*definition.resource.where, self.dialect.words["properties"], name)
             return definition.document.problem(where, message, suggestion)
 
-        binding = Binding(place.library, template)
+        binding = Binding(position.library, template)
         parameters = binding.of_nested(evaluated.written, blame)
         facade = {
             "metadata": evaluated.metadata,
             "update_policy": evaluated.update_policy,
             "deletion_policy": definition.deletion_policy,
         }
-        scope = Scope.of_template(place, template, parameters, identity, facade)
+        scope = Scope.of_template(position, template, parameters, identity, facade)
         scope.parameter_problems = binding.problems
         return scope
 
@@ -165,21 +165,21 @@ class Scope:
         self.parameter_problems = []
 
     def _inside(self, definition: Definition, size: int) -> Position:
-        place, above = self.place, (*self.place.above, self.template)
-        if len(above) > (most := place.library.limits.levels):
+        position, above = self.position, (*self.position.above, self.template)
+        if len(above) > (most := position.library.limits.levels):
             message = f"templates and groups are nested deeper than the limit of {most} levels"
             hint = f"{definition.type_name} includes itself." if definition.implementation in above else ""
             raise Exceeded([definition.document.problem(definition.resource.where, message, hint)])
-        if place.copies * size > place.library.limits.resources:
+        if position.copies * size > position.library.limits.resources:
             raise Exceeded(
-                [definition.document.problem(definition.resource.where, too_many(place.library.limits).message)]
+                [definition.document.problem(definition.resource.where, too_many(position.library.limits).message)]
             )
-        registry = place.registry.below(definition.entries, definition.entry)
-        return Position(place.library, registry, above, place.copies * size)
+        registry = position.registry.below(definition.entries, definition.entry)
+        return Position(position.library, registry, above, position.copies * size)
 
     def _define_once(self, template: Template) -> None:
         """Defines the resources. If no parameter affects them, the result is cached for the group's other members."""
-        layouts, key = self.place.library.layouts, (template, self.place.registry)
+        layouts, key = self.position.library.layouts, (template, self.position.registry)
         if key in layouts:
             self.definitions, self._stated, self._awaiting = layouts[key]
             self.setting.present = template.resources
@@ -194,7 +194,7 @@ class Scope:
         if len(resources) > self.setting.limits.resources:
             frame.report((words["resources"],), too_many(self.setting.limits))
         present = self.setting.present = self._present(resources, frame)
-        definer = Definer(self.place.library, self.place.registry, self.dialect, frame)
+        definer = Definer(self.position.library, self.position.registry, self.dialect, frame)
         definitions = (definer.define(name, resource) for name, resource in present.items())
         self.definitions = {definition.name: definition for definition in definitions if definition}
         self._stated = {name: needs.stated_needs(r, words["depends_on"], frame) for name, r in present.items()}

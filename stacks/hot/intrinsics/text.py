@@ -141,13 +141,15 @@ def make_url(arguments: Any, frame: Frame) -> Any:
     if ":" in part["scheme"]:
         raise Misfit('the scheme cannot contain ":"')
     host = quote(part["host"].removeprefix("[").removesuffix("]"), safe=":")
-    place = f"[{host}]" if ":" in host else host
+    authority = f"[{host}]" if ":" in host else host
     if "port" in arguments:
         if not 0 < (port := as_whole(to_string(arguments["port"]), "the port")) < 65536:
             raise Misfit("the port must be between 1 and 65535")
-        place += f":{port}"
+        authority += f":{port}"
     user, password = quote(part["username"], safe=""), quote(part["password"], safe="")
     if user or password:
-        place = f"{user}:{password}@{place}" if password else f"{user}@{place}"
+        authority = f"{user}:{password}@{authority}" if password else f"{user}@{authority}"
     query = urlencode(plain(as_map(arguments.get("query"), "the query")), safe="/")
-    return derived(urlunsplit((part["scheme"], place, quote(part["path"]), query, quote(part["fragment"]))), arguments)
+    return derived(
+        urlunsplit((part["scheme"], authority, quote(part["path"]), query, quote(part["fragment"]))), arguments
+    )

@@ -116,11 +116,11 @@ def read_groups(written: Any, parameters: Collection[str], findings: Findings) -
         if group.get("parameters") is None:
             findings.add(where[:-1], 'needs a list of "parameters"')
         names = [str(name) for name in findings.list_at(group.get("parameters"), where)]
-        for place, name in enumerate(names):
+        for index, name in enumerate(names):
             if name not in parameters and not findings.full:
-                findings.add((*where, place), f"there is no parameter {quoted(name)}", suggest(name, parameters))
+                findings.add((*where, index), f"there is no parameter {quoted(name)}", suggest(name, parameters))
             elif name in grouped:
-                findings.add((*where, place), f"{quoted(name)} is already in a group")
+                findings.add((*where, index), f"{quoted(name)} is already in a group")
             grouped.add(name)
         known = tuple(name for name in names if name in parameters)
         groups.append(ParameterGroup(str(group.get("label") or ""), str(group.get("description") or ""), known))

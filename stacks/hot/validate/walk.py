@@ -28,15 +28,15 @@ FURTHER_RESOURCES = 2000
 FURTHER_SIZE = 16 * 2**20
 
 
-class Made(Enum):
+class Existence(Enum):
     """Whether the resources that are being validated will exist."""
 
     SURELY = auto()
     PERHAPS = auto()  # so nothing is looked up in the cloud for them
     NEVER = auto()  # members of an empty group, whose errors are only warnings
 
-    def unless(self, doubt: bool) -> "Made":
-        return Made.PERHAPS if doubt and self is Made.SURELY else self
+    def unless(self, doubt: bool) -> "Existence":
+        return Existence.PERHAPS if doubt and self is Existence.SURELY else self
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,18 +58,18 @@ class Walk:
         self._limits = limits
         self._nested_identity = replace(identity, stack_name=UNKNOWN, stack_id=UNKNOWN)
         self._visits: dict[object, Visit] = {}
-        self._checked: set[tuple[Template, Made]] = set()
+        self._checked: set[tuple[Template, Existence]] = set()
         self._groups = groups or {}
         self._above_groups = {path[:length] for path in self._groups for length in range(len(path) + 1)}
         self._resources_left, self._size_left = (0, 0) if groups is None else (FURTHER_RESOURCES, FURTHER_SIZE)
         try:
-            self.root = self._visit(root(), Made.SURELY, ())
+            self.root = self._visit(root(), Existence.SURELY, ())
         except Exceeded as error:
             self.findings.problems |= dict.fromkeys(problem for problem in error.problems if not problem.warning)
 
-    def _visit(self, scope: Scope, made: Made, path: Path) -> Visit:
-        self.findings.note(scope.parameter_problems + scope.problems, excused=made is Made.NEVER)
-        if len(scope.place.above) > 1:
+    def _visit(self, scope: Scope, made: Existence, path: Path) -> Visit:
+        self.findings.note(scope.parameter_problems + scope.problems, excused=made is Existence.NEVER)
+        if len(scope.position.above) > 1:
             self.findings.handed_down.update(scope.parameter_problems)
         reader, inside, before = Unknowns(scope.definitions), {}, self.findings.resources
         if scope.template:
@@ -88,19 +88,21 @@ class Walk:
             self._close(frame, output.where, made)
         return Visit(scope, inside, self.findings.resources - before)
 
-    def _close(self, frame: Frame, where: Where, made: Made) -> None:
-        self.findings.note(frame.problems, excused=made is Made.NEVER)
+    def _close(self, frame: Frame, where: Where, made: Existence) -> None:
+        self.findings.note(frame.problems, excused=made is Existence.NEVER)
         self.findings.computed += frame.spent
         self.findings.check_limits(frame.setting.document, where)
 
-    def _check_parameters(self, scope: Scope, template: Template, made: Made) -> None:
+    def _check_parameters(self, scope: Scope, template: Template, made: Existence) -> None:
         for name, parameter in template.parameters.items():
             if parameter.hidden:
                 self.findings.secrets |= secrets_in(scope.parameters[name])
-            for kind, text in lookups.in_parameter(parameter, scope.parameters[name]) if made is Made.SURELY else ():
+            for kind, text in (
+                lookups.in_parameter(parameter, scope.parameters[name]) if made is Existence.SURELY else ()
+            ):
                 self.findings.look_up(kind, text, template.document, (template.dialect.words["parameters"], name), name)
 
-    def _check_declarations(self, scope: Scope, template: Template, made: Made) -> None:
+    def _check_declarations(self, scope: Scope, template: Template, made: Existence) -> None:
         """Checks every default and condition of a template, even the unused ones, once for each template."""
         if (template, made) in self._checked:
             return
@@ -113,25 +115,25 @@ class Walk:
             self.findings.check_limits(template.document, (words["conditions"], name))
         for name, parameter in template.parameters.items():
             try:
-                if name not in scope.place.library.environment.parameter_defaults:
+                if name not in scope.position.library.environment.parameter_defaults:
                     parameter.check_default(self._limits, scope.setting.bounded)
             except Mistake as mistake:
                 frame.report((words["parameters"], name), mistake)
         self._close(frame, (), made)
 
     def _check_resource(
-        self, scope: Scope, definition: Definition, frame: Frame, made: Made, path: Path
+        self, scope: Scope, definition: Definition, frame: Frame, made: Existence, path: Path
     ) -> Visit | None:
         evaluated, implementation = properties.evaluate(definition, scope.dialect, frame), definition.implementation
         if isinstance(implementation, Template):
-            self.findings.note(frame.problems, excused=made is Made.NEVER)
+            self.findings.note(frame.problems, excused=made is Existence.NEVER)
             return self._check_nested(scope, definition, evaluated, made, path)
-        if isinstance(implementation, ResourceType) and made is not Made.NEVER:
+        if isinstance(implementation, ResourceType) and made is not Existence.NEVER:
             self.findings.types.add(implementation)
         if frame.problems:
             return None
         siblings.check(scope, definition, implementation, frame)
-        if made is Made.SURELY:
+        if made is Existence.SURELY:
             self._note_lookups(scope, definition, implementation, evaluated)
         if not isinstance(implementation, ContainerType) or definition.external_id is not None:
             return None
@@ -157,13 +159,13 @@ class Walk:
             self.findings.look_up(wanted, text, definition.document, where)
 
     def _check_nested(
-        self, scope: Scope, definition: Definition, evaluated: Evaluated, made: Made, path: Path
+        self, scope: Scope, definition: Definition, evaluated: Evaluated, made: Existence, path: Path
     ) -> Visit:
         """Validates a nested template. The result is reused wherever the same template gets the same values."""
         given = json.dumps([evaluated.written, evaluated.metadata, evaluated.update_policy])
         self.findings.computed += len(given)
-        where = path if path in self._above_groups else len(scope.place.above)
-        key = (definition.implementation, scope.place.registry, definition.entry, where, given, made)
+        where = path if path in self._above_groups else len(scope.position.above)
+        key = (definition.implementation, scope.position.registry, definition.entry, where, given, made)
         if not definition.entries.parts and (visit := self._visits.get(key)):
             self.findings.resources += visit.resources
             return visit
@@ -180,7 +182,7 @@ class Walk:
         definition: Definition,
         container: ContainerType,
         evaluated: Evaluated,
-        made: Made,
+        made: Existence,
         path: Path,
     ) -> Visit | None:
         """Visit the members that will exist. The first stands for all of them in the limits and in the result."""
@@ -188,12 +190,12 @@ class Walk:
         samples = map(_typed, container.samples(replace(self._groups.get(path, Group({})), values=values)))
         sample: Sample = next(samples, {})
         size = _size(container, values)
-        if not size and made is Made.NEVER:
+        if not size and made is Existence.NEVER:
             return None  # a template may include itself through a group that ends up empty
         members = scope.unchecked_group(definition, sample, size or 1)
         problems = len(self.findings.problems)
-        visit = self._visit(members, Made.NEVER if size == 0 else made.unless(size is None), path)
-        if size and made is not Made.NEVER:
+        visit = self._visit(members, Existence.NEVER if size == 0 else made.unless(size is None), path)
+        if size and made is not Existence.NEVER:
             for other in self._unlike(sample, samples, path):
                 if len(self.findings.problems) > problems:
                     break  # the other members would most likely repeat the problem
@@ -216,7 +218,7 @@ class Walk:
         """Note only the problems of a further member: the first has been counted, and warned of, in its place."""
         findings = self.findings
         resources, computed, warnings = findings.resources, findings.computed, dict(findings.warnings)
-        self._visit(members, Made.PERHAPS, path)
+        self._visit(members, Existence.PERHAPS, path)
         self._resources_left -= findings.resources - resources - 1
         self._size_left -= findings.computed - computed
         findings.resources, findings.computed, findings.warnings = resources, computed, warnings

@@ -44,7 +44,7 @@ class Command(BaseCommand):
                 found = clouds.connect(actor, _entry(options), superuser=True, confirmed=options["yes"])
             else:
                 found = clouds.present_connection(actor)
-        except clouds.Strands as warning:
+        except clouds.WouldStrandStacks as warning:
             raise CommandError(f"{warning} Nothing was changed. To go on, add --yes.") from None
         lines = [
             f"Project {actor.project.name} is connected.",

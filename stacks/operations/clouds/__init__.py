@@ -2,12 +2,12 @@
 
 from stacks.operations.clouds.binding import (
     Connection,
-    Strands,
+    WouldStrandStacks,
     connect,
     disconnect,
     present_connection,
     summary,
-    trial,
+    try_entry,
 )
 from stacks.operations.clouds.clouds_file import WhichCloud, from_clouds_yaml
 from stacks.operations.clouds.entries import Extras, NeedsPassword, from_application_credential, text_of
@@ -17,8 +17,8 @@ __all__ = [
     "Connection",
     "Extras",
     "NeedsPassword",
-    "Strands",
     "WhichCloud",
+    "WouldStrandStacks",
     "connect",
     "disconnect",
     "from_application_credential",
@@ -27,5 +27,5 @@ __all__ = [
     "present_connection",
     "summary",
     "text_of",
-    "trial",
+    "try_entry",
 ]

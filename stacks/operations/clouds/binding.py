@@ -33,11 +33,11 @@ class Connection:
         return sorted(self.who.roles)
 
 
-class Strands(Conflict):
+class WouldStrandStacks(Conflict):
     """A refusal: the project's stacks would be left behind in the old cloud, and nobody has confirmed that."""
 
 
-def trial(actor: Actor, entry: Values, *, superuser: bool) -> Connection:
+def try_entry(actor: Actor, entry: Values, *, superuser: bool) -> Connection:
     """Signs in with an entry, and stores nothing."""
     require_local_admin(actor)
     if not superuser and (actor.project.on_sandbox or not _trusting(entry) <= _trusting(actor.project.cloud)):
@@ -56,7 +56,7 @@ def present_connection(actor: Actor) -> Connection:
 
 def connect(actor: Actor, entry: Values, *, superuser: bool, confirmed: bool = False) -> Connection:
     """Signs in with an entry, and stores it as the project's. A project that is new is saved too."""
-    found = trial(actor, entry, superuser=superuser)
+    found = try_entry(actor, entry, superuser=superuser)
     # A name can come to mean another tenant, and a catalog can gain a region.
     scope = {"project_id": found.who.project_id} if "password" in entry["auth"] else {}
     pinned = {**entry, "auth": {**entry["auth"], **scope}, "region_name": found.region}
@@ -140,4 +140,4 @@ def _warn(project: Project, wanted: Project) -> None:
         return
     if names := list(project.stacks.filter(deleted_at=None).order_by("name").values_list("name", flat=True)):
         listed = ", ".join(names[:MOST_NAMED]) + (f" and {len(names) - MOST_NAMED} more" if names[MOST_NAMED:] else "")
-        raise Strands(f"The project has stacks ({listed}). The resources that they have in {now} {effect}.")
+        raise WouldStrandStacks(f"The project has stacks ({listed}). The resources that they have in {now} {effect}.")

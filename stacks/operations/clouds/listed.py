@@ -9,7 +9,7 @@ from resources.values import MASK, has_secret, scrub, secrets_in
 from stacks.models import Project, StoredRecord
 
 
-class Listed:
+class ListedThings:
     """The project's records for the things with these ids, and the secrets that their names may hold."""
 
     def __init__(self, project: Project, ids: Iterable[str]) -> None:

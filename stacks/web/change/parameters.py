@@ -11,7 +11,7 @@ from resources.contract import Failure, Match
 from stacks.engine.runtime.clouds import cloud_for, viewpoint
 from stacks.hot import CONSTRAINT_KINDS, Constraint, Parameter, ParameterGroup, Problem, Program, Source
 from stacks.models import Project
-from stacks.operations.clouds.listed import Listed
+from stacks.operations.clouds.listed import ListedThings
 from stacks.web.change.draft import PARAMETER, Draft, as_text
 
 CHOICES_KEPT = 20  # seconds; the form is made again after each pause in typing
@@ -117,6 +117,6 @@ def _in_cloud(project: Project, kind: str) -> list[str]:
             return []
 
     found = cache.get_or_set(f"choices:{viewpoint(project)}:{kind}", ask, CHOICES_KEPT) or []
-    listed = Listed(project, [match.id for match in found])
+    listed = ListedThings(project, [match.id for match in found])
     names = Counter(match.name for match in found if listed.shown_name(match.id, match.name) == match.name)
     return [m.name if m.name and names[m.name] == 1 else m.id for m in found if not listed.id_is_secret(m.id)]

@@ -22,7 +22,7 @@ CASES = []
 
 
 def case(function):
-    """It breaks a stack, and returns the last resort that it takes, if any."""
+    """Registers a case: a function that breaks a stack, and returns the last resort that it needs, if any."""
     CASES.append(function)
     return function
 

@@ -16,7 +16,7 @@ OUTAGE = 6  # seconds
 
 
 def kill_workers(rig):
-    """A busy one, and one that is idle if there is any."""
+    """Kills a busy worker, and an idle one if there is any."""
     by_threads = rig.workers_by_threads()
     _signal([by_threads[0], by_threads[-1]], signal.SIGKILL)
 
@@ -26,7 +26,7 @@ def kill_sentinels(rig):
 
 
 def kill_clusters(rig):
-    """Only the supervisors: what they started has to go with them."""
+    """Kills only the supervisors. The processes that they started must end with them."""
     families = [process for cluster in rig.clusters for process in cluster.family()[1:]]
     for cluster in rig.clusters:
         cluster.stop(signal.SIGKILL)
@@ -57,7 +57,7 @@ def pause_worker(rig):
 
 
 def restart_database(rig):
-    """SQLite has no server, so there somebody holds its lock instead."""
+    """Stops and starts PostgreSQL. SQLite has no server, so there this holds its lock instead."""
     if rig.postgres:
         rig.postgres.stop()
         time.sleep(OUTAGE)
@@ -81,7 +81,7 @@ def cut_off_cloud(rig):
 
 
 def fill_disk(rig):
-    """Every write fails: in SQLite as no file may grow, in PostgreSQL as a hosted one does it, by turning read-only."""
+    """Makes every write fail: SQLite's files may not grow, and PostgreSQL turns read-only, as a hosted one does."""
     if rig.postgres:
         rig.postgres.execute("ALTER SYSTEM SET default_transaction_read_only = on", "SELECT pg_reload_conf()")
         time.sleep(OUTAGE)

@@ -1,4 +1,4 @@
-"""The fault test's single scenes. Each prints what it saw, and asserts what must hold."""
+"""The fault test's single scenarios. Each prints what it saw, and asserts what must hold."""
 
 import json
 import signal
@@ -56,7 +56,7 @@ def sleepers(rig, count):
 
 
 def flood(rig, count):
-    """One project's backlog, with a single operation of another behind it."""
+    """Queues one project's backlog, with a single operation of another project behind it."""
     other = rig.anneal.client("anneal-admin")
     for cluster in rig.clusters:
         cluster.stop()
@@ -76,7 +76,7 @@ def flood(rig, count):
 
 
 def shouting_cloud(rig):
-    """A cloud that refuses with 10 MB of text."""
+    """Runs a stack on a cloud that refuses with 10 MB of text."""
     project = Project.objects.get(name="demo")
     with _shouter(sandbox_config(project)["auth"]["auth_url"].removesuffix("/identity/v3")) as url:
         config = sandbox_config(project)

@@ -20,7 +20,7 @@ KINDS = ("network", "subnet", "port", "security_group", "server", "volume")
 
 
 def insist(request):
-    """As a client would: again, until the server takes it or says that it has already."""
+    """Repeats a request, as a client would, until the server takes it or says that it already has."""
     deadline = time.monotonic() + 120
     while True:
         try:
@@ -58,7 +58,7 @@ def waves(rig, count, faults):
 
 
 def wave(rig, actions, fault):
-    """The fault strikes while some of the operations run, some are queued and some are still being asked for."""
+    """Runs one wave. The fault strikes while some operations run, some are queued and some are being requested."""
     stacks = rig.stacks().filter(name__in=actions)
     rig.await_workers()
     with ThreadPoolExecutor(2) as clients:
@@ -101,7 +101,7 @@ def _await_resuming(stacks, fences, seconds):
 
 
 def audit(rig, live):
-    """The cloud holds what the records say, and beyond that only listed leftovers."""
+    """Asserts that the cloud holds what the records say, and beyond that only listed leftovers."""
     things = rig.client.things()
     exist = {thing["id"]: kind for kind in KINDS for thing in things.get(kind, [])}
     recorded = set(StoredRecord.objects.values_list("physical_id", flat=True))
@@ -116,7 +116,7 @@ def audit(rig, live):
 
 @contextmanager
 def slow_cloud(rig):
-    """So that a fault finds calls in flight."""
+    """Delays the cloud's changing calls, so that a fault finds some in flight."""
     rig.client.slow_the_cloud(0.3)
     yield
     insist(lambda: rig.client.sandbox("DELETE", "/control/faults"))

@@ -24,6 +24,7 @@ INNER = hot(
     parameters={"fail": {"type": "boolean"}},
     outputs={"said": {"value": {"get_attr": ["gate", "output"]}}},
 )
+NOTHING = {"resources": {}, "outputs": {}}
 OUTER = hot(
     {"inner": {"type": "My::Inner", "properties": {"fail": {"get_param": "fail"}}}},
     parameters={"fail": {"type": "boolean", "default": False}},
@@ -125,6 +126,11 @@ def test_a_stack_in_another_region_is_driven_through_its_api(entry, stack, worke
     assert (ended(), stack.outputs()) == ("CREATE_COMPLETE", {"all": {"said": "one"}})
     stack.update(json.dumps(outer), files={"word.txt": "two"}, wait=False)
     assert (ended(), stack.outputs()) == ("UPDATE_COMPLETE", {"all": {"said": "two"}})
+    emptied = json.dumps(outer).replace(json.dumps(far["template"]), json.dumps(json.dumps(INNER | NOTHING)))
+    [step] = stack.preview(emptied, files={"word.txt": "two"}).steps
+    assert [(effect.impact, effect.detail) for effect in step.effects] == [
+        ("destroys", "at gate in its stack, it is deleted")
+    ]
     stack.delete(wait=False)
     assert (ended(), north.rows("orchestration", "/stacks", "stacks")) == ("DELETE_COMPLETE", [])
     north.close()

@@ -2,10 +2,12 @@ import time
 
 import pytest
 
+from resources.contract import Impact
 from stacks.engine.task import process_stack
 from stacks.hot import Invalid
-from stacks.models import Stack, StoredRecord
-from stacks.operations.stacks import changes
+from stacks.models import Operation, OperationKind, Stack, StoredRecord
+from stacks.operations.stacks import changes, previews, protection
+from stacks.plan.decide import Action
 
 OUTER = """
 parameters: {fail: {type: boolean, default: false}}
@@ -151,3 +153,128 @@ def test_a_cancel_leaves_alone_what_a_person_started_there(stack):
     work_until(lambda: Stack.objects.filter(status="FAILED").count() == 2)
     innermost.refresh_from_db()
     assert (innermost.operation_id, innermost.busy) == (theirs.id, True)
+
+
+HOLDER = """
+parameters: {wanted: {type: boolean, default: true}, size: {type: number, default: 1}}
+resources:
+  far:
+    type: OS::Heat::Stack
+    properties: {template: {get_file: %s}, parameters: {wanted: {get_param: wanted}, size: {get_param: size}}}
+"""
+DISK = """
+parameters: {wanted: {type: boolean}, size: {type: number}}
+resources: {disk: {type: disk.yaml, condition: {get_param: wanted}, properties: {size: {get_param: size}}}}
+"""
+VOLUME = """
+parameters: {size: {type: number}}
+resources: {volume: {type: OS::Cinder::Volume, properties: {size: {get_param: size}}}}
+"""
+NO_VOLUME = "parameters: {size: {type: number}}"
+levels = pytest.mark.parametrize("through", ["far.yaml", "middle.yaml"])
+
+
+def holding(through="far.yaml", disk=VOLUME, **parameters):
+    files = {"middle.yaml": HOLDER % "far.yaml", "far.yaml": DISK, "disk.yaml": disk}
+    return {"template": HOLDER % through, "files": files, "parameters": parameters}
+
+
+def the_volume():
+    return StoredRecord.objects.get(path="disk/volume").physical_id
+
+
+def lost(preview):
+    return [effect.target for step in preview.steps for effect in step.effects if effect.impact is Impact.LOSES_DATA]
+
+
+def stops(preview):
+    return " ".join(step.because for step in preview.steps if step.action is Action.STOP)
+
+
+@levels
+def test_a_preview_shows_what_a_new_file_would_destroy(stack, cloud, through):
+    stack.create(**holding(through))
+    volume = the_volume()
+    assert lost(stack.preview(**holding(through, size=2))) == []
+    assert lost(stack.preview(**holding(through, NO_VOLUME))) == [volume]
+    assert cloud.get("volume", volume)["size"] == 1
+
+
+@levels
+def test_a_confirmed_update_deletes_the_volume_that_it_showed(stack, cloud, through):
+    stack.create(**holding(through))
+    volume, without = the_volume(), holding(through, wanted=False)
+    assert stack.update(**without, confirmed=stack.preview(**without)) == "UPDATE_COMPLETE"
+    assert cloud.get("volume", volume) is None
+
+
+@levels
+def test_a_confirmed_update_spares_a_volume_that_it_did_not_show(stack, cloud, through):
+    stack.create(**holding(through))
+    volume, harmless = the_volume(), stack.preview(**holding(through))
+    assert stack.update(**holding(through, wanted=False), confirmed=harmless) == "UPDATE_FAILED"
+    assert cloud.get("volume", volume)
+
+
+@levels
+def test_protection_covers_what_is_in_its_stack_and_lets_the_rest_change(stack, cloud, through):
+    stack.create(**holding(through))
+    volume, without = the_volume(), holding(through, wanted=False)
+    stack.do(protection.protect, "far", on=True)
+    assert "protected" in stops(stack.preview(**without))
+    assert stack.update(**without) == "UPDATE_FAILED"
+    assert stack.update(**holding(through, size=2)) == "UPDATE_COMPLETE"
+    assert cloud.get("volume", volume)["size"] == 2
+
+
+@levels
+def test_a_confirmed_delete_names_and_deletes_what_is_in_its_stack(stack, cloud, through):
+    stack.create(**holding(through))
+    volume, preview = the_volume(), previews.preview_stored(stack.row, Operation(kind=OperationKind.DELETE))
+    assert lost(preview) == [volume]
+    assert stack.do(changes.delete_stack, changes.Options(confirmed=preview)) == "DELETE_COMPLETE"
+    assert cloud.get("volume", volume) is None
+
+
+def test_a_stack_that_holds_no_data_loses_none(stack):
+    stack.create(OUTER, files=FILES)
+    [step] = stack.preview("resources: {}").steps
+    assert (step.destroys, step.loses_data) == (True, False)
+
+
+def test_a_preview_shows_where_its_stack_would_stop(stack, cloud):
+    stack.create(**holding(size=2))
+    assert "would stop at disk/volume" in stops(stack.preview(**holding(size=1)))
+
+    far = Stack.objects.get(id=stack["far"].physical_id)
+    protection.protect(stack.actor, far, on=True)
+    assert "protected" in stops(stack.preview("resources: {}"))
+    assert stack.delete() == "DELETE_FAILED"
+    assert cloud.get("volume", the_volume())
+
+
+@pytest.mark.parametrize(
+    ("parameters", "may_go"),
+    [
+        ("{wanted: true, size: {get_attr: [new, output]}}", False),
+        ("{wanted: {get_attr: [new, output]}, size: 1}", True),
+        ("{get_attr: [new, output]}", True),
+    ],
+)
+def test_a_value_that_is_not_known_yet_puts_in_doubt_what_hangs_on_it(stack, parameters, may_go):
+    stack.create(**holding())
+    later = f"""
+    resources:
+      new: {{type: OS::Heat::SoftwareDeployment, properties: {{server: any}}}}
+      far: {{type: OS::Heat::Stack, properties: {{template: {{get_file: far.yaml}}, parameters: {parameters}}}}}
+    """
+    preview = stack.preview(**holding() | {"template": later})
+    assert (stops(preview), lost(preview)) == ("", [the_volume()] if may_go else [])
+
+
+def test_writing_out_its_own_region_keeps_the_stack(stack, cloud):
+    stack.create(**holding())
+    volume, named = the_volume(), HOLDER.replace("{template:", "{context: {region_name: RegionOne}, template:")
+    assert stack.update(**holding() | {"template": named % "far.yaml"}) == "UPDATE_COMPLETE"
+    assert stack.update(**holding()) == "UPDATE_COMPLETE"
+    assert cloud.get("volume", volume)

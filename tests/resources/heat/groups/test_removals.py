@@ -192,3 +192,35 @@ def test_a_problem_that_every_member_has_is_told_once(stack):
     with pytest.raises(Invalid) as refusal:
         stack.create(f"resources: {{words: {{type: OS::Heat::ResourceGroup, properties: {words}}}}}")
     assert len(refusal.value.problems) == 1
+
+
+@pytest.mark.parametrize("failing", ["0", "none"])
+@pytest.mark.parametrize("named_by", ["0", "nodes/0", "nodes/0/disk", "nodes/0/setup"])
+def test_a_member_goes_by_its_name_or_any_id_in_it_whether_it_failed_or_not(stack, cloud, named_by, failing):
+    stack.create(**cluster(count=2, failing=failing))
+    volumes, ids = disks(stack), {record.path: record.physical_id for record in stack.records()}
+    fewer = cluster(count=1, gone=[ids.get(named_by) or ("0" if named_by == "0" else volumes[0])])
+    assert {step.path for step in stack.preview(**fewer).steps if step.loses_data} == {"nodes/0/disk"}
+    assert stack.update(**fewer) == "UPDATE_COMPLETE"
+    assert there(cloud, volumes) == [False, True]
+
+
+SCALING = """
+parameters: {size: {type: number}}
+resources:
+  nodes:
+    type: OS::Heat::AutoScalingGroup
+    properties:
+      {min_size: 0, max_size: 3, desired_capacity: {get_param: size}, resource: {type: disk.yaml}}
+"""
+
+
+@pytest.mark.parametrize("which", [0, 1])
+def test_a_scaling_group_gives_up_the_member_that_was_marked(stack, cloud, which):
+    files = {"disk.yaml": "resources: {disk: {type: OS::Cinder::Volume, properties: {size: 1}}}"}
+    stack.create(SCALING, files=files, parameters={"size": 2})
+    members = [f"nodes/{name}" for name in stack["nodes"].outline]
+    volumes = [stack[f"{member}/disk"].physical_id for member in members]
+    stack.mark(members[which])
+    assert stack.update(SCALING, files=files, parameters={"size": 1}) == "UPDATE_COMPLETE"
+    assert there(cloud, volumes) == [which != 0, which != 1]

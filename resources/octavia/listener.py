@@ -34,8 +34,7 @@ class Listener(base.OctaviaObject):
     }
     renamed = {"loadbalancer": "loadbalancer_id", "default_pool": "default_pool_id", "tenant_id": "project_id"}
     part_of = "loadbalancer"
-    goes_with = ("loadbalancer", "default_pool")
-    acts_on = ("loadbalancer",)
+    goes_with = acts_on = ("loadbalancer",)
     interrupting = {
         **base.OctaviaObject.interrupting,
         "default_pool": "its traffic stops going to the pool that has it now",

@@ -41,7 +41,8 @@ class Pool(base.OctaviaObject):
     renamed = {"listener": "listener_id", "loadbalancer": "loadbalancer_id"}
     resets = {"session_persistence": None}
     chosen = frozenset({"loadbalancer"})  # it is then that of its listener
-    goes_with = acts_on = ("listener", "loadbalancer")
+    goes_with = ("loadbalancer",)
+    acts_on = ("listener", "loadbalancer")
     interrupting = {
         **base.OctaviaObject.interrupting,
         "tls_enabled": "members fail until they speak TLS, or stop doing so, to match",

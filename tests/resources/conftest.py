@@ -9,11 +9,17 @@ from resources.cloud import OpenStack
 from tests.resources.bench import Bench
 
 
+class Outsider(OpenStack):
+    """The bench's client. Beside a stack, it stands for a person at work by hand, whose calls pass no gate."""
+
+    _send = OpenStack._send
+
+
 @functools.cache
 def _real(name):
     from openstack.config import OpenStackConfig
 
-    return OpenStack(OpenStackConfig().get_one(name).config)
+    return Outsider(OpenStackConfig().get_one(name).config)
 
 
 @pytest.fixture
@@ -23,7 +29,7 @@ def benches(request):
     def make(*, admin=False, needs=()):
         if not os.environ.get("ANNEAL_TEST_CLOUD"):
             sandbox = request.getfixturevalue("cloud")
-            cloud = OpenStack(sandbox.admin_config if admin else sandbox.config)
+            cloud = Outsider(sandbox.admin_config if admin else sandbox.config)
             request.addfinalizer(cloud.close)
         elif name := os.environ.get("ANNEAL_TEST_ADMIN_CLOUD" if admin else "ANNEAL_TEST_CLOUD"):
             cloud = _real(name)

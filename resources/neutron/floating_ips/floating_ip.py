@@ -43,7 +43,7 @@ class FloatingIP(NeutronObject):
     }
     renamed = {"floating_network": "floating_network_id", "floating_subnet": "subnet_id"}
     chosen = frozenset({"floating_subnet", "floating_ip_address"})
-    goes_with = ("floating_network", "port_id")
+    goes_with = ("floating_network",)
     hindered = frozenset({"port_id"})
 
     def check(self, written: Values) -> Iterable[Flaw]:

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from resources.contract import Change, Effect, ResourceType
+from resources.contract import Change, Effect
 from resources.registry import all_types
 from resources.values import UNKNOWN, map_leaves
 from tests.resources.contract.test_contract import each, scene  # noqa: F401 (a fixture)
@@ -40,7 +40,7 @@ def test_effects_only_look(scene):  # noqa: F811
     effects = list(kind.delete_effects(ctx, thing))
     for values in partly_unknown(scene.bench.values(kind.type_name, scene.properties(scene.case.update))):
         change = Change(values, frozenset(n for n in {*values, *thing.values} if values.get(n) != thing.values.get(n)))
-        effects += kind.create_effects(ctx, values) if hasattr(kind, "create_effects") else ()
+        effects += kind.create_effects(ctx, values)
         forcing = frozenset(kind.forces_replacement(thing, change))
         assert set(kind.already_so(ctx, thing, Change(values, forcing))) == set()
         if not forcing:
@@ -57,6 +57,6 @@ def test_setting_what_is_there_has_no_effect_and_forces_no_replacement(scene):  
     fixed = {name for name in thing.values if not kind.properties[name].updatable}
     assert list(kind.update_effects(made.ctx, thing, Change(thing.values, frozenset(thing.values) - fixed))) == []
     assert kind.impossible(thing, Change(thing.values, frozenset(thing.values))) == {}
-    if type(kind).already_so is not ResourceType.already_so:
+    if kind.declares("already_so"):
         checkable = fixed - getattr(kind, "unsent", set()) - {"value_specs"}
         assert set(kind.already_so(made.ctx, thing, Change(thing.values, frozenset(checkable)))) == checkable

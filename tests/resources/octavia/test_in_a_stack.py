@@ -84,7 +84,7 @@ def test_siblings_take_turns_at_a_busy_load_balancer(stack, cloud, sandbox_serve
 
     assert stack.create(FRONT) == "CREATE_COMPLETE"
 
-    assert 409 in {call["status"] for call in cloud.call("GET", "/control/calls")["calls"]}
+    assert 409 not in {call["status"] for call in cloud.call("GET", "/control/calls")["calls"]}
     assert served(cloud) == (stack["pool"].physical_id, ["10.0.0.10", "10.0.0.11", "10.0.0.12"])
     order = [policy["id"] for policy in sorted(shown(cloud, "l7policies"), key=lambda policy: policy["position"])]
     assert order == [stack[name].physical_id for name in ("first", "second", "third")]
@@ -214,13 +214,24 @@ def test_somebody_elses_listener_keeps_the_load_balancer(front, cloud):
 
 
 def test_a_duplicate_is_a_failure_that_names_the_original_and_not_a_wait(front, cloud):
-    other = type(front)(front.actor, "other")
+    other, pool = type(front)(front.actor, "other"), front["pool"].physical_id
+    body = {"member": {"address": "10.0.0.99", "protocol_port": 80, "weight": 7}}
+    original = cloud.call("POST", f"/load-balancer/v2/lbaas/pools/{pool}/members", body)["member"]["id"]
+
+    assert other.create(MEMBER, parameters={"pool": pool}) == "CREATE_FAILED"
+
+    assert "already using ip 10.0.0.99" in other.reason
+    assert original in str(other.causes)
+
+
+def test_another_stacks_member_is_not_taken_over(front, cloud):
+    other, members = type(front)(front.actor, "other"), cloud.ids("member")
     twin = MEMBER.replace("10.0.0.99", "10.0.0.10")
 
     assert other.create(twin, parameters={"pool": front["pool"].physical_id}) == "CREATE_FAILED"
 
-    assert "already using ip 10.0.0.10" in other.reason
-    assert front["members/0"].physical_id in str(other.causes)
+    assert "members/0 of stack web" in other.reason
+    assert (other.delete(), cloud.ids("member")) == ("DELETE_COMPLETE", members)
 
 
 @pytest.mark.parametrize(

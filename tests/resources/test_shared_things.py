@@ -1,0 +1,242 @@
+"""Stacks that share routers, floating IPs, load balancers and zones. These tests also run on a real cloud."""
+
+import json
+import uuid
+
+import pytest
+
+from resources.contract import Impact
+from stacks.operations.stacks import protection
+from tests.resources.on_any_cloud import stacks  # noqa: F401 (a fixture)
+
+N = "OS::Neutron::"
+LAN = """
+resources:
+  net: {type: OS::Neutron::Net}
+  subnet: {type: OS::Neutron::Subnet, properties: {network: {get_resource: net}, cidr: 10.20.0.0/24}}
+"""
+ROUTER = """\
+  router: {type: OS::Neutron::Router, properties: {external_gateway_info: {network: public}}}
+  link:
+    type: OS::Neutron::RouterInterface
+    properties: {router: {get_resource: router}, subnet: {get_resource: subnet}}
+  a: {type: OS::Neutron::Port, depends_on: link, properties: {network: {get_resource: net}}}
+  b: {type: OS::Neutron::Port, depends_on: link, properties: {network: {get_resource: net}}}
+"""
+NO_GATEWAY = ROUTER.replace("external_gateway_info: {network: public}", "")
+IP = "  ip: {type: OS::Neutron::FloatingIP, properties: {floating_network: public}}\n"
+IP_AT_A = IP.replace("public}", "public, port_id: {get_resource: a}}")
+POINTER = """\
+  pointer:
+    type: OS::Neutron::FloatingIPAssociation
+    properties: {floatingip_id: {get_resource: ip}, port_id: {get_resource: a}}
+"""
+GATEWAY = (
+    "  out: {type: OS::Neutron::RouterGateway, properties: {router_id: {get_resource: router}, network: public}}\n"
+)
+ROUTE = """\
+  route:
+    type: OS::Neutron::ExtraRoute
+    properties: {router_id: {get_resource: router}, destination: 10.30.0.0/24, nexthop: 10.20.0.9}
+"""
+HOP = {"destination": "10.30.0.0/24", "nexthop": "10.20.0.9"}
+FRONT = """\
+  balancer: {type: OS::Octavia::LoadBalancer, properties: {vip_subnet: {get_resource: subnet}}}
+  listener:
+    type: OS::Octavia::Listener
+    properties: {loadbalancer: {get_resource: balancer}, protocol: HTTP, protocol_port: 80}
+  pool:
+    type: OS::Octavia::Pool
+    properties: {listener: {get_resource: listener}, protocol: HTTP, lb_algorithm: ROUND_ROBIN}
+"""
+
+
+@pytest.fixture
+def made(stacks):  # noqa: F811
+    def make(template):
+        stack = stacks()
+        assert stack.create(template) == "CREATE_COMPLETE", stack.reason
+        return stack
+
+    return make
+
+
+def one(type_name, **properties):
+    return json.dumps({"resources": {"it": {"type": type_name, "properties": properties}}})
+
+
+def neutron(bench, kind, physical_id):
+    return bench.cloud.call("network", "GET", f"/{kind}s/{physical_id}")[kind]
+
+
+def effects(preview, impact):
+    return {step.path: found for step in preview.steps if (found := [e for e in step.effects if e.impact is impact])}
+
+
+@pytest.mark.parametrize("addresses", [IP_AT_A, IP + POINTER], ids=["its own port", "an association"])
+def test_a_router_loses_its_gateway_together_with_its_floating_ip(made, bench, addresses):
+    stack = made(LAN + ROUTER + addresses)
+    router, ip = stack["router"].physical_id, stack["ip"].physical_id
+
+    preview = stack.preview(LAN + NO_GATEWAY)
+    assert stack.update(LAN + NO_GATEWAY) == "UPDATE_COMPLETE", stack.reason
+
+    assert "router" in effects(preview, Impact.INTERRUPTS)
+    assert neutron(bench, "router", router)["external_gateway_info"] is None
+    assert bench.cloud.lookup("floatingip", ip) == []
+
+
+def test_a_router_keeps_its_gateway_for_another_stacks_floating_ip(made, bench):
+    stack = made(LAN + ROUTER)
+    other = made(one(N + "FloatingIP", floating_network="public", port_id=stack["a"].physical_id))
+
+    assert stack.update(LAN + NO_GATEWAY) == "UPDATE_FAILED"
+
+    assert neutron(bench, "router", stack["router"].physical_id)["external_gateway_info"]
+    assert neutron(bench, "floatingip", other["it"].physical_id)["port_id"] == stack["a"].physical_id
+
+
+@pytest.mark.parametrize("port", ["a", "b"], ids=["to the same port", "to another"])
+@pytest.mark.parametrize("addresses", [IP_AT_A, IP + POINTER], ids=["its own port", "an association"])
+def test_another_stacks_floating_ip_is_not_pointed_anew(made, stacks, bench, addresses, port):  # noqa: F811
+    ids, other = made(LAN + ROUTER + addresses).ids(), stacks()
+
+    assert other.create(one(N + "FloatingIPAssociation", floatingip_id=ids["ip"], port_id=ids[port])) == "CREATE_FAILED"
+
+    assert other.delete() == "DELETE_COMPLETE"
+    assert neutron(bench, "floatingip", ids["ip"])["port_id"] == ids["a"]
+
+
+def test_a_free_floating_ip_of_another_stack_may_be_pointed_but_is_then_not_taken_back(made, bench):
+    stack = made(LAN + ROUTER + IP)
+    ids = stack.ids()
+    made(one(N + "FloatingIPAssociation", floatingip_id=ids["ip"], port_id=ids["b"]))
+
+    for template in (LAN + ROUTER + IP_AT_A, LAN + ROUTER + IP + POINTER, LAN + ROUTER):
+        assert stack.update(template) == "UPDATE_FAILED"
+        assert neutron(bench, "floatingip", ids["ip"])["port_id"] == ids["b"]
+
+
+@pytest.mark.parametrize(
+    ("template", "second"),
+    [
+        (ROUTER, lambda ids: one(N + "RouterGateway", router_id=ids["router"], network="public")),
+        (NO_GATEWAY + GATEWAY, lambda ids: one(N + "RouterGateway", router_id=ids["router"], network="public")),
+        (ROUTER, lambda ids: one(N + "RouterInterface", router=ids["router"], subnet=ids["subnet"])),
+        (ROUTER + ROUTE, lambda ids: one(N + "ExtraRoute", router_id=ids["router"], **HOP)),
+        (ROUTER + ROUTE, lambda ids: one(N + "ExtraRouteSet", router=ids["router"], routes=[HOP])),
+    ],
+    ids=["its own gateway", "a gateway", "an interface", "a route", "a route in a set"],
+)
+def test_what_another_stack_gave_a_router_is_not_taken_over(made, stacks, template, second):  # noqa: F811
+    stack, other = made(LAN + template), stacks()
+
+    assert other.create(second(stack.ids())) == "CREATE_FAILED"
+
+    assert stack.name in other.reason
+    assert other.delete() == "DELETE_COMPLETE"
+    assert stack.check() == "CHECK_COMPLETE", stack.reason
+
+
+def test_a_route_that_was_added_by_hand_is_taken_over_and_the_preview_says_so(made, bench):
+    stack = made(LAN + ROUTER)
+    router = stack["router"].physical_id
+    bench.cloud.call("network", "PUT", f"/routers/{router}", {"router": {"routes": [HOP]}})
+
+    assert effects(stack.preview(LAN + ROUTER + ROUTE), Impact.REACHES).keys() == {"route"}
+    assert stack.update(LAN + ROUTER + ROUTE) == "UPDATE_COMPLETE", stack.reason
+
+    assert neutron(bench, "router", router)["routes"] == [HOP]
+
+
+def test_a_network_is_not_deleted_with_another_stacks_subnet(made, bench):
+    stack = made(LAN)
+    other = made(one(N + "Subnet", network=stack["net"].physical_id, cidr="10.21.0.0/24"))
+
+    assert stack.delete() == "DELETE_FAILED"
+
+    assert other.name in stack.reason
+    assert neutron(bench, "subnet", other["it"].physical_id)
+
+
+def test_a_subnet_that_was_added_by_hand_is_named_before_it_goes_with_its_network(made, bench):
+    stack = made(LAN)
+    stray = bench.create(N + "Subnet", {"network": stack["net"].physical_id, "cidr": "10.21.0.0/24"})
+    assert stack.check() == "CHECK_COMPLETE"
+
+    reached = effects(stack.preview("resources: {}"), Impact.REACHES)
+
+    assert {path: [effect.target for effect in found] for path, found in reached.items()} == {"net": [stray.id]}
+
+
+@pytest.mark.parametrize("addresses", [IP_AT_A, IP + POINTER], ids=["its own port", "an association"])
+def test_a_port_is_replaced_under_a_protected_floating_ip(made, bench, addresses):
+    fixed = ROUTER.replace("net}}}\n  b", "net}, fixed_ips: [ip_address: 10.20.0.10]}}\n  b")
+    stack = made(LAN + fixed + addresses)
+    old = stack.ids()
+    stack.do(protection.protect, "ip", on=True)
+    stack.mark("a")
+
+    preview = stack.preview(LAN + fixed + addresses)
+    status = stack.update(LAN + fixed + addresses)
+
+    stack.do(protection.protect, "ip", on=False)
+    assert (status, effects(preview, Impact.DESTROYS).keys()) == ("UPDATE_COMPLETE", {"a"}), stack.reason
+    assert neutron(bench, "floatingip", old["ip"])["port_id"] == stack["a"].physical_id != old["a"]
+
+
+def test_writing_down_what_neutron_chose_replaces_nothing(made, bench):
+    stack = made(LAN + ROUTER + IP_AT_A)
+    ids = stack.ids()
+    mac, ip = neutron(bench, "port", ids["a"])["mac_address"], neutron(bench, "floatingip", ids["ip"])
+    router = ROUTER.replace("net}}}\n  b", f"net}}, mac_address: '{mac}'}}}}\n  b")
+    address = IP_AT_A.replace(
+        "public", f"{ip['floating_network_id']}, floating_ip_address: {ip['floating_ip_address']}"
+    )
+
+    for template in (LAN + router + address, LAN + ROUTER + IP_AT_A):
+        assert not [step.path for step in stack.preview(template).steps if step.destroys]
+        assert (stack.update(template), stack.ids()) == ("UPDATE_COMPLETE", ids)
+
+
+def test_another_stacks_member_and_a_listeners_default_pool_are_left_alone(made, stacks, benches):  # noqa: F811
+    octavia = benches(needs=["load-balancer"]).cloud
+    front, rival = made(LAN + FRONT), stacks()
+    ids = front.ids()
+    back = made(one("OS::Octavia::PoolMember", pool=ids["pool"], address="10.20.0.9", protocol_port=80))
+    pool = one("OS::Octavia::Pool", listener=ids["listener"], protocol="HTTP", lb_algorithm="SOURCE_IP")
+
+    assert rival.create(pool) == "CREATE_FAILED"
+    assert front.update(LAN + FRONT.replace("port: 80", "port: 81")) == "UPDATE_FAILED"
+
+    assert back.name in front.reason
+    assert back.check() == "CHECK_COMPLETE", back.reason
+    listener = octavia.call("load-balancer", "GET", f"/lbaas/listeners/{ids['listener']}")["listener"]
+    assert listener["default_pool_id"] == ids["pool"]
+
+
+def test_a_zone_goes_with_records_that_were_shown_but_not_with_another_stacks(made, benches):
+    bench = benches(needs=["dns"])
+    stack = made(one("OS::Designate::Zone", name=f"z{uuid.uuid4().hex[:8]}.example.org.", email="dns@example.org"))
+    record = {"zone": stack["it"].physical_id, "type": "A", "records": ["192.0.2.1"]}
+    by_hand = bench.create("OS::Designate::RecordSet", {**record, "name": "mail"})
+    other = made(one("OS::Designate::RecordSet", **record, name="www"))
+
+    assert stack.delete() == "DELETE_FAILED"
+    assert other.check() == "CHECK_COMPLETE"
+    assert other.delete() == "DELETE_COMPLETE"
+
+    [step] = stack.preview("resources: {}").changes
+    assert (step.loses_data, [effect.target for effect in step.effects if effect.target]) == (True, [by_hand.id])
+    assert stack.delete() == "DELETE_COMPLETE"
+    assert bench.observe(by_hand).health == "missing"
+
+
+def test_a_purge_says_how_many_objects_are_lost(made, benches):
+    swift = benches(needs=["object-store"]).cloud
+    stack = made(one("OS::Swift::Container", PurgeOnDelete=True))
+    swift.call("object-store", "PUT", f"/{stack['it'].physical_id}/notes", {"keep": "me"})
+
+    lost = effects(stack.preview("resources: {}"), Impact.LOSES_DATA)
+
+    assert "its objects, 1 now, are deleted with it" in [effect.detail for effect in lost["it"]]

@@ -13,6 +13,7 @@ from stacks.plan.decide import Action
 Data = dict[str, Any]
 
 WIDEST_VALUE = 70
+SUMMARIES = {"interrupts": "Interrupted", "reaches": "Reaches outside the stack", "loses_data": "Data is lost in"}
 
 
 def changes_in(plan: Data) -> list[Data]:
@@ -27,6 +28,7 @@ def verdicts(plan: Data) -> dict[str, bool]:
         "destroy": any(map(_destroys, changes)),
         "data_loss": any(step["loses_data"] for step in changes),
         "interruption": any(step.get("interrupts") for step in changes),
+        "reach": any(step.get("reaches") for step in changes),
     }
 
 
@@ -41,9 +43,11 @@ def plan_lines(plan: Data) -> Iterator[str]:
     for step in changes:
         yield from _step_lines(step)
     yield from (f"Warning: {warning}" for warning in plan["warnings"])
-    for field, heading in (("interrupts", "Interrupted"), ("loses_data", "Data is lost in")):
+    for field, heading in SUMMARIES.items():
         if paths := dict.fromkeys(step["path"] for step in changes if step.get(field)):
             yield f"{heading}: {', '.join(paths)}"
+    if stops := [step["path"] or "the stack" for step in changes if step["action"] == Action.STOP]:
+        yield f"It would fail at: {', '.join(stops)}"
     counts = Counter(step["action"] for step in changes)
     yield f"{', '.join(f'{count} to {action}' for action, count in counts.items()) or 'Nothing would change'}."
 

@@ -1,6 +1,7 @@
 """`anneal validate` and `anneal plan`."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -108,6 +109,52 @@ def test_a_long_value_shows_the_part_that_changes(write, run, stack, joint, show
 
     text = run("plan", "web", "web.yaml")[1]
     assert shown in text and "step 3 " not in text.replace("\n", " ")
+
+
+MACHINE = """
+parameters: {image: {type: string, default: cirros}, flavor: {type: string, default: m1.tiny}}
+resources:
+  server:
+    type: OS::Nova::Server
+    properties: {image: {get_param: image}, flavor: {get_param: flavor}, networks: [allocate_network: none]}
+"""
+ZONE = "resources: {zone: {type: OS::Designate::Zone, properties: {name: planned.example., email: a@example.org}}}"
+
+
+def objections(plan, *arguments):
+    """Returns the plan's text, and the values of --fail-on that object to it."""
+    answers = {word: plan(*arguments, "--fail-on", word) for word in ("destroy", "data-loss", "interruption", "reach")}
+    return answers["destroy"][1], {word for word, (code, _) in answers.items() if code == 3}
+
+
+def test_a_rebuild_counts_as_destroying_and_a_resize_only_interrupts(plan, write, stack, cloud):
+    stack.create(MACHINE)
+    write("web.yaml", hot(MACHINE))
+
+    text, objected = objections(plan, "-P", f"image={cloud.add('image', name='other')}")
+    assert objected == {"destroy", "data-loss", "interruption"}
+    assert "! loses data: the rebuild wipes its disk" in text and "Data is lost in: server" in text
+    text, objected = objections(plan, "-P", "flavor=m1.small")
+    assert (objected, "Interrupted: server" in text) == ({"interruption"}, True)
+
+
+def test_a_plan_names_what_it_reaches_outside_the_stack(plan, write, stack, cloud):
+    stack.create(ZONE)
+    by_hand = {"name": "www.planned.example.", "type": "A", "records": ["10.0.0.1"]}
+    cloud.call("POST", f"/dns/v2/zones/{stack['zone'].physical_id}/recordsets", by_hand)
+    write("web.yaml", hot("resources: {}"))
+
+    text, objected = objections(plan)
+    assert "reach" in objected and "www.planned.example." in text and "Reaches outside the stack: zone" in text
+
+
+def test_a_plan_gives_its_warnings_and_where_it_would_fail(plan, write, stack):
+    template = "resources: {disk: {type: OS::Cinder::Volume, properties: {size: %d}}}"
+    stack.create(template % 2)
+    write("web.yaml", hot(template % 1) + "description: a\ndescription: b\n")
+
+    text = plan()[1]
+    assert "It would fail at: disk" in text and re.search("Warning: .*description", text)
 
 
 def test_a_bad_template_has_no_plan(plan, write):

@@ -68,7 +68,7 @@ PLAN = {
     "steps": ListOf(
         Map(),
         doc="Each has a path, an action, a reason (because), the changed properties, and its effects, each with an "
-        "impact, a detail and a target. loses_data, interrupts and destroys sum those up.",
+        "impact, a detail and a target. loses_data, destroys, reaches and interrupts sum those up.",
     ),
     "warnings": ListOf(Text()),
     "checksum": Text(),

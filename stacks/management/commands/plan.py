@@ -36,7 +36,7 @@ class Command(BaseCommand):
             "--fail-on",
             action="append",
             default=[],
-            choices=("change", "destroy", "data-loss", "interruption"),
+            choices=("change", "destroy", "data-loss", "interruption", "reach"),
             help=f"exit with {OBJECTED} if the plan has that; may be repeated",
         )
 

@@ -8,13 +8,13 @@ from resources.contract import Health, ResourceType
 from stacks.engine.state.declarations import declaration_of, holds_data, lives_outside
 from stacks.models import Operation, OperationKind, Role, Stack
 from stacks.operations.repairs.catalogue import REPAIRS, Request
-from stacks.plan.cause import Cause
+from stacks.plan.cause import Cause, CauseKind
 from stacks.plan.diff import drifted_for_good
 from stacks.plan.record import Record, State, Status
 
-PASSING = ("Timeout", "Unreachable", "Unconfirmed", "Protected")  # causes for which going on is the natural way
-OUT_OF_REACH = ("OtherTenant", "Uninstalled")  # causes that no retry gets past
-UNSEEN = ("Unreachable", *OUT_OF_REACH)  # a check's causes for what it could not look at
+PASSING = (CauseKind.TIMEOUT, CauseKind.UNREACHABLE, CauseKind.UNCONFIRMED)  # going on is the natural way
+OUT_OF_REACH = (CauseKind.OTHER_TENANT, CauseKind.UNINSTALLED)  # causes that no retry gets past
+UNSEEN = (CauseKind.UNREACHABLE, *OUT_OF_REACH)  # a check's causes for what it could not look at
 MOST_OFFERED = 3  # repairs of one sort that each name a single resource
 
 
@@ -53,8 +53,10 @@ def offers_for(
 
 def _ways_out(stack: Stack, failure: Operation, causes: tuple[Cause, ...]) -> list[Offer]:
     blocked = "Once what is in the way is gone, this" if any(cause.obstacles for cause in causes) else "This"
-    if any(cause.kind == "Protected" for cause in causes):
+    if any(cause.kind == CauseKind.PROTECTED for cause in causes):
         blocked = "Once an admin has lifted the protection, this"
+    elif any(cause.kind == CauseKind.OTHER_STACK for cause in causes):
+        blocked = "Once the other stack has let go of what would be harmed, this"
     forward = _offer("retry", f"{blocked} carries on from where it stopped. What is done stays.", "Retry")
     good = stack.good
     if good is None and failure.kind == OperationKind.ADOPT:
@@ -80,9 +82,9 @@ def _ways_out(stack: Stack, failure: Operation, causes: tuple[Cause, ...]) -> li
 def _ways_around(failure: Operation, causes: tuple[Cause, ...], records: list[Record]) -> Iterator[Offer]:
     by_id = {record.id: record for record in records}
     failed = [(cause, by_id[cause.record_id]) for cause in causes if cause.record_id in by_id]
-    held_back = {cause.record_id for cause in causes if cause.kind in ("Protected", "Unconfirmed")}
+    held_back = {cause.record_id for cause in causes if cause.kind in (CauseKind.PROTECTED, CauseKind.UNCONFIRMED)}
     undeleted = [r.path for r in records if _delete_failed(r, failure) and r.id not in held_back]
-    saved = [cause.path for cause in causes if cause.kind == "Snapshot"]
+    saved = [cause.path for cause in causes if cause.kind == CauseKind.SNAPSHOT]
     if stuck := tuple(dict.fromkeys((*undeleted, *_out_of_reach(causes, records), *saved))):
         why = f"Lets go of {_named(stuck)} without deleting anything, and carries on. It becomes a leftover."
         yield _offer("skip", why, paths=stuck, go_on=True)

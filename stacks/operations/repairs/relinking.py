@@ -31,7 +31,7 @@ def relink(stack: Stack, ledger: Ledger, path: str, given_id: str, *, go_on: boo
         raise BadRequest(f"{path} has an external_id. Relink only the record, then update without the external_id.")
     require_unowned(stack.project, physical_id, base.implementation)
     linked = _look(stack, _pointed_at(base, physical_id, stack.project.tenant))
-    if linked.health is Health.MISSING:
+    if linked is None or linked.health is Health.MISSING:
         raise BadRequest(f"The cloud has no {base.type_name} with the id {physical_id}.")
     notes = [linked.problem] if linked.problem else []
     if base.external:
@@ -76,8 +76,11 @@ def _becomes_a_leftover(stack: Stack, old: Record, new_id: str) -> bool:
         return True
 
 
-def _look(stack: Stack, record: Record) -> Record:
+def _look(stack: Stack, record: Record) -> Record | None:
+    """Return the record with what the cloud shows. None if the answer is no such thing, as "detail" gives a list."""
     try:
         return refreshed(stack, record)
+    except (LookupError, TypeError):
+        return None
     except Failure as error:
         raise Conflict(f"{record.physical_id} could not be looked at: {error}") from None

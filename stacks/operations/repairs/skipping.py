@@ -9,12 +9,15 @@ from stacks.engine.state.declarations import lives_outside
 from stacks.engine.state.ledger import Ledger
 from stacks.models import Stack
 from stacks.operations.errors import Absent
+from stacks.plan.cause import CauseKind
 from stacks.plan.paths import within
 from stacks.plan.record import Record, State, Status
 
 
 def skip(stack: Stack, ledger: Ledger, paths: Sequence[str]) -> Amendment:
-    saved = {cause.path for cause in stack.failure.causes if cause.kind == "Snapshot"} if stack.failure else set()
+    saved = (
+        {cause.path for cause in stack.failure.causes if cause.kind == CauseKind.SNAPSHOT} if stack.failure else set()
+    )
     unsaved = [path for path in paths if path in saved]
     chosen = {record.id: record for path in paths if path not in saved for record in _stuck_at(ledger, path)}
     also = _foundations(ledger, list(chosen.values()))

@@ -17,6 +17,7 @@ from stacks.operations.stacks.locking import locked, require_not_being_deleted, 
 from stacks.operations.stacks.ownership import require_unheld
 from stacks.operations.stacks.protection import delete_refusal
 from stacks.operations.templates.validation import checked
+from stacks.plan.cause import CauseKind
 from stacks.plan.preview import Preview
 
 NAME = re.compile(r"[a-zA-Z][a-zA-Z0-9_.-]{0,254}")
@@ -109,7 +110,7 @@ def operation_toward(stack: Stack, revision: Revision) -> Operation:
 
 def _can_be_taken_up(stack: Stack, failed: Operation) -> bool:
     if failed.kind == OperationKind.ADOPT:
-        return {cause.kind for cause in failed.causes} != {"NeverMade"} and ADOPT in (failed.audit or {})
+        return {cause.kind for cause in failed.causes} != {CauseKind.NEVER_MADE} and ADOPT in (failed.audit or {})
     return failed.kind == OperationKind.RESTORE and stack.snapshots.filter(id=failed.snapshot_id).exists()
 
 

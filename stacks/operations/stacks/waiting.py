@@ -49,7 +49,7 @@ def _step_under_way(record: Record) -> Wait:
     doing = f"Its {record.action.lower()} is under way"
     if record.reason in ("", ROUTINE):
         return Wait(record.path, f"{doing}.", routine=True)
-    return Wait(record.path, _sentence(f"{doing}: {record.reason}"))
+    return Wait(record.path, f"{doing} ({record.reason.removesuffix('.')}).")
 
 
 def _sentence(text: str) -> str:

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 
 from resources.contract import Impact
-from stacks.operations.stacks.previews import adds_to_action, described
+from stacks.operations.stacks.previews import adds_to_action, described, reaches
 from stacks.plan.decide import Action
 from stacks.plan.preview import PlannedStep, Preview
 from stacks.web.badges import Badge
@@ -41,7 +41,9 @@ class Plan:
     in_brief: list[tuple[Badge, list[str]]]  # paths
     unlisted: int
     kept: list[PlannedStep]
+    stops: list[str]
     losses: list[str]
+    reaches: list[str]
     interruptions: list[str]
     irreversible: list[str]
 
@@ -59,7 +61,9 @@ class Plan:
             _by_badge(harmful[MOST_DETAILED:]),
             len(harmless[MOST_HARMLESS:]),
             [step for step in others if step.action is Action.KEEP],
+            sorted({step.path for step in harmful if step.action is Action.STOP}),
             sorted({step.path for step in harmful if step.loses_data}),
+            sorted({step.path for step in harmful if reaches(step)}),
             sorted({step.path for step in harmful if step.interrupts}),
             [step.path for step in harmful if step.irreversible],
         )
@@ -86,8 +90,8 @@ def _by_badge(steps: list[PlannedStep]) -> list[tuple[Badge, list[str]]]:
     return list(paths.items())
 
 
-def _gravity(step: PlannedStep) -> tuple[bool, bool, int]:
-    return not step.loses_data, not (step.destroys or step.action is Action.STOP), GRAVITY[step.action]
+def _gravity(step: PlannedStep) -> tuple[bool, bool, bool, int]:
+    return step.action is not Action.STOP, not step.loses_data, not step.destroys, GRAVITY[step.action]
 
 
 def _badge(step: PlannedStep) -> Badge:

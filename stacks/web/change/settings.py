@@ -67,13 +67,13 @@ def _page(request: HttpRequest, actor: Actor, stack: Stack, form: WatchForm) -> 
 
 @on_stack(Role.OPERATOR, BOTH)
 def protect(request: HttpRequest, actor: Actor, stack: Stack) -> HttpResponse:
-    what = "No operation will delete or replace it, or anything in it. Only an admin can lift this."
+    what = "No operation will delete, replace or wipe it, or anything in it. Only an admin can lift this."
     return _ask(request, actor, stack, "Protect", what, on=True)
 
 
 @on_stack(Role.ADMIN, BOTH)
 def unprotect(request: HttpRequest, actor: Actor, stack: Stack) -> HttpResponse:
-    return _ask(request, actor, stack, "Stop protecting", "Operations may delete or replace it again.", on=False)
+    return _ask(request, actor, stack, "Stop protecting", "Operations may delete, replace or wipe it again.", on=False)
 
 
 def _ask(request: HttpRequest, actor: Actor, stack: Stack, verb: str, what: str, *, on: bool) -> HttpResponse:

@@ -4,7 +4,7 @@ import pytest
 
 from stacks.operations.errors import Absent, BadRequest, Conflict
 from stacks.operations.repairs import Request, can_undo, make_repair, propose
-from tests.engine.templates import LAN, VOLUME
+from tests.engine.templates import LAN, SERVER, VOLUME
 from tests.fixtures.stack import DrivenStack
 
 GATE = """
@@ -99,3 +99,10 @@ def test_what_another_stack_owns_is_never_taken(stack, cloud, template, spelt):
     with pytest.raises(Conflict, match="belongs to volume of stack owner"):
         relink(stack, "volume", spelt(volume))
     assert (stack.delete(), cloud.ids("volume")) == ("DELETE_COMPLETE", [volume])
+
+
+@pytest.mark.parametrize(("template", "path"), [(VOLUME, "volume"), (SERVER, "server")], ids=["volume", "server"])
+def test_a_word_that_the_cloud_answers_with_a_list_is_no_id(stack, template, path):
+    stack.create(template)
+    with pytest.raises(BadRequest, match="with the id detail"):
+        relink(stack, path, "detail")

@@ -35,6 +35,18 @@ def test_a_refused_update_moves_nothing(moved, admin, stack):
     assert list(stack.ids()) == ["old"]
 
 
+def test_rolling_back_the_update_follows_its_move(admin, stack, cloud):
+    stack.create(VOLUME % "old")
+    volumes = cloud.ids("volume")
+    failing = (VOLUME % "new")[:-1] + ", bad: {type: OS::Heat::TestResource, properties: {fail: true}}}"
+    preview = admin.post(reverse("update", args=[stack.id]), form(hot(failing)))
+    admin.confirm(admin.confirm(preview, move="old"), do="confirm")
+    assert stack.finish() == "UPDATE_FAILED"
+
+    admin.confirm(admin.get(reverse("roll-back", args=[stack.id])), reason="it failed")
+    assert (stack.finish(), stack.ids()) == ("ROLLBACK_COMPLETE", {"old": volumes[0]})
+
+
 def test_an_operator_cannot_move(operator, stack):
     stack.create(VOLUME % "old")
     preview = operator.post(reverse("update", args=[stack.id]), form(hot(VOLUME % "new")))

@@ -52,3 +52,17 @@ def test_an_operation_that_no_worker_takes_up_says_so(stack, says):
 
     Stack.objects.update(due_at=time.time() - STALLED_AFTER - 1)
     assert all(says("No worker has taken it up"))
+
+
+def test_a_step_names_the_resource_that_holds_what_it_needs(stack, says):
+    port = """
+  %s:
+    type: OS::Neutron::Port
+    depends_on: [%s]
+    properties: {network: {get_resource: net}, fixed_ips: [ip_address: 10.0.0.%d]}
+"""
+    stack.create(LAN + port % ("a", "subnet", 10) + port % ("b", "subnet", 11))
+    ports = port % ("a", "subnet", 11) + port % ("b", "subnet, wait", 12)
+    stack.update(LAN + ports + WAITING.removeprefix("\nresources:"), wait=False)
+    stack.work()
+    assert all(says("waits for b, which holds the address 10.0.0.11"))

@@ -1,40 +1,47 @@
-"""Plain SQL reads what the ORM wrote, and the ORM reads what it wrote."""
+"""The ORM reads what the bulk writes wrote."""
 
 import pytest
-from django.forms.models import model_to_dict
-from django.utils import timezone
 
-from resources.values import has_secret, secret
-from stacks.models import Operation, Project, Stack, rows
+from stacks.models import Blob, rows
+from stacks.models.encrypted import encrypt
 
 pytestmark = pytest.mark.django_db
 
 
-def unsaved(name):
-    project, _ = Project.objects.get_or_create(name="rows")
-    fields = {"tags": ["é"], "suspended": True, "due_at": 1.5, "updated_at": timezone.now()}
-    return Stack(project=project, name=name, parameters={"key": secret("hunter2")}, **fields)
+def insert(texts, on_conflict=""):
+    rows.insert_many(Blob, ("digest", "text"), [(key, encrypt(text)) for key, text in texts.items()], on_conflict)
 
 
-def test_a_row_that_the_orm_saved_is_read_whole():
-    (stack := unsaved("one")).save()
-    found = rows.first(Stack, "id = %s", stack.id, lock=True)
-    assert (model_to_dict(found), found.created_at) == (model_to_dict(stack), stack.created_at)
-    assert found.suspended is True
-    assert has_secret(found.parameters)
-    assert rows.first(Stack, "id = %s", "nothing") is None
+def stored():
+    return dict(Blob.objects.values_list("digest", "text"))
 
 
-def test_an_inserted_row_gets_its_id_and_its_time():
-    stack = rows.insert(unsaved("one"))
-    operation = rows.insert(Operation(stack=stack, kind="create"))
-    assert model_to_dict(Stack.objects.get(id=stack.id)) == model_to_dict(stack)
-    assert Operation.objects.get(id=operation.id, allowed__isnull=True).created_at == operation.created_at
+def test_values_are_passed_as_parameters():
+    insert(texts := {"100%s": "é", "it's": "b"})
+
+    assert stored() == texts
 
 
-def test_an_update_writes_the_named_fields_of_one_row():
-    stack, other = rows.insert(unsaved("one")), rows.insert(unsaved("other"))
-    stack.reason, stack.trouble = "100%s", "unsaved"
-    rows.update(stack, "reason")
-    stored = Stack.objects.filter(id__in=[stack.id, other.id]).order_by("name")
-    assert list(stored.values_list("reason", "trouble")) == [("100%s", ""), ("", "")]
+@pytest.mark.parametrize(
+    ("on_conflict", "kept"), [("DO NOTHING", "old"), ("(digest) DO UPDATE SET text = excluded.text", "new")]
+)
+def test_a_conflict_is_settled_as_asked_and_the_other_rows_are_inserted(on_conflict, kept):
+    insert({"a": "old"})
+
+    insert({"a": "new", "b": "new"}, on_conflict)
+
+    assert stored() == {"a": kept, "b": "new"}
+
+
+def test_only_the_named_rows_are_deleted():
+    insert({"a": "1", "b": "2", "c": "3"})
+
+    rows.delete_many(Blob, "digest", ["a", "c", "absent"])
+
+    assert stored() == {"b": "2"}
+
+
+def test_nothing_to_write_costs_no_query(django_assert_num_queries):
+    with django_assert_num_queries(0):
+        insert({})
+        rows.delete_many(Blob, "digest", [])

@@ -13,7 +13,7 @@ from stacks.models import Role
 from stacks.models.encrypted import decrypt, encrypt
 from stacks.operations.access import Actor
 from stacks.operations.errors import BadRequest, Forbidden, Refusal
-from stacks.operations.importing import Wish, heat_stacks, import_stack, preview_import
+from stacks.operations.importing import ImportRequest, heat_stacks, import_stack, preview_import
 from stacks.web.badges import Badge, status_badge
 from stacks.web.guards import BOTH, in_project
 from stacks.web.pages import asked, page, paged, user_of
@@ -43,7 +43,7 @@ def _listing(request: HttpRequest, actor: Actor) -> HttpResponse:
 def _preview(request: HttpRequest, actor: Actor) -> HttpResponse:
     choices = {name: bool(asked(request, name)) for name in ("leave_unsupported", "stuck")}
     stack, url, name = (asked(request, field).strip() for field in ("stack", "url", "name"))
-    wish, objection = Wish(stack, url, name, _typed(request, stack), **choices), ""
+    wish, objection = ImportRequest(stack, url, name, _typed(request, stack), **choices), ""
     if request.POST.get("checksum"):
         try:
             made, _ = import_stack(actor, wish, checksum=request.POST["checksum"])

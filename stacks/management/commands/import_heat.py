@@ -13,7 +13,7 @@ from stacks.management.acting import add_confirmation, local_actor
 from stacks.management.plans import Data
 from stacks.management.terminal import printable
 from stacks.operations.access import Actor
-from stacks.operations.importing import ImportPlan, Wish, heat_stacks, import_stack, preview_import
+from stacks.operations.importing import ImportPlan, ImportRequest, heat_stacks, import_stack, preview_import
 from stacks.operations.templates.sources import read_environment
 
 
@@ -52,16 +52,16 @@ def _list_lines(data: Data) -> Iterator[str]:
 
 
 def _import(actor: Actor, options: Data) -> Data:
-    wish = Wish(options["stack"], options["heat_url"], options["name"], _values_in(options["environment"]))
-    wish = replace(wish, leave_unsupported=options["leave_unsupported"], stuck=options["stuck"])
-    plan = preview_import(actor, wish)
-    if (missing := [name for name in plan.hidden if name not in wish.hidden]) and sys.stdin.isatty():
+    request = ImportRequest(options["stack"], options["heat_url"], options["name"], _values_in(options["environment"]))
+    request = replace(request, leave_unsupported=options["leave_unsupported"], stuck=options["stuck"])
+    plan = preview_import(actor, request)
+    if (missing := [name for name in plan.hidden if name not in request.hidden]) and sys.stdin.isatty():
         typed = {name: getpass.getpass(printable([f"The hidden parameter {name}: "])) for name in missing}
-        wish = replace(wish, hidden={**wish.hidden, **typed})
-        plan = preview_import(actor, wish)
+        request = replace(request, hidden={**request.hidden, **typed})
+        plan = preview_import(actor, request)
     if not options["yes"] or plan.refusals:
         return _data(plan) | {"imported": None}
-    stack, plan = import_stack(actor, wish, reason=options["reason"], checksum=options["checksum"])
+    stack, plan = import_stack(actor, request, reason=options["reason"], checksum=options["checksum"])
     return _data(plan) | {"imported": {"id": stack.id, "status": stack.full_status, "project": actor.project.name}}
 
 

@@ -1,4 +1,4 @@
-"""What a survey comes to: why the stack is failed, what is not carried over, and what stands against an import."""
+"""Draws conclusions from a survey: why the stack is failed, what is not carried over, and what prevents the import."""
 
 from collections.abc import Iterator
 
@@ -33,7 +33,7 @@ def never_made(survey: Survey) -> list[str]:
 
 
 async def causes(survey: Survey, discoveries: list[Discovered]) -> list[Cause]:
-    """Heat's failures that still matter, each with what is in the way today."""
+    """Returns Heat's failures that still matter, each with what is in the way today."""
     by_discovery = {(r.path, survey.discoveries[r.id].physical_id): r for r in survey.run.ledger}
     failed = [(s, by_discovery.get((s.path, s.physical_id))) for s in discoveries if s.unfinished and not s.container]
     standing = (_cause(survey.run, s, record) for s, record in failed if record or s.action != "DELETE")
@@ -55,7 +55,7 @@ async def _cause(run: Run, discovered: Discovered, record: Record | None) -> Cau
 
 
 def refusals(survey: Survey) -> Iterator[str]:
-    """In a failed stack, what depends on something that was never made is expected not to evaluate."""
+    """Yields the reasons against the import. In a failed stack, a resource that does not evaluate is not one."""
     run = survey.run
     for cause in run.causes.values():
         if survey.sound or cause.kind in ("Unreachable", "Internal"):
@@ -70,13 +70,16 @@ def refusals(survey: Survey) -> Iterator[str]:
 
 
 def _is_retained(record: Record, discovered: Discovered) -> bool:
-    """Heat does not tell the deletion policy or external_id of what has left the template."""
+    """True if clean-up must keep a thing that has left the template, as it holds data or may be external.
+
+    Heat does not tell the deletion policy or the external_id of such a thing.
+    """
     unknown = record.state is State.RETIRED and discovered.action != "DELETE"
     return unknown and lives_outside(record) and (holds_data(record) or not discovered.made_by_heat)
 
 
 def gaps(survey: Survey, discoveries: list[Discovered], left: tuple[str, ...]) -> Iterator[Gap]:
-    """`left` are the unsupported types."""
+    """Yields what is not carried over as it was. `left` are the unsupported types."""
     seeded = {id(discovered) for discovered in survey.discoveries.values()}
     for discovered in discoveries:
         thing = f"{discovered.type_name} {discovered.physical_id}".strip()

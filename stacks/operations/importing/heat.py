@@ -26,7 +26,7 @@ R = TypeVar("R")
 
 
 @dataclass(frozen=True)
-class Listed:
+class HeatStack:
     """A root stack in Heat."""
 
     id: str
@@ -59,7 +59,7 @@ class Heat:
         with ThreadPoolExecutor(AT_ONCE) as pool:
             return list(pool.map(read, items))
 
-    def stacks(self, **query: Any) -> list[Listed]:
+    def stacks(self, **query: Any) -> list[HeatStack]:
         """Returns this tenant's stacks. Heat shows an admin every tenant's, so the others are left out here."""
         try:
             rows = self.get("stacks", key="stacks", **query)
@@ -68,19 +68,19 @@ class Heat:
                 raise
             raise BadRequest(f"There is no Heat at {self.url}. {error}") from None
         ours = (row for row in rows if row.get("project", self.cloud.tenant) == self.cloud.tenant)
-        return [Listed(row["id"], row["stack_name"], row["stack_status"]) for row in ours]
+        return [HeatStack(row["id"], row["stack_name"], row["stack_status"]) for row in ours]
 
-    def stack(self, name_or_id: str) -> Listed:
+    def stack(self, name_or_id: str) -> HeatStack:
         if found := [stack for stack in self.stacks() if name_or_id in (stack.id, stack.name)]:
             return found[0]
         raise Absent(f"The Heat at {self.url} has no stack {name_or_id}.")
 
 
-def heat_stacks(actor: Actor, url: str = "") -> tuple[str, list[Listed]]:
+def heat_stacks(actor: Actor, url: str = "") -> tuple[str, list[HeatStack]]:
     """Returns Heat's address, and its root stacks sorted by name."""
     heat = heat_for(actor, url)
     here = dict(Stack.objects.live().filter(project=actor.project).values_list("id", "name"))
-    listed = [Listed(stack.id, stack.name, stack.status, here.get(stack.id, "")) for stack in heat.stacks()]
+    listed = [HeatStack(stack.id, stack.name, stack.status, here.get(stack.id, "")) for stack in heat.stacks()]
     return heat.url, sorted(listed, key=lambda stack: stack.name)
 
 

@@ -15,19 +15,21 @@ from stacks.models import Operation, OperationKind, Revision, Stack
 from stacks.operations.access import Actor
 from stacks.operations.errors import Conflict
 from stacks.operations.importing.inquiry import Inquiry, conflicts
-from stacks.operations.importing.plan import ImportPlan, Wish
+from stacks.operations.importing.plan import ImportPlan, ImportRequest
 from stacks.operations.importing.survey import Survey
 from stacks.plan.paths import ancestors
 from stacks.plan.record import Record, Status, Verb
 
 
-def preview_import(actor: Actor, wish: Wish) -> ImportPlan:
-    return Inquiry(actor, wish).plan()[0]
+def preview_import(actor: Actor, request: ImportRequest) -> ImportPlan:
+    return Inquiry(actor, request).plan()[0]
 
 
-def import_stack(actor: Actor, wish: Wish, *, reason: str = "", checksum: str = "") -> tuple[Stack, ImportPlan]:
-    """All or nothing. With a preview's checksum, it refuses to take anything but what that showed."""
-    plan, survey = Inquiry(actor, wish).plan()
+def import_stack(
+    actor: Actor, request: ImportRequest, *, reason: str = "", checksum: str = ""
+) -> tuple[Stack, ImportPlan]:
+    """Imports a stack, whole or not at all. Given a preview's checksum, it refuses if the plan has changed."""
+    plan, survey = Inquiry(actor, request).plan()
     if plan.refusals or not survey:
         raise Conflict(" ".join(plan.refusals))
     if checksum and checksum != plan.checksum:
@@ -79,7 +81,7 @@ def _open(stack: Stack, operation: Operation) -> Operation:
 
 
 def _ledger(plan: ImportPlan, operation: int, revision: int) -> Ledger:
-    """Each record's event is also where the history keeps what was not carried over."""
+    """Returns a ledger of the plan's records. Each record's event also says what was not carried over."""
     ledger, gaps = Ledger(()), dict[str, str]()
     for gap in plan.gaps:
         gaps[gap.path] = f"{gaps.get(gap.path, '')} {gap.text}"

@@ -16,7 +16,7 @@ from stacks.operations.errors import Conflict
 from stacks.operations.importing import findings
 from stacks.operations.importing.discovery import Discovered, HeatStackNode, discoveries, unfinished_change
 from stacks.operations.importing.heat import heat_for
-from stacks.operations.importing.plan import Gap, ImportPlan, Wish
+from stacks.operations.importing.plan import Gap, ImportPlan, ImportRequest
 from stacks.operations.importing.software import Software
 from stacks.operations.importing.sources import read_source, without_types
 from stacks.operations.importing.survey import Survey
@@ -33,11 +33,11 @@ NO_WAY_BACK = (
 
 
 class Inquiry:
-    def __init__(self, actor: Actor, wish: Wish) -> None:
-        self.wish, self.heat = wish, heat_for(actor, wish.url)
-        self.listed = self.heat.stack(wish.stack)
+    def __init__(self, actor: Actor, request: ImportRequest) -> None:
+        self.request, self.heat = request, heat_for(actor, request.url)
+        self.listed = self.heat.stack(request.stack)
         self.address = ("stacks", self.listed.name, self.listed.id)
-        self.stack = _with_id(new_stack(actor, wish.name or self.listed.name), self.listed.id)
+        self.stack = _with_id(new_stack(actor, request.name or self.listed.name), self.listed.id)
         self.so_far = ImportPlan(self.listed, self.stack.name)
         self.reason = ""  # Heat's, for the stack's status
         self.left: tuple[str, ...] = ()  # the unsupported types that are switched off
@@ -45,9 +45,9 @@ class Inquiry:
     def plan(self) -> tuple[ImportPlan, Survey | None]:
         if refusals := [*conflicts(self.stack, ()), *self._busy()]:
             return self._refused(refusals)
-        reading = read_source(self.heat, self.address, self.wish.hidden)
+        reading = read_source(self.heat, self.address, self.request.hidden)
         self.so_far = replace(self.so_far, hidden=reading.hidden)
-        if missing := [name for name in reading.hidden if name not in self.wish.hidden]:
+        if missing := [name for name in reading.hidden if name not in self.request.hidden]:
             return self._refused([f"Heat hides these parameters, so give their values: {', '.join(missing)}."])
         try:
             survey, seen = self._survey(reading.source)
@@ -63,7 +63,7 @@ class Inquiry:
         return replace(self.so_far, refusals=tuple(refusals)), None
 
     def _busy(self) -> Iterator[str]:
-        if self.listed.status.endswith("IN_PROGRESS") and not self.wish.stuck:
+        if self.listed.status.endswith("IN_PROGRESS") and not self.request.stuck:
             yield f"It is {self.listed.status} in Heat. Wait for the end, or say that it is stuck."
 
     def _survey(self, source: Source) -> tuple[Survey, list[Discovered]]:
@@ -80,13 +80,13 @@ class Inquiry:
             if self.left or not (unsupported := _unsupported(program, seen)):
                 raise Invalid(errors)
             self.so_far = replace(self.so_far, unsupported=unsupported)
-            if not self.wish.leave_unsupported:
+            if not self.request.leave_unsupported:
                 raise Invalid(errors)
             self.left = unsupported
             return self._survey(without_types(source, unsupported))
         self._apply_settings(self.heat.get(*self.address, key="stack", resolve_outputs=False), sound=sound)
         target = Target(program, program.root(identity_of(self.stack)))
-        typed = {name: self.wish.hidden[name] for name in self.so_far.hidden}
+        typed = {name: self.request.hidden[name] for name in self.so_far.hidden}
         return Survey(self.stack, target, seen, Software(self.heat), sound=sound, typed=typed), seen
 
     def _apply_settings(self, shown: Values, *, sound: bool) -> None:
@@ -127,7 +127,7 @@ class Inquiry:
 
 
 def conflicts(stack: Stack, records: Iterable[Record]) -> Iterator[str]:
-    """What stands against these records because of what is here already."""
+    """Yields why the import would clash with what is here: the same id or name, or a thing that a stack owns."""
     live = Stack.objects.live()
     if twin := live.filter(id=stack.id).first():
         where = f"as {twin.name}" if twin.project_id == stack.project_id else "in another project"
@@ -145,7 +145,10 @@ def conflicts(stack: Stack, records: Iterable[Record]) -> Iterator[str]:
 
 
 def _with_id(stack: Stack, heats: str) -> Stack:
-    """It keeps Heat's id, which templates may have put into things. After an abandon here, its history goes on."""
+    """Gives the stack Heat's id, which templates may have put into things.
+
+    If a stack with that id was abandoned here, its history goes on. If that was in another project, the id stays new.
+    """
     earlier = Stack.objects.filter(id=heats).first()
     if earlier and earlier.deleted_at and earlier.project_id != stack.project_id:
         return stack

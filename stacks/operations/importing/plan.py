@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 
 from resources.values import Values
 from stacks.models import OperationKind
-from stacks.operations.importing.heat import Listed
+from stacks.operations.importing.heat import HeatStack
 from stacks.plan.cause import Cause
 from stacks.plan.record import Record
 
 
 @dataclass(frozen=True)
-class Wish:
+class ImportRequest:
     stack: str  # its name or id in Heat
     url: str = ""  # Heat's, if not the catalog's
     name: str = ""  # here, if not the same
@@ -34,7 +34,7 @@ class Gap:
 
 @dataclass(frozen=True)
 class ImportPlan:
-    heat_stack: Listed
+    heat_stack: HeatStack
     name: str
     refusals: tuple[str, ...] = ()  # why it cannot be imported like this
     hidden: tuple[str, ...] = ()  # the parameters whose values must be given

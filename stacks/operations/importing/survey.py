@@ -1,4 +1,4 @@
-"""Makes the records true: walks the template over them, and looks at each thing. Nothing is stored or changed."""
+"""Completes the first records by walking the template over them and refreshing each. It stores and changes nothing."""
 
 import functools
 import re
@@ -24,13 +24,16 @@ from stacks.models import Operation, OperationKind, Stack
 from stacks.operations.importing.discovery import Discovered
 from stacks.operations.importing.seeds import seeds
 from stacks.operations.importing.software import Software
-from stacks.operations.importing.values import Made, Names, cleaned, contradicted, differing
+from stacks.operations.importing.values import Names, RecordedValues, cleaned, contradicted, differing
 from stacks.plan.paths import name_of
 from stacks.plan.record import Doubt, Record, State
 
 
 class Survey:
-    """`sound`: Heat reached the template. `typed`: the hidden values that a person gave, by name."""
+    """The walk over one imported stack.
+
+    `sound` says that Heat's last change completed. `typed` has the hidden values that a person gave, by name.
+    """
 
     def __init__(
         self,
@@ -86,7 +89,7 @@ class Survey:
         self.settled.add(record.id)
         await self._look(run.ledger.put(run.ledger[record.id].but(**vars(made)).but(**facts)))
 
-    def _made(self, record: Record, kind: ResourceType, written: Values) -> Made:
+    def _made(self, record: Record, kind: ResourceType, written: Values) -> RecordedValues:
         applied = self._applied(record)
         if self.sound and applied is not None:
             wrong = contradicted(kind, written, applied, self.typed)
@@ -107,7 +110,7 @@ class Survey:
         return re.sub(old, lambda found: self.readdressed[found[0]], leaf)
 
     async def _settle_unwalked(self, record: Record) -> None:
-        """It has left the template, has been replaced, or depends on something that was never made."""
+        """Completes a record that the walk missed: it left the template, was replaced, or needs what was never made."""
         if record.container:
             members = self.run.ledger.members(record.path)
             outline = {name_of(r.path): r.type_name for r in members if r.state is State.CURRENT}
@@ -137,7 +140,7 @@ class Survey:
             await self._learn(run.ledger[record.id], kind)
 
     async def _learn(self, record: Record, kind: ResourceType) -> None:
-        """What a create would have noted."""
+        """Adds to a record what its type would have noted had Anneal created the thing."""
         discovered, shown = self.discoveries[record.id], record.attributes.get("show")
         if isinstance(kind, Handle):
             self.readdressed |= {
@@ -156,7 +159,7 @@ class Survey:
             await refresh(self.run, self.run.ledger.change(record.id, **vars(made)))
 
     def _keep_only_what_heat_has(self) -> None:
-        """The walk opens containers that were never made, and between batches it drops what a group has outgrown."""
+        """Undoes the walk's own edits: it opens containers that were never made, and drops members between batches."""
         ledger = self.run.ledger
         for record in ledger:
             if record.id not in self.seeds:
@@ -175,14 +178,14 @@ class Survey:
                 self.run.ledger.drop(record.id)
 
     def _mark_secrets(self) -> None:
-        """What Heat and the cloud told has lost its marks."""
+        """Marks the secrets in the values that came from Heat and the cloud as plain text."""
         told = ("written", "values", "attributes", "drift")
         self.run.scrub.learn(secret(list(self.secrets)))
         for record in self.run.ledger:
             self.run.ledger.change(record.id, **marked_like({n: vars(record)[n] for n in told}, self.secrets))
 
     def _add_old_edges(self) -> None:
-        """The template's edges are those of the update that failed. A thing also needs what its values name."""
+        """Makes each record depend on what its values name, as the template has only the failed update's edges."""
         ledger = self.run.ledger
         for record in ledger:
             owners = (ledger.owner(leaf) for leaf in leaves(dict(record.values)) if isinstance(leaf, str))
@@ -191,7 +194,10 @@ class Survey:
 
 
 def _images_seen(record: Record, kind: ResourceType) -> dict[str, str]:
-    """With no event to say which image a name stood for, it is the one in use: drift would rebuild the server."""
+    """Returns the image that is in use for each image name that has drifted.
+
+    No event says which image the name stood for, and taking another would rebuild the server.
+    """
     declared = {name: kind.properties.get(name) for name in record.drift}
     images = [name for name, of in declared.items() if isinstance(of, Reference) and of.kind == "image"]
     return {f"image:{record.written[name]}": record.drift[name] for name in images if name in record.written}

@@ -14,7 +14,7 @@ UUID = re.compile(r"[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}")
 
 
 @dataclass(frozen=True)
-class Made:
+class RecordedValues:
     """The fields of a record that say what its thing was made with."""
 
     written: Values = field(default_factory=dict)
@@ -28,15 +28,15 @@ class Names:
 
     lookup: Callable[[str, str], list[Match]]
 
-    def made(self, kind: ResourceType, written: Values, pins: Values | None = None) -> Made:
+    def made(self, kind: ResourceType, written: Values, pins: Values | None = None) -> RecordedValues:
         if kind.any_property:
-            return Made(written, written)
+            return RecordedValues(written, written)
         named = {f"{of}:{text}": (of, text) for of, text in _named(kind, written)}
         references = {key: (pins or {}).get(key) or self._id(*name) for key, name in named.items()}
         values = schema.resolve(kind.properties, written, lambda of, text: references[f"{of}:{text}"])
-        return Made(written, values, references)
+        return RecordedValues(written, values, references)
 
-    def as_reached(self, kind: ResourceType, written: Values, applied: Values | None) -> Made:
+    def as_reached(self, kind: ResourceType, written: Values, applied: Values | None) -> RecordedValues:
         """Returns the template's values. Each name keeps the id that it had for Heat, whatever it names today."""
         pins: dict[str, str] = {}
         for name in written.keys() & (applied or {}).keys():
@@ -46,7 +46,7 @@ class Names:
                 pins |= {f"{of}:{text}": used for (of, text), (_, used) in pairs if _stands_for(text, used)}
         return self.made(kind, written, pins)
 
-    def as_applied(self, kind: ResourceType, written: Values, applied: Values) -> Made:
+    def as_applied(self, kind: ResourceType, written: Values, applied: Values) -> RecordedValues:
         """Returns the values that Heat last applied.
 
         They are written as in the template where that means the same, so the next update sees only real differences.

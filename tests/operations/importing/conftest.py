@@ -1,11 +1,11 @@
 import pytest
 
-from stacks.operations.importing import Wish, import_stack, preview_import
+from stacks.operations.importing import ImportRequest, import_stack, preview_import
 
 
 @pytest.fixture
 def preview(actor, heat):
-    return lambda name="shop", /, **choices: preview_import(actor, Wish(name, heat.url, **choices))
+    return lambda name="shop", /, **choices: preview_import(actor, ImportRequest(name, heat.url, **choices))
 
 
 @pytest.fixture
@@ -14,7 +14,7 @@ def move(stack, heat, cloud):
 
     def move(name="shop", /, checksum="", **choices):
         cloud.clear_calls()
-        made, plan = import_stack(stack.actor, Wish(name, heat.url, **choices), checksum=checksum)
+        made, plan = import_stack(stack.actor, ImportRequest(name, heat.url, **choices), checksum=checksum)
         stack.id = made.id
         stack.finish()
         assert cloud.writes() == []

@@ -12,7 +12,7 @@ from resources.cloud import OpenStack
 from resources.contract import NotFound
 from stacks.models import Project, Role
 from stacks.operations.access import Actor
-from stacks.operations.importing import Wish, import_stack
+from stacks.operations.importing import ImportRequest, import_stack
 from stacks.operations.repairs import diagnose
 from stacks.operations.stacks import handover
 from tests.fixtures.stack import DrivenStack, hot
@@ -121,7 +121,7 @@ def moved(transactional_db, settings, config, heat):
     stack.finish = lambda: stack.work(longest_wait=60)
 
     def move():
-        stack.id = import_stack(stack.actor, Wish(heat.name, HEAT))[0].id
+        stack.id = import_stack(stack.actor, ImportRequest(heat.name, HEAT))[0].id
         return stack
 
     return move

@@ -1,7 +1,7 @@
 """What no real cloud offers: breaking things on purpose. Every route is about the caller's own tenant."""
 
 from stacks.sandbox.cinder.base import QUOTAS as VOLUME_QUOTAS
-from stacks.sandbox.core import faults
+from stacks.sandbox.core import contents, faults
 from stacks.sandbox.core.calls import Call, Refusal, timestamp
 from stacks.sandbox.core.checks import boolean, mapping, one_of, read, section, text
 from stacks.sandbox.core.log import CallLog
@@ -88,6 +88,17 @@ def tamper(call: Call, kind: str, id: str) -> Doc:
     elif "status" in given:
         doc["status"] = given["status"]
     return {kind: _summary(kind, call.store.put(kind, doc))}
+
+
+@api.route("POST", "/contents")
+def write_contents(call: Call) -> Doc:
+    contents.write_all(call.store, call.tenant)
+    return list_contents(call)
+
+
+@api.route("GET", "/contents")
+def list_contents(call: Call) -> Doc:
+    return {"contents": contents.held(call.store, call.tenant), "copies": contents.copies(call.store, call.tenant)}
 
 
 @api.route("GET", "/quotas")

@@ -17,6 +17,7 @@ from stacks.sandbox.core.checks import (
     section,
     text,
 )
+from stacks.sandbox.core.contents import CONTENT, content_of
 from stacks.sandbox.core.store import Doc
 from stacks.sandbox.core.transitions import later, step
 
@@ -74,8 +75,7 @@ def make(call: Call, given: Doc) -> Doc:
     )
     volume |= {name: given.get(name) for name in ("snapshot_id", "source_volid")}
     volume |= {"bootable": source.get("bootable", "false"), "replication_status": None, "consistencygroup_id": None}
-    if "volume_image_metadata" in source:
-        volume["volume_image_metadata"] = source["volume_image_metadata"]
+    volume |= {name: source[name] for name in ("volume_image_metadata", CONTENT) if name in source}
     return volume | of_type(types.find(call, given.get("volume_type") or source.get("_type") or types.DEFAULT))
 
 
@@ -91,7 +91,8 @@ def of_type(kind: Doc) -> Doc:
 
 def inheritance(volume: Doc) -> Doc:
     """What a volume hands on to one that is made from it, or from its snapshot or backup."""
-    return {name: volume[name] for name in ("size", "bootable", "volume_image_metadata", "_type") if name in volume}
+    names = ("size", "bootable", "volume_image_metadata", "_type")
+    return {name: volume[name] for name in names if name in volume} | content_of(volume)
 
 
 def _source(call: Call, given: Doc) -> Doc:

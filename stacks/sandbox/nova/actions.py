@@ -6,6 +6,7 @@ from typing import Any
 from stacks.sandbox import glance
 from stacks.sandbox.core.calls import Call, Refusal, Reply
 from stacks.sandbox.core.checks import STRINGS, Fields, Since, boolean, one_of, optional, read, reference, text
+from stacks.sandbox.core.contents import content_of
 from stacks.sandbox.core.store import Doc
 from stacks.sandbox.core.transitions import later, step
 from stacks.sandbox.neutron.ports.ports import PORTS
@@ -104,7 +105,7 @@ def rebuild(call: Call, server: Doc, name: str) -> Reply:
     if any(disk["root"] for disk in server["disks"]):
         _reimage_root(call, server, image)
     else:
-        server["image"] = image["id"]
+        server |= {"image": image["id"]} | content_of(image)
     server |= {field: value for field, value in given.items() if field in server}
     _begin(call, server, "rebuilding", vm_state="stopped" if server["vm_state"] == "stopped" else "active")
     return Reply(202, {"server": views.view(call, server)})
@@ -114,6 +115,7 @@ def _reimage_root(call: Call, server: Doc, image: Doc) -> None:
     volume = call.store.need("volume", next(disk["volume"] for disk in server["disks"] if disk["root"]))
     if volume.get("volume_image_metadata", {}).get("image_id") != image["id"] and not call.since(93):
         raise Refusal(400, "Unable to rebuild with a different image for a volume-backed server.")
+    volume |= content_of(image)
     call.store.put("volume", volume | {"volume_image_metadata": {"image_id": image["id"], "image_name": image["name"]}})
 
 
@@ -126,6 +128,7 @@ def create_image(call: Call, server: Doc, name: str) -> Reply:
         image = glance.register(call, **fields | mappings.snapshot_disks(call, server, given["name"]))
         glance.fill(call, image, b"")
     else:
+        fields |= content_of(server)
         image = glance.register(call, **fields | {"image_type": "snapshot", "instance_uuid": server["id"]})
         later(call, "image", image, uploaded)
         later(call, "server", server | {"task_state": "image_uploading"}, snapshot_ended)

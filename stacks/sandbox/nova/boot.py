@@ -26,6 +26,7 @@ from stacks.sandbox.core.checks import (
     reference,
     text,
 )
+from stacks.sandbox.core.contents import content_of
 from stacks.sandbox.core.store import Doc
 from stacks.sandbox.core.transitions import later, step
 from stacks.sandbox.neutron.networks import topology
@@ -100,6 +101,7 @@ def create(call: Call) -> Doc:
     mappings = given.get("block_device_mapping_v2") or [*map(modernize, given.get("block_device_mapping", ()))]
     check_boot_order(given.get("block_device_mapping_v2", []))
     server["image"] = _image(call, given.get("imageRef", ""), server["flavor"], mappings)
+    server |= content_of(call.store.get("image", server["image"]) or {})
     check_quota(call, instances=1, cores=server["flavor"]["vcpus"], ram=server["flavor"]["ram"])
     security = [security_group(call, group["name"]) for group in given.get("security_groups", ())]
     problem = _plug(call, server, given.get("networks", []), security)

@@ -10,6 +10,7 @@ WORKING = (*BUILDING, "extending", "retyping", "restoring-backup", "backing-up",
 STUCK_AFTER = api.STUCK_AFTER
 SHELVED = "SHELVED_OFFLOADED"  # such a server's volumes stay reserved, and Cinder lists no attachment for them
 
+_ALSO_SHELVED = "2.20"  # the microversion from which a shelved server takes and gives up volumes
 _LISTED = "os-extended-volumes:volumes_attached"
 
 
@@ -92,7 +93,9 @@ def _attach(ctx: Context, server_id: str, volume_id: str, device: str | None) ->
     if ctx.progress.get(key):
         raise Failure(f"Nova gave up attaching volume {volume_id}, which is now {volume['status']}.")
     body = {"volumeAttachment": {"volumeId": volume_id} | ({"device": device} if device else {})}
-    ctx.cloud.call("compute", "POST", _url(server_id), body, microversion="2.60" if volume.get("multiattach") else None)
+    ctx.cloud.call(
+        "compute", "POST", _url(server_id), body, microversion="2.60" if volume.get("multiattach") else _ALSO_SHELVED
+    )
     return NotYet(reason, progress={**ctx.progress, key: True})
 
 
@@ -121,7 +124,7 @@ def _detach(ctx: Context, server_id: str, volume_id: str) -> NotYet | None:
     elif (at_risk or not shelved) and (wait := api.open_to_detach(ctx, server)):
         return wait
     with api.refusing(404):
-        ctx.cloud.call("compute", "DELETE", _url(server_id, volume_id))
+        ctx.cloud.call("compute", "DELETE", _url(server_id, volume_id), microversion=_ALSO_SHELVED)
     return NotYet(reason, progress={**ctx.progress, key: True})
 
 

@@ -56,7 +56,7 @@ notes:
   - >-
     Trunks, port forwards and QoS ran on a Neutron with no agents and a fake trunk driver.
   - >-
-    Snapshots of servers and backups of volumes, and so the deletion policy Snapshot, have run on the sandbox only.
+    Backups of volumes, and so a volume's snapshot, restore and deletion policy Snapshot, have run on the sandbox only.
   - >-
     The requests to Octavia, Designate and Aodh were checked against those services' source. Those to Swift follow API
     references and openstacksdk.

@@ -26,7 +26,11 @@ ATTACHMENT: Fields = {
     "tag": Since(49, text(60, 1)),
     "delete_on_termination": Since(79, boolean),
 }
-ATTACHABLE = ("active", "paused", "stopped", "resized", "shelved_offloaded")
+ATTACHABLE = ("active", "paused", "stopped", "resized")
+
+
+def _attachable(call: Call) -> tuple[str, ...]:
+    return (*ATTACHABLE, "shelved_offloaded") if call.since(20) else ATTACHABLE
 
 
 def reserve(call: Call, server: Doc, volume: Doc, wanted: Doc) -> Doc:
@@ -133,7 +137,7 @@ def show(call: Call, id: str, volume: str) -> Doc:
 @api.route("POST", "/servers/{id}/os-volume_attachments")
 def attach(call: Call, id: str) -> Doc:
     server, given = get(call, id), read(call, "volumeAttachment", ATTACHMENT, ["volumeId"])
-    require(call, server, "attach_volume", *ATTACHABLE)
+    require(call, server, "attach_volume", *_attachable(call))
     volume = cinder.get(call, "volume", given["volumeId"])
     disk = reserve(call, server, volume, given | {"device_name": given.get("device")})
     later(call, "server", server, attached, volume["id"])
@@ -163,7 +167,7 @@ def detach(call: Call, id: str, volume_id: str) -> None:
     server, volume = get(call, id), cinder.get(call, "volume", volume_id)
     if _disk(server, volume_id)["root"]:
         raise Refusal(400, "Cannot detach a root device volume")
-    require(call, server, "detach_volume", *ATTACHABLE)
+    require(call, server, "detach_volume", *_attachable(call))
     if server["vm_state"] == "shelved_offloaded":  # at once, and like a delete of the server for this one disk
         disconnect(call, server, _disk(server, volume_id), terminating=True)
         save(call, server)

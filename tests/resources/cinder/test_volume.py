@@ -122,7 +122,7 @@ def shelve(bench, server):
     until(lambda: server_row(bench, server)["status"] == "SHELVED_OFFLOADED")
 
 
-def test_a_volume_is_detached_from_a_shelved_server_that_stays_shelved(bench, attached):
+def test_a_volume_is_detached_from_and_attached_to_a_shelved_server_that_stays_shelved(bench, attached):
     server, volume, attachment = attached
     shelve(bench, server)
     assert volume_row(bench, volume.id)["status"] == "reserved"
@@ -132,7 +132,9 @@ def test_a_volume_is_detached_from_a_shelved_server_that_stays_shelved(bench, at
     bench.delete(attachment)
 
     assert volume_row(bench, volume.id)["status"] == "available"
-    assert server_row(bench, server)["status"] == "SHELVED_OFFLOADED"
+    assert bench.drift(bench.create(ATTACHMENT, attachment.thing.values)) == {}
+    row = server_row(bench, server)
+    assert (row["status"], row["os-extended-volumes:volumes_attached"][0]["id"]) == ("SHELVED_OFFLOADED", volume.id)
 
 
 def test_a_shelved_server_gives_up_a_volume_that_was_to_go_with_it_without_deleting_it(bench):
@@ -173,6 +175,7 @@ def test_what_cinder_cannot_do_is_known_beforehand(bench, edit, impossible):
         assert list(volume.kind.impossible(volume.thing, bench.change(volume, properties | edit))) == impossible
 
 
+@sandbox_only("whether a retype needs a migration is up to the storage driver")
 def test_multiattach_comes_with_a_new_type_in_the_same_update(benches):
     bench = benches(admin=True)
     specs = {"multiattach": "<is> True"}

@@ -48,8 +48,7 @@ class Listener(base.OctaviaObject):
     def claims(self, values: Values) -> Iterable[Claim]:
         balancer, protocol, port = (values.get(name) for name in ("loadbalancer", "protocol", "protocol_port"))
         if known(balancer, protocol, port):
-            transport = "UDP" if protocol == "UDP" else "TCP"
-            yield Claim("listening port", f"{port}/{transport} on {balancer}", "protocol_port")
+            yield Claim("listening port", f"{_socket(values)} on {balancer}", "protocol_port")
 
     def disturbs(self, ctx: Context, row: Values, name: str, values: Values) -> bool:
         if name == "allowed_cidrs":
@@ -71,8 +70,14 @@ class Listener(base.OctaviaObject):
 
     def obstacles(self, ctx: Context, values: Values, error: Failure) -> list[Blocker]:
         rows = self.listed(ctx, values, loadbalancer_id=values["loadbalancer"]) if base.is_duplicate(error) else []
-        rivals = [row for row in rows if all(row[name] == values[name] for name in ("protocol", "protocol_port"))]
+        rivals = [row for row in rows if _socket(row) == _socket(values)]
         return base.parts(self.kind, rivals, "listens on that port")
+
+
+def _socket(listener: Values) -> str:
+    """Return its port and transport, such as "80/TCP", which no other listener of the load balancer can share."""
+    transport = listener["protocol"] if listener["protocol"] in ("UDP", "SCTP") else "TCP"
+    return f"{listener['protocol_port']}/{transport}"
 
 
 def _within(cidr: str, ranges: list[str]) -> bool:

@@ -1,8 +1,10 @@
 from collections.abc import Iterable
 
-from resources.contract import Blocker, Change, Claim, Context, Effect, Impact, InUse, Thing
+from resources.contract import Blocker, Change, Claim, Context, Effect, Failure, Impact, InUse, Thing
+from resources.neutron import api
+from resources.neutron.blockers import address_holders
 from resources.neutron.properties import known
-from resources.octavia.base import ADMIN_STATE_UP, DESCRIPTION, NAME, OctaviaObject, cascade, parts
+from resources.octavia.base import ADMIN_STATE_UP, DESCRIPTION, NAME, OctaviaObject, cascade, is_duplicate, parts
 from resources.schema import Address, Attribute, Formatted, Reference
 from resources.values import Values
 
@@ -69,6 +71,11 @@ class LoadBalancer(OctaviaObject):
     def blockers(self, ctx: Context, thing: Thing) -> list[Blocker]:
         row = self.get(ctx, thing)
         return [] if self.problem(row) else _parts(row)
+
+    def obstacles(self, ctx: Context, values: Values, error: Failure) -> list[Blocker]:
+        if not (is_duplicate(error) and "vip_address" in values):
+            return []
+        return address_holders(ctx, api.get(ctx, "subnet", values["vip_subnet"])["network_id"], values["vip_address"])
 
 
 def _parts(row: Values) -> list[Blocker]:

@@ -150,11 +150,10 @@ def delete_zone(call: Call, id: str) -> Doc:
 
 
 def _check_records(recordset: Doc) -> None:
+    recordset["records"] = list(dict.fromkeys(recordset["records"]))  # Designate merges those that repeat
     kind, records = recordset["type"], recordset["records"]
     if kind == "CNAME" and len(records) > 1:
         raise Refusal(400, "CNAME recordsets may not have more than 1 record")
-    if len(set(records)) < len(records):
-        raise Refusal(409, "Duplicate Record", "duplicate_record")
     for data in records:
         if kind in ("CNAME", "NS", "PTR", "MX", "SRV") and not data.endswith("."):
             raise _invalid(f"'{data}' does not end with a host name")

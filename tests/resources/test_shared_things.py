@@ -5,7 +5,7 @@ import uuid
 
 import pytest
 
-from resources.contract import Impact
+from resources.contract import Failure, Impact
 from stacks.operations.stacks import protection
 from tests.resources.on_any_cloud import stacks  # noqa: F401 (a fixture)
 
@@ -24,6 +24,7 @@ ROUTER = """\
   b: {type: OS::Neutron::Port, depends_on: link, properties: {network: {get_resource: net}}}
 """
 NO_GATEWAY = ROUTER.replace("external_gateway_info: {network: public}", "")
+FIXED = ROUTER.replace("net}}}\n  b", "net}, fixed_ips: [ip_address: 10.20.0.10]}}\n  b")
 IP = "  ip: {type: OS::Neutron::FloatingIP, properties: {floating_network: public}}\n"
 IP_AT_A = IP.replace("public}", "public, port_id: {get_resource: a}}")
 POINTER = """\
@@ -38,6 +39,21 @@ ROUTE = """\
   route:
     type: OS::Neutron::ExtraRoute
     properties: {router_id: {get_resource: router}, destination: 10.30.0.0/24, nexthop: 10.20.0.9}
+"""
+FORWARD = """\
+  forward:
+    type: OS::Neutron::FloatingIPPortForward
+    properties:
+      floating_ip: {get_resource: ip}
+      protocol: tcp
+      external_port: 22
+      internal_port: {get_resource: a}
+      internal_ip_address: 10.20.0.10
+"""
+MEMBER = """\
+  member:
+    type: OS::Octavia::PoolMember
+    properties: {pool: {get_resource: pool}, address: 10.20.0.9, protocol_port: 80}
 """
 HOP = {"destination": "10.30.0.0/24", "nexthop": "10.20.0.9"}
 FRONT = """\
@@ -171,18 +187,53 @@ def test_a_subnet_that_was_added_by_hand_is_named_before_it_goes_with_its_networ
 
 @pytest.mark.parametrize("addresses", [IP_AT_A, IP + POINTER], ids=["its own port", "an association"])
 def test_a_port_is_replaced_under_a_protected_floating_ip(made, bench, addresses):
-    fixed = ROUTER.replace("net}}}\n  b", "net}, fixed_ips: [ip_address: 10.20.0.10]}}\n  b")
-    stack = made(LAN + fixed + addresses)
+    stack = made(LAN + FIXED + addresses)
     old = stack.ids()
     stack.do(protection.protect, "ip", on=True)
     stack.mark("a")
 
-    preview = stack.preview(LAN + fixed + addresses)
-    status = stack.update(LAN + fixed + addresses)
+    preview = stack.preview(LAN + FIXED + addresses)
+    status = stack.update(LAN + FIXED + addresses)
 
     stack.do(protection.protect, "ip", on=False)
     assert (status, effects(preview, Impact.DESTROYS).keys()) == ("UPDATE_COMPLETE", {"a"}), stack.reason
     assert neutron(bench, "floatingip", old["ip"])["port_id"] == stack["a"].physical_id != old["a"]
+
+
+def test_a_confirmed_replacement_of_a_routed_network_keeps_its_route_and_its_floating_ip(made, bench):
+    template = LAN + ROUTER + IP + POINTER + ROUTE
+    stack = made(template)
+    old = stack.ids()
+    stack.mark("net")
+
+    assert stack.update(template, confirmed=stack.preview(template)) == "UPDATE_COMPLETE", stack.reason
+
+    assert neutron(bench, "router", old["router"])["routes"] == [HOP]
+    assert neutron(bench, "floatingip", old["ip"])["port_id"] == stack["a"].physical_id != old["a"]
+
+
+def test_a_forwarding_that_keeps_a_network_from_being_replaced_is_shown_by_the_next_preview(made, benches):
+    bench = benches(needs=["network:floating-ip-port-forwarding"])
+    template = LAN + FIXED + IP + FORWARD
+    stack = made(template)
+    stack.mark("net")
+    assert stack.update(template, confirmed=stack.preview(template)) == "UPDATE_FAILED"
+
+    assert stack.update(template, confirmed=stack.preview(template)) == "UPDATE_COMPLETE", stack.reason
+
+    path = f"/floatingips/{stack['ip'].physical_id}/port_forwardings"
+    [forwarding] = bench.cloud.rows("network", path, "port_forwardings")
+    assert forwarding["internal_port_id"] == stack["a"].physical_id
+
+
+@pytest.mark.parametrize("path", ["route", "link"])
+def test_a_route_is_there_after_it_or_its_interface_is_replaced(made, bench, path):
+    stack = made(LAN + ROUTER + ROUTE)
+    stack.mark(path)
+
+    assert stack.update(LAN + ROUTER + ROUTE) == "UPDATE_COMPLETE", stack.reason
+
+    assert neutron(bench, "router", stack["router"].physical_id)["routes"] == [HOP]
 
 
 def test_writing_down_what_neutron_chose_replaces_nothing(made, bench):
@@ -213,6 +264,24 @@ def test_another_stacks_member_and_a_listeners_default_pool_are_left_alone(made,
     assert back.check() == "CHECK_COMPLETE", back.reason
     listener = octavia.call("load-balancer", "GET", f"/lbaas/listeners/{ids['listener']}")["listener"]
     assert listener["default_pool_id"] == ids["pool"]
+
+
+def test_a_port_gives_its_address_to_a_load_balancer_and_a_rival_listener_is_named(made, benches):
+    bench = benches(needs=["load-balancer"])
+    port = "{network: {get_resource: net}, fixed_ips: [ip_address: 10.20.0.10]}"
+    stack = made(LAN + f"  old: {{type: OS::Neutron::Port, depends_on: subnet, properties: {port}}}")
+    front = LAN + FRONT.replace("subnet}}}", "subnet}, vip_address: 10.20.0.10}}")
+
+    assert stack.update(front) == "UPDATE_COMPLETE", stack.reason
+
+    balancer = stack["balancer"].physical_id
+    shown = bench.cloud.call("load-balancer", "GET", f"/lbaas/loadbalancers/{balancer}")["loadbalancer"]
+    assert shown["vip_address"] == "10.20.0.10"
+    rival = bench.prepare("OS::Octavia::Listener", {"loadbalancer": balancer, "protocol": "TCP", "protocol_port": 80})
+    with pytest.raises(Failure) as refusal:
+        bench.build(rival)
+    [blocker] = rival.kind.obstacles(rival.ctx, rival.thing.values, refusal.value)
+    assert blocker.id == stack["listener"].physical_id
 
 
 def test_a_zone_goes_with_records_that_were_shown_but_not_with_another_stacks(made, benches):

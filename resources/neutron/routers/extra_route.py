@@ -1,6 +1,6 @@
 from collections.abc import Hashable, Iterable
 
-from resources.contract import Claim, Context, Done, NotYet, Thing
+from resources.contract import Blocker, Change, Claim, Context, Done, NotYet, Thing
 from resources.neutron.link import Link
 from resources.neutron.properties import ROUTE_FIELDS
 from resources.neutron.routers import routes
@@ -33,10 +33,23 @@ class ExtraRoute(Link):
 
     def join(self, ctx: Context, values: Values) -> Done:
         routes.change(ctx, values["router_id"], add=[_route(values)], remove=[])
-        return Done()
+        return Done(data={})
+
+    def update(self, ctx: Context, thing: Thing, change: Change) -> Done | NotYet:
+        """Put back a route that was released."""
+        return self.settle(ctx, thing)
+
+    def release(self, ctx: Context, thing: Thing, claim: Claim) -> Done | NotYet:
+        self.delete(ctx, thing)
+        return Done(data={"released": True})
+
+    def hold_on(self, thing: Thing, blocker: Blocker) -> Claim | None:
+        return next(iter(self.claims(thing.values)), None) if blocker.id == thing.physical_id else None
 
     def delete(self, ctx: Context, thing: Thing) -> Done | NotYet:
-        routes.change(ctx, self.ends(thing)["router_id"], add=[], remove=[_route(self.ends(thing))])
+        """Remove the route, unless it was released: then one that is there is its successor's."""
+        if not thing.data.get("released"):
+            routes.change(ctx, self.ends(thing)["router_id"], add=[], remove=[_route(self.ends(thing))])
         return Done()
 
 

@@ -26,7 +26,7 @@ class ExtraRouteSet(Link):
 
     def claims(self, values: Values) -> Iterable[Claim]:
         for route in maps_in(values.get("routes")):
-            yield from routes.claim(values.get("router"), route, "routes", releasable=True)
+            yield from routes.claim(values.get("router"), route, "routes")
 
     def identify(self, ctx: Context, values: Values) -> str:
         return f"{values['router']}:{ctx.token}"
@@ -62,14 +62,14 @@ class ExtraRouteSet(Link):
 
     def release(self, ctx: Context, thing: Thing, claim: Claim) -> Done | NotYet:
         router, own = self.ends(thing)["router"], _own(thing)
-        given_up = [route for route in own if claim in routes.claim(router, route, "routes", releasable=True)]
+        given_up = [route for route in own if claim in routes.claim(router, route, "routes")]
         routes.change(ctx, router, add=[], remove=given_up)
         return Done(data={"own": [route for route in own if route not in given_up]})
 
     def hold_on(self, thing: Thing, blocker: Blocker) -> Claim | None:
         router = self.ends(thing)["router"]
         blocking = [route for route in _own(thing) if routes.identify(router, route) == blocker.id]
-        return next(routes.claim(router, blocking[0], "routes", releasable=True)) if blocking else None
+        return next(routes.claim(router, blocking[0], "routes")) if blocking else None
 
     def delete(self, ctx: Context, thing: Thing) -> Done | NotYet:
         routes.change(ctx, self.ends(thing)["router"], add=[], remove=_own(thing))

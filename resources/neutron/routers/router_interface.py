@@ -1,5 +1,7 @@
 import ipaddress
 from collections.abc import Hashable, Iterable
+from functools import partial
+from typing import Any
 
 from resources.contract import (
     Blocker,
@@ -80,6 +82,22 @@ class RouterInterface(Link):
             return Done(data={"port": port["id"]})  # it is taken over, or an earlier attempt got through
         return Done(data={"port": added["port_id"]})
 
+    def create_effects(self, ctx: Context, values: Values) -> Iterable[Effect]:
+        """Add the port forwardings through an interface on an overlapping range, which must go before this comes."""
+        effects = list(super().create_effects(ctx, values))
+        if effects or not known(values["router"], values.get("subnet")):
+            return effects
+        if not any(row.get("port_forwardings") for row in api.rows(ctx, "floatingips", router_id=values["router"])):
+            return []
+        [wanted] = _ranges(ctx, [values["subnet"]])
+        held = [subnet for port in api.interface_ports(ctx, values["router"]) for subnet in api.subnets_of(port)]
+        within = partial(_is_within, [cidr for cidr in _ranges(ctx, held) if cidr.overlaps(wanted)])
+        return [
+            Effect(Impact.DESTROYS, f"the forwarding of {each.name} must be deleted first", each.id, each.kind)
+            for each in floating.routed_through(ctx, values["router"], "", within)
+            if each.kind == floating.FORWARDING
+        ]
+
     def delete_effects(self, ctx: Context, thing: Thing) -> Iterable[Effect]:
         port = self.ends(thing).get("port")
         if not (port and self.look(ctx, thing)):
@@ -108,12 +126,7 @@ class RouterInterface(Link):
             return []
         ends = self.ends(thing)
         subnets = [ends["subnet"]] if "subnet" in ends else api.subnets_of(port)
-        ranges = [ipaddress.ip_network(api.get(ctx, "subnet", subnet)["cidr"]) for subnet in subnets]
-
-        def within(address: str | None) -> bool:
-            return address is not None and any(ipaddress.ip_address(address) in cidr for cidr in ranges)
-
-        router = ends["router"]
+        router, within = ends["router"], partial(_is_within, _ranges(ctx, subnets))
         return floating.routed_through(ctx, router, "is routed through this interface", within) + [
             Blocker("route", routes.identify(router, route), routes.label(route), router, "needs this interface")
             for route in routes.held(ctx, router)
@@ -134,6 +147,14 @@ class RouterInterface(Link):
         subnets = [subnet for port in api.interface_ports(ctx, router) for subnet in api.subnets_of(port)]
         ids = [self.identify(ctx, {"router": router, "subnet": subnet}) for subnet in subnets if subnet in refusal]
         return [Blocker(self.kind, id_, held_by=router, relation="leads to an overlapping range") for id_ in ids]
+
+
+def _ranges(ctx: Context, subnets: list[str]) -> list[Any]:
+    return [ipaddress.ip_network(api.get(ctx, "subnet", subnet)["cidr"]) for subnet in subnets]
+
+
+def _is_within(ranges: list[Any], address: str | None) -> bool:
+    return address is not None and any(ipaddress.ip_address(address) in cidr for cidr in ranges)
 
 
 def _target(values: Values) -> tuple[str, str]:

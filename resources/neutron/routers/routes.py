@@ -19,9 +19,9 @@ def identify(router: str, route: Values) -> str:
     return f"{router}:{route['destination']}:{route['nexthop']}"
 
 
-def claim(router: str | None, route: Values, name: str, *, releasable: bool = False) -> Iterator[Claim]:
+def claim(router: str | None, route: Values, name: str) -> Iterator[Claim]:
     if known(router, route.get("destination"), route.get("nexthop")):
-        yield Claim("route", f"{label(route)} on {router}", name, releasable=releasable, enforced=False)
+        yield Claim("route", f"{label(route)} on {router}", name, releasable=True, enforced=False)
 
 
 def held(ctx: Context, router: str) -> list[Values]:

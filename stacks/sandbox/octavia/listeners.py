@@ -26,6 +26,10 @@ def check_pool(listener: Doc, pool: Doc) -> None:
         raise invalid(f"The pool protocol {protocols}.")
 
 
+def _socket(listener: Doc) -> tuple[str, int]:
+    return listener["protocol"] if listener["protocol"] in ("UDP", "SCTP") else "TCP", listener["protocol_port"]
+
+
 class Listeners(Part):
     kind = key = "listener"
     title, plural = "Listener", "listeners"
@@ -53,8 +57,9 @@ class Listeners(Part):
             raise invalid("An SNI or default certificate container reference must be provided for TERMINATED_HTTPS.")
         if given.get("default_pool_id"):
             check_pool(doc, PARTS["pool"].need(call, given["default_pool_id"]))
-        if call.store.others(self.kind, doc, "_balancer", "protocol", "protocol_port"):
-            taken = f"protocol {protocol} and protocol_port {port}"
+        others = [each for each in call.store.find(self.kind, _balancer=doc["_balancer"]) if each["id"] != doc["id"]]
+        if rival := next((other for other in others if _socket(other) == _socket(doc)), None):
+            taken = f"protocol {rival['protocol']} and protocol_port {port}"
             raise Refusal(409, f"Another Listener on this Load Balancer is already using {taken}")
 
     def removed(self, call: Call, doc: Doc) -> None:

@@ -36,6 +36,7 @@ def relink(stack: Stack, ledger: Ledger, path: str, given_id: str, *, go_on: boo
     notes = [linked.problem] if linked.problem else []
     if base.external:
         notes.append(f"The stack owns {physical_id} from now on. Take its external_id out with the next update.")
+        notes.append("Preview that update: a property that the cloud does not show, such as user_data, may replace it.")
     left = [old] if old and _becomes_a_leftover(stack, old, physical_id) else []
     notes += [f"{record.physical_id} is left as it is, and listed as a leftover." for record in left]
     put = [*missing_containers(stack, ledger, path), linked]

@@ -15,9 +15,8 @@ from stacks.plan.record import Record, State, Status
 
 
 def skip(stack: Stack, ledger: Ledger, paths: Sequence[str]) -> Amendment:
-    saved = (
-        {cause.path for cause in stack.failure.causes if cause.kind == CauseKind.SNAPSHOT} if stack.failure else set()
-    )
+    causes = stack.failure.causes if stack.failure else ()
+    saved = {cause.path for cause in causes if cause.kind == CauseKind.SNAPSHOT}
     unsaved = [path for path in paths if path in saved]
     chosen = {record.id: record for path in paths if path not in saved for record in _stuck_at(ledger, path)}
     also = _foundations(ledger, list(chosen.values()))

@@ -106,3 +106,27 @@ def test_a_word_that_the_cloud_answers_with_a_list_is_no_id(stack, template, pat
     stack.create(template)
     with pytest.raises(BadRequest, match="with the id detail"):
         relink(stack, path, "detail")
+
+
+BY_HAND = {
+    "server": ("OS::Nova::Server", "{name: stray, image: cirros, flavor: m1.tiny, networks: [network: %(network)s]}"),
+    "subnet": ("OS::Neutron::Subnet", "{network: %(network)s, cidr: 10.9.0.0/24}"),
+    "port": ("OS::Neutron::Port", "{network: %(network)s, name: JUNK}"),
+    "volume": ("OS::Cinder::Volume", "{size: 1, availability_zone: nova}"),
+}
+
+
+@pytest.mark.parametrize("kind", BY_HAND)
+def test_describing_what_was_external_as_it_is_neither_replaces_nor_rebuilds_it(stack, cloud, kind):
+    network, (type_name, properties) = cloud.add_network("10.9.0.0/24"), BY_HAND[kind]
+    fields = {"server": {"networks": [{"uuid": network}]}, "port": {"network_id": network}}
+    thing = cloud.ids("subnet")[0] if kind == "subnet" else cloud.add(kind, **fields.get(kind, {}))
+    stack.create(f"resources: {{it: {{type: {type_name}, external_id: {thing}}}}}")
+    relink(stack, "it", thing)
+    before = cloud.everything()
+    cloud.clear_calls()
+
+    described = f"resources:\n  it:\n    type: {type_name}\n    properties: " + properties % {"network": network}
+    assert [(step.action, step.because, step.effects) for step in stack.preview(described).steps if step.effects] == []
+    assert (stack.update(described), cloud.everything()) == ("UPDATE_COMPLETE", before)
+    assert [call for call in cloud.writes() if call.endswith("/action")] == []

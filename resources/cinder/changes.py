@@ -24,7 +24,9 @@ def next_step(ctx: Context, thing: Thing, volume: Values, change: Change) -> Not
     size, restore, flip, offline = _work(ctx, thing, volume, change)
     if volume["status"] == "restoring-backup" and restore:  # asked for just before a crash
         return api.waiting(ctx, "restoring", data={**thing.data, "restored": restore})
-    if wait := volumes.busy(ctx, volume):
+    only_labels = names and names <= labels(ctx, values).keys()
+    # A shelved server keeps its volumes reserved for as long as it likes, and labels can be set meanwhile.
+    if not (only_labels and volume["status"] == "reserved") and (wait := volumes.busy(ctx, volume)):
         return wait
     if volume["status"].startswith("error"):
         raise Failure(problem(ctx, volume))

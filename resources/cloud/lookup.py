@@ -21,6 +21,7 @@ class Endpoint:
     name_field: str = "name"
     name_filter: Callable[[str], str] | None = str  # None: the list cannot be filtered, and its ids may be any text
     own_first: bool = False  # every project has one of the same name, and an admin sees them all
+    hides_private: bool = False  # an admin's list has only the public ones unless it asks for all
 
 
 def _longest_word(name: str) -> str:
@@ -46,12 +47,14 @@ KINDS = {
     "segment": Endpoint("network", "/segments", "segments", "segment"),
     "trunk": Endpoint("network", "/trunks", "trunks", "trunk"),
     "image": Endpoint("image", "/images", "images", name_filter=_without_operator),
-    "flavor": Endpoint("compute", "/flavors", "flavors", "flavor", name_filter=None),
+    "flavor": Endpoint("compute", "/flavors", "flavors", "flavor", name_filter=None, hides_private=True),
     "keypair": Endpoint("compute", "/os-keypairs", "keypairs", "keypair", name_filter=None),
     "server": Endpoint("compute", "/servers", "servers", "server", name_filter=_longest_word),
     "server_group": Endpoint("compute", "/os-server-groups", "server_groups", "server_group", name_filter=None),
     "volume": Endpoint("block-storage", "/volumes", "volumes", "volume"),
-    "volume_type": Endpoint("block-storage", "/types", "volume_types", "volume_type", name_filter=None),
+    "volume_type": Endpoint(
+        "block-storage", "/types", "volume_types", "volume_type", name_filter=None, hides_private=True
+    ),
     "snapshot": Endpoint("block-storage", "/snapshots", "snapshots", "snapshot"),
     "backup": Endpoint("block-storage", "/backups", "backups", "backup"),
     "project": Endpoint("identity", "/projects", "projects", "project"),
@@ -105,6 +108,7 @@ def _by_id(cloud: Cloud, kind: Endpoint, text: str) -> Values | None:
 
 
 def _listed(cloud: Cloud, kind: Endpoint, params: Values | None) -> list[Values]:
+    params = {**(params or {}), "is_public": "None"} if kind.hides_private else params
     # Nova wraps each key pair once more.
     return [row.get("keypair", row) for row in cloud.rows(kind.service, kind.path, kind.plural, params)]
 

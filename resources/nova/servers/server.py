@@ -40,8 +40,8 @@ class Server(Machine):
         "tags": ListOf(Text(max_length=60), doc="Its tags.", max_length=49, updatable=True, ordered=False),
         "user_data": Text(doc="For cloud-init; or the id of a software config.", default="", updatable=True),
         "user_data_format": Text(
-            doc="RAW sends the user data as it is, HEAT_CFNTOOLS runs it as a script, and SOFTWARE_CONFIG adds "
-            "what the guest needs to poll for deployments.",
+            doc="RAW sends the user data as it is, HEAT_CFNTOOLS runs it if it starts with #!, and SOFTWARE_CONFIG "
+            "adds what the guest needs to poll for deployments.",
             default="HEAT_CFNTOOLS",
             allowed=("HEAT_CFNTOOLS", "RAW", "SOFTWARE_CONFIG"),
         ),

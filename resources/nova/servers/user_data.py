@@ -41,13 +41,19 @@ def handle_part(data, content_type, filename, payload):
             out.write(payload if isinstance(payload, bytes) else payload.encode("utf-8"))
 """
 
+# A shell would run a file without "#!" line by line, as root, even if it is a cloud-config.
 _RUN_SCRIPT = f"""#!/bin/sh
 script={_FOLDERS[0]}/cfn-userdata
 log=/var/log/heat-provision.log
-if [ -s "$script" ]; then
-    (umask 077 && touch "$log")
+(umask 077 && touch "$log")
+if command -v cfn-create-aws-symlinks >/dev/null; then
+    cfn-create-aws-symlinks >>"$log" 2>&1
+fi
+if [ "$(head -c 2 "$script")" = '#!' ]; then
     chmod 700 "$script"
     "$script" >>"$log" 2>&1 || exit
+elif [ -s "$script" ]; then
+    echo 'The user data does not start with #!, so it was not run.' >>"$log"
 fi
 date >{_FOLDERS[0]}/provision-finished
 """

@@ -64,7 +64,7 @@ def default_type(call: Call) -> None:
 
 @api.route("GET", "/types")
 def index(call: Call) -> Doc:
-    wanted = call.param("is_public", "none").lower() if call.caller.admin else "none"
+    wanted = call.param("is_public", "true").lower() if call.caller.admin else "none"
     docs = [doc for doc in call.store.find("volume_type") if wanted in ("none", str(doc["is_public"]).lower())]
     return {"volume_types": [_view(call, doc) for doc in docs if _sees(call, doc)]}
 

@@ -128,6 +128,7 @@ def test_a_volume_is_detached_from_and_attached_to_a_shelved_server_that_stays_s
     assert volume_row(bench, volume.id)["status"] == "reserved"
     assert bench.drift(attachment) == {}
     bench.update(attachment, attachment.thing.values, "volume_id")
+    assert volume_row(bench, bench.update(volume, {"size": 1, "name": "shelved"}).id)["name"] == "shelved"
 
     bench.delete(attachment)
 

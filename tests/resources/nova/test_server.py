@@ -319,3 +319,12 @@ def test_a_step_that_loses_a_race_waits_for_its_turn(bench, cloud, status, words
     bench.update(server, {**OFFLINE, "flavor": "m1.small"})
 
     assert server_row(bench, server)["flavor"]["id"] == "2"
+
+
+def test_an_admin_can_name_a_private_flavor_or_volume_type(benches):
+    bench, name = benches(admin=True), f"private-{uuid.uuid4().hex[:8]}"
+    flavor = bench.create("OS::Nova::Flavor", {"name": name, "ram": 64, "vcpus": 1, "is_public": False})
+    kind = bench.create("OS::Cinder::VolumeType", {"name": name, "is_public": False})
+
+    assert bench.values(SERVER, {**OFFLINE, "flavor": name})["flavor"] == flavor.id
+    assert bench.values("OS::Cinder::Volume", {"size": 1, "volume_type": name})["volume_type"] == kind.id

@@ -89,3 +89,19 @@ def test_too_much_is_compressed_where_that_helps_and_otherwise_refused(ctx):
 
     with pytest.raises(Failure, match="Nova accepts 65535"):
         sent(ctx, "HEAT_CFNTOOLS", random.Random(0).randbytes(60_000).hex())
+
+
+def test_cfntools_data_that_is_no_script_is_not_run(ctx, tmp_path):
+    assert boot(sent(ctx, "HEAT_CFNTOOLS", f"#cloud-config\ntouch {tmp_path}/ran"), tmp_path) == [0]
+
+    assert not (tmp_path / "ran").exists()
+    assert "not run" in (tmp_path / "var/log/heat-provision.log").read_text()
+
+
+def test_the_links_to_cfntools_are_made_before_the_script_runs(ctx, tmp_path, monkeypatch):
+    tool = tmp_path / "cfn-create-aws-symlinks"
+    tool.write_text(f"#!/bin/sh\ntouch {tmp_path}/linked")
+    tool.chmod(0o700)
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=":")
+
+    assert boot(sent(ctx, "HEAT_CFNTOOLS", f"#!/bin/sh\ntest -e {tmp_path}/linked"), tmp_path) == [0]

@@ -102,11 +102,11 @@ def _work(ctx: Context, thing: Thing, volume: Values, change: Change) -> _Work:
 
 
 def _larger_size(thing: Thing, volume: Values, values: Values) -> int | None:
-    """A volume cannot shrink. Going back to a size that it once had leaves it larger, so that no rollback is stuck."""
+    """Return the size to extend it to, if any. Raise for a new size that would shrink it."""
     size: int = values.get("size", volume["size"])
     if has_unknown(size):
         return size
-    if size < volume["size"] and size not in (thing.values.get("size"), *thing.data.get("sizes", ())):
+    if size < volume["size"] and size != thing.values.get("size"):
         raise Failure(cannot_shrink(volume["size"], size))
     return size if size > volume["size"] else None
 
@@ -145,8 +145,7 @@ def _extend(ctx: Context, thing: Thing, volume: Values, size: int) -> NotYet:
     if ctx.progress.get("extended"):
         raise Failure(f"Cinder could not extend the volume to {size} GB.")
     _act(ctx, volume, "os-extend", {"new_size": size}, "3.42" if volume["attachments"] else None)
-    sizes = [*thing.data.get("sizes", ()), thing.values.get("size", volume["size"])]
-    return api.waiting(ctx, "extending", data={**thing.data, "sizes": sizes, "growing_to": size}, extended=True)
+    return api.waiting(ctx, "extending", data={**thing.data, "growing_to": size}, extended=True)
 
 
 def _flip(ctx: Context, volume: Values) -> NotYet | None:

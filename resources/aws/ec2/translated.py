@@ -100,7 +100,7 @@ class Translated(ResourceType):
         return [name for name in change.names if self.meanings.get(name, name) not in unmet]
 
     def create_effects(self, ctx: Context, values: Values) -> Iterable[Effect]:
-        return getattr(self.inner, "create_effects", lambda *_: ())(ctx, self._values(values))
+        return self.inner.create_effects(ctx, self._values(values))
 
     def update_effects(self, ctx: Context, thing: Thing, change: Change) -> Iterable[Effect]:
         return self.inner.update_effects(ctx, self._thing(thing), self._change(change))

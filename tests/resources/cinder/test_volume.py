@@ -55,15 +55,14 @@ def test_going_back_attaches_a_volume_that_a_cut_off_update_had_detached(bench, 
     assert holders(bench, volume) == [server.id]
 
 
-def test_a_volume_never_shrinks_yet_going_back_is_not_stuck(bench):
+def test_a_volume_never_shrinks_even_to_a_size_that_it_once_had(bench):
     volume = bench.create(VOLUME, {"size": 2})
-    with pytest.raises(Failure, match="cannot shrink"):
-        bench.update(volume, {"size": 1})
-
     bench.update(volume, {"size": 3})
-    bench.update(volume, {"size": 2})
 
-    assert bench.drift(volume) == {"size": 3}
+    with pytest.raises(Failure, match="cannot shrink"):
+        bench.update(volume, {"size": 2})
+
+    assert volume_row(bench, volume.id)["size"] == 3
 
 
 def test_a_volume_in_use_names_its_server(bench, attached):

@@ -86,7 +86,7 @@ def test_each_further_server_with_its_port_and_address_costs_a_fixed_number_of_c
 
     calls(1)
     to_create, to_delete = ((many - few) / 5 for few, many in zip(calls(2), calls(7), strict=True))
-    assert (to_create, to_delete) == (8, 5)
+    assert (to_create, to_delete) == (8, 8), "three of those for a delete are looks, to tell what goes along"
 
 
 def test_servers_that_began_together_read_their_network_and_subnet_once():

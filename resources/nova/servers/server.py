@@ -74,7 +74,9 @@ class Server(Machine):
         rebuildable = not (seen_on_volume or any(map(block_devices.boots_from_volume, (values, thing.values))))
         for name in sorted(change.names & {"flavor", "image", "user_data"}):
             policy = values.get(f"{name}_update_policy")
-            if policy == "REPLACE" or (str(policy).startswith("REBUILD") and not rebuildable):
+            # Somebody may have rebuilt or restored it by hand. That is shown as drift, and never undone by a rebuild.
+            only_drifted = name == "image" and values.get(name) == thing.values.get(name)
+            if policy == "REPLACE" or only_drifted or (str(policy).startswith("REBUILD") and not rebuildable):
                 forcing.append(name)
         return forcing
 

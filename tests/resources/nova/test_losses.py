@@ -3,6 +3,7 @@
 import pytest
 
 from resources.contract import Impact
+from stacks.operations.repairs import Request, make_repair
 from stacks.operations.stacks import actions, changes, previews
 from stacks.operations.stacks.changes import Options
 from stacks.operations.stacks.protection import protect
@@ -42,6 +43,33 @@ def test_a_rebuild_is_shown_as_a_loss_and_protection_stops_it(stack, cloud):
     stack.do(protect, on=False)
     assert stack.update(rebuilt) == "UPDATE_COMPLETE"
     assert cloud.get("server", server)["image"]["id"] == newer
+
+
+def test_a_server_that_was_restored_by_hand_is_not_wiped_to_put_its_image_back(stack, cloud):
+    stack.create(template(IMAGED))
+    cloud.remove("server", stack["server"].physical_id)
+    saved = cloud.add("image", name="last night")
+    server = cloud.add("server", imageRef=saved)
+    stack.do(make_repair, Request("relink", paths=("server",), physical_id=server), "restored by hand")
+
+    assert stack.update(template(IMAGED)) == stack.retry(converge=True) == "UPDATE_COMPLETE"
+
+    assert (cloud.get("server", server)["image"]["id"], stack["server"].drift) == (saved, {"image": saved})
+    assert stack.update(template(IMAGED.replace("cirros", saved))) == "UPDATE_COMPLETE"
+    assert not [call for call in cloud.writes() if call.endswith("/action")]
+
+
+def test_going_back_undoes_a_rebuild_that_was_cut_off(stack, cloud):
+    stack.create(template(IMAGED))
+    cloud.add("image", name="newer")
+    cloud.fault("GET", "/ports", status=403)
+    assert stack.update(template(IMAGED.replace("cirros", "newer"))) == "UPDATE_FAILED"
+    cloud.clear_faults()
+    assert cloud.get("server", stack["server"].physical_id)["image"]["id"] != cloud.cirros
+
+    assert stack.roll_back() == "ROLLBACK_COMPLETE"
+
+    assert cloud.get("server", stack["server"].physical_id)["image"]["id"] == cloud.cirros
 
 
 @pytest.mark.parametrize(

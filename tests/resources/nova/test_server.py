@@ -85,7 +85,8 @@ def test_new_user_data_rebuilds_once_and_doubt_alone_never_does(bench):
     server = bench.create(SERVER, properties)
     tap = Tapped(server)
 
-    bench.update(server, properties, "user_data", "image")
+    in_doubt = bench.change(server, properties, "user_data", "image")
+    bench.run(server, lambda ctx: KIND.update(ctx, server.thing, in_doubt))
     assert tap.sent("rebuild") == []
     bench.update(server, {**properties, "user_data": "new"})
 

@@ -15,6 +15,7 @@ from pathlib import Path
 
 WIDTH, LEFT, RIGHT, TOP, LINE = 860, 190, 585, 78, 20
 TICK = 0.01  # seconds; the kernel counts processor time in these, so less than one is taken as one
+OPERATIONS = ("create", "update", "delete")
 STYLE = """
 svg { --paper: #fff; --ink: #1f2328; --faint: #59636e; --grid: #d1d9e0; --wall: #0969da; --cpu: #bc4c00; }
 @media (prefers-color-scheme: dark) {
@@ -40,9 +41,9 @@ class Row:
 
 
 def rows_of(results):
-    """Yields the rows of the work that both servers finished."""
+    """Yields the creates, updates and deletes that both servers finished. Reads are too quick to compare."""
     for row in results["rows"]:
-        if all("wall_s" in side for side in row["results"]):
+        if any(word in row["name"] for word in OPERATIONS) and all("wall_s" in side for side in row["results"]):
             seconds = (tuple(side[key] for side in row["results"]) for key in ("wall_s", "cpu_s"))
             yield Row(*row["name"].split(": "), *seconds)
 

@@ -8,6 +8,7 @@ from stacks.operations.stacks import actions, changes, previews
 from stacks.operations.stacks.changes import Options
 from stacks.operations.stacks.protection import protect
 from tests.fixtures.stack import DrivenStack
+from tests.resources.nova.scenery import until
 from tests.resources.nova.stories import (
     ATTACHED,
     LAN,
@@ -50,6 +51,7 @@ def test_a_server_that_was_restored_by_hand_is_not_wiped_to_put_its_image_back(s
     cloud.remove("server", stack["server"].physical_id)
     saved = cloud.add("image", name="last night")
     server = cloud.add("server", imageRef=saved)
+    until(lambda: cloud.get("server", server)["status"] == "ACTIVE")
     stack.do(make_repair, Request("relink", paths=("server",), physical_id=server), "restored by hand")
 
     assert stack.update(template(IMAGED)) == stack.retry(converge=True) == "UPDATE_COMPLETE"

@@ -3,6 +3,7 @@
 import json
 import threading
 import time
+from collections import defaultdict
 from typing import TYPE_CHECKING, Any
 from urllib.parse import parse_qs, urlsplit
 
@@ -11,12 +12,14 @@ from resources.cloud.dialects import DIALECTS
 from resources.cloud.identity import Identity, TokenInfo
 from resources.cloud.origin import Answer, Origin, confirms_delete, origin_of_success, vouches
 from resources.cloud.refusals import not_the_service, refusal, shortened, why_unanswered
+from resources.cloud.throttle import Throttle
 from resources.contract import Failure, Match, Unreachable
 from resources.values import Values, plain
 
 if TYPE_CHECKING:
     import requests
 
+SOCKETS_KEPT = 16  # open to each host between calls
 FEATURES_KEPT = 600.0  # seconds for which a service's extensions and microversions are remembered
 
 
@@ -30,9 +33,9 @@ class OpenStack:
         from resources.cloud.transport import http_session  # a process that calls no cloud never loads requests
 
         self._config, self._timeout = config, timeout
-        self._http = http_session(config, concurrency)
+        self._http = http_session(config, min(concurrency, SOCKETS_KEPT))
         self._identity = Identity(config, self._http, timeout)
-        self._slots = threading.BoundedSemaphore(concurrency)
+        self._throttles: defaultdict[str, Throttle] = defaultdict(lambda: Throttle(concurrency))  # by service
         self._features: dict[str, tuple[float, Any]] = {}
         self._features_lock = threading.Lock()
 
@@ -172,7 +175,7 @@ class OpenStack:
         pauses = list(retries.PAUSES)
         while True:
             try:
-                response = self._attempt(method, url, headers, request)
+                response = self._attempt(service, method, url, headers, request)
             except OSError as error:
                 if not (pauses and retries.worth_resending(method, error)):
                     message = shortened(f"The {service} service did not answer: {why_unanswered(error)}")
@@ -183,16 +186,17 @@ class OpenStack:
                 return Answer(service, method, response)
             time.sleep(retries.pause(pauses.pop(0), response.headers.get("Retry-After", "")))
 
-    def _attempt(self, method: str, url: str, headers: Values, request: Values) -> "requests.Response":
+    def _attempt(self, service: str, method: str, url: str, headers: Values, request: Values) -> "requests.Response":
         """Send one request. After a 401 nothing was done, so even a POST is sent once more, with a new token."""
         access = None
         for _ in range(2):
             access = self._identity.access(refused=access)
             signed = {**headers, "X-Auth-Token": access.token}
-            with self._slots:
+            with (throttle := self._throttles[service]).slot():
                 response = self._http.request(
                     method, url, headers=signed, timeout=self._timeout, allow_redirects=False, **request
                 )
+                throttle.answered(response.status_code)
             if response.status_code != 401:
                 break
         return response

@@ -4,6 +4,7 @@ import logging
 import time
 import traceback
 from contextvars import ContextVar
+from functools import partial
 
 from django.utils import timezone
 
@@ -29,6 +30,7 @@ from stacks.engine.state.store import ProjectStore
 from stacks.models import Operation, OperationKind, Snapshot, Stack, StoredRecord, records_of
 from stacks.plan.cause import CauseKind
 from stacks.plan.record import Verb
+from stacks.worker.carrier import Seat, Work, carry
 
 DEFAULT_TIMEOUT_MINUTES = 60
 GRACE_SECONDS = 120  # past the deadline, for the steps to say themselves which of them ran out of time
@@ -39,24 +41,22 @@ operation_in_hand: ContextVar[int | None] = ContextVar("operation_in_hand", defa
 
 
 def process_stack(stack_id: str) -> None:
-    """Does nothing if the stack needs no worker, so the queue may deliver this any number of times."""
-    stack = take_lease(stack_id)
-    if stack is None or stack.operation is None:
-        return
-    token = operation_in_hand.set(stack.operation.id)
-    try:
-        run_slice(_load(stack, stack.operation))
-    finally:
-        operation_in_hand.reset(token)
+    """Carry a slice of the stack's operation. If the stack needs no worker this does nothing, so it may be repeated."""
+    carry(partial(run_slice, stack_id))
 
 
 look_at = process_stack  # the name in messages that an earlier release queued
 
 
-def run_slice(run: Run) -> None:
+def run_slice(stack_id: str, seat: Seat) -> Work:
+    stack = take_lease(stack_id)
+    if stack is None or stack.operation is None:
+        return
+    operation_in_hand.set(stack.operation.id)
+    run = _load(stack, stack.operation)
     try:
-        lease = Lease(run)
-        due = run.scheduler.run(_carry_out(run), lease)
+        lease = Lease(run, seat)
+        due = yield from run.scheduler.carry(_carry_out(run), lease, seat)
         with lease.releasing(due) as finished:
             if finished:
                 skipped, outputs = list(run.this_pass.skipped), run.this_pass.outputs
@@ -65,7 +65,7 @@ def run_slice(run: Run) -> None:
     except LeaseLost:
         logger.warning("Stack %s was taken over while this worker held it.", run.job.stack.id)
         _list_possible_twins(run)
-    except Exception as error:  # the queue would log and store its text as it is; the lease's end brings another try
+    except Exception as error:  # its text would be logged as it is; the lease's end brings another try
         text = run.scrub("".join(traceback.format_exception(error, limit=-8)))
         raise RuntimeError(f"A slice of operation {run.job.number} failed.\n{text}") from None
     else:

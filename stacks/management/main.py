@@ -2,6 +2,7 @@
 
 import os
 import pkgutil
+import resource
 import sys
 from importlib.metadata import version
 
@@ -22,10 +23,14 @@ OWN = [module.name for module in pkgutil.iter_modules(commands.__path__)]
 MAKE_A_HOME = {"up", "setup", "migrate", "makemigrations", "shell", "check"}
 NEED_NO_HOME = {"validate", "plan", "restore"}
 HELP = {"-h", "--help"}
+OPEN_FILES = 8192  # every call in flight is a socket, and many systems allow only 1,024 unless asked
 
 
 def main() -> None:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "stacks.site.settings")
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    if 0 < soft < OPEN_FILES:
+        resource.setrlimit(resource.RLIMIT_NOFILE, (min(OPEN_FILES, hard) if hard > 0 else OPEN_FILES, hard))
     try:
         _run(*(sys.argv[1:] or ["help"]))
     except (CommandError, ImproperlyConfigured, Refusal, Failure) as error:

@@ -26,7 +26,8 @@ from stacks.sandbox import Caller, Sandbox
 LOOPBACK = "127.0.0.1"
 EVERYWHERE = ("0.0.0.0", "::")
 SITE_PORT = 8004
-SANDBOX_THREADS = 32
+SANDBOX_THREADS = 500  # a delayed call holds one
+_FOREIGN_TOKENS = threading.BoundedSemaphore(4)
 FINISH_SECONDS = 5.0  # how long running requests may take once a server is stopping
 
 
@@ -83,13 +84,14 @@ def site(listener: socket.socket, host: str) -> Iterator[str]:
 def sandbox(listener: socket.socket, host: str = LOOPBACK) -> Iterator[str]:
     cloud = Sandbox(settings.ANNEAL_HOME / "sandbox.db", settings.ANNEAL_SANDBOX_KEY, foreign_tokens=_caller)
     note("sandbox.url", url := url_of(listener, host))
-    with closing(cloud), _serving(cloud, listener, SANDBOX_THREADS, max_request_body_size=128 << 20):
+    options = {"max_request_body_size": 128 << 20, "connection_limit": 4000}
+    with closing(cloud), _serving(cloud, listener, SANDBOX_THREADS, **options):
         yield url
 
 
 def _caller(token: str) -> Caller | None:
-    db.close_old_connections()  # as Django does before a request of its own
-    return sandbox_caller(token)
+    with _FOREIGN_TOKENS, closing(db.connection):  # or each of the sandbox's threads would keep a connection
+        return sandbox_caller(token)
 
 
 @contextmanager
@@ -99,11 +101,10 @@ def _serving(application: WSGIApplication, listener: socket.socket, threads: int
         sockets=[listener],
         threads=threads,
         ident="",
-        connection_limit=900,
         asyncore_use_poll=True,
         outbuf_overflow=8 << 20,  # a longer answer goes through a temporary file
         outbuf_high_watermark=1 << 40,  # so that no thread waits for a slow reader of a streamed answer
-        **options,
+        **{"connection_limit": 900, **options},
     )
     threading.Thread(target=server.run, daemon=True).start()
     try:

@@ -3,6 +3,8 @@
 Stored messages name `remove` by its dotted path, so it must stay in this module.
 """
 
+from functools import partial
+
 from django.db import transaction
 
 from resources.contract import Blocker, Failure, Health, NotFound
@@ -19,6 +21,7 @@ from stacks.operations.audit import audit
 from stacks.operations.errors import Absent, BadRequest, Conflict, Refusal
 from stacks.operations.stacks.ownership import require_unowned
 from stacks.plan.record import Record
+from stacks.worker.carrier import Seat, Work, carry
 from stacks.worker.queue import enqueue
 
 
@@ -60,11 +63,15 @@ def delete_leftover(actor: Actor, leftover: Leftover, reason: str) -> None:
 
 def remove(leftover_id: int, delegation_id: int | None = None) -> None:
     """The task behind `delete_leftover`."""
+    carry(partial(_removing, leftover_id, delegation_id))
+
+
+def _removing(leftover_id: int, delegation_id: int | None, seat: Seat) -> Work:
     row = Leftover.objects.filter(id=leftover_id)
     if not (leftover := row.first()):
         return
     try:
-        delete_thing(_stack(leftover, delegation_id), _deletable(leftover))
+        yield from delete_thing(_stack(leftover, delegation_id), _deletable(leftover), seat)
     except (Failure, Refusal) as error:
         row.update(status=f"The delete failed: {Scrubber(lambda: leftover.body)(str(error))}")
         return

@@ -40,6 +40,9 @@ class RecordSet:
     def __iter__(self) -> Iterator[Record]:
         return iter(list(self._records.values()))
 
+    def __len__(self) -> int:
+        return len(self._records)
+
     def __getitem__(self, record_id: str) -> Record:
         return self._records[record_id]
 

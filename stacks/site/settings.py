@@ -18,6 +18,8 @@ ANNEAL_HOME = environment.home()
 ANNEAL_URL = environment.origin("ANNEAL_URL")
 ANNEAL_SANDBOX_URL = environment.origin("ANNEAL_SANDBOX_URL")
 ANNEAL_THREADS = environment.number("ANNEAL_THREADS", 16)
+ANNEAL_PROJECT_CALLS = environment.number("ANNEAL_PROJECT_CALLS", 100)
+ANNEAL_SERVICE_CALLS = environment.number("ANNEAL_SERVICE_CALLS", 150)
 ANNEAL_WEB_THREADS = environment.number("ANNEAL_WEB_THREADS", 8)
 ANNEAL_REDIS_URL = environment.redis_url("ANNEAL_REDIS_URL")
 ANNEAL_LEASE_SECONDS = 15.0
@@ -138,7 +140,7 @@ Q_CLUSTER: dict[str, Any] = {
     "timeout": 300,
     "retry": 600,  # unused, but it must exceed the timeout
     "save_limit": -1,
-    "recycle": 5000,
+    "recycle": 100_000,
     "max_rss": 250_000 * (1024 if sys.platform == "darwin" else 1),  # a worker that grew past 250 MB is renewed
     "catch_up": False,
     "daemonize_workers": False,
@@ -156,6 +158,7 @@ LOGGING = {
         "stacks": {"level": _LOG_LEVEL},
         "resources": {"level": _LOG_LEVEL},
         "django": {"handlers": [], "level": "ERROR"},
+        "urllib3.connectionpool": {"level": "ERROR"},  # it warns of every socket that it does not keep
         "waitress.queue": {"level": "ERROR"},  # it warns of every request that has to wait for a thread
     },
 }

@@ -12,6 +12,7 @@ import multiprocessing
 import os
 import select
 import signal
+import sys
 import threading
 import time
 import uuid
@@ -24,9 +25,11 @@ from django_q.brokers import Broker, get_broker
 from django_q.cluster import Sentinel
 from django_q.conf import Conf
 from django_q.signals import post_execute_in_worker
+from django_q.worker import worker as run_worker
 
 from resources.registry import all_types
 from stacks.worker.brokers import LONGEST_WAIT
+from stacks.worker.carrier import share_carrier
 from stacks.worker.queue import TASK, draining
 from stacks.worker.supervisor import DRAIN, DRAIN_SECONDS
 
@@ -35,6 +38,7 @@ SUPERVISOR_SOCKET = 0  # stdin
 SHARED = (TASK.rpartition(".")[0], "keystoneauth1.identity", "keystoneauth1.loading", "keystoneauth1.session")
 NICENESS = 5  # when the cores are busy, a page comes before an operation
 RECYCLED = -2  # django-q2's timer value for a worker that exited in order to be recycled
+_FORK = multiprocessing.get_context("fork")
 
 logger = logging.getLogger(__name__)
 
@@ -62,7 +66,7 @@ class Intake(Broker):  # type: ignore[misc]
     def __init__(self, source: Broker) -> None:
         super().__init__()
         self._source = source
-        self._free = multiprocessing.get_context("fork").Semaphore(Conf.WORKERS)
+        self._free = _FORK.Semaphore(Conf.WORKERS)
         self.active_at = multiprocessing.RawValue("d", time.monotonic())
         post_execute_in_worker.connect(self.fail)
 
@@ -104,6 +108,13 @@ class Cluster(Sentinel):  # type: ignore[misc]
                 os.write(SUPERVISOR_SOCKET, b".")
         return str(super().status())
 
+    def spawn_worker(self) -> None:
+        timer, carrying = _FORK.Value("f", -1), _FORK.RawValue("b", 1)
+        process = _FORK.Process(target=_work, args=(carrying, self.task_queue, self.result_queue, timer, self.timeout))
+        vars(process).update(timer=timer, carrying=carrying)
+        self.pool.append(process)
+        process.start()
+
     def reincarnate(self, process: BaseProcess) -> None:
         """Replaces a recycled worker. If a process died instead, this drains the cluster so that it is restarted.
 
@@ -123,11 +134,39 @@ class Cluster(Sentinel):  # type: ignore[misc]
                 os.kill(worker.pid, DRAIN)
         time.sleep(0.1)  # for a message that is on its way to a worker
         deadline = time.monotonic() + DRAIN_SECONDS
-        while time.monotonic() < deadline and any(w.is_alive() and w.timer.get_obj().value > 0 for w in self.pool):
+        while time.monotonic() < deadline and any(map(_busy, self.pool)):
             time.sleep(0.02)
         for child in multiprocessing.active_children():  # reaped here, as a container may have nobody else to do it
             child.kill()
             child.join()
+
+
+def _work(carrying: Any, *arguments: Any) -> None:
+    """Runs a worker process: django-q2's loop takes the tasks, and a carrier on another thread does their work."""
+
+    def serve() -> None:
+        try:
+            carrier.serve()
+        except BaseException:
+            logger.exception("The carrier failed.")
+            os._exit(1)
+        carrying.value = 0
+
+    sys.setswitchinterval(0.001)  # the carrier may hold the database while it waits for its calls' threads
+    post_execute_in_worker.connect(_close_connections)
+    carrier = share_carrier()
+    (thread := threading.Thread(target=serve, name="anneal-carrier", daemon=True)).start()
+    run_worker(*arguments)
+    draining.set()  # it is being recycled
+    thread.join()
+
+
+def _close_connections(**_: Any) -> None:
+    db.connections.close_all()
+
+
+def _busy(worker: Any) -> bool:
+    return bool(worker.is_alive() and (worker.carrying.value or worker.timer.get_obj().value > 0))
 
 
 def _end_with_supervisor() -> None:

@@ -9,6 +9,7 @@ from stacks.engine.runtime.lease import Lease, take_lease
 from stacks.engine.state.store import ProjectStore
 from stacks.models import SoftwareDeployment
 from stacks.operations.stacks import actions, changes
+from stacks.worker.carrier import Carrier, Seat
 from tests.engine.templates import DEPLOYED, SERVER, VOLUME
 from tests.fixtures.stack import DrivenStack
 
@@ -125,7 +126,7 @@ def test_a_suspend_that_is_cancelled_can_be_resumed(stack, cloud):
 def test_a_slice_runs_on_while_nobody_wants_its_worker(stack, seconds, wanted, ends):
     stack.create(VOLUME, wait=False)
     row = take_lease(stack.id)
-    lease = Lease(task._load(row, row.operation))
+    lease = Lease(task._load(row, row.operation), Seat(Carrier(), lambda _: None))
     if wanted:
         DrivenStack(stack.actor, "other").create(VOLUME, wait=False)
 

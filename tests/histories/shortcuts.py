@@ -16,11 +16,11 @@ chance = random.Random(0)  # each history seeds it
 
 
 def take_shortcuts(patch, settings, sandbox):
-    collect = Scheduler._collect
+    collect, rest = Scheduler._collect, Scheduler._time_to_next
 
-    def collect_some(scheduler):
+    def collect_some(scheduler, seat):
         scheduler._pool.run_some()
-        collect(scheduler)
+        collect(scheduler, seat)
 
     def exchange(operator, method, path, body, headers):
         return _served(sandbox.app, method, sandbox.url + path, body, headers)
@@ -33,6 +33,7 @@ def take_shortcuts(patch, settings, sandbox):
     patch.setattr("stacks.engine.runtime.scheduler.ThreadPoolExecutor", _Shuffling)
     patch.setattr("stacks.engine.runtime.scheduler.connections", SimpleNamespace(close_all=lambda: None))
     patch.setattr(Scheduler, "_collect", collect_some)
+    patch.setattr(Scheduler, "_time_to_next", lambda self, longest: 0 if self._in_flight else rest(self, longest))
     patch.setattr(Operator, "exchange", exchange)
 
 

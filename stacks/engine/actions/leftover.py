@@ -16,11 +16,12 @@ from stacks.engine.state.store import ProjectStore
 from stacks.models import Operation, OperationKind, Stack
 from stacks.plan.gate import Call
 from stacks.plan.record import Record
+from stacks.worker.carrier import Seat, Work
 
 PATIENCE = 120.0  # seconds for the cloud to finish the delete
 
 
-def delete_thing(stack: Stack, record: Record) -> None:
+def delete_thing(stack: Stack, record: Record, seat: Seat) -> Work:
     """Delete the thing, or raise `Failure`. `stack` is an unsaved stand-in for the one that it left."""
     operation = Operation(kind=OperationKind.DELETE, created_at=timezone.now())
     job = Job(stack, operation, ProjectStore(stack.project_id), time.time() + PATIENCE)
@@ -30,6 +31,6 @@ def delete_thing(stack: Stack, record: Record) -> None:
     async def deleting() -> None:
         await steps.delete(run, await permit_for(run, Call.DELETE, record))
 
-    run.scheduler.run(deleting(), InRequest())
+    yield from run.scheduler.carry(deleting(), InRequest(), seat)
     for _, why in run.ledger.leftovers:
         raise Failure(why)

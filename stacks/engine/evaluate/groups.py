@@ -36,10 +36,9 @@ def _as_member(run: Run, member: Record) -> Existing:
     known = run.cache.as_members.get(member.id)
     if not (known and known[0] is member and member.state is State.CURRENT):
         reference = RecordReader(run, parent_of(member.path)).reference(name_of(member.path))
-        own = (
-            r for at in run.ledger.at(member.path) for r in (at, *(run.ledger.under(at.path) if at.container else ()))
-        )
+        own = [*run.ledger.at(member.path), *(run.ledger.under(member.path) if member.container else ())]
         ids = frozenset(record.physical_id for record in own if record.physical_id and not record.external)
-        existing = Existing(reference, member.status is Status.FAILED or member.unhealthy, ids)
+        unhealthy = member.unhealthy or any(record.unhealthy for record in own if record.state is State.CURRENT)
+        existing = Existing(reference, member.status is Status.FAILED or unhealthy, ids)
         known = run.cache.as_members[member.id] = (member, existing)
     return known[1]

@@ -111,7 +111,7 @@ async def _lookup(run: Run, of: str, text: str) -> list[Match]:
     async def ask_the_cloud() -> list[Match]:
         while True:
             try:
-                return await call(lambda: run.job.cloud.lookup(of, plain(text)))
+                return await call(lambda: run.job.cloud.lookup(of, plain(text)), run.job.endpoint("lookup"))
             except Unreachable:
                 if not await wait_to_retry(run, f"lookup {of}"):
                     raise

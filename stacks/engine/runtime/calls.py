@@ -44,7 +44,7 @@ async def call_once(
         advice = "Bind the project to that tenant again, or skip and retain it."
         message = f"It lives in tenant {record.tenant}, which the project no longer uses. {advice}"
         raise Stopped(message, CauseKind.OTHER_TENANT)
-    return await call(permitted)
+    return await call(permitted, run.job.endpoint(type_of(record).service))
 
 
 async def call_with_retry(

@@ -122,4 +122,4 @@ def _delegated_config(project: Project) -> dict[str, Any]:
 
 @functools.lru_cache(maxsize=256)
 def _connection(config: str) -> OpenStack:
-    return OpenStack(json.loads(config), concurrency=settings.ANNEAL_THREADS)
+    return OpenStack(json.loads(config), concurrency=settings.ANNEAL_PROJECT_CALLS)

@@ -14,10 +14,13 @@ from stacks.engine.runtime.errors import LeaseLost
 from stacks.engine.runtime.scheduler import TICK
 from stacks.engine.state.run import Run
 from stacks.models import Operation, Stack
+from stacks.plan.cause import Cause
+from stacks.worker.carrier import Seat
+from stacks.worker.leases import WATCHED, HeldLease
 from stacks.worker.queue import ask_for_worker, draining
 
-LONGEST_HELD_WAIT = 2.0  # seconds; a longer wait gives the worker back even if nobody wants it
-MOST_TURNS = 4  # of a slice that nobody waits behind; well within the queue's own timeout
+LONGEST_HELD_WAIT = 2.0  # seconds; a longer wait ends the slice, which frees its memory
+MOST_TURNS = 4  # of a slice that nobody waits behind
 
 
 def take_lease(stack_id: str) -> Stack | None:
@@ -32,12 +35,14 @@ def take_lease(stack_id: str) -> Stack | None:
 class Lease:
     """Hosts the scheduler for one slice."""
 
-    def __init__(self, run: Run) -> None:
-        self.run = run
-        self._held = Stack.objects.filter(id=run.job.stack.id, fence=run.job.stack.fence)
+    def __init__(self, run: Run, seat: Seat) -> None:
+        stack = run.job.stack
+        self.run, self.seat = run, seat
         self.stopping = False
-        self.wakeups = run.job.stack.wakeups
-        self._began = self._renewed = self._looked = time.monotonic()
+        self.wakeups = stack.wakeups
+        self._held = Stack.objects.filter(id=stack.id, fence=stack.fence)
+        self._watch = seat.lease = HeldLease(stack.id, tuple(getattr(stack, name) for name in WATCHED))
+        self._began = self._checked = time.monotonic()
         self._saved = self._carried()
 
     @property
@@ -45,23 +50,24 @@ class Lease:
         return bool(self.run.causes)
 
     def sync(self, *, computing: bool = False) -> None:
-        """Steps that only compute are committed with the renewals, so a record that they soon drop is never written."""
-        now = time.monotonic()
-        if (self.run.ledger.dirty and not computing) or now - self._renewed > settings.ANNEAL_LEASE_SECONDS / 4:
+        """Steps that only compute are committed now and then, so a record that they soon drop is never written."""
+        now, dirty = time.monotonic(), self.run.ledger.dirty
+        overdue = now - self._checked > settings.ANNEAL_LEASE_SECONDS / 4
+        if (dirty and not computing) or (overdue and (dirty or self._carried() != self._saved)):
             with self._commit(lease_until=time.time() + settings.ANNEAL_LEASE_SECONDS):
                 self._look()
-            self._renewed = now
-        elif now - self._looked > TICK / 2:
+        elif overdue or self._watch.changed:
             self._look()
-        self.stopping |= draining.is_set() or self._has_had_its_turn(now - self._began)
-
-    def _has_had_its_turn(self, seconds: float) -> bool:
-        """Ending a slice costs cloud calls, so it is put off while no other stack wants a worker."""
-        turns = seconds / settings.ANNEAL_SLICE_SECONDS
-        return turns > MOST_TURNS or (turns > 1 and Stack.objects.due(time.time()).exists())
+        turns = (now - self._began) / settings.ANNEAL_SLICE_SECONDS
+        self.stopping |= draining.is_set() or turns > MOST_TURNS or (turns > 1 and self._holds_others_up())
+        self.seat.records = len(self.run.ledger)
 
     def gives_back(self, seconds: float) -> bool:
-        return seconds > LONGEST_HELD_WAIT or (seconds > TICK / 2 and Stack.objects.due(time.time()).exists())
+        return seconds > LONGEST_HELD_WAIT or (seconds > TICK and self._holds_others_up())
+
+    def _holds_others_up(self) -> bool:
+        """Ending a slice costs cloud calls, so it is put off while no other stack wants its place."""
+        return self.seat.carrier.full and Stack.objects.due(time.time()).exists()
 
     @contextmanager
     def releasing(self, due: float | None) -> Iterator[Stack | None]:
@@ -99,13 +105,13 @@ class Lease:
                 del run.ledger.uncommitted[record_id]
 
     def _look(self) -> None:
-        if not (found := list(self._held.values_list("operation_id", "wakeups", "protected"))):
+        if not (found := list(self._held.values_list(*WATCHED))):
             raise LeaseLost
-        operation_id, self.wakeups, protected = found[0]
+        _, operation_id, self.wakeups, protected = self._watch.seen = found[0]
         if not self.run.ledger.dirty:  # or a move that has not been committed would lose its protection
             self.run.job.stack.protected = protected
         self.stopping |= operation_id != self.run.job.number
-        self._looked = time.monotonic()
+        self._watch.changed, self._checked = False, time.monotonic()
 
-    def _carried(self) -> tuple[str, int]:
-        return json.dumps(self.run.checkpoint.stored()), len(self.run.causes)
+    def _carried(self) -> tuple[str, list[Cause]]:
+        return json.dumps(self.run.checkpoint.stored()), list(self.run.causes.values())

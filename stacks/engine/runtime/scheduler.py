@@ -15,8 +15,13 @@ from typing import Any, Generic, Protocol, TypeVar
 
 from django.db import connections
 
+from stacks.worker.call_limits import Endpoint
+from stacks.worker.carrier import Carrier, Seat, Work
+
 T = TypeVar("T")
-TICK = 0.1  # seconds between looks at the outside while steps run or wait
+TICK = 0.05  # seconds for which steps compute before other operations get a turn
+LONGEST_REST = 5.0  # seconds after which the host is asked again although nothing has happened
+CALL_THREAD = "anneal-call"
 
 
 class Abandoned(Exception):
@@ -54,9 +59,13 @@ class InRequest:
         return False
 
 
+_NOWHERE = Endpoint()
+
+
 @dataclass(slots=True)
 class _Request:
     call: Callable[[], Any] | None = None
+    endpoint: Endpoint = _NOWHERE
     condition: Callable[[], bool] | None = None
     patient: bool = False
     until: float = 0.0
@@ -85,9 +94,9 @@ class Task(Generic[T]):
         return self.result
 
 
-async def call(function: Callable[[], T]) -> T:
+async def call(function: Callable[[], T], endpoint: Endpoint = _NOWHERE) -> T:
     """Runs a function on the pool, once everything so far is committed."""
-    result: T = await _Request(call=function)
+    result: T = await _Request(function, endpoint)
     return result
 
 
@@ -104,12 +113,12 @@ async def until(condition: Callable[[], bool], *, patient: bool = False) -> bool
 class Scheduler:
     def __init__(self, threads: int) -> None:
         self._threads = threads
-        self._pool = ThreadPoolExecutor(threads, "anneal-call")
+        self._pool = ThreadPoolExecutor(threads, CALL_THREAD)
         self._live: set[Task[Any]] = set()
         self._ready: deque[tuple[Task[Any], Any, Exception | None]] = deque()
-        self._calls: deque[tuple[Task[Any], Callable[[], Any]]] = deque()
+        self._calls: deque[tuple[Task[Any], Callable[[], Any], Endpoint]] = deque()
         self._answers: queue.SimpleQueue[tuple[Task[Any], Any, Exception | None]] = queue.SimpleQueue()
-        self._in_flight = 0
+        self._in_flight: dict[Task[Any], Endpoint] = {}
         self._sleepers: list[tuple[float, int, bool, Task[Any]]] = []
         self._conditions: list[tuple[Task[Any], _Request]] = []
         self._serial = itertools.count()
@@ -125,34 +134,50 @@ class Scheduler:
     async def each(self, coroutines: Iterable[Coroutine[Any, Any, T]]) -> list[T]:
         return [await task for task in [self.spawn(coroutine) for coroutine in coroutines]]
 
-    def run(self, coroutine: Coroutine[Any, Any, None], host: Host) -> float | None:
-        """None if the coroutine ended; else when to start it again, from what was committed."""
+    def run(self, coroutine: Coroutine[Any, Any, None], host: Host) -> None:
+        """Run a coroutine to its end on this thread."""
+
+        def work(seat: Seat) -> Work:
+            yield from self.carry(coroutine, host, seat)
+
+        Carrier().run_alone(work)
+
+    def carry(
+        self, coroutine: Coroutine[Any, Any, None], host: Host, seat: Seat
+    ) -> Generator[float, None, float | None]:
+        """Run a coroutine as a carrier's work. Returns None if it ended, and else when to start it again."""
         self._wakeups = host.wakeups
-        main = self.spawn(coroutine)
         try:
-            return self._loop(main, host)
+            return (yield from self._loop(self.spawn(coroutine), host, seat))
+        except Exception:
+            while self._in_flight:  # what these calls make must still be found out
+                yield self._time_to_next(LONGEST_REST) or TICK
+                self._collect(seat)
+            raise
         finally:
             self._pool.shutdown()
             for task in self._live:
                 task.coroutine.close()
 
-    def _loop(self, main: Task[None], host: Host) -> float | None:
+    def _loop(self, main: Task[None], host: Host, seat: Seat) -> Generator[float, None, float | None]:
         while True:
             self._run_ready()
-            if main.done:
+            if main.done and not self._in_flight:
                 if main.error:
                     raise main.error
                 return None
             host.sync(computing=bool(self._ready) and not (self._calls or self._in_flight))
             self._wake_sleepers(host.wakeups)
             if not host.stopping:
-                self._dispatch()
+                self._dispatch(seat)
+            if not self._in_flight:
+                if host.stopping and (self._calls or not self._ready):
+                    return time.time()
+                if not (self._ready or self._calls) and (moment := self._idle(host)):
+                    return moment
+            yield 0 if self._ready else self._time_to_next(LONGEST_REST)
             if self._in_flight:
-                self._collect()
-            elif host.stopping and (self._calls or not self._ready):
-                return time.time()
-            elif not self._ready and (moment := self._idle(host)):
-                return moment
+                self._collect(seat)
 
     def _run_ready(self) -> None:
         pause = time.monotonic() + TICK
@@ -180,7 +205,7 @@ class Scheduler:
         if isinstance(request, Task):
             request.waiters.append(task)
         elif request.call:
-            self._calls.append((task, request.call))
+            self._calls.append((task, request.call, request.endpoint))
         elif request.condition:
             self._conditions.append((task, request))
         else:
@@ -207,30 +232,26 @@ class Scheduler:
             task.wakeups = wakeups
             self._ready.append((task, None, None))
 
-    def _dispatch(self) -> None:
-        while self._calls and self._in_flight < self._threads:
-            task, function = self._calls.popleft()
+    def _dispatch(self, seat: Seat) -> None:
+        while self._calls and len(self._in_flight) < self._threads and seat.begin_call(self._calls[0][2]):
+            task, function, endpoint = self._calls.popleft()
+            self._in_flight[task] = endpoint
             task.wakeups = self._wakeups
-            self._in_flight += 1
-            self._pool.submit(self._answer, task, function)
+            self._pool.submit(self._answer, task, function, seat)
 
-    def _answer(self, task: Task[Any], function: Callable[[], Any]) -> None:
+    def _answer(self, task: Task[Any], function: Callable[[], Any], seat: Seat) -> None:
         try:
             self._answers.put((task, function(), None))
         except Exception as error:
             self._answers.put((task, None, error))
         finally:
-            connections.close_all()  # opened by the store; this thread's would otherwise stay open for good
+            connections.close_all()  # this thread's would otherwise stay open for good
+            seat.wake()
 
-    def _collect(self) -> None:
-        try:
-            answer = self._answers.get(timeout=0 if self._ready else self._time_to_next(TICK))
-            while True:
-                self._ready.append(answer)
-                self._in_flight -= 1
-                answer = self._answers.get_nowait()
-        except queue.Empty:
-            return
+    def _collect(self, seat: Seat) -> None:
+        while not self._answers.empty():
+            self._ready.append(answer := self._answers.get())
+            seat.end_call(self._in_flight.pop(answer[0]))
 
     def _idle(self, host: Host) -> float | None:
         """Nothing runs. Returns when to come back, if the worker is to be given up."""
@@ -243,8 +264,6 @@ class Scheduler:
             self._sleepers.clear()
         elif host.gives_back(self._time_to_next(float("inf"))):
             return self._sleepers[0][0] or time.time()
-        else:
-            time.sleep(self._time_to_next(TICK))
         return None
 
     def _time_to_next(self, longest: float) -> float:

@@ -9,6 +9,7 @@ from stacks.engine.runtime.clouds import cloud_of, region_of
 from stacks.engine.state.store import ProjectStore
 from stacks.hot import Program
 from stacks.models import Operation, OperationKind, Snapshot, Stack, StoredRecord
+from stacks.worker.call_limits import Endpoint
 
 ASKING_STACK = "stack "  # with its id, the name under which a stack acts on its OS::Heat::Stack
 
@@ -52,6 +53,11 @@ class Job:
     @cached_property
     def cloud(self) -> Cloud:
         return cloud_of(self.stack)
+
+    def endpoint(self, service: str) -> Endpoint:
+        """Return what a call to a service counts against."""
+        project = self.stack.project
+        return Endpoint(project.id, f"{(project.cloud or {}).get('auth', {}).get('auth_url')} {self.region}", service)
 
     @cached_property
     def parents(self) -> list[StoredRecord]:

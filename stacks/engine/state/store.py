@@ -1,17 +1,31 @@
 """The store that types are handed: one project's software configs, deployments and inboxes."""
 
+import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 
-from django.db import transaction
+from django.db import connection, transaction
 from django.utils import timezone
 
 from resources.contract import Config, Deployment
 from resources.values import Values
 from stacks.engine.runtime.errors import LeaseLost
+from stacks.engine.runtime.scheduler import CALL_THREAD
 from stacks.models import Message, SoftwareConfig, SoftwareDeployment, Stack
+
+_CONNECTIONS = threading.BoundedSemaphore(4)  # that the threads of a process's calls may have open for the store
+
+
+@contextmanager
+def _connected() -> Iterator[None]:
+    """On a call's thread, give the connection back at once, as the call may go on to wait for the cloud."""
+    if not threading.current_thread().name.startswith(CALL_THREAD) or connection.in_atomic_block:
+        yield
+        return
+    with _CONNECTIONS, closing(connection):
+        yield
 
 
 @dataclass(frozen=True)
@@ -21,13 +35,14 @@ class ProjectStore:
 
     @contextmanager
     def _writing(self) -> Iterator[None]:
-        with transaction.atomic():
+        with _connected(), transaction.atomic():
             if (stack := self.leased) and not Stack.objects.filter(id=stack.id, fence=stack.fence).update(
                 fence=stack.fence
             ):
                 raise LeaseLost("Another worker has taken the stack over.")
             yield
 
+    @_connected()
     def config(self, config_id: str) -> Config | None:
         row = SoftwareConfig.objects.filter(project_id=self.project_id, id=config_id).first()
         return config_from(row) if row else None
@@ -41,10 +56,12 @@ class ProjectStore:
         with self._writing():
             SoftwareConfig.objects.filter(project_id=self.project_id, id=config_id).delete()
 
+    @_connected()
     def deployment(self, deployment_id: str) -> Deployment | None:
         row = SoftwareDeployment.objects.filter(project_id=self.project_id, id=deployment_id).first()
         return deployment_from(row) if row else None
 
+    @_connected()
     def deployments(self, server_id: str) -> list[Deployment]:
         found = SoftwareDeployment.objects.filter(project_id=self.project_id, server_id=server_id)
         return [deployment_from(row) for row in found.order_by("created_at")]
@@ -67,6 +84,7 @@ class ProjectStore:
         with self._writing():
             Message.objects.create(project_id=self.project_id, box=box, body=dict(message))
 
+    @_connected()
     def messages(self, box: str) -> list[Values]:
         messages = Message.objects.filter(project_id=self.project_id, box=box).order_by("id")
         return list(messages.values_list("body", flat=True))

@@ -107,7 +107,8 @@ def _restrictions(request: Request, _: Rules) -> Refusal | None:
 def _ownership(request: Request, _: Rules) -> Refusal | None:
     for effect, owner in request.owners.items():
         if owner.other_stack and effect.impact is not Impact.INTERRUPTS:
-            message = f"Going on would harm {owner.name}: {effect.detail}. Change that stack first."
+            harm = effect.detail if owner.name in effect.detail else f"{effect.detail}, which is {owner.name}"
+            message = f"Going on would harm another stack: {harm}. Change that stack first."
             return Refusal(CauseKind.OTHER_STACK, message)
     return None
 

@@ -134,3 +134,17 @@ def test_a_slice_runs_on_while_nobody_wants_its_worker(stack, seconds, wanted, e
     lease.sync()
 
     assert lease.stopping == ends
+
+
+def test_a_failure_stands_although_its_slice_ends_before_its_blockers_are_looked_for(
+    stack, cloud, settings, monkeypatch
+):
+    create = Volume.create
+
+    def outlasting_its_slice(*arguments):
+        settings.ANNEAL_SLICE_SECONDS = 1e-6
+        return create(*arguments)
+
+    monkeypatch.setattr(Volume, "create", outlasting_its_slice)
+    cloud.fault("POST", "*/volumes", status=400)
+    assert (stack.create(VOLUME), len(cloud.writes())) == ("CREATE_FAILED", 1)

@@ -32,6 +32,15 @@ def test_new_drift_is_sent_once_signed_and_by_email(stack, cloud, receiver, mail
     assert "no longer exists" in email.body
 
 
+def test_a_property_that_drifts_on_to_another_value_is_sent_again(stack, cloud, receiver):
+    stack.create(VOLUME.replace("size: 1", "size: 1, name: data"))
+    set_watch(stack.actor, stack.row, check_minutes=None, webhook_url=receiver.url)
+    for name in ("one", "one", "two"):
+        cloud.change("volume", stack["volume"].physical_id, name=name)
+        stack.check()
+    assert len(receiver.posts) == 2
+
+
 def test_a_schedule_goes_with_its_stack(stack):
     stack.create(VOLUME)
     set_watch(stack.actor, stack.row, check_minutes=5)

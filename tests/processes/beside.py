@@ -16,7 +16,11 @@ from tests.processes.installation import Installation
 def main():
     with tempfile.TemporaryDirectory(prefix="anneal-") as folder, Installation(folder) as anneal:
         up = anneal.up()
-        cloud = {"OS_CLOUD": "anneal", "OS_CLIENT_CONFIG_FILE": str(anneal.clouds_yaml)}
+        cloud = {
+            "OS_CLOUD": "anneal",
+            "OS_ADMIN_CLOUD": "anneal-admin",
+            "OS_CLIENT_CONFIG_FILE": str(anneal.clouds_yaml),
+        }
         command = [word.replace("{url}", anneal.url).replace("{pid}", str(up.process.pid)) for word in sys.argv[1:]]
         if code := subprocess.run(command, env={**os.environ, **cloud}).returncode:
             print(up.log.read_text()[-20_000:], file=sys.stderr)

@@ -3,7 +3,6 @@
 import logging
 import time
 import traceback
-from dataclasses import replace
 from typing import TypeGuard
 
 from resources.contract import Blocker, CloudError, Failure, Unreachable
@@ -29,6 +28,7 @@ async def record_failure(
     record = record or acting or (shown_record(records) if records else None)
     intended = (Verb.UPDATE if record else Verb.CREATE) if definition else Verb(run.job.stack.action)
     action = acting.action if acting else intended
+    blockers = await behind_failure(run, acting, error)
     if acting:
         run.executor.abandon(run, acting)
     file, line = _place(error, definition, record)
@@ -44,9 +44,8 @@ async def record_failure(
         kind=str(_kind(error)),
         status=getattr(error, "status", 0),
         request_id=getattr(error, "request_id", ""),
+        obstacles=tuple(obstacle(run, blocker) for blocker in blockers[:MOST_OBSTACLES]),
     )
-    blockers = await behind_failure(run, acting, error)  # the cause stands already, in case the slice ends here
-    run.causes[path] = cause = replace(cause, obstacles=tuple(obstacle(run, b) for b in blockers[:MOST_OBSTACLES]))
     if record and run.ledger.get(record.id):
         doubt = Doubt.FAILED if record is acting and not record.container else record.doubt
         ended(run, record.id, Status.FAILED, cause.text, action=action, doubt=doubt)

@@ -53,7 +53,7 @@ class _CleanUp:
 
     async def run_all(self) -> bool:
         if not await self.allowed():
-            return False
+            return self._give_up()
         for record_id in self.to_delete:
             self.run.ledger.change(record_id, state=State.RETIRED)
         while True:
@@ -62,12 +62,16 @@ class _CleanUp:
                 await until(lambda: not self.running, patient=True)
             if self.refused:
                 await self._reconsider()
-            elif self.failed or not self.order.break_cycle():
-                left = filter(None, map(self.run.ledger.get, self.to_delete - self.started))
-                self.run.this_pass.skipped |= dict.fromkeys(
-                    sorted(record.path for record in left if not record.container)
-                )
-                return not self.failed
+            elif self.failed:
+                return self._give_up()
+            elif not self.order.break_cycle():
+                return True
+
+    def _give_up(self) -> bool:
+        left = filter(None, map(self.run.ledger.get, self.to_delete - self.started))
+        paths = {record.path for record in left if not record.container} - self.run.causes.keys()
+        self.run.this_pass.skipped |= dict.fromkeys(sorted(paths))
+        return False
 
     async def allowed(self) -> bool:
         """Ask the gate about every delete, so that none begins if one of them would be refused."""

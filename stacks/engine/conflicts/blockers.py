@@ -39,7 +39,10 @@ async def against_update(run: Run, record: Record, change: Change) -> list[Block
 
 
 async def behind_failure(run: Run, record: Record | None, error: Exception) -> Sequence[Blocker]:
-    """Return what the type says made the record's step fail; nothing if it cannot tell."""
+    """Return what the type says made the record's step fail; nothing if it cannot tell.
+
+    The look is urgent: a slice that ended before it would forget the failure, and the next would send the call again.
+    """
     if isinstance(error, Stopped):
         return error.blockers
     if not record or record.container or not isinstance(error, Failure) or isinstance(error, Unreachable):
@@ -47,8 +50,8 @@ async def behind_failure(run: Run, record: Record | None, error: Exception) -> S
     try:
         resource_type, values = type_of(record), {**record.values, **record.attempted}
         if record.action is Verb.DELETE:
-            return await call_once(run, record, resource_type.blockers) if isinstance(error, InUse) else ()
-        return await call_once(run, record, lambda ctx, _: resource_type.obstacles(ctx, values, error))
+            return await call_once(run, record, resource_type.blockers, urgent=True) if isinstance(error, InUse) else ()
+        return await call_once(run, record, lambda ctx, _: resource_type.obstacles(ctx, values, error), urgent=True)
     except Exception:  # the failure is reported all the same
         return ()
 

@@ -38,7 +38,8 @@ class PreviewExecutor(Executor):
 
     async def update(self, run: Run, permit: Permit, change: Change) -> None:
         record = run.ledger[permit.record_id]
-        run.ledger.change(record.id, attributes=type_of(record).predict(change.values, record.thing, change.names))
+        changed = change.names or frozenset(record.values if permit.request.effects else ())  # as in a child stack
+        run.ledger.change(record.id, attributes=type_of(record).predict(change.values, record.thing, changed))
         run.ledger.predicted.add(record.id)
 
     async def release(self, run: Run, permit: Permit, claim: Claim) -> None:

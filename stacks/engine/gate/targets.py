@@ -84,13 +84,13 @@ def _spared(run: Run, call: Call, record: Record, effect: Effect) -> bool:
         return effect.impact is Impact.REACHES and bool(others or (own and not own.external))
     if call is Call.REPLACE and attached:
         return True  # the successor may take it; if it does not, the gate is asked again before the delete
-    if len(others) < len(attached):
-        handed_on = bool(record.released and others)
-    else:
-        detached = (of(holder) is Disposition.OUTGOING and not ledger.is_retained(holder) for holder in others)
-        handed_on = call is Call.DELETE and bool(others) and all(detached)
-    if handed_on or not own or own.external or ledger.is_retained(own) or _protected(run, own):
-        return handed_on
+    if (record.id, effect.target) in run.cache.released:
+        return True  # only a preview still sees it there
+    detached = (of(holder) is Disposition.OUTGOING and not ledger.is_retained(holder) for holder in others)
+    if call is Call.DELETE and others and len(others) == len(attached) and all(detached):
+        return True  # its attachments are deleted first
+    if not own or own.external or ledger.is_retained(own) or _protected(run, own):
+        return False
     return call is Call.REPLACE or of(own) is Disposition.OUTGOING
 
 

@@ -49,7 +49,7 @@ def finish_operation(stack: Stack, operation: Operation, records: Iterable[Recor
     announce(stack)
     boxes = [hooks_box(operation.id), *([scaling_box(stack)] if stack.deleted_at else [])]
     Message.objects.filter(project_id=stack.project_id, box__in=boxes).delete()
-    notify(stack, operation)
+    notify(stack, operation, records)
     scale_if_asked(stack)  # after a failed create or update, this drops the requests
     if failed and operation.rollback_on_failure:
         _roll_back(stack, operation)

@@ -1,8 +1,11 @@
 """Decides whether an operation's end is news, and queues its delivery."""
 
-import hashlib
+from collections.abc import Iterable
+
+from django.utils.crypto import salted_hmac
 
 from stacks.models import CHANGES, Operation, OperationKind, Outcome, Stack, Watch
+from stacks.plan.record import Record
 from stacks.worker.queue import enqueue, remove_schedule
 
 DELIVER = "stacks.operations.notices.deliver"
@@ -12,14 +15,16 @@ def schedule_name(stack_id: str) -> str:
     return f"check {stack_id}"
 
 
-def notify(stack: Stack, operation: Operation) -> None:
+def notify(stack: Stack, operation: Operation, records: Iterable[Record]) -> None:
     if not (watch := Watch.objects.filter(stack=stack).first()):
         return
     if stack.deleted_at:
         remove_schedule(schedule_name(stack.id))
     news = operation.outcome == Outcome.FAILED
     if operation.kind in (OperationKind.CHECK, OperationKind.RECOVER):
-        findings = [hashlib.sha256(f"{c.path} {c.kind} {c.message}".encode()).hexdigest() for c in operation.causes]
+        drift = {record.id: record.drift for record in records}
+        found = (f"{c.path} {c.kind} {c.message} {drift.get(c.record_id)}" for c in operation.causes)
+        findings = [salted_hmac("finding", text, algorithm="sha256").hexdigest() for text in found]
         news, watch.known_findings = bool(set(findings) - set(watch.known_findings)), findings
     elif operation.kind in CHANGES and not news:
         watch.known_findings = []

@@ -64,8 +64,9 @@ def preview_of(run: Run) -> Preview:
         stop = PlannedStep(cause.path, Action.STOP, cause.type_name, cause.text, record_id=cause.record_id)
         run.executor.steps.add(stop)
     warnings = [f"{path}: {remark}" for path, remark in run.checkpoint.remarks.items()]
-    if skipped := run.this_pass.skipped:
-        warnings.append(f"{len(skipped)} more would not be reached, and are not shown.")
+    if skipped := list(run.this_pass.skipped):
+        more = f" and {len(skipped) - 5} more" if len(skipped) > 5 else ""
+        warnings.append(f"Not reached, and so not shown: {', '.join(skipped[:5])}{more}.")
     return run.executor.steps.preview(warnings)
 
 

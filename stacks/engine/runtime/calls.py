@@ -25,7 +25,12 @@ POLL_SHARE, SHORTEST_POLL, LONGEST_POLL = 0.2, 0.1, 10.0
 
 
 async def call_once(
-    run: Run, record: Record, function: Callable[[Context, Thing], T], permit: Permit | None = None
+    run: Run,
+    record: Record,
+    function: Callable[[Context, Thing], T],
+    permit: Permit | None = None,
+    *,
+    urgent: bool = False,
 ) -> T:
     """Call one of a type's functions. Without a permit it may only look."""
 
@@ -44,7 +49,7 @@ async def call_once(
         advice = "Bind the project to that tenant again, or skip and retain it."
         message = f"It lives in tenant {record.tenant}, which the project no longer uses. {advice}"
         raise Stopped(message, CauseKind.OTHER_TENANT)
-    return await call(permitted, run.job.endpoint(type_of(record).service))
+    return await call(permitted, run.job.endpoint(type_of(record).service), urgent=urgent)
 
 
 async def call_with_retry(

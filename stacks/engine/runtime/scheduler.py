@@ -66,6 +66,7 @@ _NOWHERE = Endpoint()
 class _Request:
     call: Callable[[], Any] | None = None
     endpoint: Endpoint = _NOWHERE
+    urgent: bool = False
     condition: Callable[[], bool] | None = None
     patient: bool = False
     until: float = 0.0
@@ -94,9 +95,9 @@ class Task(Generic[T]):
         return self.result
 
 
-async def call(function: Callable[[], T], endpoint: Endpoint = _NOWHERE) -> T:
-    """Runs a function on the pool, once everything so far is committed."""
-    result: T = await _Request(function, endpoint)
+async def call(function: Callable[[], T], endpoint: Endpoint = _NOWHERE, *, urgent: bool = False) -> T:
+    """Runs a function on the pool, once everything so far is committed. An urgent one runs even as the slice ends."""
+    result: T = await _Request(function, endpoint, urgent)
     return result
 
 
@@ -116,7 +117,7 @@ class Scheduler:
         self._pool = ThreadPoolExecutor(threads, CALL_THREAD)
         self._live: set[Task[Any]] = set()
         self._ready: deque[tuple[Task[Any], Any, Exception | None]] = deque()
-        self._calls: deque[tuple[Task[Any], Callable[[], Any], Endpoint]] = deque()
+        self._calls: deque[tuple[Task[Any], _Request]] = deque()
         self._answers: queue.SimpleQueue[tuple[Task[Any], Any, Exception | None]] = queue.SimpleQueue()
         self._in_flight: dict[Task[Any], Endpoint] = {}
         self._sleepers: list[tuple[float, int, bool, Task[Any]]] = []
@@ -168,8 +169,7 @@ class Scheduler:
                 return None
             host.sync(computing=bool(self._ready) and not (self._calls or self._in_flight))
             self._wake_sleepers(host.wakeups)
-            if not host.stopping:
-                self._dispatch(seat)
+            self._dispatch(seat, host.stopping)
             if not self._in_flight:
                 if host.stopping and (self._calls or not self._ready):
                     return time.time()
@@ -205,7 +205,7 @@ class Scheduler:
         if isinstance(request, Task):
             request.waiters.append(task)
         elif request.call:
-            self._calls.append((task, request.call, request.endpoint))
+            (self._calls.appendleft if request.urgent else self._calls.append)((task, request))
         elif request.condition:
             self._conditions.append((task, request))
         else:
@@ -232,12 +232,14 @@ class Scheduler:
             task.wakeups = wakeups
             self._ready.append((task, None, None))
 
-    def _dispatch(self, seat: Seat) -> None:
-        while self._calls and len(self._in_flight) < self._threads and seat.begin_call(self._calls[0][2]):
-            task, function, endpoint = self._calls.popleft()
-            self._in_flight[task] = endpoint
-            task.wakeups = self._wakeups
-            self._pool.submit(self._answer, task, function, seat)
+    def _dispatch(self, seat: Seat, stopping: bool) -> None:
+        while self._calls and len(self._in_flight) < self._threads:
+            task, request = self._calls[0]
+            if (stopping and not request.urgent) or not (request.call and seat.begin_call(request.endpoint)):
+                return
+            self._calls.popleft()
+            self._in_flight[task], task.wakeups = request.endpoint, self._wakeups
+            self._pool.submit(self._answer, task, request.call, seat)
 
     def _answer(self, task: Task[Any], function: Callable[[], Any], seat: Seat) -> None:
         try:

@@ -37,12 +37,13 @@ class Pass:
 
 @dataclass
 class Cache:
-    """What a slice has read, and would otherwise read again."""
+    """What a slice has read or done, and would otherwise have to look up again."""
 
     changes: int = 0  # rises with every change in the cloud
     read_at: dict[tuple[str, str], int] = field(default_factory=dict)  # `changes` when a volatile attribute was read
     lookups: dict[str, dict[str, Task[Any]]] = field(default_factory=dict)  # by kind, then text
     as_members: dict[str, tuple[Record, Existing]] = field(default_factory=dict)  # how a group last saw each, by id
+    released: set[tuple[str, str]] = field(default_factory=set)  # a record's id, and the key that it has let go of
     users: dict[str, list[StoredRecord]] = field(default_factory=dict)  # other stacks' records, by the id they use
 
 

@@ -272,7 +272,9 @@ def about_something_else(error: NotFound) -> CloudError:
 def going_along(kind: str, rows: Iterable[Values], noun: str = "") -> list[Effect]:
     """Return the effects of a delete that the cloud carries on to these parts, whoever made them."""
     return [
-        Effect(Impact.REACHES, f"its {noun or kind} {row.get('name') or row['id']} is deleted with it", row["id"], kind)
+        Effect(
+            Impact.DESTROYS, f"its {noun or kind} {row.get('name') or row['id']} is deleted with it", row["id"], kind
+        )
         for row in rows
     ]
 

@@ -102,9 +102,12 @@ def _judge(need: Need, conflict: Conflict, records: RecordSet, dispositions: Dis
 
 
 def _will_release(need: Need, holder: Record, outgoing: bool) -> bool:
-    """False for a holder that has been asked in vain, is being deleted, or was given up on before it was finished."""
+    """False for a holder that has been asked in vain, or is being deleted.
+
+    Where many must give way at once there is no second try, so one whose create was given up is not asked at all.
+    """
     running = holder.status is Status.IN_PROGRESS
-    abandoned = not holder.made and (outgoing or not running)
+    abandoned = need.purpose is Purpose.DELETE_FIRST and not holder.made and (outgoing or not running)
     return not (holder.id in need.asked or abandoned or (running and holder.action is Verb.DELETE))
 
 

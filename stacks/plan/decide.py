@@ -9,7 +9,7 @@ from resources.contract import Health, Observation
 from resources.values import has_unknown
 from stacks.plan.cause import CauseKind
 from stacks.plan.diff import Difference, Wanted, compare
-from stacks.plan.record import Doubt, Record, State, Status
+from stacks.plan.record import Doubt, Record, State, Status, Verb
 
 
 class Action(StrEnum):
@@ -69,7 +69,7 @@ def _judge(record: Record, wanted: Wanted, known: Knowledge) -> Step:
     if record.implementation != wanted.resource_type.type_name:
         return Step(Action.REPLACE, record, f"it was a {record.implementation}")
     ours = record.operation == known.operation
-    resuming = ours and record.status is Status.IN_PROGRESS
+    resuming = ours and record.status is Status.IN_PROGRESS and record.action is not Verb.DELETE
     seen = known.seen.get(record.id)
     if not seen and not resuming and (record.in_doubt or (known.converge and not ours)):
         return Step(Action.REFRESH, record)

@@ -5,12 +5,13 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from resources.contract import Effect, Impact
+from resources.values import leaves
 from stacks.plan.cause import CauseKind
 from stacks.plan.paths import within
 from stacks.plan.record import Record, State
 
 LOSSES = (Impact.DESTROYS, Impact.LOSES_DATA)
-ONLY_DELETES = "only deletes"  # in a plan that format 1 stored, which named no other loss
+ONLY_DELETES = "only deletes"  # marks a plan that format 1 stored: it has the ids of the records that go, and no keys
 
 
 class Call(StrEnum):
@@ -58,7 +59,7 @@ class Request:
     owners: dict[Effect, Owner] = field(default_factory=dict)  # for the effects whose target a stack owns
     restricted: Collection[str] = ()  # the environment's restricted_actions at the record's path
     kept: bool = False  # it holds data, or is to be retained
-    replaced: bool = False  # another record has already taken its place
+    replaced: bool = False  # another record has taken its place or, at a release, is about to
 
 
 @dataclass(frozen=True, slots=True)
@@ -97,6 +98,8 @@ def _restrictions(request: Request, _: Rules) -> Refusal | None:
         message = f"{record.path} is in the way, and has an external_id, so it is never deleted."
     elif call in (Call.UPDATE, Call.REPLACE) and call in request.restricted:
         message = f"{call} is restricted for this resource by the environment."
+    elif call is Call.RELEASE and Call.UPDATE in request.restricted and not request.replaced:
+        message = f"{record.path} is in the way, and the environment restricts updating it."
     elif call is Call.DELETE_FIRST and Call.REPLACE in request.restricted and record.state is State.CURRENT:
         message = f"{record.path} is in the way, and the environment restricts replacing it." if record.is_live else ""
     else:
@@ -115,8 +118,6 @@ def _ownership(request: Request, _: Rules) -> Refusal | None:
 
 def _protection(request: Request, rules: Rules) -> Refusal | None:
     """What has been replaced already may go, as long as no data goes with it."""
-    if not rules.protected:
-        return None
     protected = rules.protects(request.record.path)
     removal = Refusal(CauseKind.PROTECTED, f"{request.record.path} is protected from deletion and replacement. {_LIFT}")
     if protected and request.call in (Call.REPLACE, Call.DISPLACE) and request.record.is_live:
@@ -139,8 +140,7 @@ def _confirmed_plan(request: Request, rules: Rules) -> Refusal | None:
         return None
     for effect in request.effects:
         destroys_it = effect.impact is Impact.DESTROYS and not effect.target
-        listed = plan_key(effect, record.physical_id) in plan or (ONLY_DELETES in plan and not destroys_it)
-        if effect.impact in LOSSES and not listed and (effect.target or record.id not in plan):
+        if effect.impact in LOSSES and not _shown(effect, record, plan) and (destroys_it or ONLY_DELETES not in plan):
             what = f"destroy {record.path}" if destroys_it else f"harm {record.path} ({effect.detail})"
             message = f"Going on would {what}, and the confirmed preview did not show that. Preview again."
             return Refusal(CauseKind.UNCONFIRMED, message)
@@ -149,16 +149,27 @@ def _confirmed_plan(request: Request, rules: Rules) -> Refusal | None:
 
 def _retention(request: Request, rules: Rules) -> Refusal | None:
     """A template does not plainly ask to lose data early, or as a side effect. Only a person can allow that."""
-    record, plan = request.record, rules.confirmed or ()
+    record = request.record
     for effect in request.effects if not rules.being_shown else ():
-        if effect.impact not in LOSSES or plan_key(effect, record.physical_id) in plan:
+        if effect.impact not in LOSSES or _shown(effect, record, rules.confirmed or ()):
             continue
         if (owner := request.owners.get(effect)) and owner.kept:
             return Refusal(CauseKind.UNCONFIRMED, f"{owner.name} would be lost, as {effect.detail}. {_CONFIRM}")
-        if request.call is Call.DELETE_FIRST and request.kept and record.id not in plan:
+        if request.call is not Call.DELETE_FIRST:
+            continue
+        if request.kept:
             message = f"{record.path} must be deleted first, and it holds data or is to be retained. {_CONFIRM}"
             return Refusal(CauseKind.UNCONFIRMED, message)
+        # What an unfinished create made for itself holds nobody's data, unlike a volume that it was given.
+        if effect.impact is Impact.LOSES_DATA and (record.made or effect.target in leaves(dict(record.values))):
+            return Refusal(
+                CauseKind.UNCONFIRMED, f"{record.path} must be deleted first, and {effect.detail}. {_CONFIRM}"
+            )
     return None
+
+
+def _shown(effect: Effect, record: Record, plan: Collection[str]) -> bool:
+    return plan_key(effect, record.physical_id) in plan or (ONLY_DELETES in plan and record.id in plan)
 
 
 _LIFT = "Lift the protection first."

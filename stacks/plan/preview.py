@@ -72,9 +72,10 @@ class Preview:
 
     @property
     def allows(self) -> frozenset[str]:
-        """What confirming this preview allows: the ids of the records that it removes, and the key of each loss."""
-        losses = (plan_key(e, step.physical_id) for step in self.steps for e in step.effects if e.impact in LOSSES)
-        return frozenset((*(step.record_id for step in self.steps if step.removes), *losses))
+        """What confirming this preview allows: the key of each loss that it shows."""
+        return frozenset(
+            plan_key(e, step.physical_id) for step in self.steps for e in step.effects if e.impact in LOSSES
+        )
 
     @property
     def checksum(self) -> str:

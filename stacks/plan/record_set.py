@@ -36,6 +36,7 @@ class RecordSet:
         for record in records:
             self._records[record.id] = self._paths[record.path][record.id] = record
         self.predicted: set[str] = set()  # the ids of those that a preview has changed, and the cloud has not
+        self.predicted_gone: set[str] = set()  # the same, for those whose things went along with another
 
     def __iter__(self) -> Iterator[Record]:
         return iter(list(self._records.values()))

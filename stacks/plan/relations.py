@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterable, Iterator
 
 from resources.contract import Blocker, Claim, Declaration, ResourceType
-from resources.values import Unknown, Values, has_secret, leaves
+from resources.values import Unknown, Values, leaves, secrets_in
 from stacks.plan.record import Record
 from stacks.plan.record_set import RecordSet
 
@@ -39,13 +39,19 @@ def shared_keys(declaration: Declaration | None, record: Record) -> frozenset[st
     ids = (leaf for leaf in values if isinstance(leaf, str) and UUID.fullmatch(leaf))
     claimed = (claim.key for claim in claims_of(declaration, record) if not claim.enforced)
     named = (*record.references.values(), *ids_in(record.values, declaration.goes_with), *claimed)
-    return frozenset((*ids, *(key for key in named if not has_secret(key))))  # a name's digest could be guessed
+    hidden = secrets_in(record.values)  # the digest of a name could be guessed
+    return frozenset((*ids, *(key for key in named if key not in hidden)))
 
 
 def goes_with(records: RecordSet, record: Record, physical_id: str) -> bool:
     """True if deleting the thing with this id takes the record's thing along."""
     resource_type = records.type_of(record)
     return bool(resource_type and not record.external and physical_id in ids_in(record.values, resource_type.goes_with))
+
+
+def is_link(records: RecordSet, record: Record) -> bool:
+    """True for such as an attachment, which has no id of its own and goes by that of its volume."""
+    return not records.kind_of(record) and record.physical_id in leaves(dict(record.values))
 
 
 def attached_to(records: RecordSet, physical_id: str) -> list[Record]:

@@ -6,15 +6,12 @@ from resources.contract import InUse, NotYet
 from resources.neutron.networks.net import Net
 from resources.neutron.ports.port import Port
 from stacks.operations.stacks.waiting import waits_of
-from tests.engine.templates import LAN
+from tests.engine.templates import LAN, WAIT
 
 ADDRESSED = """  %s:
     type: OS::Neutron::Port
     depends_on: [%s]
     properties: {network: {get_resource: net}, fixed_ips: [ip_address: 10.0.0.%d]}
-"""
-WAIT = """  handle: {type: OS::Heat::WaitConditionHandle}
-  wait: {type: OS::Heat::WaitCondition, properties: {handle: {get_resource: handle}, timeout: 600}}
 """
 NETS = "resources:\n  a: {type: OS::Neutron::Net, properties: {name: %s}}\n"
 

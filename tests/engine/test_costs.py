@@ -108,6 +108,6 @@ def test_each_operation_makes_a_fixed_number_of_calls_for_each_network(actor, cl
         }
 
     life(1)  # signs in
-    each = {"create": 1, "update of nothing": 0, "update of all": 1, "check": 1, "delete": 1}
+    each = {"create": 1, "update of nothing": 0, "update of all": 1, "check": 1, "delete": 2}  # it looks first
     for count in (2, 10):
         assert life(count) == {name: count * number for name, number in each.items()}

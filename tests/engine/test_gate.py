@@ -16,10 +16,9 @@ from stacks.operations import leftovers
 from stacks.operations.errors import Conflict
 from stacks.operations.stacks import actions, protection
 from stacks.plan.decide import Action
-from tests.engine.templates import LAN, VOLUME
+from tests.engine.templates import LAN, NET, VOLUME
 from tests.fixtures.stack import DrivenStack
 
-NET = "resources:\n  net: {type: OS::Neutron::Net}\n"
 SUBNET_ON = "resources:\n  subnet: {type: OS::Neutron::Subnet, properties: {network: %s, cidr: 10.9.0.0/24}}\n"
 RETAINED = VOLUME.replace("properties", "deletion_policy: Retain, properties")
 

@@ -32,6 +32,7 @@ TABLE = {
     "a restricted update": (ask(Call.UPDATE, restricted=["update"]), {}, CauseKind.RESTRICTED),
     "a restricted replacement": (ask(Call.REPLACE, restricted=["replace"]), {}, CauseKind.RESTRICTED),
     "deleting it first is replacing it": (ask(Call.DELETE_FIRST, restricted=["replace"]), {}, CauseKind.RESTRICTED),
+    "a release is an update": (ask(Call.RELEASE, restricted=["update"]), {}, CauseKind.RESTRICTED),
     "another action is restricted": (ask(Call.UPDATE, restricted=["replace"]), {}, None),
     "an external thing in the way": (ask(Call.DELETE_FIRST, record=DISK.but(external=True)), {}, CauseKind.RESTRICTED),
     # Ownership
@@ -60,19 +61,30 @@ TABLE = {
         CauseKind.PROTECTED,
     ),
     # The confirmed plan
-    "a delete that was shown": (ask(Call.DELETE, DESTROYED, WIPED), confirmed("record"), None),
+    "a delete that was shown": (
+        ask(Call.DELETE, DESTROYED, WIPED),
+        confirmed("destroys disk-id", "loses data disk-id"),
+        None,
+    ),
     "a delete that was not": (ask(Call.DELETE, DESTROYED), confirmed(), CauseKind.UNCONFIRMED),
     "a wipe that was shown": (ask(Call.UPDATE, WIPED), confirmed("loses data disk-id"), None),
     "a wipe that was not": (ask(Call.UPDATE, WIPED), confirmed("destroys disk-id"), CauseKind.UNCONFIRMED),
-    "a loss that has come since": (ask(Call.DELETE, DESTROYED, ALONG), confirmed("record"), CauseKind.UNCONFIRMED),
+    "a loss that has come since": (
+        ask(Call.DELETE, DESTROYED, ALONG),
+        confirmed("destroys disk-id"),
+        CauseKind.UNCONFIRMED,
+    ),
     "a reboot that was not shown": (ask(Call.UPDATE, REBOOT), confirmed(), None),
     "what the operation made": (ask(Call.DELETE, DESTROYED, record=DISK.but(created=6)), confirmed(), None),
     "a wipe under format 1": (ask(Call.UPDATE, WIPED), confirmed(ONLY_DELETES), None),
+    "a delete shown under format 1": (ask(Call.DELETE, DESTROYED), confirmed(ONLY_DELETES, "record"), None),
     "a delete under format 1": (ask(Call.DELETE, DESTROYED), confirmed(ONLY_DELETES), CauseKind.UNCONFIRMED),
     # Retention
     "data deleted first": (ask(Call.DELETE_FIRST, WIPED, kept=True), {}, CauseKind.UNCONFIRMED),
+    "a disk lost first": (ask(Call.DELETE_FIRST, ALONG), {}, CauseKind.UNCONFIRMED),
+    "one that a failed create made": (ask(Call.DELETE_FIRST, ALONG, record=DISK.but(made=False)), {}, None),
     "the same, being shown": (ask(Call.DELETE_FIRST, WIPED, kept=True), {"being_shown": True}, None),
-    "the same, confirmed": (ask(Call.DELETE_FIRST, WIPED, kept=True), confirmed("record"), None),
+    "the same, confirmed": (ask(Call.DELETE_FIRST, WIPED, kept=True), confirmed("loses data disk-id"), None),
     "a kept thing going along": (ask(Call.DELETE, ALONG, owner=KEPT), {}, CauseKind.UNCONFIRMED),
     "the same, as shown": (ask(Call.DELETE, ALONG, owner=KEPT), confirmed("loses data other-id"), None),
 }

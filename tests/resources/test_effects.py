@@ -145,11 +145,10 @@ def test_a_delete_names_all_that_goes_with_it(stage, row):
     name, given, along = row
     scene = stage(given[name][0], given, {})
     made, parts = scene.given[name], [scene.given[each] for each in along]
-    scene.bench.attribute(made, "show")  # as a check would
 
     effects = made.kind.delete_effects(made.ctx, made.thing)
 
-    named = {(effect.target_kind, effect.target) for effect in effects if effect.impact is Impact.REACHES}
+    named = {(e.target_kind, e.target) for e in effects if e.impact is Impact.DESTROYS and e.target}
     assert named == {(part.kind.kind, part.id) for part in parts}
     scene.bench.delete(made)
     assert {scene.bench.observe(part).health for part in parts} == {"missing"}

@@ -13,10 +13,9 @@ from stacks.operations.stacks import changes
 from stacks.worker import carrier as carriers
 from stacks.worker.call_limits import ASSURED_CALLS, CallLimits, Endpoint
 from stacks.worker.queue import draining
+from tests.engine.templates import NET
 from tests.fixtures.stack import DrivenStack
 from tests.processes.services import wait_for
-
-NET = "resources:\n  net: {type: OS::Neutron::Net}\n"
 
 
 class HangingCreates:

@@ -45,10 +45,6 @@ class Network(NeutronObject):
         return runs_in_zones(row, name, values) or super().satisfies(ctx, row, name, values)
 
     def delete_effects(self, ctx: Context, thing: Thing) -> Iterable[Effect]:
-        """Name what goes with it, if it was last seen with any. Another stack's subnet is known from `goes_with`."""
-        last = thing.attributes.get("show") or {}
-        if not (last.get("subnets") or last.get("router:external")):
-            return []
         row = self.get(ctx, thing)
         effects = going_along("subnet", [{"id": subnet} for subnet in row["subnets"]])
         if row.get("router:external"):  # one that leads to a port makes Neutron refuse instead

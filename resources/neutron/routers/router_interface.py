@@ -102,7 +102,7 @@ class RouterInterface(Link):
         port = self.ends(thing).get("port")
         if not (port and self.look(ctx, thing)):
             return []
-        return [Effect(Impact.REACHES, f"Neutron deletes its port {port} with it", port, "port")]
+        return [Effect(Impact.DESTROYS, f"Neutron deletes its port {port} with it", port, "port")]
 
     def delete(self, ctx: Context, thing: Thing) -> Done | NotYet:
         field, target = _target(self.ends(thing))

@@ -102,8 +102,11 @@ class SecurityGroup(NeutronObject):
         effects = going_along(rules.KIND, [rule for rule in added if rule["id"] not in inherited], "rule")
         for rule in api.rows(ctx, "security_group_rules", remote_group_id=row["id"]):
             if (group := rule["security_group_id"]) != row["id"]:
-                owner = (rule["id"], rules.KIND) if marks.token_in(rule.get("description")) else (group, self.kind)
-                effects.append(Effect(Impact.REACHES, f"the group {group} loses a rule that refers to it", *owner))
+                detail = f"the group {group} loses a rule that refers to it"
+                if marks.token_in(rule.get("description")):  # it is a resource of its own
+                    effects.append(Effect(Impact.DESTROYS, detail, rule["id"], rules.KIND))
+                else:
+                    effects.append(Effect(Impact.REACHES, detail, group, self.kind))
         return effects
 
     def hindrances(self, ctx: Context, thing: Thing, change: Change) -> list[Blocker]:

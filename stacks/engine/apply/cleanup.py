@@ -2,13 +2,14 @@
 
 import contextlib
 
-from resources.contract import Failure, InUse
+from resources.contract import CloudError, Failure, InUse
 from stacks.engine.apply import steps
 from stacks.engine.apply.causes import record_failure
 from stacks.engine.apply.hooks import pass_hook
 from stacks.engine.gate.permits import passed, plain_permit, request_for
 from stacks.engine.gate.targets import look_up_users
 from stacks.engine.runtime.calls import call_once, wait_to_retry
+from stacks.engine.runtime.errors import Stopped
 from stacks.engine.runtime.refresh import find
 from stacks.engine.runtime.scheduler import Abandoned, until
 from stacks.engine.state.declarations import lives_outside, type_of
@@ -86,7 +87,7 @@ class _CleanUp:
         try:
             plain_permit(run, Call.DELETE, record)
             if run.causes.get(record.path) is None:
-                with contextlib.suppress(Failure):  # if its effects cannot be seen, only its own delete fails
+                with contextlib.suppress(CloudError, Stopped):  # if it cannot be looked at, only its own delete fails
                     self.requests[record.id] = await request_for(run, Call.DELETE, record)
             if request := self.requests.get(record.id):
                 passed(run, request)

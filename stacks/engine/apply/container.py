@@ -64,7 +64,7 @@ def _record_for(run: Run, path: str, implementation: str) -> Record | None:
 def _open(run: Run, place: Place, implementation: str, existing: Record | None) -> Record:
     """A container is current from the start: it is nothing but the place where its members are."""
     if (current := run.ledger.current(place.path)) and not current.container:
-        plain_permit(run, Call.DISPLACE, current)
+        plain_permit(run, Call.REPLACE, current)
     if existing:
         record = existing
     else:

@@ -12,8 +12,9 @@ from stacks.engine.evaluate.place import Place, restate
 from stacks.engine.evaluate.references import pins_of, still_there
 from stacks.engine.gate.permits import permit_for, plain_permit
 from stacks.engine.runtime.calls import call_with_retry
-from stacks.engine.runtime.errors import Stopped
+from stacks.engine.runtime.errors import Skipped, Stopped
 from stacks.engine.runtime.refresh import find, refresh
+from stacks.engine.runtime.scheduler import until
 from stacks.engine.state.events import begun, ended, under_way
 from stacks.engine.state.run import Run
 from stacks.plan.cause import CauseKind
@@ -24,8 +25,11 @@ from stacks.plan.record import Doubt, Fields, Record, State, Status, Verb
 
 
 async def converge(run: Run, place: Place, resource_type: ResourceType) -> None:
+    if run.checkpoint.deleting:  # what is being deleted first cannot be kept
+        await until(lambda: not any(r.id in run.checkpoint.deleting for r in run.ledger.at(place.path)), patient=True)
     current = run.ledger.current(place.path)
-    if current and current.id in run.ledger.predicted and not current.released:  # planned in an earlier pass
+    if current and current.id in run.ledger.predicted and not (current.released or current.health is Health.MISSING):
+        # A preview has planned it in an earlier pass.
         run.this_pass.dispositions.staying[place.path] = current.id
     else:
         await Convergence(run, place, resource_type).converge()
@@ -159,7 +163,9 @@ class Convergence:
         self._stay(record.id)
         run.executor.note_step(run, self.place, step, change.values, permit.request.effects)
         if not under_way(run, record, Verb.UPDATE):
+            needs = self._facts()["needs"]
             await self.resolver.before_update(record, change)
+            self._require_inputs(needs)
         if run.ledger.get(record.id):
             restate(run, record.id, self._facts())
             because = ". ".join(filter(None, [step.because, self._remark(step)]))
@@ -202,6 +208,7 @@ class Convergence:
             run.executor.note_move(twin, self.path, f"it is the same thing as {twin.path}")
             run.ledger.change(twin.id, path=self.path, state=State.RETIRED)
             return False
+        self._require_inputs(record.needs)
         effects += permit.request.effects if permit else ()
         run.executor.note_step(run, self.place, replace(step, record=old), self.wanted.values, effects)
         for earlier in run.ledger.at(self.path):
@@ -214,6 +221,14 @@ class Convergence:
             await self._adopt_external(record)
         await self._hook("post-update" if old else "post-create")
         return True
+
+    def _require_inputs(self, needs: tuple[str, ...]) -> None:
+        """Leave the step to the next pass if clearing its way has taken along something that it depends on."""
+        this_pass = self.run.this_pass
+        for needed in map(self.run.ledger.get, needs):
+            if not needed or (needed.health is Health.MISSING and needed.path in this_pass.disturbed):
+                this_pass.postponed = True
+                raise Skipped
 
     def _new_record(self) -> Record:
         """Return the record for a create. One that this operation began keeps its token."""

@@ -46,6 +46,7 @@ async def update(run: Run, permit: Permit, change: Change, because: str, /, **fi
         change = Change(change.values, change.names.union(record.released))
         attempted = {**record.attempted, **{name: change.values.get(name) for name in change.names}}
         begun(run, record, Verb.UPDATE, because, attempted=attempted, doubt=Doubt.CUT_OFF, turns=turns)
+        _note_harmed(run, permit)
         await run.executor.update(run, permit, change)
         run.ledger.put(run.ledger[record.id].updated_to(change).but(**fields))
         _changed(run, ended(run, record.id, revision=run.job.revision))
@@ -73,6 +74,7 @@ async def delete(run: Run, permit: Permit, *, keep_record: bool = False) -> None
             return
         record = begun(run, record, Verb.DELETE, doubt=record.doubt or Doubt.CUT_OFF, turns=turns)
         if not record.container:
+            _note_harmed(run, permit)
             await run.executor.delete(run, permit)
             _changed(run, record)
         ended(run, record.id)
@@ -93,13 +95,20 @@ def _changed(run: Run, record: Record) -> None:
         run.cache.read_at.update(((record.id, name), run.cache.changes) for name in record.attributes)
 
 
-async def _look_at_harmed(run: Run, permit: Permit) -> None:
-    """Bring up to date the stack's own records whose things the step said that it would take along."""
+def _note_harmed(run: Run, permit: Permit) -> None:
+    """Record, with the intent, which of the stack's other things the step said that it would take along."""
     for effect in permit.request.owners:
         if effect.impact in LOSSES and (harmed := run.ledger.owner(effect.target)):
-            run.this_pass.disturbed.add(harmed.path)
-            with contextlib.suppress(Failure):
-                await refresh(run, run.ledger.change(harmed.id, doubt=harmed.doubt or Doubt.ASKED), patient=False)
+            run.checkpoint.harmed.setdefault(permit.record_id, []).append(harmed.id)
+            run.ledger.change(harmed.id, doubt=harmed.doubt or Doubt.ASKED)
+
+
+async def _look_at_harmed(run: Run, permit: Permit) -> None:
+    harmed = filter(None, map(run.ledger.get, run.checkpoint.harmed.pop(permit.record_id, ())))
+    for record in [run.ledger.change(r.id, doubt=r.doubt or Doubt.ASKED, health=Health.UNKNOWN) for r in harmed]:
+        run.this_pass.disturbed.add(record.path)
+        with contextlib.suppress(Failure):
+            await refresh(run, record, patient=False)
 
 
 @contextlib.asynccontextmanager

@@ -10,7 +10,7 @@ from stacks.engine.apply.cleanup import clean_up
 from stacks.engine.apply.container import build_container
 from stacks.engine.apply.moves import follow_moves
 from stacks.engine.apply.resource import converge
-from stacks.engine.conflicts.deleting import finish_vacating, vacate
+from stacks.engine.conflicts.deleting import finish_deleting, finish_vacating, vacate
 from stacks.engine.conflicts.resolver import give_back
 from stacks.engine.evaluate.attributes import evaluate_fresh
 from stacks.engine.evaluate.definitions import settle_restored
@@ -32,10 +32,14 @@ async def walk(run: Run, target: Target | None, build_resource: BuildResource = 
         run.this_pass.dispositions.members[""] = ()
         await clean_up(run)
         return
+    deleting = run.scheduler.spawn(finish_deleting(run)) if run.checkpoint.deleting else None
     if not await finish_vacating(run):
         return
     for _ in range(MOST_PASSES):
-        if not await build_tree(run, target, build_resource):
+        built = await build_tree(run, target, build_resource)
+        if deleting:
+            await deleting
+        if run.causes or not (built or run.this_pass.postponed):
             return
         if not (_needs_another_pass(run) or await vacate(run)):
             return
@@ -67,7 +71,9 @@ async def evaluate_outputs(run: Run, target: Target) -> None:
 def _needs_another_pass(run: Run) -> bool:
     """True if something that had been built has given way to a later step."""
     records = map(run.ledger.current, run.this_pass.disturbed & run.this_pass.dispositions.built)
-    return any(not record or record.released or record.health is Health.MISSING for record in records)
+    return run.this_pass.postponed or any(
+        not record or record.released or record.health is Health.MISSING for record in records
+    )
 
 
 async def _build_level(build_resource: BuildResource, run: Run, level: Level) -> bool:
@@ -95,6 +101,10 @@ async def _build_level(build_resource: BuildResource, run: Run, level: Level) ->
         return built
 
     for name, definition in scope.definitions.items():
+        if definition.restricted_actions:  # known at once, as another's step may fall on it before its own turn
+            this_pass.restricted[join(level.path, name)] = frozenset(definition.restricted_actions)
+        if definition.deletion_policy == "Retain":
+            this_pass.retained.add(join(level.path, name))
         tasks[name] = run.scheduler.spawn(build_when_ready(definition))
     return all([await task for task in tasks.values()])
 
@@ -106,8 +116,6 @@ async def _build(build_resource: BuildResource, run: Run, level: Level, definiti
         current = run.ledger.current(path)
         return not current or current.unhealthy or (not current.template and current.written != evaluated.written)
 
-    if definition.restricted_actions:
-        run.this_pass.restricted[path] = frozenset(definition.restricted_actions)
     evaluated = await evaluate_fresh(
         run, level.path, lambda reader: level.scope.evaluate(definition, reader), changes_something
     )

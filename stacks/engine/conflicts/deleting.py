@@ -6,8 +6,9 @@ from resources.contract import Blocker, Claim, Failure
 from stacks.engine.apply import steps
 from stacks.engine.apply.causes import record_failure
 from stacks.engine.conflicts.blockers import against_delete
-from stacks.engine.gate.permits import permit_for
+from stacks.engine.gate.permits import permit_for, plain_permit
 from stacks.engine.runtime.errors import Stopped
+from stacks.engine.runtime.scheduler import Abandoned, until
 from stacks.engine.state.events import ended, under_way
 from stacks.engine.state.run import Run
 from stacks.plan.cause import CauseKind
@@ -18,15 +19,18 @@ from stacks.plan.relations import needing_alive, users_of
 
 
 async def delete_first(run: Run, holder: Record, because: str) -> None:
+    await until(lambda: run.cache.resumed.isdisjoint(run.checkpoint.deleting), patient=True)
     going, releases, outside = await _survey(run, holder)
     if outside:
         message = f"{holder.path} must be deleted first, as {because}, and it is in use."
         raise Stopped(message, CauseKind.IN_USE, outside, about=holder.id)
     permits = [await permit_for(run, Call.DELETE_FIRST, record) for record in going.values()]
+    releases = [(record, claim) for record, claim in releases if record.id not in going]
+    for record, _ in releases:
+        plain_permit(run, Call.RELEASE, record)
     await delete_what_needs_it_alive(run, *going.values())
     for record, claim in releases:
-        if record.id not in going:
-            await steps.release(run, record.id, claim)
+        await steps.release(run, record.id, claim)
     for permit in reversed(permits):
         await _delete(run, permit, because if permit.record_id == holder.id else f"it cannot outlive {holder.path}")
 
@@ -36,6 +40,22 @@ async def delete_what_needs_it_alive(run: Run, *records: Record) -> None:
     users = [(user, record) for record in records for user in needing_alive(run.ledger, record)]
     for permit, record in [(await permit_for(run, Call.DELETE_FIRST, user), record) for user, record in users]:
         await _delete(run, permit, f"it needs {record.path} to be working")
+
+
+async def finish_deleting(run: Run) -> None:
+    """See through what an earlier slice had begun to delete first. A new survey might no longer find it."""
+
+    async def finish(record: Record) -> None:
+        try:
+            await _delete(run, await permit_for(run, Call.DELETE_FIRST, record), "it was in the way")
+        except Abandoned:
+            return
+        except Exception as error:
+            await record_failure(run, record.path, error, record=run.ledger.get(record.id))
+
+    begun = filter(None, map(run.ledger.get, run.checkpoint.deleting))
+    run.checkpoint.deleting = [record.id for record in begun if under_way(run, record, Verb.DELETE)]
+    await run.scheduler.each(finish(run.ledger[record_id]) for record_id in run.checkpoint.deleting)
 
 
 async def vacate(run: Run) -> bool:
@@ -115,10 +135,14 @@ async def _delete(run: Run, permit: Permit, because: str) -> None:
         return
     run.executor.note_removal(run, permit.request, f"deleted first, as {because}")
     run.this_pass.disturbed.add(record.path)
-    run.checkpoint.gone.append(record.physical_id)
+    checkpoint = run.checkpoint
+    checkpoint.deleting.append(record.id)
     try:
         await steps.delete(run, permit)
     except Exception as error:
+        checkpoint.deleting = [other for other in checkpoint.deleting if other != record.id]
         if (failed := run.ledger.get(record.id)) and under_way(run, failed, Verb.DELETE):
             ended(run, record.id, Status.FAILED, run.scrub(str(error)), doubt=Doubt.FAILED)
         raise
+    checkpoint.deleting = [other for other in checkpoint.deleting if other != record.id]
+    checkpoint.gone.append(record.physical_id)

@@ -23,7 +23,7 @@ from stacks.engine.executors.base import Executor
 from stacks.engine.lifecycle.inbox import hooks_box
 from stacks.engine.runtime.calls import call_once, pause, poll, record_result, wait_for, wait_to_retry
 from stacks.engine.runtime.contexts import context_for
-from stacks.engine.runtime.refresh import find, refresh
+from stacks.engine.runtime.refresh import find
 from stacks.engine.state.declarations import type_of
 from stacks.engine.state.run import Run
 from stacks.models import EventData
@@ -65,10 +65,7 @@ class CloudExecutor(Executor):
         resource_type = type_of(record)
         if not record.physical_id:
             record = await find(run, record)
-        there = bool(record.physical_id)
-        if there and record.health is Health.MISSING:  # an id such as a key's name may now be somebody else's
-            there = (await refresh(run, record)).health is not Health.MISSING
-        if there or resource_type.tidies_without_id:
+        if (record.physical_id and record.health is not Health.MISSING) or resource_type.tidies_without_id:
             try:
                 with contextlib.suppress(NotFound):
                     await poll(run, permit, resource_type.delete)

@@ -46,7 +46,7 @@ class PreviewExecutor(Executor):
         self.steps.add_effects(permit.record_id, _scrubbed(run, permit.request.effects))
 
     async def delete(self, run: Run, permit: Permit) -> None:
-        pass
+        run.ledger.predicted_gone.update(run.checkpoint.harmed.get(permit.record_id, ()))
 
     def abandon(self, run: Run, record: Record) -> None:
         pass
@@ -107,7 +107,7 @@ class PreviewExecutor(Executor):
 
 
 def _scrubbed(run: Run, effects: Iterable[Effect], *nearby: Values) -> tuple[Effect, ...]:
-    return tuple(replace(e, detail=run.scrub(e.detail, *nearby), target=run.scrub(e.target)) for e in effects)
+    return tuple(replace(e, detail=run.scrub(e.detail, *nearby)) for e in effects)
 
 
 def _fingerprint(type_name: str, written: Values) -> str:

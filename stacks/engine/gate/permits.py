@@ -2,13 +2,15 @@
 
 from collections.abc import Iterable
 
-from resources.contract import Change, Effect
+from resources.contract import Change, Effect, Health
 from stacks.engine.gate.effects import declared_effects, plain_effects
 from stacks.engine.gate.targets import with_owners
 from stacks.engine.runtime.errors import Stopped
+from stacks.engine.runtime.refresh import refresh
 from stacks.engine.state.declarations import holds_data
 from stacks.engine.state.events import under_way
 from stacks.engine.state.run import Run
+from stacks.plan.dispositions import Disposition
 from stacks.plan.gate import Call, Permit, Refusal, Request, Rules, check
 from stacks.plan.paths import within
 from stacks.plan.record import Record, State, Verb
@@ -30,6 +32,9 @@ async def request_for(run: Run, call: Call, record: Record, change: Change | Non
     """A call that an earlier slice began has been let through, and is not left half done."""
     if call in _VERBS and under_way(run, record, _VERBS[call]):
         return Request(call, record)
+    if _VERBS.get(call) is Verb.DELETE and record.health is Health.MISSING and record.physical_id:
+        await refresh(run, record)  # it may be back, or its name may now be somebody else's
+        record = run.ledger.get(record.id) or record
     owners = await with_owners(run, call, record, change, await declared_effects(run, call, record, change))
     request = _request(run, call, record, [*plain_effects(run, call, record), *owners])
     request.owners.update((effect, owner) for effect, owner in owners.items() if owner)
@@ -43,15 +48,16 @@ def passed(run: Run, request: Request) -> Permit:
 
 
 def rules_of(run: Run) -> Rules:
-    """An OS::Heat::Stack that its parent protects is protected as a whole."""
-    job = run.job
-    inherited = any(within(parent.path, top) for parent in job.parents for top in parent.stack.protected)
-    return Rules([""] if inherited else job.stack.protected, *job.confirmed, run.executor.being_shown)
+    return Rules(run.job.protected, *run.job.confirmed, run.executor.being_shown)
 
 
 def _request(run: Run, call: Call, record: Record, effects: Iterable[Effect]) -> Request:
-    ledger, this_pass = run.ledger, run.this_pass
-    kept = call is Call.DELETE_FIRST and record.is_live and (holds_data(record) or ledger.is_retained(record))
-    succeeded = record.state is not State.CURRENT and ledger.current(record.path) is not None
-    replaced = succeeded and call is Call.DELETE and not this_pass.dispositions.unwanted(record.path)
-    return Request(call, record, tuple(effects), {}, this_pass.restricted.get(record.path, ()), kept, replaced)
+    ledger, this_pass, path = run.ledger, run.this_pass, record.path
+    kept = replaced = False
+    if call is Call.DELETE_FIRST and record.is_live:
+        kept = holds_data(record) or ledger.is_retained(record) or any(within(path, top) for top in this_pass.retained)
+    elif call is Call.DELETE and record.state is not State.CURRENT:
+        replaced = ledger.current(path) is not None and not this_pass.dispositions.unwanted(path)
+    elif call is Call.RELEASE:
+        replaced = this_pass.dispositions.of(record) is Disposition.OUTGOING
+    return Request(call, record, tuple(effects), {}, this_pass.restricted.get(path, ()), kept, replaced)

@@ -7,14 +7,14 @@ from stacks.engine.gate.effects import removes
 from stacks.engine.runtime.calls import call_once
 from stacks.engine.state import owners
 from stacks.engine.state.declarations import holds_data, type_of
-from stacks.engine.state.job import parents_of
+from stacks.engine.state.job import is_protected, parents_of
 from stacks.engine.state.run import Run
 from stacks.models import StoredRecord
 from stacks.plan.dispositions import Disposition
 from stacks.plan.gate import LOSSES, Call, Owner
 from stacks.plan.paths import within
-from stacks.plan.record import Record
-from stacks.plan.relations import attached_to, claims_of, goes_with, users_of
+from stacks.plan.record import Record, Status
+from stacks.plan.relations import attached_to, claims_of, goes_with, is_link, users_of
 
 Owned = dict[Effect, Owner | None]  # None where no stack owns the target, or there is no target
 
@@ -29,10 +29,13 @@ async def with_owners(run: Run, call: Call, record: Record, change: Change | Non
         found |= {effect: owner async for effect, owner in _claimed_elsewhere(run, record, change)}
     foretold = {effect.target for effect, owner in found.items() if owner}
     declared = [e for e in declared if not (e.target and (e.target in foretold or _spared(run, call, record, e)))]
-    elsewhere = _owners_elsewhere(run, record, {effect.target for effect in declared if effect.target})
+    targets = {effect.target for effect in declared if effect.target}
+    elsewhere = owners.owners_of(run.job.stack.project, targets, beside=run.job.stack) if targets else []
     for effect in declared:
         rows = (row for row in elsewhere if _is_target(run, row.record, effect))
-        found[effect] = next((_other(run, row) for row in rows), None) or _own(run, record, effect)
+        found[effect] = next((_owner_elsewhere(run, record, row) for row in rows), None) or _own(run, record, effect)
+    if any(e.target and e.impact in LOSSES and not found[e] for e in declared) and not type_of(record).lists_losses:
+        found[Effect(Impact.REACHES, "not all that goes with it is the stack's own")] = None
     return found
 
 
@@ -43,22 +46,23 @@ def look_up_users(run: Run, records: Iterable[Record]) -> None:
 
 
 def _on_own_dependents(run: Run, record: Record, named: set[str]) -> Iterable[Effect]:
-    for user in users_of(run.ledger, record.physical_id):
-        if user.is_live and user.physical_id not in named and goes_with(run.ledger, user, record.physical_id):
-            yield Effect(Impact.DESTROYS, f"{user.path} goes with it", user.physical_id, run.ledger.kind_of(user))
+    ledger = run.ledger
+    for user in users_of(ledger, record.physical_id):
+        lost = user.is_live and not is_link(ledger, user)  # a link's id is that of something that stays
+        if lost and user.physical_id not in named and goes_with(ledger, user, record.physical_id):
+            yield Effect(Impact.DESTROYS, f"{user.path} goes with it", user.physical_id, ledger.kind_of(user))
 
 
 async def _on_other_stacks(run: Run, record: Record) -> AsyncIterator[tuple[Effect, Owner | None]]:
     """What goes with the thing is harmed. A stack that only uses it is named, and the cloud may refuse."""
     look_up_users(run, [record])
     for row in run.cache.users[record.physical_id]:
-        if _in_family(run, record, row):
+        if not (owner := _owner_elsewhere(run, record, row)):
             continue
-        owner = _other(run, row)
-        if not goes_with(run.ledger, row.record, record.physical_id):
+        if goes_with(run.ledger, row.record, record.physical_id) and await _exists(run, row.record):
+            yield Effect(Impact.DESTROYS, f"{owner.name} goes with it", row.physical_id), owner
+        elif owner.other_stack and not goes_with(run.ledger, row.record, record.physical_id):
             yield Effect(Impact.REACHES, f"{owner.name} uses it"), None
-        elif await _exists(run, row.record):
-            yield Effect(Impact.REACHES, f"{owner.name} goes with it", row.physical_id), owner
 
 
 async def _claimed_elsewhere(run: Run, record: Record, change: Change | None) -> AsyncIterator[tuple[Effect, Owner]]:
@@ -69,8 +73,7 @@ async def _claimed_elsewhere(run: Run, record: Record, change: Change | None) ->
     for claim in taken:
         for row in users[claim.key]:
             holds = any(map(claim.collides, claims_of(run.ledger.type_of(row.record), row.record)))
-            if holds and not _in_family(run, record, row) and await _exists(run, row.record):
-                owner = _other(run, row)
+            if holds and (owner := _owner_elsewhere(run, record, row)) and await _exists(run, row.record):
                 yield Effect(Impact.REACHES, f"it takes the {claim} that {owner.name} holds", row.physical_id), owner
 
 
@@ -108,8 +111,25 @@ def _own(run: Run, record: Record, effect: Effect) -> Owner | None:
     return Owner(own.path, protected=_protected(run, own) and not replaced, kept=kept and effect.impact in LOSSES)
 
 
-def _other(run: Run, row: StoredRecord) -> Owner:
-    return Owner(owners.name_of(row, run.job.stack.project), other_stack=True)
+def _owner_elsewhere(run: Run, record: Record, row: StoredRecord) -> Owner | None:
+    """Return whose a record of another stack is; None if the step's own thing is that stack, which has its own gate.
+
+    A parent that asked for this operation, and a child that this operation changes too, are not strangers. What they
+    protect or keep still counts.
+    """
+    job, ledger = run.job, run.ledger
+    line = [row, *parents_of(row.stack)]
+    if any(link.stack_id == record.physical_id for link in line):
+        return None
+    related = job.asked_by_parent and any(link.stack_id == above.stack_id for link in line for above in job.parents)
+    going = False
+    if child := next(filter(None, (ledger.get(link.id) for link in line[1:])), None):
+        disposition = run.this_pass.dispositions.of(child)
+        going = disposition is Disposition.OUTGOING and not ledger.is_retained(child)
+        changes = disposition in (Disposition.UNDECIDED, Disposition.CHANGING) or child.operation == job.number
+        related = going or (changes and disposition is not Disposition.OUTGOING)
+    kept = any(link.record.deletion_policy == "Retain" for link in line) or (holds_data(row.record) and not going)
+    return Owner(owners.name_of(row, job.stack.project), not related, any(map(is_protected, line)), kept)
 
 
 def _is_target(run: Run, record: Record, effect: Effect) -> bool:
@@ -117,28 +137,13 @@ def _is_target(run: Run, record: Record, effect: Effect) -> bool:
 
 
 def _protected(run: Run, record: Record) -> bool:
-    return any(within(record.path, top) for top in run.job.stack.protected)
-
-
-def _owners_elsewhere(run: Run, record: Record, targets: set[str]) -> list[StoredRecord]:
-    rows = owners.owners_of(run.job.stack.project, targets, beside=run.job.stack) if targets else []
-    return [row for row in rows if not _in_family(run, record, row)]
-
-
-def _in_family(run: Run, record: Record, row: StoredRecord) -> bool:
-    """True if the row is in a stack that this one made, or in the tree of the parent that asked for this operation.
-
-    That stack's own operation passes the gate in its turn.
-    """
-    job = run.job
-    tops = {job.stack.id, record.physical_id, *(parent.stack_id for parent in job.parents if job.asked_by_parent)}
-    return row.stack_id in tops or any(parent.stack_id in tops for parent in parents_of(row.stack))
+    return any(within(record.path, top) for top in run.job.protected)
 
 
 async def _exists(run: Run, record: Record) -> bool:
-    """False if another stack's thing was never made, or is seen to be gone. In doubt, it exists."""
+    """False if another stack's thing is not being made and never was, or is seen to be gone. In doubt, it exists."""
     if not record.physical_id:
-        return False
+        return record.status is Status.IN_PROGRESS
     try:
         return (await call_once(run, record, type_of(record).observe)).health is not Health.MISSING
     except Failure as error:

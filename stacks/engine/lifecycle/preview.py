@@ -9,7 +9,7 @@ from resources.contract import Failure
 from stacks.engine.apply.causes import record_failure
 from stacks.engine.apply.walk import walk
 from stacks.engine.executors.preview import PreviewExecutor
-from stacks.engine.gate.effects import plain_effects
+from stacks.engine.gate.permits import request_for
 from stacks.engine.lifecycle.start import Target
 from stacks.engine.runtime.refresh import refresh
 from stacks.engine.runtime.scheduler import InRequest
@@ -20,9 +20,9 @@ from stacks.engine.state.store import ProjectStore
 from stacks.models import Operation, OperationKind, Stack, records_of
 from stacks.plan.cause import CauseKind
 from stacks.plan.decide import Action
-from stacks.plan.gate import Call, Request
+from stacks.plan.gate import LOSSES, Call, Request
 from stacks.plan.preview import PlannedStep, Preview
-from stacks.plan.record import Record, State
+from stacks.plan.record import Record
 
 
 def preview_operation(
@@ -49,7 +49,9 @@ def dry_run(
 
     async def walking() -> None:
         try:
+            refused = await _refused_last_time(run)
             await walk(run, target)
+            _own_up_to(run, refused)
         except Failure as error:
             await record_failure(run, "", error)
 
@@ -59,7 +61,6 @@ def dry_run(
 
 def preview_of(run: Run) -> Preview:
     assert isinstance(run.executor, PreviewExecutor)
-    _foresee_what_stopped_the_last_try(run)
     for cause in run.causes.values():
         stop = PlannedStep(cause.path, Action.STOP, cause.type_name, cause.text, record_id=cause.record_id)
         run.executor.steps.add(stop)
@@ -70,15 +71,25 @@ def preview_of(run: Run) -> Preview:
     return run.executor.steps.preview(warnings)
 
 
-def _foresee_what_stopped_the_last_try(run: Run) -> None:
-    """List a replacement that showed only when the last operation was applied. Otherwise it can never be confirmed."""
+async def _refused_last_time(run: Run) -> list[Request]:
+    """Return the deletes for which the last operation lacked a confirmation."""
     stack = run.job.stack
     last = stack.failure or (stack.operation and stack.operation.after)
-    for cause in last.causes if last else ():
-        record = run.ledger.get(cause.record_id) if cause.kind == CauseKind.UNCONFIRMED else None
-        if record and record.operation == run.job.number and record.state is State.CURRENT:
-            request = Request(Call.REPLACE, record, tuple(plain_effects(run, Call.REPLACE, record)))
-            run.executor.note_removal(run, request, "the last try found that it could not stay")
+    ids = (cause.record_id for cause in (last.causes if last else ()) if cause.kind == CauseKind.UNCONFIRMED)
+    records = (record for record in map(run.ledger.get, ids) if record and not record.container)
+    return [await request_for(run, Call.DELETE_FIRST, record) for record in records]
+
+
+def _own_up_to(run: Run, refused: list[Request]) -> None:
+    """List as possible the losses that show only when a step is applied. Otherwise they could never be confirmed."""
+    assert isinstance(run.executor, PreviewExecutor)
+    steps = run.executor.steps.preview().changes if refused else []
+    for request in refused:
+        own = [step for step in steps if step.record_id == request.record.id]
+        if own and not any(effect.impact in LOSSES for step in own for effect in step.effects):
+            run.executor.note_removal(
+                run, replace(request, call=Call.REPLACE), "the last try found that it could not stay"
+            )
 
 
 def refreshed(stack: Stack, record: Record) -> Record:

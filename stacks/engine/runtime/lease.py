@@ -43,7 +43,7 @@ class Lease:
         self._held = Stack.objects.filter(id=stack.id, fence=stack.fence)
         self._watch = seat.lease = HeldLease(stack.id, tuple(getattr(stack, name) for name in WATCHED))
         self._began = self._checked = time.monotonic()
-        self._saved = self._carried()
+        self._saved = json.dumps(run.job.operation.notes), list(run.causes.values())
 
     @property
     def failed(self) -> bool:

@@ -17,6 +17,8 @@ async def refresh(run: Run, record: Record, *, patient: bool = True) -> Observat
     """Raises if the cloud cannot say, which leaves the health unknown."""
     kind = type_of(record)
     try:
+        if record.id in run.ledger.predicted_gone:
+            raise NotFound(record.physical_id)
         seen = await (call_with_retry if patient else call_once)(run, record, kind.observe)
     except NotFound:
         seen = Observation(Health.MISSING)

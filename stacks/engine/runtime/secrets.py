@@ -20,7 +20,8 @@ class Scrubber:
         self._pending.append(gather)
 
     def learn(self, *values: Any) -> None:
-        self._known |= secrets_in(values)
+        found = secrets_in(values)
+        self._known |= found | {text.lower() for text in found}  # as a DNS name may come back
 
     def keep_up(self, values: Any) -> None:
         """For what is recorded after the gathering. Before it, this costs nothing."""

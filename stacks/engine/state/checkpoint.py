@@ -1,5 +1,6 @@
 """What an operation carries from one slice to the next, beside its records."""
 
+import copy
 from dataclasses import dataclass, field
 from typing import Any, TypedDict
 
@@ -15,6 +16,8 @@ class Checkpoint:
 
     batches: dict[str, Batches] = field(default_factory=dict)  # by a group's record id
     found: dict[str, dict[str, list[str]]] = field(default_factory=dict)  # a name's ids, by kind and then name
+    deleting: list[str] = field(default_factory=list)  # the ids of the records that are being deleted first
+    harmed: dict[str, list[str]] = field(default_factory=dict)  # by record id: the records that its step takes along
     gone: list[str] = field(default_factory=list)  # the physical ids of what was deleted first
     hooks: dict[str, str] = field(default_factory=dict)  # the hook at which each path waits
     waiting: dict[str, str] = field(default_factory=dict)  # the conflict that each path waits on, in words
@@ -28,7 +31,7 @@ class Checkpoint:
     @classmethod
     def load(cls, notes: dict[str, Any]) -> "Checkpoint":
         """Each slice finds its waits anew."""
-        return cls(**{**notes, "waiting": {}})
+        return cls(**{**copy.deepcopy(notes), "waiting": {}})
 
     def stored(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if value != _EMPTY[name]}

@@ -3,11 +3,12 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from resources.values import has_unknown, leaves
+from resources.values import has_unknown
 from stacks.engine.state.ledger import Ledger
 from stacks.models import CHANGES, OperationKind, Outcome, Stack
 from stacks.plan.paths import join, parent_of
 from stacks.plan.record import Record, State, Status
+from stacks.plan.relations import is_link
 
 # A repair may leave the records apart from the revision on purpose, until the next of the others.
 SHAPING = (*CHANGES, OperationKind.REPAIR)
@@ -37,7 +38,7 @@ def _always(stack: Stack, ledger: Ledger, running: int) -> Iterator[str]:
     for path, count in Counter(record.path for record in current).items():
         if count > 1:
             yield f"{path} has {count} current records"
-    owned = Counter((r.implementation, r.physical_id) for r in current if not (r.external or _is_link(ledger, r)))
+    owned = Counter((r.implementation, r.physical_id) for r in current if not (r.external or is_link(ledger, r)))
     yield from (f"{count} current records own {thing[1]}" for thing, count in owned.items() if count > 1)
     for record in ledger:
         yield from (f"{record.path} {problem}" for problem in _of_record(record, ledger))
@@ -45,12 +46,6 @@ def _always(stack: Stack, ledger: Ledger, running: int) -> Iterator[str]:
         yield f"the stack is {stack.full_status}, and {running} operations are running"
     if stack.busy != (stack.due_at is not None):
         yield f"the stack is {stack.full_status}, and is {'not ' if stack.busy else ''}waiting for a worker"
-
-
-def _is_link(ledger: Ledger, record: Record) -> bool:
-    """True for such as an attachment, which goes by the id of its volume, as all that volume's attachments do."""
-    resource_type = ledger.type_of(record)
-    return bool(resource_type and not resource_type.kind and record.physical_id in leaves(list(record.values.values())))
 
 
 def _of_record(record: Record, ledger: Ledger) -> Iterator[str]:

@@ -9,6 +9,8 @@ from stacks.engine.runtime.clouds import cloud_of, region_of
 from stacks.engine.state.store import ProjectStore
 from stacks.hot import Program
 from stacks.models import Operation, OperationKind, Snapshot, Stack, StoredRecord
+from stacks.plan.gate import ONLY_DELETES
+from stacks.plan.paths import within
 from stacks.worker.call_limits import Endpoint
 
 ASKING_STACK = "stack "  # with its id, the name under which a stack acts on its OS::Heat::Stack
@@ -64,6 +66,11 @@ class Job:
         return parents_of(self.stack)
 
     @property
+    def protected(self) -> list[str]:
+        """The protected paths. An OS::Heat::Stack that its parent protects is protected as a whole."""
+        return [""] if any(map(is_protected, self.parents)) else self.stack.protected
+
+    @property
     def asked_by_parent(self) -> bool:
         return bool(self.parents) and self.operation.actor == f"{ASKING_STACK}{self.parents[0].stack_id}"
 
@@ -74,7 +81,13 @@ class Job:
         for parent in self.parents:
             if asking.actor == f"{ASKING_STACK}{parent.stack_id}" and parent.stack.operation:
                 asking = parent.stack.operation
+        if asking is not self.operation and ONLY_DELETES in (asking.allowed or ()):  # it never looked into this stack
+            asking = self.operation
         return None if asking.allowed is None else frozenset(asking.allowed), asking.created_at.timestamp()
+
+
+def is_protected(row: StoredRecord) -> bool:
+    return any(within(row.path, top) for top in row.stack.protected)
 
 
 def parents_of(stack: Stack) -> list[StoredRecord]:

@@ -29,8 +29,10 @@ class Pass:
         self.dispositions = Dispositions()
         self.waits = Waits(self.dispositions)
         self.restricted: dict[str, frozenset[str]] = {}  # the environment's restricted_actions, by path
+        self.retained: set[str] = set()  # the paths whose wanted deletion policy is Retain
         self.restored: dict[str, Values] = {}  # the template's own text, by each restored path
         self.disturbed: set[str] = set()  # the paths that gave way to another's step
+        self.postponed = False  # a step has lost one of its own inputs, and waits for the next pass
         self.skipped: dict[str, None] = {}
         self.outputs: dict[str, Any] | None = None
 
@@ -44,6 +46,7 @@ class Cache:
     lookups: dict[str, dict[str, Task[Any]]] = field(default_factory=dict)  # by kind, then text
     as_members: dict[str, tuple[Record, Existing]] = field(default_factory=dict)  # how a group last saw each, by id
     released: set[tuple[str, str]] = field(default_factory=set)  # a record's id, and the key that it has let go of
+    resumed: frozenset[str] = frozenset()  # `Checkpoint.deleting` as the slice found it
     users: dict[str, list[StoredRecord]] = field(default_factory=dict)  # other stacks' records, by the id they use
 
 
@@ -53,6 +56,6 @@ class Run:
         self.checkpoint = Checkpoint.load(job.operation.notes)
         self.causes = {cause.path: cause for cause in job.operation.causes}  # saved with the checkpoint
         self.this_pass = Pass()
-        self.cache = Cache()
+        self.cache = Cache(resumed=frozenset(self.checkpoint.deleting))
         self.scheduler = Scheduler(settings.ANNEAL_THREADS)
         self.scrub = Scrubber(lambda: [job.stack.parameters, [(r.values, r.attributes, r.attempted) for r in ledger]])

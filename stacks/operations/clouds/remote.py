@@ -70,9 +70,10 @@ class Here:
 
     def update_effects(self, stack_id: str, template: str, parameters: Values) -> list[Effect]:
         stack = self._stack(stack_id)
-        with self._acting():
+        with self._acting() as actor:
             try:
-                steps = plan_data(preview_operation(stack, self._target(stack, template, parameters)))["steps"]
+                update = Operation(kind=OperationKind.UPDATE, actor=actor.name)
+                steps = plan_data(preview_operation(stack, self._target(stack, template, parameters), update))["steps"]
             except Undecided:
                 return [replace(effect, detail=effect.detail + DOUBT) for effect in self._all_that_can_go(stack)]
         # An update still tries: it has more patience with the cloud than a preview, and the stack has its own gate.
@@ -112,7 +113,9 @@ class Here:
         return Target(program, scope)
 
     def _all_that_can_go(self, stack: Stack) -> Iterator[Effect]:
-        steps = plan_data(preview_stored(stack, Operation(kind=OperationKind.DELETE)))["steps"]
+        steps = plan_data(preview_stored(stack, Operation(kind=OperationKind.DELETE, actor=f"{OWNER}{self.asker.id}")))[
+            "steps"
+        ]
         yield from planned_effects(steps)
         if stop := stop_in(steps):
             yield Effect(Impact.LOSES_DATA, f"more may be lost than is shown, as a delete of its stack {stop}")

@@ -33,6 +33,7 @@ def process_all(stack_id=None):
 @pytest.fixture(autouse=True)
 def every_stack_is_worked_on(monkeypatch, settings):
     settings.ANNEAL_SLICE_SECONDS = 0.05
+    monkeypatch.setattr("stacks.engine.runtime.calls.LONGEST_POLL", 1)  # a longer one is taken for a wait on a signal
     monkeypatch.setattr("tests.fixtures.stack.process_stack", process_all)
 
 

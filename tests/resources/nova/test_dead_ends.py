@@ -4,6 +4,7 @@ import pytest
 
 from stacks.operations.repairs import Request, diagnose, make_repair
 from stacks.operations.stacks import actions, changes
+from tests.processes.services import wait_for
 from tests.resources.nova.scenery import until
 from tests.resources.nova.stories import ATTACHED, LAN, ON_ROOT, holders, template
 
@@ -130,6 +131,7 @@ def test_an_attachment_that_was_undone_by_hand_is_deleted_without_a_call(stack, 
     stack.create(template(*ATTACHED))
     ids = stack.ids()
     cloud.call("DELETE", f"{cloud.path('server', ids['server'])}/os-volume_attachments/{ids['disk']}")
+    wait_for(lambda: cloud.get("volume", ids["disk"])["status"] == "available", "the detach")
     cloud.clear_calls()
 
     assert stack.update(template(*ATTACHED[:2])) == "UPDATE_COMPLETE"

@@ -215,12 +215,13 @@ resources:
 """
 
 
+@pytest.mark.parametrize("marked", ["", "/disk"])
 @pytest.mark.parametrize("which", [0, 1])
-def test_a_scaling_group_gives_up_the_member_that_was_marked(stack, cloud, which):
+def test_a_scaling_group_gives_up_the_member_that_was_marked(stack, cloud, which, marked):
     files = {"disk.yaml": "resources: {disk: {type: OS::Cinder::Volume, properties: {size: 1}}}"}
     stack.create(SCALING, files=files, parameters={"size": 2})
     members = [f"nodes/{name}" for name in stack["nodes"].outline]
     volumes = [stack[f"{member}/disk"].physical_id for member in members]
-    stack.mark(members[which])
+    stack.mark(members[which] + marked)
     assert stack.update(SCALING, files=files, parameters={"size": 1}) == "UPDATE_COMPLETE"
     assert there(cloud, volumes) == [which != 0, which != 1]

@@ -1,0 +1,56 @@
+"""A parent and its OS::Heat::Stack are held to each other's protection and plans."""
+
+import pytest
+
+from stacks.engine.task import process_stack
+from stacks.models import Operation, Stack
+from stacks.operations.stacks import actions, changes, protection
+from stacks.plan.gate import ONLY_DELETES
+from tests.engine.templates import CHILD, NET, SUBNET_ON, VOLUME
+
+
+@pytest.fixture(autouse=True)
+def every_stack_is_worked_on(monkeypatch):
+    def process_all(_):
+        for due in Stack.objects.exclude(due_at=None).values_list("id", flat=True):
+            process_stack(due)
+
+    monkeypatch.setattr("tests.fixtures.stack.process_stack", process_all)
+
+
+def test_a_child_that_replaces_its_network_spares_the_parents_protected_subnet(stack, cloud):
+    child = NET + "outputs: {net: {value: {get_resource: net}}}"
+    parent = "resources:\n" + CHILD % ("", "") + SUBNET_ON % "{get_attr: [child, outputs, net]}"
+    assert stack.create(parent, files={"child.yaml": child}) == "CREATE_COMPLETE", stack.reason
+    subnet = stack["subnet"].physical_id
+    stack.do(protection.protect, "subnet", on=True)
+    renamed = child.replace("  net: {type", "  lan: {type").replace("resource: net", "resource: lan")
+    stack.update(parent, files={"child.yaml": renamed})
+    assert cloud.get("subnet", subnet), stack.reason
+
+
+def test_a_parents_delete_spares_the_protected_subnet_of_a_child_that_it_retains(stack, cloud, actor):
+    child = "parameters: {net: {type: string}}\nresources:\n" + SUBNET_ON % "{get_param: net}"
+    parent = NET + CHILD % ("deletion_policy: Retain, ", "net: {get_resource: net}")
+    assert stack.create(parent, files={"child.yaml": child}) == "CREATE_COMPLETE", stack.reason
+    protection.protect(actor, Stack.objects.get(id=stack["child"].physical_id), on=True)
+    subnets = cloud.ids("subnet")
+    stack.delete()
+    assert cloud.ids("subnet") == subnets, stack.reason
+
+
+def test_a_delete_confirmed_under_the_first_release_reaches_into_a_child_stack(stack, cloud):
+    stack.create("resources:\n" + CHILD % ("", ""), files={"child.yaml": NET})
+    stack.do(changes.delete_stack, wait=False)
+    Operation.objects.filter(id=stack.row.operation_id).update(allowed=[stack["child"].id, ONLY_DELETES])
+    stack.finish()
+    assert cloud.everything() == {}, stack.reason
+
+
+def test_a_delete_that_a_protected_child_will_stop_takes_no_snapshot_or_volume(stack, cloud, actor):
+    stack.create(VOLUME + CHILD % ("", ""), files={"child.yaml": NET})
+    stack.do(actions.take_snapshot)
+    protection.protect(actor, Stack.objects.get(id=stack["child"].physical_id), on=True)
+    before = cloud.everything()
+    assert stack.delete() == "DELETE_FAILED"
+    assert cloud.everything() == before

@@ -131,13 +131,19 @@ class Container(ResourceType):
             "show": shown,
         }
 
-    def update(self, ctx: Context, thing: Thing, change: Change) -> Done:
+    def update(self, ctx: Context, thing: Thing, change: Change) -> Done | NotYet:
+        """Set the headers. New names are noted first, so that going back removes them even if this never ends."""
         _headers(ctx, thing)
+        earlier = dict.fromkeys(thing.data.get("noted", ()), "") | _own(thing.values) | _account(thing.values)
+        if new := (_own(change.values) | _account(change.values)).keys() - earlier.keys():
+            return NotYet("setting headers", seconds=0, data={**thing.data, "noted": sorted({*earlier, *new})})
+        of_account = {name: earlier.pop(name) for name in list(earlier) if name.startswith("x-account-")}
         if change.names & {OWN, *ACCESS}:
-            _post(ctx, _path(thing.physical_id), _own(change.values), _own(thing.values))
+            _post(ctx, _path(thing.physical_id), _own(change.values), earlier)
         if ACCOUNT in change.names:
-            _post(ctx, "", _account(change.values), _account(thing.values))
-        return Done(attributes=self.read(ctx, thing, frozenset()))
+            _post(ctx, "", _account(change.values), of_account)
+        data = {name: value for name, value in thing.data.items() if name != "noted"}
+        return Done(attributes=self.read(ctx, thing, frozenset()), data=data)
 
     def delete(self, ctx: Context, thing: Thing) -> Done | NotYet:
         _headers(ctx, thing)

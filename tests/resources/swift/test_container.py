@@ -79,3 +79,15 @@ def test_its_url_is_where_it_is_served(bench, cloud):
 )
 def test_text_that_would_change_the_request_is_refused(bench, properties):
     assert [flaw.where[0] for flaw in bench.flaws(CONTAINER, properties)] == list(properties)
+
+
+def test_going_back_takes_away_the_access_that_a_failed_update_gave(stack, cloud):
+    private = "resources: {box: {type: OS::Swift::Container, properties: {name: box}}}"
+    stack.create(private)
+    cloud.fault("POST", "*/box", "lose_reply")
+    assert stack.update(private.replace("name: box", "name: box, X-Container-Read: '.r:*'")) == "UPDATE_FAILED"
+    cloud.clear_faults()
+
+    assert stack.roll_back() == "ROLLBACK_COMPLETE"
+
+    assert "x-container-read" not in cloud.request("HEAD", f"/object-store/v1/AUTH_{cloud.tenant}/box").headers

@@ -1,7 +1,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from resources.contract import Change, Context, Thing
+from resources.contract import Change, Claim, Context, Thing
 from resources.neutron.networks.network import Network
 from resources.neutron.properties import known
 from resources.schema import Boolean, Flaw, Formatted, Text
@@ -42,6 +42,13 @@ class ProviderNet(Network):
         for name, network_types in _NEVER_FOR.items():
             if known(written.get(name)) and written.get("network_type") in network_types:
                 yield Flaw((name,), f"cannot be given for a {written['network_type']} network")
+
+    def claims(self, values: Values) -> Iterable[Claim]:
+        """Claim the VLAN or tunnel number or, for a flat network, the whole physical network."""
+        name = "physical_network" if values.get("network_type") == "flat" else "segmentation_id"
+        parts = [values[each] for each in ("network_type", "physical_network", "segmentation_id") if each in values]
+        if name in values and known(*parts):
+            yield Claim("segment", " ".join(parts), name)
 
     def seen(self, row: Values, recorded: Values) -> dict[str, Any]:
         values = super().seen(row, recorded)

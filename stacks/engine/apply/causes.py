@@ -6,6 +6,7 @@ import traceback
 from typing import TypeGuard
 
 from resources.contract import Blocker, CloudError, Failure, Unreachable
+from resources.values import leaves
 from stacks.engine.conflicts.blockers import behind_failure
 from stacks.engine.runtime.errors import Stopped
 from stacks.engine.state.events import acting_at, ended
@@ -31,6 +32,7 @@ async def record_failure(
     blockers = await behind_failure(run, acting, error)
     if acting:
         run.executor.abandon(run, acting)
+        _doubt_what_it_names(run, acting, error)
     file, line = _place(error, definition, record)
     run.causes[path] = cause = Cause(
         path,
@@ -39,7 +41,7 @@ async def record_failure(
         file,
         line,
         type_name=definition.type_name if definition else record.type_name if record else "",
-        record_id=error.about if _unconfirmed(error) else record.id if record else "",
+        record_id=error.about if is_unconfirmed(error) else record.id if record else "",
         physical_id=record.physical_id if record else "",
         kind=str(_kind(error)),
         status=getattr(error, "status", 0),
@@ -51,6 +53,15 @@ async def record_failure(
         ended(run, record.id, Status.FAILED, cause.text, action=action, doubt=doubt)
     elif path:
         run.ledger.log(EventData(time.time(), path, action.value, "FAILED", cause.text, cause.type_name))
+
+
+def _doubt_what_it_names(run: Run, record: Record, error: Exception) -> None:
+    """The cloud may have refused because one of those is gone or broken, so the next operation looks at them."""
+    if isinstance(error, CloudError) and record.action is not Verb.DELETE:
+        texts = {leaf for leaf in leaves([record.values, record.attempted]) if isinstance(leaf, str) and leaf}
+        for named in filter(None, map(run.ledger.owner, texts)):
+            if named.id != record.id and named.is_live and not named.doubt:
+                run.ledger.change(named.id, doubt=Doubt.ASKED)
 
 
 def obstacle(run: Run, blocker: Blocker) -> Obstacle:
@@ -68,7 +79,7 @@ def _named(run: Run, blocker: Blocker) -> Obstacle:
     return Obstacle(blocker.kind, *map(run.scrub, (blocker.id, blocker.name, blocker.relation, blocker.held_by)))
 
 
-def _unconfirmed(error: Exception) -> TypeGuard[Stopped]:
+def is_unconfirmed(error: Exception) -> TypeGuard[Stopped]:
     return isinstance(error, Stopped) and error.kind is CauseKind.UNCONFIRMED
 
 

@@ -41,7 +41,11 @@ def named(ctx: Context, kind: str, physical_id: str, relation: str) -> Blocker:
 
 
 def device(ctx: Context, port: Values, relation: str) -> list[Blocker]:
-    """Return the server, router or trunk that has the port."""
+    """Return the server, router interface, router or trunk that has the port."""
+    if port["device_owner"] in api.INTERFACE_OWNERS:
+        return [
+            Blocker("router interface", f"{port['device_id']}:port_id={port['id']}", "", port["device_id"], relation)
+        ]
     kind = {"compute": "server", "network": "router", "trunk": "trunk"}.get(port["device_owner"].partition(":")[0])
     return [named(ctx, kind, port["device_id"], relation)] if kind and port["device_id"] else []
 

@@ -85,6 +85,8 @@ class Subnet(NeutronObject):
         """Read a gateway of null as no gateway. Any other null means that the property is left out."""
         return {**given, "gateway_ip": ""} if given.get("gateway_ip", "") is None else given
 
+    hindered = frozenset({"gateway_ip"})
+
     def check(self, written: Values) -> Iterable[Flaw]:
         yield from super().check(written)
         yield from exactly_one(written, "cidr", "subnetpool")
@@ -143,6 +145,16 @@ class Subnet(NeutronObject):
         if thing.values.get("ipv6_address_mode", thing.values.get("ipv6_ra_mode")) in ("slaac", "dhcpv6-stateless"):
             ports = [port for port in ports if port["device_owner"] in api.INTERFACE_OWNERS]  # others just lose it
         return blockers.ports(ctx, ports, "is on this subnet", thing.physical_id)
+
+    def hindrances(self, ctx: Context, thing: Thing, change: Change) -> list[Blocker]:
+        """Return the router interface that has the gateway address, if that is to change."""
+        row = self.get(ctx, thing)
+        if not row["gateway_ip"] or self.satisfies(ctx, row, "gateway_ip", change.values):
+            return []
+        ports = api.rows(ctx, "ports", network_id=row["network_id"], fixed_ips=f"ip_address={row['gateway_ip']}")
+        return [
+            link for port in ports if port["device_owner"] in api.INTERFACE_OWNERS for link in blockers.interfaces(port)
+        ]
 
     def obstacles(self, ctx: Context, values: Values, error: Failure) -> list[Blocker]:
         if blockers.refused_as(error, "GatewayIpInUse"):

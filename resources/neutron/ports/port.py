@@ -13,6 +13,7 @@ from resources.contract import (
     Failure,
     Impact,
     InUse,
+    MustReplace,
     NotYet,
     Thing,
 )
@@ -109,6 +110,8 @@ class Port(NeutronObject):
         row = self.get(ctx, thing)
         kept = _kept(row, change.values)
         lost = [ip["ip_address"] for ip in row["fixed_ips"] if ip not in kept]
+        if lost and row["device_owner"] in api.INTERFACE_OWNERS and row["device_id"] != thing.values.get("device_id"):
+            raise MustReplace("Neutron does not change the address of a router's interface")
         gives_up = "may give up" if has_unknown(change.values.get("fixed_ips")) else "gives up"
         effects += [Effect(Impact.INTERRUPTS, f"it {gives_up} the address {address}") for address in lost]
         if lost and ctx.cloud.supports("network", extension="floating-ip-port-forwarding"):

@@ -134,7 +134,7 @@ class RouterInterface(Link):
         ]
 
     def obstacles(self, ctx: Context, values: Values, error: Failure) -> list[Blocker]:
-        if "overlaps" in str(error):
+        if "overlaps" in str(error) or ("port" in values and "already has a port" in str(error)):
             return self._overlapping(ctx, values["router"], str(error))
         if "subnet" in values and not blockers.refused_as(error, "OverQuota"):
             subnet = api.get(ctx, "subnet", values["subnet"])
@@ -144,8 +144,13 @@ class RouterInterface(Link):
 
     def _overlapping(self, ctx: Context, router: str, refusal: str) -> list[Blocker]:
         """Return the router's interfaces on the subnets that Neutron's refusal names."""
-        subnets = [subnet for port in api.interface_ports(ctx, router) for subnet in api.subnets_of(port)]
-        ids = [self.identify(ctx, {"router": router, "subnet": subnet}) for subnet in subnets if subnet in refusal]
+        ends = [
+            {"port": port["id"]} if port["name"] else {"subnet": subnet}  # Neutron's own ports have no name
+            for port in api.interface_ports(ctx, router)
+            for subnet in api.subnets_of(port)
+            if subnet in refusal
+        ]
+        ids = [self.identify(ctx, {"router": router, **end}) for end in ends]
         return [Blocker(self.kind, id_, held_by=router, relation="leads to an overlapping range") for id_ in ids]
 
 

@@ -74,7 +74,7 @@ class Ports(Collection):
         "binding:profile": Field(optional(mapping()), {}, admin=True),
         "dns_name": NAME,
         "qos_policy_id": QOS_POLICY,
-        "propagate_uplink_status": Field(boolean, False),
+        "propagate_uplink_status": Field(boolean, True),
         "tags": Field(anything, put=False),  # taken, and dropped
     }
     derived = ("status", "trunk_details", "dns_assignment")

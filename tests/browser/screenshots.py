@@ -28,7 +28,7 @@ def test_make_the_pictures(visit, worker):
 
     visitor.launch("replaced-port")
     visitor.click("Move the port")
-    picture(visitor, "preview", "light", 560)
+    picture(visitor, "preview", "light", 580)
 
     visitor.launch("web-tier")
     stack = Stack.objects.get(name="web-tier")

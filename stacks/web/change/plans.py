@@ -68,6 +68,14 @@ class Plan:
             [step.path for step in harmful if step.irreversible],
         )
 
+    @property
+    def surely_loses(self) -> bool:
+        return any(step.certain and step.loses_data for step in self.preview.steps)
+
+    @property
+    def surely_interrupts(self) -> bool:
+        return any(step.certain and step.interrupts for step in self.preview.steps)
+
 
 def _is_harmful(step: PlannedStep) -> bool:
     return bool(step.effects) or step.destroys or step.loses_data or step.action is Action.STOP

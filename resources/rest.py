@@ -270,19 +270,21 @@ def about_something_else(error: NotFound) -> CloudError:
 
 
 def going_along(kind: str, rows: Iterable[Values], noun: str = "") -> list[Effect]:
-    """Return the effects of a delete that the cloud carries on to these parts, whoever made them."""
+    """Return the effects of a delete that the cloud carries on to these parts, whoever made them.
+
+    The engine leaves out the second effect of each part that is the stack's own.
+    """
+    named = [(f"{noun or kind} {row.get('name') or row['id']}", row["id"]) for row in rows]
     return [
-        Effect(
-            Impact.DESTROYS, f"its {noun or kind} {row.get('name') or row['id']} is deleted with it", row["id"], kind
-        )
-        for row in rows
+        *(Effect(Impact.DESTROYS, f"its {name} is deleted with it", part, kind) for name, part in named),
+        *(Effect(Impact.REACHES, f"the {name} is not the stack's own", part, kind) for name, part in named),
     ]
 
 
 def taking_over(kind: str, physical_id: str, noun: str = "") -> Effect:
     """Return the effect of a create that finds its thing there already, exactly as wanted."""
     detail = f"it takes over the {noun or kind} that is there already, which is deleted with it from now on"
-    return Effect(Impact.REACHES, detail, physical_id, kind)
+    return Effect(Impact.REACHES, detail, physical_id, kind, takes_over=True)
 
 
 def _is_empty(value: Any) -> bool:

@@ -23,3 +23,4 @@ class Effect:
     detail: str  # a clause for the preview; secrets in it are scrubbed
     target: str = ""  # the physical id of the other thing
     target_kind: str = ""  # what a `Reference` calls the other thing
+    takes_over: bool = False  # the target becomes part of this thing, so whatever had it before must not delete it

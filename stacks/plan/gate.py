@@ -60,6 +60,7 @@ class Request:
     restricted: Collection[str] = ()  # the environment's restricted_actions at the record's path
     kept: bool = False  # it holds data, or is to be retained
     replaced: bool = False  # another record has taken its place or, at a release, is about to
+    taken_over: tuple[str, ...] = ()  # the ids of the stack's own records whose things become part of this one
 
 
 @dataclass(frozen=True, slots=True)

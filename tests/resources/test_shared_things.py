@@ -309,3 +309,47 @@ def test_a_purge_says_how_many_objects_are_lost(made, benches):
     lost = effects(stack.preview("resources: {}"), Impact.LOSES_DATA)
 
     assert "its objects, 1 now, are deleted with it" in [effect.detail for effect in lost["it"]]
+
+
+def test_a_gateway_passes_between_a_router_and_a_resource_of_its_own(made, bench):
+    stack = made(LAN + ROUTER + IP_AT_A)
+    ids = stack.ids()
+    apart, whole = LAN + NO_GATEWAY + GATEWAY, LAN + ROUTER
+
+    for template in (apart + IP_AT_A, whole + IP_AT_A, apart, whole):
+        assert stack.update(template) == "UPDATE_COMPLETE", stack.reason
+        assert neutron(bench, "router", ids["router"])["external_gateway_info"]
+
+
+def test_a_preview_does_not_take_the_stacks_own_parts_for_somebody_elses(made, benches):
+    benches(needs=["load-balancer"])
+    stack = made(LAN + FRONT + MEMBER)
+
+    preview = stack.preview(LAN.replace("/24", "/23") + FRONT + MEMBER)
+
+    assert effects(preview, Impact.REACHES) == {}
+
+
+def test_a_preview_does_not_say_that_an_association_goes_which_is_only_pointed_anew(made):
+    stack = made(LAN + FIXED + IP + POINTER)
+
+    preview = stack.preview(LAN.replace("/24", "/23") + FIXED + IP + POINTER)
+
+    destroyed = [effect.target for found in effects(preview, Impact.DESTROYS).values() for effect in found]
+    assert stack["pointer"].physical_id not in destroyed
+
+
+def test_a_rule_passes_from_a_resource_of_its_own_into_its_group(made, bench):
+    rule, group = (
+        "protocol: tcp, port_range_min: 22, port_range_max: 22",
+        "  group: {type: OS::Neutron::SecurityGroup%s}\n",
+    )
+    apart = "  rule: {type: OS::Neutron::SecurityGroupRule, properties: {security_group: {get_resource: group}, %s}}\n"
+    stack = made(LAN + group % "" + apart % rule)
+
+    assert stack.update(LAN + group % f", properties: {{rules: [{{{rule}}}]}}") == "UPDATE_COMPLETE", stack.reason
+
+    rules = bench.cloud.rows(
+        "network", "/security-group-rules", "security_group_rules", {"security_group_id": stack["group"].physical_id}
+    )
+    assert [rule["port_range_min"] for rule in rules if rule["direction"] == "ingress"] == [22]

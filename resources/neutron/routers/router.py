@@ -131,7 +131,8 @@ class Router(NeutronObject):
             network = held["network_id"]
             if network != thing.values.get(_GATEWAY, {}).get("network") and _GATEWAY in change.values:
                 detail = f"it takes over the gateway to {network}, which something else gave it"
-                effects.append(Effect(Impact.REACHES, detail, f"{thing.physical_id}:{network}", RouterGateway.kind))
+                gateway = f"{thing.physical_id}:{network}"
+                effects.append(Effect(Impact.REACHES, detail, gateway, RouterGateway.kind, takes_over=True))
         return effects
 
     def update_body(self, ctx: Context, thing: Thing, change: Change) -> dict[str, Any]:

@@ -22,7 +22,7 @@ from resources.neutron.floating_ips import floating
 from resources.neutron.link import Link
 from resources.neutron.properties import exactly_one, known
 from resources.neutron.routers import routes
-from resources.rest import about_something_else
+from resources.rest import about_something_else, going_along
 from resources.schema import Flaw, Reference
 from resources.values import Values
 
@@ -102,7 +102,7 @@ class RouterInterface(Link):
         port = self.ends(thing).get("port")
         if not (port and self.look(ctx, thing)):
             return []
-        return [Effect(Impact.DESTROYS, f"Neutron deletes its port {port} with it", port, "port")]
+        return going_along("port", [{"id": port}])
 
     def delete(self, ctx: Context, thing: Thing) -> Done | NotYet:
         field, target = _target(self.ends(thing))

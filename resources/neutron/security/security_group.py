@@ -91,7 +91,7 @@ class SecurityGroup(NeutronObject):
         for rule in row["security_group_rules"]:
             if rules.meaning(rule) in wanted and marks.token_in(rule.get("description")):
                 detail = f"another resource's rule for {rules.meaning(rule)} becomes its own"
-                effects.append(Effect(Impact.REACHES, detail, rule["id"], rules.KIND))
+                effects.append(Effect(Impact.REACHES, detail, rule["id"], rules.KIND, takes_over=True))
         return effects
 
     def delete_effects(self, ctx: Context, thing: Thing) -> Iterable[Effect]:

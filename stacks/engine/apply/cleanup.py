@@ -193,7 +193,9 @@ async def _remove(run: Run, record: Record, request: Request | None) -> None:
 def _why_left(run: Run, record: Record) -> str:
     """Return why the record's thing stays in the cloud; empty if it is to be deleted."""
     if record.external:
-        return "The stack does not own it, so it is left alone."
+        return (
+            f"{'It has been handed over' if record.handed_over else 'The stack does not own it'}, so it is left alone."
+        )
     for other in run.ledger.with_id(record.physical_id):
         stays = other.state is State.CURRENT and not run.this_pass.dispositions.to_delete(other)
         if stays and other.implementation == record.implementation:

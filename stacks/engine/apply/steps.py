@@ -26,8 +26,10 @@ async def create(run: Run, permit: Permit, because: str = "") -> None:
     async with _turn(run, permit) as turns:
         earlier = run.ledger.get(permit.record_id)
         begun(run, earlier or permit.request.record, Verb.CREATE, because, doubt=Doubt.CUT_OFF, turns=turns)
+        _note_harmed(run, permit)
         await run.executor.create(run, permit, repeat=earlier is not None)
         _made(run, permit.record_id)
+    await _look_at_harmed(run, permit)
 
 
 async def finish_create(run: Run, permit: Permit) -> None:
@@ -96,7 +98,11 @@ def _changed(run: Run, record: Record) -> None:
 
 
 def _note_harmed(run: Run, permit: Permit) -> None:
-    """Record, with the intent, which of the stack's other things the step said that it would take along."""
+    """Record, with the intent, which of the stack's other things the step said that it would take along or over."""
+    for taken in filter(None, map(run.ledger.get, permit.request.taken_over)):
+        alike = taken.implementation == permit.request.record.implementation  # then clean-up sees that it lives on
+        if not (alike or taken.external or taken.released or taken.path in run.this_pass.dispositions.built):
+            run.ledger.change(taken.id, external=True, handed_over=True)
     for effect in permit.request.owners:
         if effect.impact in LOSSES and (harmed := run.ledger.owner(effect.target)):
             run.checkpoint.harmed.setdefault(permit.record_id, []).append(harmed.id)

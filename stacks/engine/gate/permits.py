@@ -1,10 +1,11 @@
 """Asks the gate for the permit without which no changing call is sent."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 from resources.contract import Change, Effect, Health
 from stacks.engine.gate.effects import declared_effects, plain_effects
-from stacks.engine.gate.targets import with_owners
+from stacks.engine.gate.targets import own_target, with_owners
 from stacks.engine.runtime.errors import Stopped
 from stacks.engine.runtime.refresh import refresh
 from stacks.engine.state.declarations import holds_data
@@ -35,10 +36,12 @@ async def request_for(run: Run, call: Call, record: Record, change: Change | Non
     if _VERBS.get(call) is Verb.DELETE and record.health is Health.MISSING and record.physical_id:
         await refresh(run, record)  # it may be back, or its name may now be somebody else's
         record = run.ledger.get(record.id) or record
-    owners = await with_owners(run, call, record, change, await declared_effects(run, call, record, change))
+    declared = await declared_effects(run, call, record, change)
+    owners = await with_owners(run, call, record, change, declared)
     request = _request(run, call, record, [*plain_effects(run, call, record), *owners])
     request.owners.update((effect, owner) for effect, owner in owners.items() if owner)
-    return request
+    taken = [own.id for effect in declared if effect.takes_over and (own := own_target(run, record, effect))]
+    return replace(request, taken_over=tuple(taken)) if taken else request
 
 
 def passed(run: Run, request: Request) -> Permit:

@@ -14,7 +14,7 @@ from stacks.plan.dispositions import Disposition
 from stacks.plan.gate import LOSSES, Call, Owner
 from stacks.plan.paths import within
 from stacks.plan.record import Record, Status
-from stacks.plan.relations import attached_to, claims_of, goes_with, is_link, users_of
+from stacks.plan.relations import attached_to, claims_of, goes_with, is_link, releasable_claims, users_of
 
 Owned = dict[Effect, Owner | None]  # None where no stack owns the target, or there is no target
 
@@ -34,8 +34,6 @@ async def with_owners(run: Run, call: Call, record: Record, change: Change | Non
     for effect in declared:
         rows = (row for row in elsewhere if _is_target(run, row.record, effect))
         found[effect] = next((_owner_elsewhere(run, record, row) for row in rows), None) or _own(run, record, effect)
-    if any(e.target and e.impact in LOSSES and not found[e] for e in declared) and not type_of(record).lists_losses:
-        found[Effect(Impact.REACHES, "not all that goes with it is the stack's own")] = None
     return found
 
 
@@ -48,7 +46,8 @@ def look_up_users(run: Run, records: Iterable[Record]) -> None:
 def _on_own_dependents(run: Run, record: Record, named: set[str]) -> Iterable[Effect]:
     ledger = run.ledger
     for user in users_of(ledger, record.physical_id):
-        lost = user.is_live and not is_link(ledger, user)  # a link's id is that of something that stays
+        # A link's id is that of something that stays, and what can let go of the thing does so first.
+        lost = user.is_live and not (is_link(ledger, user) or releasable_claims(ledger, [user], {record.physical_id}))
         if lost and user.physical_id not in named and goes_with(ledger, user, record.physical_id):
             yield Effect(Impact.DESTROYS, f"{user.path} goes with it", user.physical_id, ledger.kind_of(user))
 
@@ -82,7 +81,9 @@ def _spared(run: Run, call: Call, record: Record, effect: Effect) -> bool:
     ledger, of = run.ledger, run.this_pass.dispositions.of
     attached = attached_to(ledger, effect.target)
     others = [holder for holder in attached if holder.id != record.id]
-    own = _own_target(run, record, effect)
+    own = own_target(run, record, effect)
+    if not own and effect.target in run.checkpoint.gone:
+        return True  # only a preview still finds it
     if call in (Call.CREATE, Call.UPDATE):  # what the stack itself owns or holds is for the conflict rule
         return effect.impact is Impact.REACHES and bool(others or (own and not own.external))
     if call is Call.REPLACE and attached:
@@ -92,18 +93,20 @@ def _spared(run: Run, call: Call, record: Record, effect: Effect) -> bool:
     detached = (of(holder) is Disposition.OUTGOING and not ledger.is_retained(holder) for holder in others)
     if call is Call.DELETE and others and len(others) == len(attached) and all(detached):
         return True  # its attachments are deleted first
+    if effect.impact is Impact.REACHES and own:
+        return not own.external
     if not own or own.external or ledger.is_retained(own) or _protected(run, own):
         return False
     return call is Call.REPLACE or of(own) is Disposition.OUTGOING
 
 
-def _own_target(run: Run, record: Record, effect: Effect) -> Record | None:
+def own_target(run: Run, record: Record, effect: Effect) -> Record | None:
     candidates = (other for other in run.ledger.with_id(effect.target) if other.id != record.id)
     return next((other for other in candidates if _is_target(run, other, effect)), None)
 
 
 def _own(run: Run, record: Record, effect: Effect) -> Owner | None:
-    if not (own := _own_target(run, record, effect)):
+    if not (own := own_target(run, record, effect)):
         return None
     kept = own.external or holds_data(own) or run.ledger.is_retained(own)
     outgoing = run.this_pass.dispositions.of(own) is Disposition.OUTGOING

@@ -49,13 +49,17 @@ def plan_data(preview: Preview) -> dict[str, Any]:
 
 
 def _step_data(step: PlannedStep) -> dict[str, Any]:
-    parts = {"changes": [vars(change) for change in step.changes], "effects": [vars(effect) for effect in step.effects]}
+    parts = {"changes": [vars(change) for change in step.changes], "effects": list(map(_effect_data, step.effects))}
     return {name: getattr(step, name) for name in STEP_FIELDS} | parts | {"reaches": reaches(step)}
 
 
 def reaches(step: PlannedStep) -> bool:
     """True if the step changes or deletes something that the stack does not own."""
     return any(effect.impact is Impact.REACHES for effect in step.effects)
+
+
+def _effect_data(effect: Effect) -> dict[str, str]:
+    return {name: getattr(effect, name) for name in ("impact", "detail", "target", "target_kind")}
 
 
 def adds_to_action(effect: Effect, action: str) -> bool:

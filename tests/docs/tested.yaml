@@ -9,10 +9,17 @@ real:
   - AWS::EC2::SecurityGroup
   - AWS::EC2::Volume
   - AWS::EC2::VolumeAttachment
+  - OS::Aodh::CompositeAlarm
+  - OS::Aodh::EventAlarm
+  - OS::Aodh::GnocchiAggregationByMetricsAlarm
+  - OS::Aodh::GnocchiAggregationByResourcesAlarm
+  - OS::Aodh::GnocchiResourcesAlarm
   - OS::Cinder::EncryptedVolumeType
   - OS::Cinder::Volume
   - OS::Cinder::VolumeAttachment
   - OS::Cinder::VolumeType
+  - OS::Designate::RecordSet
+  - OS::Designate::Zone
   - OS::Neutron::AddressScope
   - OS::Neutron::ExtraRoute
   - OS::Neutron::ExtraRouteSet
@@ -42,6 +49,14 @@ real:
   - OS::Nova::KeyPair
   - OS::Nova::Server
   - OS::Nova::ServerGroup
+  - OS::Octavia::HealthMonitor
+  - OS::Octavia::L7Policy
+  - OS::Octavia::L7Rule
+  - OS::Octavia::Listener
+  - OS::Octavia::LoadBalancer
+  - OS::Octavia::Pool
+  - OS::Octavia::PoolMember
+  - OS::Swift::Container
 
 # Properties of those types that have been tested, but only on the sandbox.
 sandbox:
@@ -51,12 +66,9 @@ sandbox:
 # What a reader should know of the runs against real services.
 notes:
   - >-
-    The Octavia, Designate, Swift and Aodh types have never met the real services. Their requests follow the source of
-    Octavia 19, Designate 23 and Aodh 23, and descriptions of Swift's API. openstacksdk drives the sandbox's versions in a test.
+    Octavia 19 ran with amphorae that carry no traffic, Designate 23 with no name server of its own, Swift 2.38 with one
+    replica, and Aodh 23 without its evaluator. A pool or a zone in ERROR has been tested on the sandbox only.
   - >-
     Trunks, port forwards and QoS ran on a Neutron with no agents and a fake trunk driver.
   - >-
     Backups of volumes, and so a volume's snapshot, restore and deletion policy Snapshot, have run on the sandbox only.
-  - >-
-    The requests to Octavia, Designate and Aodh were checked against those services' source. Those to Swift follow API
-    references and openstacksdk.

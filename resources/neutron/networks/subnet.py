@@ -75,6 +75,7 @@ class Subnet(NeutronObject):
     }
     renamed = {"network": "network_id", "subnetpool": "subnetpool_id", "segment": "segment_id"}
     goes_with = ("network",)
+    hindered = frozenset({"gateway_ip"})
     interrupting = {
         "gateway_ip": "guests have no way out of it until they learn of its new gateway",
         "enable_dhcp": "DHCP stops, so guests lose their addresses when their leases end",
@@ -84,8 +85,6 @@ class Subnet(NeutronObject):
     def translate(self, given: Values) -> Values:
         """Read a gateway of null as no gateway. Any other null means that the property is left out."""
         return {**given, "gateway_ip": ""} if given.get("gateway_ip", "") is None else given
-
-    hindered = frozenset({"gateway_ip"})
 
     def check(self, written: Values) -> Iterable[Flaw]:
         yield from super().check(written)

@@ -296,7 +296,7 @@ def test_a_zone_goes_with_records_that_were_shown_but_not_with_another_stacks(ma
     assert other.delete() == "DELETE_COMPLETE"
 
     [step] = stack.preview("resources: {}").changes
-    assert (step.loses_data, [effect.target for effect in step.effects if effect.target]) == (True, [by_hand.id])
+    assert (step.loses_data, {effect.target for effect in step.effects if effect.target}) == (True, {by_hand.id})
     assert stack.delete() == "DELETE_COMPLETE"
     assert bench.observe(by_hand).health == "missing"
 

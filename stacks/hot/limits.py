@@ -19,7 +19,7 @@ class Limits:
     resources: int = 50_000  # in the whole tree
     nesting: int = 100  # of lists and maps inside each other
     value_size: int = 16 * MIB  # of a document with its aliases expanded, or of all that one resource computes
-    computed_size: int = 256 * MIB  # of all that one validation computes
+    computed_size: int = 256 * MIB  # of all that one validation computes, and of a stack's properties as it runs
     expression_seconds: float = 2.0  # of processor time, for one `yaql` or `allowed_pattern`
     yaql_items: int = 10_000
     validation_seconds: float = 60.0

@@ -9,10 +9,12 @@ import heapq
 import itertools
 import logging
 import queue
+import threading
 import time
 from collections.abc import Callable, Generator
 
 from django import db
+from django.conf import settings
 
 from stacks.worker.call_limits import CallLimits, Endpoint
 from stacks.worker.leases import HeldLease, LeaseKeeper
@@ -85,13 +87,19 @@ class Carrier:
 
     def serve(self) -> None:
         """Carry whatever is handed over, until the process is draining and the last work has ended."""
-        told = False
+        told, ended = False, threading.Event()
+        threading.Thread(target=self._stand_in, args=(ended,), daemon=True).start()
         while self._seats or not (draining.is_set() and self._arriving.empty()):
             if draining.is_set() and not told:
                 told = True
                 for seat in self._seats:
                     seat.wake()
             self._round()
+        ended.set()
+
+    def _stand_in(self, ended: threading.Event) -> None:
+        while not ended.wait(settings.ANNEAL_LEASE_SECONDS / 6):
+            self._leases.stand_in([seat.lease for seat in list(self._seats) if seat.lease])
 
     def _round(self) -> None:
         for seat in self._wait():

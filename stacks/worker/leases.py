@@ -3,6 +3,7 @@
 import logging
 import time
 from collections import defaultdict
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,6 +14,7 @@ from stacks.models import Stack
 
 WATCHED = ("fence", "operation_id", "wakeups", "protected")
 SHORTEST_LOOK, LOOK_PER_LEASE = 0.1, 0.0005  # seconds between looks, so that they take a small share of the time
+LONGEST_STAND_IN = 90.0  # seconds; a carrier that is silent for longer has hung, and its stacks go to others
 
 logger = logging.getLogger(__name__)
 
@@ -28,6 +30,12 @@ class LeaseKeeper:
     def __init__(self) -> None:
         self.next_look = time.monotonic() + SHORTEST_LOOK
         self._renewed = time.monotonic()
+
+    def stand_in(self, leases: list[HeldLease]) -> None:
+        """Renew the leases from another thread, if one slice computes for so long that they would run out."""
+        if settings.ANNEAL_LEASE_SECONDS / 3 < time.monotonic() - self._renewed < LONGEST_STAND_IN:
+            with suppress(db.Error), closing(db.connection):
+                _renew(leases)
 
     def keep(self, leases: list[HeldLease]) -> None:
         now = time.monotonic()
@@ -51,4 +59,6 @@ def _renew(leases: list[HeldLease]) -> None:
     for lease in leases:
         by_fence[lease.seen[0]].append(lease.stack_id)
     for fence, ids in by_fence.items():
-        Stack.objects.filter(id__in=ids, fence=fence).update(lease_until=time.time() + settings.ANNEAL_LEASE_SECONDS)
+        Stack.objects.filter(id__in=ids, fence=fence, lease_until__gt=0).update(
+            lease_until=time.time() + settings.ANNEAL_LEASE_SECONDS
+        )

@@ -111,3 +111,15 @@ def test_each_operation_makes_a_fixed_number_of_calls_for_each_network(actor, cl
     each = {"create": 1, "update of nothing": 0, "update of all": 1, "check": 1, "delete": 2}  # it looks first
     for count in (2, 10):
         assert life(count) == {name: count * number for name, number in each.items()}
+
+
+def test_values_that_grow_only_as_the_stack_runs_are_limited(stack, settings):
+    settings.ANNEAL_LIMITS = {"computed_size": 50_000}
+    seed = "  seed: {type: OS::Heat::RandomString, properties: {length: 500}}\n"
+    copy = (
+        "  v%d: {type: OS::Heat::Value, properties: {value: {list_join: ['', ["
+        + "{get_attr: [seed, value]}," * 20
+        + "]]}}}\n"
+    )
+    assert stack.create("resources:\n" + seed + "".join(copy % n for n in range(8))) == "CREATE_FAILED"
+    assert ("limit of 50,000 characters" in stack.reason, len(stack.records())) == (True, 5)

@@ -6,6 +6,7 @@ import pytest
 from django.db import connection
 
 from resources.neutron.networks.net import Net
+from stacks.engine import task
 from stacks.engine.task import process_stack
 from stacks.models import Project, Role, Stack
 from stacks.operations.access import Actor
@@ -93,13 +94,34 @@ def test_a_call_that_was_held_back_is_not_sent_after_a_cancel(actor, cloud, hang
     assert (await_all([first]), cloud.ids("network")) == ({"CREATE_COMPLETE"}, [first["net"].physical_id])
 
 
-def test_a_lease_is_renewed_while_its_call_hangs(actor, hanging, settings):
-    settings.ANNEAL_LEASE_SECONDS = 0.4
+def test_a_lease_is_renewed_while_its_call_hangs(actor, short_leases, hanging):
     [stack] = launch(actor, "slow")
     wait_for(lambda: hanging.held, "the create")
     first = stack.row.lease_until
     wait_for(lambda: stack.row.lease_until > first + 0.4, "two renewals")
     assert stack.row.fence == 1
+
+
+@pytest.fixture
+def short_leases(settings):
+    settings.ANNEAL_LEASE_SECONDS = 0.4
+
+
+def test_a_slice_that_computes_for_long_costs_no_other_its_lease(actor, short_leases, hanging, monkeypatch):
+    [waiting] = launch(actor, "waiting")
+    wait_for(lambda: hanging.held, "the create")
+    computing, target_of = threading.Event(), task.target_of
+
+    def slowly(*arguments):
+        computing.set()
+        assert hanging.go.wait(60)
+        return target_of(*arguments)
+
+    monkeypatch.setattr(task, "target_of", slowly)
+    launch(actor, "computing")
+    assert computing.wait(60)
+    first = waiting.row.lease_until
+    wait_for(lambda: waiting.row.lease_until > first + 0.4, "two renewals")
 
 
 def test_one_operations_crash_leaves_the_others_running(actor, cloud, hanging, caplog):

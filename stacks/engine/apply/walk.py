@@ -20,6 +20,7 @@ from stacks.engine.runtime.errors import Skipped
 from stacks.engine.runtime.scheduler import Abandoned, Task
 from stacks.engine.state.run import Pass, Run
 from stacks.hot import Definition, Evaluated
+from stacks.hot.limits import amount, weigh
 from stacks.plan.paths import join
 
 MOST_PASSES = 4
@@ -119,6 +120,10 @@ async def _build(build_resource: BuildResource, run: Run, level: Level, definiti
     evaluated = await evaluate_fresh(
         run, level.path, lambda reader: level.scope.evaluate(definition, reader), changes_something
     )
+    limits = level.scope.setting.limits
+    run.this_pass.computed += weigh(evaluated.written, limits)
+    if run.this_pass.computed > limits.computed_size:
+        raise Failure(f"The stack's properties together are larger than the limit of {amount(limits.computed_size)}.")
     place = Place(level, path, definition, evaluated)
     if not isinstance(definition.implementation, ResourceType):
         return await build_container(run, place, partial(_build_level, build_resource))

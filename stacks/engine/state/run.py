@@ -32,6 +32,7 @@ class Pass:
         self.retained: set[str] = set()  # the paths whose wanted deletion policy is Retain
         self.restored: dict[str, Values] = {}  # the template's own text, by each restored path
         self.disturbed: set[str] = set()  # the paths that gave way to another's step
+        self.computed = 0  # the size of all the properties so far, some of which no validation could know
         self.postponed = False  # a step has lost one of its own inputs, and waits for the next pass
         self.skipped: dict[str, None] = {}
         self.outputs: dict[str, Any] | None = None

@@ -9,6 +9,10 @@ from tests.processes.installation import Installation
 from tests.processes.templates import NETWORK, SERVER
 
 pytestmark = pytest.mark.process
+USERS = """
+from stacks.engine.state.owners import users_of
+print([row.stack.name for rows in users_of(Project.objects.get(name="demo"), ["%s"]).values() for row in rows])
+"""
 
 
 def upgrade_in_place(anneal, archive):
@@ -35,6 +39,9 @@ def test_the_stacks_of_an_earlier_release_open_update_and_delete(archive, bring_
         }
         outputs = client.heat("GET", stacks["nested"])["stack"]["outputs"]
         assert "open-sesame" in [output["output_value"] for output in outputs]
+
+        network = client.heat("GET", f"{stacks['sound']}/resources/network")["resource"]["physical_resource_id"]
+        assert "sound" in anneal.run("shell", "--command", USERS % network).stdout
 
         before = ids(client)
         for name in ("sound", "nested"):

@@ -142,10 +142,13 @@ class PreviewBuilder:
         steps[step.action, step.record_id] = step
 
     def add_effects(self, record_id: str, effects: Iterable[Effect]) -> None:
-        """Note what another path's step does to a record. It is shown with that record's own step."""
+        """Note what another path's step does to a record. It is shown unless the record's own step says as much."""
         self._suffered[record_id] += effects
 
     def preview(self, warnings: Iterable[str] = ()) -> Preview:
         steps = (step for at_path in self._steps.values() for step in at_path.values())
-        whole = (s.with_effects(self._suffered[s.record_id]) if s.record_id in self._suffered else s for s in steps)
+        whole = (
+            s.with_effects(self._suffered[s.record_id]) if s.record_id in self._suffered and not s.interrupts else s
+            for s in steps
+        )
         return Preview(tuple(whole), tuple(warnings))

@@ -6,7 +6,7 @@ from stacks.engine.task import process_stack
 from stacks.models import Operation, Stack
 from stacks.operations.stacks import actions, changes, protection
 from stacks.plan.gate import ONLY_DELETES
-from tests.engine.templates import CHILD, NET, SUBNET_ON, VOLUME
+from tests.engine.templates import CHILD, EMPTY, LAN, NET, SUBNET_ON, VOLUME
 
 
 @pytest.fixture(autouse=True)
@@ -54,3 +54,11 @@ def test_a_delete_that_a_protected_child_will_stop_takes_no_snapshot_or_volume(s
     before = cloud.everything()
     assert stack.delete() == "DELETE_FAILED"
     assert cloud.everything() == before
+
+
+def test_a_child_is_previewed_free_of_the_parents_last_confirmed_plan(stack, cloud):
+    parent = "resources:\n" + CHILD % ("", "")
+    stack.create(parent, files={"child.yaml": NET})
+    stack.update(parent, files={"child.yaml": LAN}, confirmed=stack.preview(parent, files={"child.yaml": LAN}))
+    assert stack.update(EMPTY, confirmed=stack.preview(EMPTY)) == "UPDATE_COMPLETE", stack.reason
+    assert cloud.everything() == {}

@@ -64,9 +64,10 @@ async def _check_one(run: Run, record: Record) -> None:
         record = run.ledger[record.id]
         problem = record.marked or (record.problem or f"It is {record.health}." if record.unhealthy else "")
         kind = CauseKind.MARKED if record.marked else _FINDINGS.get(record.health, CauseKind.INTERNAL)
+    unclear = run.ledger[record.id].problem  # such as an error that usually clears by itself
     if problem:
         run.causes[record.path] = _finding(record, problem, kind)
-    ended(run, record.id, Status.FAILED if problem else Status.COMPLETE, problem or "It is as recorded.")
+    ended(run, record.id, Status.FAILED if problem else Status.COMPLETE, problem or unclear or "It is as recorded.")
 
 
 def _report_what_was_never_made(run: Run) -> None:

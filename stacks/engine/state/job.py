@@ -78,7 +78,7 @@ class Job:
     def confirmed(self) -> tuple[frozenset[str] | None, float]:
         """What the confirmed preview allows, if there is one, and when it was confirmed. A parent's preview counts."""
         asking = self.operation
-        for parent in self.parents:
+        for parent in self.parents if self.operation.id else ():  # a preview is held to no earlier one
             if asking.actor == f"{ASKING_STACK}{parent.stack_id}" and parent.stack.operation:
                 asking = parent.stack.operation
         if asking is not self.operation and ONLY_DELETES in (asking.allowed or ()):  # it never looked into this stack

@@ -17,7 +17,8 @@ def pytest_cmdline_main(config):
     if config.args_source is config.ArgsSource.TESTPATHS:
         config.option.markexpr = config.option.markexpr or QUICK
         if config.option.numprocesses is None and not (config.option.usepdb or hasattr(config, "workerinput")):
-            config.option.numprocesses = min(len(os.sched_getaffinity(0)), MOST_PROCESSES)
+            # One more than the cores, as tests spend part of their time waiting for the sandbox's passing states.
+            config.option.numprocesses = min(len(os.sched_getaffinity(0)) + 1, MOST_PROCESSES)
 
 
 @pytest.hookimpl(tryfirst=True)

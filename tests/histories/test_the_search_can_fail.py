@@ -9,6 +9,8 @@ from stacks.hot import Invalid
 from stacks.plan import decide
 from tests.histories.test_histories import search
 
+pytestmark = pytest.mark.long
+
 
 def a_failed_delete_counts_as_broken(patch):
     patch.setattr(decide, "_sound", lambda record, seen: record.action != "DELETE" and record.made)

@@ -231,7 +231,7 @@ class History(RuleBasedStateMachine):
 
     def run(self, crash=None, finish=True):
         if crash:
-            with _crashing(*crash), contextlib.suppress(Crash):
+            with crashing(*crash), contextlib.suppress(Crash):
                 process_stack(self.stack.id)
             Stack.objects.filter(id=self.stack.id).update(lease_until=0)
         if not finish:
@@ -252,7 +252,7 @@ def _pick(items, which):
     return items[which % len(items)] if items else None
 
 
-def _crashing(number, after):
+def crashing(number, after):
     commit, count = Lease._commit, itertools.count(1)
 
     @contextlib.contextmanager

@@ -36,7 +36,7 @@ def benches(request):
         else:
             pytest.skip("ANNEAL_TEST_ADMIN_CLOUD is not set")
         for need in needs:
-            _require(cloud, need)
+            require(cloud, need)
         bench = Bench(cloud)
         request.addfinalizer(bench.clear)
         return bench
@@ -49,7 +49,7 @@ def bench(benches):
     return benches()
 
 
-def _require(cloud, need):
+def require(cloud, need):
     service, _, feature = need.partition(":")
     asked = {"microversion" if feature[:1].isdigit() else "extension": feature or None}
     if not cloud.supports(service, **asked):

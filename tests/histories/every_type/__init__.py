@@ -1,0 +1,1 @@
+"""Histories over every type, generated from the declarations and the contract cases."""

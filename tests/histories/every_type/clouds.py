@@ -1,0 +1,163 @@
+"""The clouds that histories run on, and what each lets the oracle see behind the engine's back."""
+
+import re
+import time
+import uuid
+from collections import Counter, defaultdict
+
+from resources.cloud import OpenStack
+from resources.cloud.lookup import KINDS
+from resources.contract import NotFound
+from stacks.models import Project
+from stacks.sandbox.control import BOOKKEEPING
+
+_SEND = OpenStack._send  # as it is before the tests watch it for permits
+LISTED = {
+    **{kind: (row.service, row.path, row.plural) for kind, row in KINDS.items()},
+    "server": ("compute", "/servers/detail", "servers"),
+    "volume": ("block-storage", "/volumes/detail", "volumes"),
+    "alarm": ("alarming", "/alarms", None),
+    "container": ("object-store", "?format=json", None),
+}
+SAVED = {"image", "snapshot", "backup"}  # what a stack's snapshots keep
+UNOWNED = ("project", "flavor", "volume_type", "loadbalancer_flavor", "segment", "keypair")
+# What differs between two stacks that are alike: times, counters, secrets, and what the cloud chooses.
+CHOSEN = re.compile(
+    r"(.*\.)?(_born|_given|_slot|_made_for|_pools|_span|_content|.*_at|created|updated|launched|.*timestamp|revision_number|version|serial|mac_address"
+    r"|fingerprint|public_key|user_data|hostname|device|provider:segmentation_id|fault\..*)"
+)
+AS_IF_UNSET = {("name", "*"), ("_readonly", "False")}
+TOKEN = re.compile(r" ?\[anneal:[^]]*\]")
+WORD = re.compile(r"[0-9a-f]{8}-[0-9a-f-]{27}|[0-9a-f]{32}|\d+\.\d+\.\d+\.\d+|fd00:[0-9a-f:]+|\b(web|other)-\S+")
+
+
+class Outsider(OpenStack):
+    """The client of somebody else in the tenant, who needs no permit and meets no fault rule."""
+
+    def _send(self, service, method, url, headers, **request):
+        return _SEND(self, service, method, url, {**headers, "X-Sandbox-Bypass-Faults": "yes"}, **request)
+
+
+class Simulated:
+    """A new tenant of the sandbox."""
+
+    faulty = True
+    suffix = "x1"
+
+    def __init__(self, operator, admin):
+        self.operator, tenant = operator, operator.tenant
+        self.project = Project.objects.create(id=tenant, name=tenant, sandbox_admin=admin)
+        self.client = Outsider(operator.admin_config if admin else operator.config)
+
+    def close(self):
+        self.operator.wipe()
+
+    def settle(self):
+        time.sleep(5 * self.operator.served.app.pace)
+        self.things()
+
+    def things(self):
+        return self.operator.everything()
+
+    def write(self):
+        return self.operator.call("POST", "/control/contents")["contents"]
+
+    def contents(self):
+        return self.operator.call("GET", "/control/contents")["contents"]
+
+    def picture(self, labels, template):
+        """Returns every field of all that the tenant has, with paths in place of ids."""
+        store, tenant = self.operator.served.app._store, self.operator.tenant
+
+        def general(word):
+            return labels.get(word[0]) or (word[0] if word[0] in template else "*")
+
+        facts = Counter()
+        for kind in set(store.kinds()) - BOOKKEEPING - SAVED:
+            for doc in (doc for doc in store.find(kind, project_id=tenant) if not doc.get("_given")):
+                label = f"{kind} {labels.get(doc['id'], '')}".strip()
+                fields = ((key, value) for key, value in _fields(doc) if not CHOSEN.fullmatch(key))
+                texts = ((key, TOKEN.sub("", str(value))) for key, value in fields)
+                told = ((key, WORD.sub(general, text)) for key, text in texts if text)
+                facts.update((label, *fact) for fact in told if fact not in AS_IF_UNSET)
+        return facts
+
+    def wiring(self, labels):
+        return _wiring(_rows(self.client), labels)
+
+
+class Real:
+    """A tenant of a real cloud that nobody else uses. Nothing there is made to fail."""
+
+    faulty = False
+
+    def __init__(self, config):
+        self.client, self.suffix = Outsider(config), uuid.uuid4().hex[:8]
+        self.project = Project.objects.create(name=self.suffix, cloud=config, cloud_tenant=self.client.tenant)
+        self.before = {row["id"] for rows in _rows(self.client).values() for row in rows}
+
+    def close(self):
+        self.client.close()
+
+    def settle(self):
+        pass
+
+    def things(self):
+        found = {kind: sorted({row["id"] for row in rows} - self.before) for kind, rows in _rows(self.client).items()}
+        return {kind: ids for kind, ids in found.items() if ids}
+
+    def write(self):
+        return self.contents()
+
+    def contents(self):
+        """No guest writes there, so a token is the holder's id and, for a disk, how often it was rebuilt."""
+        rows = _rows(self.client, ("server", "volume", "zone", "container"))
+        disks = [row["id"] for row in rows.pop("server") if row["image"] and row["OS-SRV-USG:launched_at"]]
+        tokens = {row["id"]: row["id"] for listed in rows.values() for row in listed}
+        tokens |= {server: f"{server} {self._rebuilds(server)}" for server in disks}
+        return {holder: token for holder, token in tokens.items() if holder not in self.before}
+
+    def _rebuilds(self, server):
+        try:
+            actions = self.client.call("compute", "GET", f"/servers/{server}/os-instance-actions")["instanceActions"]
+        except NotFound:
+            return None
+        return sum(action["action"] == "rebuild" for action in actions)
+
+    def wiring(self, labels):
+        return _wiring(_rows(self.client), labels)
+
+
+def _rows(client, kinds=LISTED):
+    """Returns what the services list as the tenant's own, by kind."""
+    found = {}
+    for kind in kinds:
+        service, path, key = LISTED[kind]
+        extension = {"trunk": "trunk", "qos_policy": "qos"}.get(kind)
+        if kind not in UNOWNED and client.supports(service, extension=extension):
+            rows = client.rows(service, path, key) if key else client.call(service, "GET", path) or []
+            rows = [{"id": row.get("alarm_id") or row.get("name"), **row} for row in rows]
+            own = (row for row in rows if row.get("project_id", row.get("owner", client.tenant)) == client.tenant)
+            found[kind] = [row for row in own if row.get("name") != "default"]
+    return found
+
+
+def _wiring(rows, labels):
+    """Returns which of a stack's things each of them names, and in which field."""
+    links = defaultdict(set)
+    for row in (row for listed in rows.values() for row in listed if row["id"] in labels):
+        for key, value in _fields(row):
+            if value in labels and value != row["id"]:
+                links[labels[row["id"]], key].add(labels[value])
+    return dict(links)
+
+
+def _fields(value, key=""):
+    if isinstance(value, dict):
+        for name, inner in value.items():
+            yield from _fields(inner, f"{key}.{name}" if key else name)
+    elif isinstance(value, list):
+        for inner in value:
+            yield from _fields(inner, key)
+    elif value not in (None, ""):
+        yield key, value

@@ -1,0 +1,157 @@
+"""The promise, as checks on what the cloud shows and on what a preview said."""
+
+from collections import defaultdict
+
+from resources.contract import Impact
+from resources.neutron.link import Link
+from stacks.engine.state.declarations import declaration_of
+from stacks.plan.decide import Action
+from stacks.plan.gate import LOSSES
+from stacks.plan.paths import parent_of, within
+from stacks.plan.record import State
+
+# Why a valid template may not be reached although nothing is wrong with the cloud. The preview must show these.
+FAIR_STOPS = {"Immutable", "Impossible", "Protected", "OtherStack"}
+HINDERED = "It cannot be changed while something else relies on it"
+NO_ROOM = "IpAddressGenerationFailure"  # for a successor beside its original; no preview counts addresses
+
+
+class Data:
+    """Follows the tokens. One may vanish only where a preview said so, and never under protection."""
+
+    def __init__(self, cloud):
+        self.cloud = cloud
+        self.tokens, self.forfeit, self.protected = {}, set(), set()
+        self.paths, self.saved, self.restores = {}, {}, set()
+
+    def write(self):
+        """Writes new data everywhere. Nothing that was confirmed may be left to happen."""
+        self.tokens, self.forfeit = self.cloud.write(), set()
+
+    def shown(self, preview):
+        for step in preview.steps:
+            self.forfeit |= {e.target or step.physical_id for e in step.effects if e.impact is Impact.LOSES_DATA}
+
+    def protect(self, records, paths):
+        self.protected = {r.physical_id for r in records if any(within(r.path, path) for path in paths)}
+        self.protected |= self.tokens.keys() if "" in paths else set()
+
+    def save(self, records):
+        """Notes what a snapshot that is taken now must bring back. Only the sandbox can show that."""
+        holders = [r for r in records if r.physical_id in self.tokens and declaration_of(r).declares("snapshot")]
+        self.saved = {record.path: self.tokens[record.physical_id] for record in holders if self.cloud.faulty}
+
+    def vanished(self):
+        """Returns the holders that have lost their token since it was last asked."""
+        held = self.cloud.contents()
+        gone = {holder for holder, token in self.tokens.items() if held.get(holder) != token}
+        self.tokens = {holder: token for holder, token in self.tokens.items() if holder not in gone}
+        return gone
+
+    def assert_kept(self, records):
+        self.paths = {record.physical_id: record.path for record in records} | self.paths
+        gone = self.vanished()
+        assert not (lost := gone & self.protected), f"protected data was lost: {[self.paths.get(h, h) for h in lost]}"
+        assert not (lost := gone - self.forfeit), f"data was lost unseen: {[self.paths.get(h, h) for h in lost]}"
+
+    def assert_restored(self, operation, ids):
+        if operation not in self.restores:
+            self.restores.add(operation)
+            held = self.cloud.contents()
+            wrong = [path for path, token in self.saved.items() if held.get(ids.get(path)) != token]
+            assert not wrong, f"the restore did not bring back the data of {wrong}"
+
+
+class Anchors:
+    """What no revision has changed keeps its id, until somebody or something harms the stack."""
+
+    def __init__(self):
+        self.ids = {}
+
+    def give_up(self):
+        self.ids = None
+
+    def assert_kept(self, row, records, designs):
+        first = designs[0]
+        if row.action == "DELETE" or any(design.wrap != first.wrap for design in designs):
+            self.give_up()
+        if self.ids is None or row.failure or not row.good:
+            return
+        current = {record.path: record for record in records if record.state is State.CURRENT and not record.container}
+        for name in first.resources:
+            same = all(d.resources.get(n) == first.resources[n] for d in designs for n in first.needed_by(name))
+            record = current.get(first.path(name))
+            if same and record and not declaration_of(record).always_replaced(record.values):
+                was = self.ids.setdefault(name, record.physical_id)
+                assert was == record.physical_id, f"{name} was made again, though it was sound and unchanged"
+
+
+def assert_as_previewed(preview, operation, before, after):
+    """The operation ended as the preview showed, and each path met with the action that it showed."""
+    kinds, stops = {cause.kind for cause in operation.causes}, any(s.action is Action.STOP for s in preview.steps)
+    if kinds == {NO_ROOM} or (kinds == {"Unconfirmed"} and operation.allowed is None):
+        return
+    assert stops or not kinds, f"the preview showed no stop: {operation.summary}"
+    assert kinds or not stops, "the preview showed a stop that did not come"
+    inner = {cause.type_name for cause in operation.causes} == {"OS::Heat::Stack"}  # it passes on only the text
+    hindered = all(cause.message.startswith(HINDERED) for cause in operation.causes)
+    assert kinds <= FAIR_STOPS or inner or hindered, f"it cannot get there: {operation.summary}"
+    if not kinds:
+        _assert_same_actions(preview, operation, before, after)
+        # What goes along with a deleted thing is missing afterwards, although the template still has it.
+        harmed = {effect.target for step in preview.steps for effect in step.effects if effect.impact in LOSSES}
+        assert not (unsound := [r.path for r in after if r.unhealthy and r.physical_id not in harmed]), unsound
+
+
+def _assert_same_actions(preview, operation, before, after):
+    old, new = ({r.path: r for r in each if r.state is State.CURRENT and not r.container} for each in (before, after))
+    shown = _steps_by_path(preview, new.keys() - old.keys())
+    events = operation.events.filter(status="IN_PROGRESS", action="UPDATE", container=False)
+    updated, known = set(events.values_list("path", flat=True)), {record.id for record in before}
+    moved = {step.moved_from for step in preview.steps}
+    for path in old.keys() | new.keys():
+        allowed = {action for step in shown[path] for action in _outcomes(step)}
+        if path in moved or not shown[path]:
+            allowed.add(Action.DELETE if path in moved else Action.KEEP)
+        if any(step.container and not step.certain for step in shown[parent_of(path)]):
+            allowed.add(Action.CREATE)  # the members are known only after apply
+        if {Action.DELETE, Action.CREATE} <= allowed:
+            allowed.add(Action.REPLACE)
+        done = _actions(old.get(path), new.get(path), known, path in updated)
+        said = [f"{step.action}{'?' * (not step.certain)} ({step.because})" for step in shown[path]]
+        assert allowed.intersection(done), f"{path}: the preview said {said}, and the apply did {done[0]}"
+
+
+def _steps_by_path(preview, added):
+    """A scaling group names a member when it makes it, so the preview had another name for that."""
+    shown = defaultdict(list)
+    for step in preview.steps:
+        shown[step.path].append(step)
+    unused = [path for path, steps in shown.items() if steps[0].action is Action.CREATE and path not in added]
+    for path in added - shown.keys():
+        if sibling := next((other for other in unused if parent_of(other) == parent_of(path)), None):
+            unused.remove(sibling)
+            shown[path] = shown.pop(sibling)
+    return shown
+
+
+def _actions(old, new, known, updated):
+    """Returns the names for what happened at a path. A link that is put back between the same ends has two."""
+    if not new:
+        return [Action.DELETE]
+    if new.id not in known:
+        relinked = old and old.physical_id == new.physical_id and isinstance(declaration_of(new), Link)
+        return [Action.REPLACE, *[Action.UPDATE] * bool(relinked)] if old else [Action.CREATE]
+    if not old or old.id != new.id:
+        return [Action.REVIVE]
+    return [Action.UPDATE if updated else Action.KEEP]
+
+
+def _outcomes(step):
+    """Returns the step's action and, if it only "may" happen, the lesser ones."""
+    if step.action is Action.MOVE:
+        return [Action.REVIVE]
+    if step.action is Action.KEEP and step.interrupts:  # it lets go of something, and takes hold again
+        return [Action.KEEP, Action.UPDATE]
+    lesser = {Action.REPLACE: [Action.UPDATE, Action.KEEP, Action.DELETE], Action.UPDATE: [Action.KEEP]}
+    return [step.action, *lesser.get(step.action, []) * (not step.certain)]

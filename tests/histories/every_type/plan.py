@@ -1,0 +1,45 @@
+"""Chooses a history's events, and the valid designs that it goes through, before anything exists."""
+
+import random
+from dataclasses import dataclass, replace
+
+from tests.histories.every_type.design import WRAPS, Design
+from tests.histories.every_type.edits import SUBJECT, edit
+from tests.histories.every_type.events import EVENTS, FAULTS, SETTING_UP, update, update_and_leave
+from tests.histories.every_type.way_out import find_the_way_out
+
+
+@dataclass(frozen=True)
+class Event:
+    """It has a seed of its own, so that any other can be left out."""
+
+    happen: object
+    design: Design  # where an update would go
+    seed: float
+
+
+def plan(case, seed, twin, faulty, opening=()):
+    """Returns the first design, and the events. `twin` tells whether a design is valid. `opening` comes first."""
+    chance = random.Random(seed)
+
+    def edited(design, least, most):
+        for _ in range(6):
+            result = design
+            for _ in range(chance.randint(least, most)):
+                result = edit(result, case, chance)
+            if (result != design or not least) and not twin(result).refusal:
+                return result
+        return design
+
+    plain = Design().joined(case, SUBJECT)
+    assert not (refusal := twin(plain).refusal), f"the case is not a valid template: {refusal}"
+    wrapped = replace(plain, wrap=chance.choice([*WRAPS, *["inline"] * 6]))
+    first = design = edited(plain if twin(wrapped).refusal else wrapped, 0, 2)
+    weights, chosen, events = EVENTS | (FAULTS if faulty else {}), [*opening], []
+    for happen in chance.choices(list(weights), list(weights.values()), k=chance.randint(2, 5)):
+        chosen += [happen, update] if happen in SETTING_UP and chance.random() < 0.7 else [happen]
+    for happen in [*chosen, find_the_way_out]:
+        if happen in (update, update_and_leave, find_the_way_out):
+            design = edited(design, 1, 3)
+        events.append(Event(happen, design, chance.random()))
+    return first, events

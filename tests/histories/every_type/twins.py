@@ -1,0 +1,87 @@
+"""What a design comes to when it is created at once in an empty tenant. However a stack got there, it must match."""
+
+from dataclasses import dataclass
+
+from stacks.hot import Invalid
+from stacks.operations.stacks import actions
+from tests.histories.every_type.site import Site
+
+
+@dataclass(frozen=True)
+class Twin:
+    refusal: str = ""  # why the design is not valid
+    picture: object = None
+    wiring: object = None
+
+
+# Fields that the cloud chooses unless a template gives them, and that then keep whatever value they have.
+LEFT_TO_THE_CLOUD = {"cidr", "mtu", "position"}
+INHERITED = {"port_security_enabled", "security_groups"}  # by a port, from what its network had when it was made
+_known = {}
+
+
+def twin_of(design, admin, make_sandbox):
+    key = repr((design, admin))
+    if key not in _known:
+        _known[key] = _made(design, admin, make_sandbox)
+    return _known[key]
+
+
+def _made(design, admin, make_sandbox):
+    site = Site(make_sandbox(admin))
+    app = site.cloud.operator.served.app
+    pace, app.pace = app.pace, 0
+    try:
+        stack = site.create("web", design.source(site.cloud.suffix))
+        site.work()
+        if not stack.row.failure:  # two resources may undo each other's work
+            actions.check(site.actor, stack.row)
+            site.work()
+        if stack.row.status != "COMPLETE":
+            return Twin(stack.reason)
+        labels = site.labels(stack)
+        return Twin("", site.cloud.picture(labels, repr(design)), None if pace else site.cloud.wiring(labels))
+    except Invalid as error:
+        return Twin(str(error))
+    finally:
+        app.pace = pace
+        site.close()
+
+
+def assert_alike(twin, cloud, labels, design, earlier):
+    """The cloud holds what a fresh create would have made: nothing is missing, miswired, stale or left over."""
+    resources = design.resources
+    if any(resource.type_name.endswith("AutoScalingGroup") for resource in resources.values()):
+        return  # it keeps the size that it has
+    past = [(name, old) for each in earlier for name, old in each.resources.items() if name in resources]
+    kept = {name for name, old in past if _leaves_out_what_is_fixed(resources[name], old)}
+    switched = any("port_security_enabled" in old.properties for _, old in past if old.type_name.endswith("Net"))
+
+    subnets = sum(resource.type_name.endswith("Subnet") for resource in resources.values())
+
+    def counts(label, key):
+        name = label.rpartition(" ")[2].rpartition("/")[2].removesuffix("-renamed")
+        free = key in LEFT_TO_THE_CLOUD or (switched and key in INHERITED and not label.startswith("network"))
+        free |= (
+            key in ("fixed_ips.subnet_id", "_addresses") and subnets > 1 and "subnet" not in str(resources.get(name))
+        )
+        if label.startswith("member") and key == "subnet_id":
+            return False  # a member without one is on its balancer's subnet, so naming that replaces nothing
+        return key == "id" or not (name in kept or (free and key not in str(resources.get(name))))
+
+    if cloud.faulty:
+        seen = cloud.picture(labels, repr(design))
+        missing, extra = (
+            sorted(f for f in facts if counts(*f[:2])) for facts in (twin.picture - seen, seen - twin.picture)
+        )
+    else:
+        seen = cloud.wiring(labels)
+        differing = [link for link in twin.wiring if seen.get(link) != twin.wiring[link] and counts(*link)]
+        missing, extra = ([(*link, each.get(link)) for link in differing] for each in (twin.wiring, seen))
+    assert not (missing or extra), f"unlike a fresh create, it lacks {missing[:6]} and has {extra[:6]}"
+
+
+def _leaves_out_what_is_fixed(resource, old):
+    """Such an edit replaces nothing, so the thing keeps the value that it was made with."""
+    declared = resource.declaration.properties
+    return any(n in declared and not declared[n].updatable for n in old.properties.keys() - resource.properties.keys())

@@ -1,0 +1,85 @@
+"""How every history ends: the faults stop, and the recommended repairs, an update and a delete must all work."""
+
+from stacks.models import Leftover, SoftwareConfig, SoftwareDeployment
+from stacks.operations import leftovers
+from stacks.operations.repairs import Request, diagnose
+from stacks.operations.stacks import changes, previews, protection
+from tests.histories.every_type.events import check, stop_faults
+
+MOST_REPAIRS = 3
+ALWAYS_UPDATED = ("OS::Heat::Stack", "OS::Heat::UpdateWaitConditionHandle")
+
+
+def find_the_way_out(history, design):
+    stop_faults(history, design)
+    history.run()
+    for path in history.stack.row.protected:
+        protection.protect(history.actor, history.stack.row, path, on=False)
+    history.data.protect([], [])
+    _delete_the_other_stack(history)
+    if _follow_advice(history):
+        check(history, design)
+    standing = _follow_advice(history)
+    _clear_what_was_stuck(history)
+    if standing:
+        history.assert_sound("the recommended repairs")
+        history.assert_like_twin()
+        history.unseen = False
+        history.update(design)
+        if _follow_advice(history):
+            _assert_settled(history)
+    if not history.stack.row.deleted_at:
+        history.make(Request("delete"))
+        assert history.stack.row.deleted_at, history.stack.reason
+    history.cloud.settle()
+    assert not (left := history.cloud.things()), f"the delete left {left}"
+    stored = (Leftover, SoftwareConfig, SoftwareDeployment)
+    assert not (kept := [row for model in stored for row in model.objects.filter(project=history.cloud.project)]), kept
+
+
+def _delete_the_other_stack(history):
+    if other := history.other:
+        history.tell("delete the other stack")
+        sound, history.other = history.at_rest(), None
+        changes.delete_stack(history.actor, other.row)
+        history.run()
+        assert other.row.deleted_at, other.reason
+        if sound:
+            history.assert_sound("the other stack's delete")
+
+
+def _follow_advice(history):
+    """Makes the recommended repair until the stack is sound. False if that leaves no revision standing.
+
+    Only an admin's skip gets past a thing that is stuck for good and that the cloud will not delete.
+    """
+    for step in range(MOST_REPAIRS + 1):
+        row = history.stack.row
+        diagnosis = diagnose(history.actor, row)
+        if diagnosis.sound or row.deleted_at:
+            return bool(row.good) and not row.deleted_at
+        assert step < MOST_REPAIRS, f"the recommended repairs do not lead out: {row.reason}"
+        stuck = history.faults.stuck() if history.cloud.faulty else ()
+        paths = {record.path for record in history.stack.records() if record.physical_id in stuck}
+        skips = [o for o in diagnosis.offers if o.request.name == "skip" and set(o.request.paths) <= paths]
+        history.make([*skips, *diagnosis.offers][0].request, "advised: ")
+    return False
+
+
+def _clear_what_was_stuck(history):
+    if history.cloud.faulty:
+        stuck = history.faults.stuck()
+        history.faults.unstick()
+        history.cloud.settle()
+        for leftover in Leftover.objects.filter(project=history.cloud.project, physical_id__in=stuck):
+            leftovers.remove(leftover.id)
+        history.data.vanished()
+
+
+def _assert_settled(history):
+    """A converging update to the same revision has nothing to do."""
+    history.assert_sound("the last update")
+    row = history.stack.row
+    preview = previews.preview_update(history.actor, row, row.good.source(), converge=True)
+    steps = [s for s in preview.changes if s.certain and not s.container and s.type_name not in ALWAYS_UPDATED]
+    assert not steps or history.cannot_go_back, f"there is still this to do: {[(s.path, s.because) for s in steps]}"

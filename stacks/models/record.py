@@ -12,15 +12,16 @@ from stacks.models import rows
 from stacks.models.encrypted import EncryptedField, decrypt_all, encrypt
 from stacks.models.stack import Stack
 from stacks.plan.paths import parent_of
-from stacks.plan.record import Doubt, Record, State, Status, Verb
+from stacks.plan.record import Doubt, Record, State, Status, Verb, new_record
 
 # Copied out of the body so that they can be searched.
 _COLUMNS = ("id", "path", "state", "implementation", "physical_id", "name", "container", "status", "health", "created")
 _STORED = ("stack_id", "parent", "body", *_COLUMNS)
 _OVERWRITE = "(id) DO UPDATE SET " + ", ".join(f"{name} = excluded.{name}" for name in _STORED if name != "id")
 _BLANK = vars(Record(id="", path="", implementation="", type_name=""))
+_ENUMS = {"state": State, "action": Verb, "status": Status, "health": Health, "doubt": Doubt}
 _FROM_JSON: dict[str, Callable[[Any], Any]] = {
-    **{"state": State, "action": Verb, "status": Status, "health": Health, "doubt": Doubt},
+    **{name: {member: member for member in members}.__getitem__ for name, members in _ENUMS.items()},
     **dict.fromkeys(("needs", "needed", "released", "hooks", "turns"), tuple),
     "moves": lambda moves: tuple(map(tuple, moves)),
 }
@@ -32,9 +33,9 @@ def record_to_data(record: Record) -> dict[str, Any]:
 
 
 def record_from_data(data: dict[str, Any]) -> Record:
-    fields = {name: _FROM_JSON[name](value) if name in _FROM_JSON else value for name, value in data.items()}
+    fields: Any = data | {name: convert(data[name]) for name, convert in _FROM_JSON.items() if name in data}
     fields.pop("settled", None)  # format 1 stored this
-    return Record(**{"id": "", "path": "", "implementation": "", "type_name": "", **fields})
+    return new_record(fields)
 
 
 def records_of(stack: Stack) -> list[Record]:

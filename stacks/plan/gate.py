@@ -1,8 +1,10 @@
 """The gate: the one check that every changing call passes before it reaches the cloud."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
 from enum import StrEnum
+from types import MappingProxyType
+from typing import NamedTuple
 
 from resources.contract import Effect, Impact
 from resources.values import leaves
@@ -26,8 +28,7 @@ class Call(StrEnum):
     SNAPSHOT = "snapshot"  # take one, or delete one
 
 
-@dataclass(frozen=True)
-class Rules:
+class Rules(NamedTuple):
     """What holds for a whole operation."""
 
     protected: Sequence[str] = ()  # paths; "" is the whole stack
@@ -49,22 +50,20 @@ class Owner:
     kept: bool = False  # it is to be retained, or holds data and is still wanted
 
 
-@dataclass(frozen=True, slots=True)
-class Request:
+class Request(NamedTuple):
     """A changing call, with all that the gate needs to know of it."""
 
     call: Call
     record: Record
     effects: tuple[Effect, ...] = ()
-    owners: dict[Effect, Owner] = field(default_factory=dict)  # for the effects whose target a stack owns
+    owners: Mapping[Effect, Owner] = MappingProxyType({})  # for the effects whose target a stack owns
     restricted: Collection[str] = ()  # the environment's restricted_actions at the record's path
     kept: bool = False  # it holds data, or is to be retained
     replaced: bool = False  # another record has taken its place or, at a release, is about to
     taken_over: tuple[str, ...] = ()  # the ids of the stack's own records whose things become part of this one
 
 
-@dataclass(frozen=True, slots=True)
-class Permit:
+class Permit(NamedTuple):
     """Proof that a call has passed the gate. Only `check` makes one, and nothing is sent without one."""
 
     request: Request
@@ -95,6 +94,8 @@ def plan_key(effect: Effect, physical_id: str) -> str:
 
 def _restrictions(request: Request, _: Rules) -> Refusal | None:
     record, call = request.record, request.call
+    if not (request.restricted or record.external):
+        return None
     if call is Call.DELETE_FIRST and record.external:
         message = f"{record.path} is in the way, and has an external_id, so it is never deleted."
     elif call in (Call.UPDATE, Call.REPLACE) and call in request.restricted:
@@ -119,6 +120,8 @@ def _ownership(request: Request, _: Rules) -> Refusal | None:
 
 def _protection(request: Request, rules: Rules) -> Refusal | None:
     """What has been replaced already may go, as long as no data goes with it."""
+    if not (rules.protected or request.owners):
+        return None
     protected = rules.protects(request.record.path)
     removal = Refusal(CauseKind.PROTECTED, f"{request.record.path} is protected from deletion and replacement. {_LIFT}")
     if protected and request.call in (Call.REPLACE, Call.DISPLACE) and request.record.is_live:
@@ -151,7 +154,9 @@ def _confirmed_plan(request: Request, rules: Rules) -> Refusal | None:
 def _retention(request: Request, rules: Rules) -> Refusal | None:
     """A template does not plainly ask to lose data early, or as a side effect. Only a person can allow that."""
     record = request.record
-    for effect in request.effects if not rules.being_shown else ():
+    if rules.being_shown or not (request.owners or request.call is Call.DELETE_FIRST):
+        return None
+    for effect in request.effects:
         if effect.impact not in LOSSES or _shown(effect, record, rules.confirmed or ()):
             continue
         if (owner := request.owners.get(effect)) and owner.kept:

@@ -203,6 +203,17 @@ class Record:
         return record
 
 
+def new_record(fields: Fields) -> Record:
+    """Return `Record(**fields)`, with empty dicts of its own, at a fifth of the cost. Large stacks make thousands."""
+    record = object.__new__(Record)
+    object.__setattr__(record, "__dict__", {**_BLANK, **{name: {} for name in _DICTS}, **fields})
+    return record
+
+
+_BLANK = vars(Record(id="", path="", implementation="", type_name=""))
+_DICTS = [name for name, value in _BLANK.items() if value == {}]
+
+
 def shown_record(records: list[Record]) -> Record:
     """Return the record that stands for a path: a replacement that is being tried, or else the current one."""
     if len(records) == 1:

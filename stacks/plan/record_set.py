@@ -99,8 +99,11 @@ class RecordSet:
 
     def is_retained(self, record: Record) -> bool:
         """True if its deletion policy is Retain, or that of a container around it."""
-        around = (container for path in ancestors(record.path) for container in self._paths[path].values())
-        return record.deletion_policy == "Retain" or any(other.deletion_policy == "Retain" for other in around)
+        for path in ancestors(record.path):
+            for container in self._paths[path].values():
+                if container.deletion_policy == "Retain":
+                    return True
+        return record.deletion_policy == "Retain"
 
     def put(self, record: Record) -> Record:
         if (old := self._records.get(record.id)) and old.path != record.path:

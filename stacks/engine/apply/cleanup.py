@@ -1,10 +1,8 @@
 """Deletes what is no longer wanted, backward over the recorded edges."""
 
-import contextlib
-
 from resources.contract import CloudError, Failure, InUse
 from stacks.engine.apply import steps
-from stacks.engine.apply.causes import is_unconfirmed, record_failure
+from stacks.engine.apply.causes import record_failure
 from stacks.engine.apply.hooks import pass_hook
 from stacks.engine.gate.permits import passed, plain_permit, request_for
 from stacks.engine.gate.targets import look_up_users
@@ -79,26 +77,22 @@ class _CleanUp:
         run = self.run
         records = [record for record in map(run.ledger.__getitem__, self.to_delete) if not _why_left(run, record)]
         look_up_users(run, records)
-        answers = await run.scheduler.each(map(self._ask_gate, records))
-        refusals = {record.id: error for record, error in zip(records, answers, strict=True) if error}
-        # A preview that met one of the other refusals showed no delete at all, so only those are the cause.
-        others = {record_id: error for record_id, error in refusals.items() if not is_unconfirmed(error)}
-        for record_id, error in (others or refusals).items():
-            await self._fail(record_id, error)
+        await run.scheduler.each(map(self._ask_gate, records))
         return not self.failed
 
-    async def _ask_gate(self, record: Record) -> Exception | None:
+    async def _ask_gate(self, record: Record) -> None:
         run = self.run
         try:
-            plain_permit(run, Call.DELETE, record)
-            if run.causes.get(record.path) is None:
-                with contextlib.suppress(CloudError, Stopped):  # if it cannot be looked at, only its own delete fails
-                    self.requests[record.id] = await request_for(run, Call.DELETE, record)
-            if request := self.requests.get(record.id):
-                passed(run, request)
+            try:
+                request = await request_for(run, Call.DELETE, record) if record.path not in run.causes else None
+            except (CloudError, Stopped):  # if it cannot be looked at, only its own delete fails
+                request = None
+            if request:
+                self.requests[record.id] = passed(run, request).request
+            else:
+                plain_permit(run, Call.DELETE, record)
         except Exception as error:
-            return error
-        return None
+            await self._fail(record.id, error)
 
     def _advance(self) -> None:
         while taken := self.order.take():
@@ -172,7 +166,7 @@ async def _remove(run: Run, record: Record, request: Request | None) -> None:
     """Delete or retain a thing. Its record stays until its last hook is cleared, so that a later slice waits there."""
     if (record.operation, record.action, record.status) != (run.job.number, Verb.DELETE, Status.COMPLETE):
         await pass_hook(run, record.path, record.type_name, record.hooks, "pre-delete")
-        if reason := _why_left(run, record):
+        if reason := not request and _why_left(run, record):
             if reason == RETAINED:
                 record = record if record.physical_id else await find(run, record)
                 if record.physical_id and lives_outside(record):

@@ -8,7 +8,7 @@ from stacks.engine.state.run import Run
 from stacks.hot import Definition, Evaluated, Scope
 from stacks.models.ids import new_id
 from stacks.plan.paths import join
-from stacks.plan.record import Fields, Record
+from stacks.plan.record import Fields, Record, new_record
 
 LONGEST_NAME = 255
 
@@ -55,8 +55,8 @@ class Place(NamedTuple):
         record_id, job = new_id(), run.job
         suffix = f"-{record_id[-12:]}"
         name = f"{self.level.stack_name}-{self.definition.name}"[: LONGEST_NAME - len(suffix)] + suffix
-        record = Record(record_id, self.path, implementation, self.definition.type_name, name=name, tenant=job.tenant)
-        return record.but(revision=job.revision, created=time.time()).but(**fields)
+        known: Fields = {"id": record_id, "path": self.path, "implementation": implementation, "name": name}
+        return new_record({**known, "tenant": job.tenant, "revision": job.revision, "created": time.time(), **fields})
 
 
 def restate(run: Run, record_id: str, facts: Fields) -> Record:

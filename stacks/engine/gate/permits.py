@@ -1,7 +1,6 @@
 """Asks the gate for the permit without which no changing call is sent."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 
 from resources.contract import Change, Effect, Health
 from stacks.engine.gate.effects import declared_effects, plain_effects
@@ -39,9 +38,10 @@ async def request_for(run: Run, call: Call, record: Record, change: Change | Non
     declared = await declared_effects(run, call, record, change)
     owners = await with_owners(run, call, record, change, declared)
     request = _request(run, call, record, [*plain_effects(run, call, record), *owners])
-    request.owners.update((effect, owner) for effect, owner in owners.items() if owner)
-    taken = [own.id for effect in declared if effect.takes_over and (own := own_target(run, record, effect))]
-    return replace(request, taken_over=tuple(taken)) if taken else request
+    if not (declared or owners):
+        return request
+    taken = tuple(own.id for effect in declared if effect.takes_over and (own := own_target(run, record, effect)))
+    return request._replace(owners={effect: owner for effect, owner in owners.items() if owner}, taken_over=taken)
 
 
 def passed(run: Run, request: Request) -> Permit:
@@ -63,4 +63,6 @@ def _request(run: Run, call: Call, record: Record, effects: Iterable[Effect]) ->
         replaced = ledger.current(path) is not None and not this_pass.dispositions.unwanted(path)
     elif call is Call.RELEASE:
         replaced = this_pass.dispositions.of(record) is Disposition.OUTGOING
-    return Request(call, record, tuple(effects), {}, this_pass.restricted.get(path, ()), kept, replaced)
+    return Request(
+        call, record, tuple(effects), restricted=this_pass.restricted.get(path, ()), kept=kept, replaced=replaced
+    )

@@ -22,11 +22,13 @@ Owned = dict[Effect, Owner | None]  # None where no stack owns the target, or th
 async def with_owners(run: Run, call: Call, record: Record, change: Change | None, declared: list[Effect]) -> Owned:
     """Return the declared effects that will really happen and those that the records foretell, with their owners."""
     found: Owned = {}
-    if removes(run, call, record) and run.ledger.kind_of(record):
+    if run.ledger.kind_of(record) and removes(run, call, record):
         declared = [*declared, *_on_own_dependents(run, record, {effect.target for effect in declared})]
         found |= {effect: owner async for effect, owner in _on_other_stacks(run, record)}
-    elif call in (Call.CREATE, Call.UPDATE):
+    elif call in (Call.CREATE, Call.UPDATE) and type_of(record).declares("claims"):
         found |= {effect: owner async for effect, owner in _claimed_elsewhere(run, record, change)}
+    if not declared:
+        return found
     foretold = {effect.target for effect, owner in found.items() if owner}
     declared = [e for e in declared if not (e.target and (e.target in foretold or _spared(run, call, record, e)))]
     targets = {effect.target for effect in declared if effect.target}

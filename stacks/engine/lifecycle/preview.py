@@ -88,7 +88,7 @@ def _own_up_to(run: Run, refused: list[Request]) -> None:
         own = [step for step in steps if step.record_id == request.record.id]
         if own and not any(effect.impact in LOSSES for step in own for effect in step.effects):
             run.executor.note_removal(
-                run, replace(request, call=Call.REPLACE), "the last try found that it could not stay"
+                run, request._replace(call=Call.REPLACE), "the last try found that it could not stay"
             )
 
 

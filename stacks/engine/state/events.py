@@ -27,8 +27,9 @@ def begun(run: Run, record: Record, action: Verb, reason: str = "", /, **fields:
         return run.ledger.put(record.but(**fields)) if fields else record
     _open_containers(run, record.path, action)
     now = time.time()
-    record = record.but(operation=run.job.number, action=action, status=Status.IN_PROGRESS, reason=reason or ROUTINE)
-    record = run.ledger.put(record.but(progress={}, started=now, updated=now, turns=()).but(**fields))
+    step: Fields = {"operation": run.job.number, "action": action, "status": Status.IN_PROGRESS, "started": now}
+    fields = {**step, "reason": reason or ROUTINE, "updated": now, "progress": {}, "turns": (), **fields}
+    record = run.ledger.put(record.but(**fields))
     run.ledger.announce(record)
     return record
 
@@ -37,8 +38,9 @@ def ended(
     run: Run, record_id: str, status: Status = Status.COMPLETE, reason: str = ROUTINE, /, **fields: Unpack[Fields]
 ) -> Record:
     """Record how an action has ended, with these other changes."""
-    record = run.ledger[record_id].but(operation=run.job.number, status=status, reason=reason, updated=time.time())
-    record = run.ledger.put(record.but(progress={}, turns=()).but(**fields))
+    end: Fields = {"operation": run.job.number, "status": status, "reason": reason, "updated": time.time()}
+    fields = {**end, "progress": {}, "turns": (), **fields}
+    record = run.ledger.put(run.ledger[record_id].but(**fields))
     run.ledger.announce(record)
     return record
 

@@ -68,7 +68,7 @@ class Job:
     @property
     def protected(self) -> list[str]:
         """The protected paths. An OS::Heat::Stack that its parent protects is protected as a whole."""
-        return [""] if any(map(is_protected, self.parents)) else self.stack.protected
+        return [""] if self.parents and any(map(is_protected, self.parents)) else self.stack.protected
 
     @property
     def asked_by_parent(self) -> bool:

@@ -24,7 +24,8 @@ class Ledger(RecordSet):
         self._writes: dict[Hashable, Callable[[], object]] = {}
 
     def put(self, record: Record) -> Record:
-        self._stored.setdefault(record.id, self.get(record.id))
+        if record.id not in self._stored:
+            self._stored[record.id] = self.get(record.id)
         return super().put(record)
 
     def drop(self, record_id: str) -> None:

@@ -227,6 +227,8 @@ class History(RuleBasedStateMachine):
         self.anchors.remember(design, stack.ids())
 
     def start_update(self, design, failing, options):
+        if self.stack.row.full_status == "DELETE_IN_PROGRESS":  # an update is refused until the delete is cancelled
+            changes.cancel(self.actor, self.stack.row, rollback=False)
         return changes.update_stack(self.actor, self.stack.row, design.source(failing), options)
 
     def run(self, crash=None, finish=True):

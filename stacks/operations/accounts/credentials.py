@@ -17,6 +17,12 @@ from stacks.operations.access import Actor, actor_for
 from stacks.operations.errors import Absent, Conflict
 
 DEFAULT_REGION = "RegionOne"
+# Every API request runs this. Built by the ORM, it doubled the time of a status poll, which clients send without pause.
+_PRINCIPAL = """
+SELECT p.*, s.user_id, u.username, u.is_superuser, m.role FROM stacks_apisecret s
+JOIN stacks_project p ON p.id = s.project_id JOIN auth_user u ON u.id = s.user_id
+LEFT JOIN stacks_membership m ON m.id = s.membership_id WHERE s.id = %s AND u.is_active
+"""
 
 
 @dataclass(frozen=True)
@@ -62,17 +68,11 @@ def sign_in(text: str) -> Principal | None:
 
 def principal_of(secret_id: str) -> Principal | None:
     """Returns whom an API secret stands for now, or None if it was revoked or its user has lost access."""
-    usable = ApiSecret.objects.filter(id=secret_id, user__is_active=True)
-    if not (secret := usable.select_related("user", "project", "membership").first()):
+    found: Any = next(iter(Project.objects.raw(_PRINCIPAL, [secret_id])), None)
+    if found is None or not (found.is_superuser or found.role):
         return None
-    user = secret.user
-    if user.is_superuser:
-        role = Role.ADMIN
-    elif secret.membership:
-        role = Role(secret.membership.role)
-    else:
-        return None
-    return Principal(Actor(user.username, secret.project, role), str(user.pk), secret_id, user.is_superuser)
+    role = Role.ADMIN if found.is_superuser else Role(found.role)
+    return Principal(Actor(found.username, found, role), str(found.user_id), secret_id, bool(found.is_superuser))
 
 
 def api_operator(name: str, project: Project) -> User:

@@ -7,6 +7,7 @@ import pytest
 from stacks.models import Mention
 from stacks.models.mention import digest
 from stacks.operations.stacks import previews, protection
+from stacks.plan.decide import Action
 from tests.engine.templates import (
     BOOT_VOLUME,
     BOOTED,
@@ -75,13 +76,14 @@ def test_a_boot_volume_that_passes_to_the_successor_is_not_shown_as_lost(stack, 
 
 
 @pytest.mark.parametrize("sliced", [False, True], ids=["in one slice", "over many"])
-def test_a_wanted_volume_that_went_with_its_server_is_not_called_healthy(stack, cloud, in_slices, sliced):
+def test_a_wanted_volume_that_went_with_its_server_is_made_again(stack, cloud, in_slices, sliced):
     stack.create(BOOT_VOLUME + BOOTED % "{volume_id: {get_resource: boot}, delete_on_termination: true}")
     preview = stack.preview(BOOT_VOLUME)
     if sliced:
         in_slices()
     stack.update(BOOT_VOLUME, confirmed=preview)
-    assert cloud.get("volume", stack["boot"].physical_id) or stack["boot"].unhealthy, stack.reason
+    assert cloud.ids("volume") == [stack["boot"].physical_id], stack.reason
+    assert [step.action for step in preview.changes if step.path == "boot"] == [Action.REPLACE]
 
 
 def test_a_rebuild_in_a_group_whose_size_is_known_after_apply_is_not_shown_as_harmless(stack, cloud):

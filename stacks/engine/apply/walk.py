@@ -45,11 +45,11 @@ async def walk(run: Run, target: Target | None, build_resource: BuildResource = 
         if not (_needs_another_pass(run) or await vacate(run)):
             return
         if not _needs_another_pass(run):
-            break
+            settle_restored(run)
+            if not (await clean_up(run) and _needs_another_pass(run)):  # a delete may take along what is still wanted
+                break
     else:
         raise Failure("Some resources keep taking what others hold. Check the template for addresses used twice.")
-    settle_restored(run)
-    await clean_up(run)
     await evaluate_outputs(run, target)
 
 

@@ -3,7 +3,7 @@ from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from resources.contract import Blocker, Change, Claim, Context, Failure, Thing
+from resources.contract import Blocker, Change, Claim, Context, Effect, Failure, Thing
 from resources.neutron import api, blockers
 from resources.neutron.base import NeutronObject
 from resources.neutron.properties import (
@@ -120,15 +120,22 @@ class Subnet(NeutronObject):
             return any(route not in values.get(name, ()) for route in row[name])
         return bool(row[name]) and super().disturbs(ctx, row, name, values)
 
+    def noted(self, row: Values, values: Values) -> Values:
+        return {name: row[name] for name in _FILLED_IN if name not in values}
+
+    def update_effects(self, ctx: Context, thing: Thing, change: Change) -> Iterable[Effect]:
+        return super().update_effects(ctx, thing, _with_none(thing, change))
+
     def update_body(self, ctx: Context, thing: Thing, change: Change) -> dict[str, Any]:
-        """Send, for a gateway or pools that are left out, what Neutron would give a new subnet."""
+        """Send, for a gateway or pools that are left to Neutron, what it would give a new subnet."""
+        change = _with_none(thing, change)
         if not change.names.intersection(_FILLED_IN) or change.values.get("value_specs", {}).keys() & _FILLED_IN:
             return super().update_body(ctx, thing, change)
         row, values, names = self.get(ctx, thing), dict(change.values), change.names
         gateway = values.setdefault(
             "gateway_ip", _usual_gateway(row["cidr"]) if "gateway_ip" in names else row["gateway_ip"]
         )
-        if not values.get("allocation_pools"):
+        if "allocation_pools" not in values or not (values["allocation_pools"] or "allocation_pools" in names):
             values["allocation_pools"] = _all_but(gateway, row["cidr"])
             if row["allocation_pools"] == _all_but(row["gateway_ip"], row["cidr"]):  # Neutron's own, so they follow
                 names |= {"allocation_pools"}
@@ -148,7 +155,7 @@ class Subnet(NeutronObject):
     def hindrances(self, ctx: Context, thing: Thing, change: Change) -> list[Blocker]:
         """Return the router interface that has the gateway address, if that is to change."""
         row = self.get(ctx, thing)
-        if not row["gateway_ip"] or self.satisfies(ctx, row, "gateway_ip", change.values):
+        if not row["gateway_ip"] or self.satisfies(ctx, row, "gateway_ip", _with_none(thing, change).values):
             return []
         ports = api.rows(ctx, "ports", network_id=row["network_id"], fixed_ips=f"ip_address={row['gateway_ip']}")
         return [
@@ -166,6 +173,13 @@ class Subnet(NeutronObject):
             for row in api.rows(ctx, "subnets", network_id=values["network"])
             if ipaddress.ip_network(row["cidr"]).overlaps(ipaddress.ip_network(values["cidr"]))
         ]
+
+
+def _with_none(thing: Thing, change: Change) -> Change:
+    """Spell out that a gateway or pools which the subnet was made with, and which are now left out, go, as in Heat."""
+    dropped = change.names - change.values.keys() - thing.data.keys() - set(change.values.get("value_specs", ()))
+    none = {"gateway_ip": "", "allocation_pools": []}
+    return Change({**{name: none[name] for name in dropped & none.keys()}, **change.values}, change.names)
 
 
 def _usual_gateway(cidr: str) -> str:

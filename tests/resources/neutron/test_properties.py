@@ -52,11 +52,11 @@ def test_a_port_waits_for_the_subnets_of_its_own_network():
     assert not provided & set(port.awaits({"network": Unknown("two")}))
 
 
-def test_a_gateway_and_pools_that_are_left_out_become_those_of_a_new_subnet(bench, lan):
+def test_a_gateway_and_pools_that_it_was_made_with_go_when_they_are_left_out(bench, lan):
     bare = {"network": lan.net.id, "cidr": "10.21.0.0/24"}
     subnet = bench.update(lan.add("Subnet", **bare, gateway_ip="10.21.0.5", allocation_pools=POOL), bare)
     row = lan.row("subnet", subnet.id)
-    assert (row["gateway_ip"], row["allocation_pools"]) == ("10.21.0.1", [{"start": "10.21.0.2", "end": "10.21.0.254"}])
+    assert (row["gateway_ip"], row["allocation_pools"]) == (None, [])
 
 
 def test_a_port_shows_its_network_and_subnets_in_full(bench, lan):

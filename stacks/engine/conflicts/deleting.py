@@ -136,7 +136,7 @@ async def _delete(run: Run, permit: Permit, because: str) -> None:
     run.executor.note_removal(run, permit.request, f"deleted first, as {because}")
     run.this_pass.disturbed.add(record.path)
     checkpoint = run.checkpoint
-    checkpoint.deleting.append(record.id)
+    checkpoint.deleting = list(dict.fromkeys([*checkpoint.deleting, record.id]))  # each slice comes here again
     try:
         await steps.delete(run, permit)
     except Exception as error:

@@ -1,3 +1,4 @@
+from stacks.operations.repairs import Request, diagnose, make_repair
 from stacks.operations.stacks import protection
 
 BOTH = "resources: {extra: {type: OS::Neutron::Net}, kept: {type: OS::Neutron::Net}}"
@@ -23,3 +24,15 @@ def test_a_retry_makes_again_what_a_refused_step_named_and_somebody_had_deleted(
     assert stack.retry() == "UPDATE_COMPLETE", stack.reason
 
     assert [port["network_id"] for port in cloud.find("port")] == [stack["kept"].physical_id]
+
+
+def test_the_advice_after_a_force_revert_removes_what_the_failed_update_made(stack, cloud):
+    stack.create(BOTH)
+    more = "more: {type: OS::Neutron::Net}, gate: {type: OS::Heat::TestResource, properties: {fail: true}}"
+    assert stack.update(BOTH.replace("{extra:", f"{{{more}, extra:")) == "UPDATE_FAILED"
+    stack.do(make_repair, Request("force-revert", revision=1), "a test")
+    assert len(cloud.ids("network")) == 3
+
+    stack.do(make_repair, diagnose(stack.actor, stack.row).offers[0].request, "a test")
+
+    assert len(cloud.ids("network")) == 2

@@ -2,7 +2,7 @@
 
 from resources.contract import CloudError, Failure, InUse
 from stacks.engine.apply import steps
-from stacks.engine.apply.causes import record_failure
+from stacks.engine.apply.causes import is_unconfirmed, record_failure
 from stacks.engine.apply.hooks import pass_hook
 from stacks.engine.gate.permits import passed, plain_permit, request_for
 from stacks.engine.gate.targets import look_up_users
@@ -77,10 +77,15 @@ class _CleanUp:
         run = self.run
         records = [record for record in map(run.ledger.__getitem__, self.to_delete) if not _why_left(run, record)]
         look_up_users(run, records)
-        await run.scheduler.each(map(self._ask_gate, records))
+        answers = await run.scheduler.each(map(self._ask_gate, records))
+        refusals = {record.id: error for record, error in zip(records, answers, strict=True) if error}
+        # A preview that met one of the other refusals showed no delete at all, so only those are the cause.
+        others = {record_id: error for record_id, error in refusals.items() if not is_unconfirmed(error)}
+        for record_id, error in (others or refusals).items():
+            await self._fail(record_id, error)
         return not self.failed
 
-    async def _ask_gate(self, record: Record) -> None:
+    async def _ask_gate(self, record: Record) -> Exception | None:
         run = self.run
         try:
             try:
@@ -92,7 +97,8 @@ class _CleanUp:
             else:
                 plain_permit(run, Call.DELETE, record)
         except Exception as error:
-            await self._fail(record.id, error)
+            return error
+        return None
 
     def _advance(self) -> None:
         while taken := self.order.take():

@@ -6,7 +6,7 @@ from typing import Any
 
 from resources.contract import Health, ResourceType
 from stacks.engine.state.declarations import declaration_of, holds_data, lives_outside
-from stacks.models import Operation, OperationKind, Role, Stack
+from stacks.models import CHANGES, Operation, OperationKind, Role, Stack
 from stacks.operations.repairs.catalogue import REPAIRS, Request
 from stacks.plan.cause import Cause, CauseKind
 from stacks.plan.diff import drifted_for_good
@@ -39,6 +39,8 @@ def offers_for(
         yield from _ways_around(failure, causes, records)
     elif unhealthy:
         yield _offer("retry", "Makes again what is gone, broken or marked, and undoes drift.", "Put things back")
+    elif doubtful and stack.operation and stack.operation.kind in CHANGES and not stack.busy:
+        yield _offer("retry", "Changes what the force revert left different from its revision.", "Finish going back")
     if not failure and (paths := _out_of_reach(causes, records)):
         yield _offer("skip", f"Lets go of {_named(paths)} without deleting anything.", paths=paths)
     yield from _for_resources(unhealthy)

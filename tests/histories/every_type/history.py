@@ -4,6 +4,7 @@ import contextlib
 import random
 
 from stacks.hot import Invalid
+from stacks.models import CHANGES
 from stacks.operations.errors import Conflict
 from stacks.operations.repairs import diagnose, make_repair, propose
 from stacks.operations.stacks import actions, changes, previews
@@ -162,7 +163,12 @@ class History:
 
     def assert_like_twin(self):
         good = self.stack.row.good
-        if good and not (self.other or self.restored or self.cannot_go_back):
+        if good and not (self.other or self.restored or self.cannot_go_back or self._only_declared(good)):
             design = self.revisions[good.number]
             self.cloud.settle()
             assert_alike(self.twin(design), self.cloud, self.site.labels(self.stack), design, self.revisions.values())
+
+    def _only_declared(self, revision):
+        """True if a force revert made the revision current, which leaves what differs until the next update."""
+        last = self.stack.row.operations.filter(kind__in=CHANGES).latest("id")
+        return last.revision_id != revision.id or last.outcome != "succeeded"

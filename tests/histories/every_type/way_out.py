@@ -71,8 +71,11 @@ def _clear_what_was_stuck(history):
         stuck = history.faults.stuck()
         history.faults.unstick()
         history.cloud.settle()
-        for leftover in Leftover.objects.filter(project=history.cloud.project, physical_id__in=stuck):
-            leftovers.remove(leftover.id)
+        listed = Leftover.objects.filter(project=history.cloud.project)
+        # A skip also lets go of what the thing stands on, which can be deleted only after it.
+        for _ in range(listed.count() if listed.filter(physical_id__in=stuck).exists() else 0):
+            for leftover in listed.all():
+                leftovers.remove(leftover.id)
         history.data.vanished()
 
 

@@ -110,8 +110,9 @@ def build_another_stack(history, design):
 
 
 def drift(history, design):
+    """Only a property that has a value can drift."""
     case, path = history.case, history.design.path(SUBJECT)
-    if case.drift and (record := history.pick(lambda record: record.path == path)):
+    if case.drift and (record := history.pick(lambda r: r.path == path and r.values.keys() >= set(case.drifted))):
         _tamper(history, f"drift {path}", lambda: case.drift(history.cloud.client, record.thing))
 
 

@@ -121,6 +121,7 @@ class History:
 
     def _carry_out(self, preview, operation, before, calm, leave=False):
         self.data.shown(preview)
+        self.anchors.shown(preview)
         shown = (f"{s.action}{'?' * (not s.certain)} {s.path}" for s in preview.changes if not s.container)
         self.tell(f"  preview: {', '.join(shown)}")
         crashing = leave or self.chance.random() < 0.2

@@ -71,6 +71,11 @@ class Anchors:
     def give_up(self):
         self.ids = None
 
+    def shown(self, preview):
+        """A thing may go along with another, as a volume does with `delete_on_termination`, if the preview says so."""
+        if self.ids and _harmed(preview).intersection(self.ids.values()):
+            self.give_up()
+
     def assert_kept(self, row, records, designs):
         first = designs[0]
         if row.action == "DELETE" or any(design.wrap != first.wrap for design in designs):
@@ -99,8 +104,12 @@ def assert_as_previewed(preview, operation, before, after):
     if not kinds:
         _assert_same_actions(preview, operation, before, after)
         # What goes along with a deleted thing is missing afterwards, although the template still has it.
-        harmed = {effect.target for step in preview.steps for effect in step.effects if effect.impact in LOSSES}
+        harmed = _harmed(preview)
         assert not (unsound := [r.path for r in after if r.unhealthy and r.physical_id not in harmed]), unsound
+
+
+def _harmed(preview):
+    return {effect.target for step in preview.steps for effect in step.effects if effect.impact in LOSSES}
 
 
 def _assert_same_actions(preview, operation, before, after):

@@ -158,3 +158,9 @@ def update_alarm(call: Call, id: str) -> Doc:
 @api.route("DELETE", "/alarms/{id}", 204)
 def delete_alarm(call: Call, id: str) -> None:
     call.store.delete("alarm", show_alarm(call, id)["alarm_id"])
+
+
+@api.route("PUT", "/alarms/{id}/state")
+def set_state(call: Call, id: str) -> Any:
+    alarm = call.store.need("alarm", show_alarm(call, id)["alarm_id"])
+    return call.store.put("alarm", alarm | {"state": checked("state", call.body, FIELDS["state"])})["state"]

@@ -120,3 +120,11 @@ def show_project(call: Call, tenant: str) -> Doc:
     if tenant != call.tenant:
         call.require_admin("identity:get_project")
     return {"project": _project(tenant)}
+
+
+@api.route("GET", "/users")
+def list_users(call: Call) -> Doc:
+    """Users are not registered either, and the name of each is its id."""
+    call.require_admin("identity:list_users")
+    name = call.param("name", call.caller.user)
+    return {"users": [{"id": name, "name": name, "domain_id": "default", "enabled": True}], "links": {"next": None}}

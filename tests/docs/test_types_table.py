@@ -1,6 +1,5 @@
-from resources import reference
-from resources.registry import all_types
-from tests.docs.types_table import PAGE, TESTED, page
+from tests.docs.types_table import NO_CASE, PAGE, TESTED, page
+from tests.resources.contract.cases import every_case
 
 
 def rows_of(type_name):
@@ -14,15 +13,19 @@ def test_the_page_is_up_to_date():
 
 
 def test_the_data_file_names_only_what_exists():
-    assert set(TESTED["real"]) <= set(all_types())
-    for type_name, names in TESTED["sandbox"].items():
-        assert set(names) <= {entry.name for entry in reference.entries(all_types()[type_name])}
+    assert {*TESTED["real"], *TESTED["unserved"]} <= {case.name for case in every_case()}
+    assert not set(TESTED["real"]) & set(TESTED["unserved"])
+
+
+def test_every_property_that_needs_a_service_has_a_case():
+    assert [line for line in page().splitlines() if line.endswith(f"| {NO_CASE} |")] == []
 
 
 def test_only_what_a_case_wrote_against_the_real_service_is_said_to_be_tested_there(monkeypatch):
-    assert rows_of("OS::Neutron::Subnet")["cidr"] == ["yes", "replaces", "real service"]
-    assert rows_of("OS::Neutron::Net")["availability_zone_hints"][2] == "no case"  # its case writes an empty list
-    assert rows_of("OS::Cinder::Volume")["backup_id"][2] == "sandbox only"
+    monkeypatch.setitem(TESTED, "real", ["OS.Neutron.Subnet"])
+    monkeypatch.setitem(TESTED, "unserved", {"OS.Neutron.Subnet-segment": "it has no segments"})
+    rows = rows_of("OS::Neutron::Subnet")
 
-    monkeypatch.setitem(TESTED, "real", [])
-    assert rows_of("OS::Neutron::Subnet")["cidr"][2] == "sandbox only"
+    assert rows["cidr"] == ["yes", "replaces", "real service"]
+    assert rows["prefixlen"][2] == "sandbox only"
+    assert rows["segment"][2] == "sandbox only: it has no segments"

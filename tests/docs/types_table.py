@@ -3,8 +3,6 @@
 Run it as `python -m tests.docs.types_table`.
 """
 
-import importlib
-import pkgutil
 from collections import Counter, defaultdict
 from pathlib import Path
 
@@ -12,7 +10,7 @@ import yaml
 
 from resources import reference
 from resources.registry import all_types
-from tests.resources.contract import cases
+from tests.resources.contract.cases import every_case
 
 PAGE = Path(__file__).parents[2] / "docs" / "types.md"
 TESTED = yaml.safe_load(Path(__file__).with_name("tested.yaml").read_text("utf-8"))
@@ -26,12 +24,12 @@ property by name, and the {{unsupported}} unsupported properties with the reason
 types* pages add descriptions, defaults, attributes and a template to start from.
 
 `uv run python -m tests.docs.types_table` makes this page from the declarations, the contract suite's cases and
-`tests/docs/tested.yaml`.
+`tests/docs/tested.yaml`. [Writing a type](writing-a-type.md) says how to run the cases on a real cloud.
 
 | Tested on | Meaning | Types | Properties |
 |---|---|---|---|
 | {REAL} | A contract case uses it, and has passed against the real service and the sandbox | {{counts[0]}} |
-| {SANDBOX} | It has been tested against the sandbox, and not against the real service | {{counts[1]}} |
+| {SANDBOX} | Its cases have passed against the sandbox, and not against the real service | {{counts[1]}} |
 | {NO_CASE} | No contract case gives it a value. Other tests may | {{counts[2]}} |
 | {NO_SERVICE} | The type is Anneal's own and needs no cloud service. It has tests of its own | {{counts[3]}} |
 
@@ -53,7 +51,8 @@ def page():
         also = "".join(f", also as `{alias}`" for alias in vars(type(kind)).get("aliases", ()))
         lines.append(_row(f"**{kind.type_name}**", f"yes{also}", "*" * reference.weighs_values(kind), tested))
         for entry in reference.entries(kind):
-            of_properties[tested := "" if entry.unsupported else _tested(kind, written, entry.way)] += 1
+            tested = "" if entry.unsupported else _tested(kind, written, entry.way)
+            of_properties[tested.partition(":")[0]] += 1
             effect = "" if entry.unsupported or entry.way[1:] else entry.effect
             lines.append(_row(f"`{entry.name}`", _support(entry), effect, tested))
     introduction = INTRODUCTION.format(
@@ -79,20 +78,20 @@ def _support(entry):
 def _tested(kind, written, way=()):
     if not getattr(kind, "service", ""):
         return NO_SERVICE
-    if ".".join(way) in TESTED["sandbox"].get(kind.type_name, ()):
-        return SANDBOX
-    if way not in written[kind.type_name]:
+    if not (names := written[kind.type_name, way]):
         return NO_CASE
-    return REAL if kind.type_name in TESTED["real"] else SANDBOX
+    if set(names) & set(TESTED["real"]):
+        return REAL
+    reasons = [TESTED["unserved"][name] for name in names if name in TESTED["unserved"]]
+    return ": ".join([SANDBOX, *reasons[:1]])
 
 
 def _written():
-    """Returns, for each type, the path of every property that its contract cases give a value."""
-    written = defaultdict(set)
-    for module in pkgutil.iter_modules(cases.__path__, f"{cases.__name__}."):
-        for case in importlib.import_module(module.name).CASES:
-            for properties in (case.create, case.update, case.replace):
-                written[all_types()[case.type_name].type_name] |= {(), *_ways(properties, ())}
+    """Returns, for each type and path of a property, the names of the contract cases that give it a value."""
+    written = defaultdict(list)
+    for case in every_case():
+        for way in {(), *(way for given in (case.create, case.update, case.replace) for way in _ways(given, ()))}:
+            written[all_types()[case.type_name].type_name, way].append(case.name)
     return written
 
 

@@ -105,9 +105,10 @@ class Bench:
         with suppress(NotFound):
             self.run(made, lambda ctx: made.kind.delete(ctx, made.thing))
 
-    def clear(self):
-        """Deletes everything, the newest first; what is in use is tried again after the rest."""
-        left = [made for made in reversed(self.made) if made.id]
+    def clear(self, keep=0):
+        """Deletes all but the `keep` oldest, the newest first; what is in use is tried again after the rest."""
+        left = [made for made in reversed(self.made[keep:]) if made.id]
+        del self.made[keep:]
         for made in list(left):
             with suppress(InUse):
                 self.delete(made)

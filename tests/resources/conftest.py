@@ -44,6 +44,25 @@ def benches(request):
     return make
 
 
+class LastingBench(Bench):
+    """Makes each thing once, and gives it again to whoever asks for the same."""
+
+    def create(self, type_name, properties):
+        wanted = (type_name, self.values(type_name, properties))
+        same = [made for made in self.made if (made.kind.type_name, made.thing.values) == wanted]
+        return same[0] if same else super().create(type_name, properties)
+
+
+@pytest.fixture(scope="session")
+def lasting_bench():
+    """On a real cloud, a member's bench for what takes long to make. The sandbox needs none."""
+    name = os.environ.get("ANNEAL_TEST_CLOUD")
+    bench = name and LastingBench(_real(name))
+    yield bench
+    if bench:
+        bench.clear()
+
+
 @pytest.fixture
 def bench(benches):
     return benches()
@@ -52,7 +71,15 @@ def bench(benches):
 def require(cloud, need):
     service, _, feature = need.partition(":")
     asked = {"microversion" if feature[:1].isdigit() else "extension": feature or None}
-    if not cloud.supports(service, **asked):
+    if not (_has_backups(cloud) if need == "backups" else cloud.supports(service, **asked)):
         if os.environ.get("ANNEAL_TEST_CLOUD"):
             pytest.skip(f"the cloud lacks {need}")
         pytest.fail(f"the sandbox lacks {need}")
+
+
+def _has_backups(cloud):
+    """Only an admin can ask Cinder whether its backup service runs."""
+    if not os.environ.get("ANNEAL_TEST_CLOUD"):
+        return True
+    admin = os.environ.get("ANNEAL_TEST_ADMIN_CLOUD")
+    return admin and _real(admin).rows("block-storage", "/os-services", "services", {"binary": "cinder-backup"})

@@ -6,7 +6,7 @@ from stacks.sandbox.neutron.base import QUOTAS, api, disallowed
 from stacks.sandbox.neutron.bodies import unwrap
 
 EXTENSIONS = (
-    "address-group",
+    *("address-group", "agent", "dhcp_agent_scheduler", "ip_allocation", "l3_agent_scheduler", "segment"),
     *("address-scope", "allowed-address-pairs", "auto-allocated-topology", "availability_zone", "binding"),
     *("default-subnetpools", "dns-integration", "dvr", "ext-gw-mode", "external-net", "extra_dhcp_opt", "extraroute"),
     *("extraroute-atomic", "filter-validation", "fip-port-details", "floating-ip-port-forwarding", "l3-ha"),

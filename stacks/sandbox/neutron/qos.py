@@ -1,8 +1,10 @@
 """QoS policies and their rules."""
 
+from collections.abc import Mapping
+from functools import cached_property
 from typing import ClassVar
 
-from stacks.sandbox.core.calls import Call, Refusal
+from stacks.sandbox.core.calls import Call, Refusal, public
 from stacks.sandbox.core.checks import boolean, identifier, integer, one_of, optional
 from stacks.sandbox.core.store import Doc
 from stacks.sandbox.neutron.bodies import NAME, REQUIRED, Field
@@ -64,6 +66,14 @@ class Rules(Collection):
     parent = (POLICIES, "qos_policy_id")
     missing = "QosRuleNotFound: QoS rule {} could not be found."
     unique_by: ClassVar[tuple[str, ...]] = ("qos_policy_id", "direction")
+
+    @cached_property
+    def writable(self) -> Mapping[str, Field]:
+        """A rule has no owner but its policy's, and Neutron refuses to be told one."""
+        return self.fields
+
+    def view(self, call: Call, doc: Doc) -> Doc:
+        return {name: value for name, value in public(doc).items() if name != "project_id"}
 
     def sees(self, call: Call, doc: Doc) -> bool:
         return call.owns(doc) or bool(grants(call, doc["qos_policy_id"]))

@@ -207,7 +207,8 @@ def _check_ports(call: Call, ids: list[str]) -> None:
     for id in ids:
         if ids.count(id) > 1:
             raise Refusal(400, f"Port ID '{id}' was specified twice: you cannot attach a port multiple times.")
-        if not nics.free_port(call, id, 400)["fixed_ips"]:
+        port = nics.free_port(call, id, 400)
+        if not port["fixed_ips"] and port.get("ip_allocation") != "none":
             raise Refusal(400, f"Port {id} requires a FixedIP in order to be used.")
 
 

@@ -79,6 +79,11 @@ def _make_port(call: Call, doc: Doc) -> Doc:
 BALANCERS = serve(Balancers(), "/lbaas/loadbalancers")
 
 
+@api.route("GET", "/lbaas/availabilityzones")
+def list_zones(call: Call) -> Doc:
+    return {"availability_zones": [{"name": ZONE, "description": "", "enabled": True}]}
+
+
 @api.route("GET", "/lbaas/flavors")
 def list_flavors(call: Call) -> Doc:
     return {"flavors": [FLAVOR] if call.param("name", "single") == FLAVOR["name"] else []}

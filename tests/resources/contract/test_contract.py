@@ -1,9 +1,8 @@
 """Takes every case in `cases/` through the whole contract."""
 
-import importlib
-import pkgutil
 import uuid
 from collections.abc import Hashable
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 
 import pytest
@@ -12,31 +11,31 @@ from resources import schema
 from resources.contract import Failure, Health, NotFound, ResourceType, Thing, Unreachable
 from resources.registry import all_types
 from resources.values import UNKNOWN, leaves, map_leaves
-from tests.resources.contract import cases
 from tests.resources.contract.case import Ref, Unique
+from tests.resources.contract.cases import every_case
+from tests.resources.contract.whole import differences, whole
 
-CASES = [
-    case
-    for module in pkgutil.iter_modules(cases.__path__, f"{cases.__name__}.")
-    for case in importlib.import_module(module.name).CASES
-]
+EVERY_CASE = every_case()
+CASES = [case for case in EVERY_CASE if not case.outside]  # those that a template can give whole
 
 
 def each(wanted=lambda case: True):
-    chosen = [case for case in CASES if wanted(case)]
-    ids = [f"{case.type_name}-{case.label}".rstrip("-").replace("::", ".") for case in chosen]
+    chosen = [case for case in EVERY_CASE if wanted(case)]
+    ids = [case.name for case in chosen]
     return pytest.mark.parametrize("scene", chosen, ids=ids, indirect=True)
 
 
 class Scene:
     """A case, with what it is given already made."""
 
-    def __init__(self, case, bench):
+    def __init__(self, case, bench, lasting=None):
         self.case, self.bench = case, bench
         self.suffix = uuid.uuid4().hex[:8]
-        self.given = {}
+        self.given, self.outside = {}, {}
         for name, (type_name, properties) in case.given.items():
-            self.given[name] = bench.create(type_name, self.filled(properties))
+            maker = lasting if lasting and name in case.slow else bench
+            self.given[name] = maker.create(type_name, self.filled(properties))
+        self.own = len(bench.made)
 
     def filled(self, value):
         return map_leaves(value, self._leaf)
@@ -52,7 +51,19 @@ class Scene:
         if self.case.look and expected is not None:
             assert self.filled(self.case.look(self.bench.cloud, made.thing)) == self.filled(expected)
 
+    def update(self, made):
+        """Makes the case's update, which must leave alone every field of the service's that it is not about."""
+        case, bench = self.case, self.bench
+        names, before = bench.change(made, self.properties(case.update)).names, whole(made)
+        bench.update(made, self.properties(case.update))
+        self.assert_sound(made, case.updated)
+        renamed = getattr(made.kind, "renamed", {})
+        unmeant = differences(before, whole(made), {*case.touches, *(renamed.get(name, name) for name in names)})
+        assert not unmeant, str(unmeant)
+
     def _leaf(self, leaf):
+        if isinstance(leaf, Ref) and leaf.name in self.outside:
+            return self.outside[leaf.name]
         if isinstance(leaf, Ref):
             made = self.given[leaf.name]
             return self.bench.attribute(made, leaf.attribute) if leaf.attribute else made.kind.reference(made.thing)
@@ -78,9 +89,14 @@ class LosesOneReply:
 
 
 @pytest.fixture
-def scene(request, benches):
+def scene(request, benches, lasting_bench):
     case = request.param
-    return Scene(case, benches(admin=case.admin, needs=case.needs))
+    scene = Scene(case, benches(admin=case.admin, needs=case.needs), lasting_bench)
+    with ExitStack() as made:
+        for name, make in case.outside.items():
+            scene.outside[name] = made.enter_context(contextmanager(make)(scene))
+        yield scene
+        scene.bench.clear(keep=scene.own)
 
 
 @each()
@@ -101,11 +117,13 @@ def test_life(scene):
         scene.assert_sound(made, case.created)
 
     if case.update:
+        if case.by_hand:
+            case.by_hand(bench.cloud, made.thing)
+            made.thing = replace(made.thing, attributes={**made.thing.attributes, **bench.observe(made).attributes})
         names = bench.change(made, scene.properties(case.update)).names
         assert names
         before = made.thing
-        bench.update(made, scene.properties(case.update))
-        scene.assert_sound(made, case.updated)
+        scene.update(made)
         promised = made.kind.predict(made.thing.values, before, names)
         kept = {name: value for name, value in promised.items() if UNKNOWN not in leaves(value)}
         assert {name: made.thing.attributes.get(name, value) for name, value in kept.items()} == kept
@@ -197,14 +215,13 @@ def test_adoption(scene):
     made.thing = Thing(original.id, made.thing.values)
     assert bench.drift(made) == {}
     if case.update:
-        bench.update(made, scene.properties(case.update))
-        scene.assert_sound(made, case.updated)
+        scene.update(made)
     bench.delete(made)
     if case.vanishes:
         assert bench.observe(made).health is Health.MISSING
 
 
-@pytest.mark.parametrize("case", CASES, ids=lambda case: case.type_name.replace("::", "."))
+@pytest.mark.parametrize("case", EVERY_CASE, ids=lambda case: case.name)
 def test_nothing_is_claimed_while_no_value_is_known(case):
     kind = all_types()[case.type_name]
     given = {**case.create, **(case.update or {})}
@@ -219,3 +236,7 @@ def test_nothing_is_claimed_while_no_value_is_known(case):
 def test_every_type_that_needs_a_cloud_has_a_case():
     needing = {kind.type_name for kind in all_types().values() if isinstance(kind, ResourceType) and kind.service}
     assert needing - {case.type_name for case in CASES} == set()
+
+
+def test_no_two_cases_have_one_name():
+    assert len({case.name for case in EVERY_CASE}) == len(EVERY_CASE)

@@ -23,6 +23,7 @@ from stacks.sandbox.neutron.collection import Collection, grants, lent_ids
 from stacks.sandbox.neutron.networks.networks import NETWORKS
 from stacks.sandbox.neutron.networks.pools import POOLS, Range, cut, ip_version, span
 from stacks.sandbox.neutron.networks.rbac import is_shared
+from stacks.sandbox.neutron.networks.segments import segment_id
 from stacks.sandbox.neutron.ports import addresses
 from stacks.sandbox.neutron.serving import serve
 
@@ -48,6 +49,7 @@ class Subnets(Collection):
         "host_routes": Field(ROUTES, []),
         "ipv6_ra_mode": IPV6_MODE,
         "ipv6_address_mode": IPV6_MODE,
+        "segment_id": Field(optional(identifier), None, admin=True),
         "service_types": Field(listed(text()), []),
     }
     derived = ("router:external", "shared")
@@ -63,6 +65,7 @@ class Subnets(Collection):
         return external | ({"shared": is_shared(call, doc["network_id"])} if "shared" in call.query else {})
 
     def creating(self, call: Call, doc: Doc) -> None:
+        _check_segment(doc, None)
         network = NETWORKS.get_own(call, doc["network_id"], "create_subnet")
         block = ip_network(_choose_range(call, doc))
         if block.version != doc["ip_version"]:
@@ -83,6 +86,7 @@ class Subnets(Collection):
                 call.store.put("port", port)
 
     def updating(self, call: Call, old: Doc, doc: Doc, given: Doc) -> None:
+        _check_segment(doc, old.get("segment_id"))
         _check_modes(doc, ip_network(doc["cidr"]))
         _check_addresses(doc, ip_network(doc["cidr"]))
         port = call.store.get("port", addresses.holder(call, doc["id"], old["gateway_ip"]))
@@ -99,6 +103,11 @@ class Subnets(Collection):
             addresses.set_addresses(port, [fixed for fixed in port["fixed_ips"] if fixed["subnet_id"] != doc["id"]])
             call.store.put("port", port)
         call.store.delete("cursor", doc["id"])
+
+
+def _check_segment(doc: Doc, before: str | None) -> None:
+    if doc.get("segment_id") not in (before, segment_id(doc["network_id"])):
+        raise invalid(f"A subnet can only be given a segment of its own network, {doc['network_id']}, and only once")
 
 
 def _choose_range(call: Call, doc: Doc) -> str:

@@ -77,7 +77,7 @@ class Ports(Collection):
         "propagate_uplink_status": Field(boolean, True),
         "tags": Field(anything, put=False),  # taken, and dropped
     }
-    derived = ("status", "trunk_details", "dns_assignment")
+    derived = ("status", "trunk_details", "dns_assignment", "ip_allocation")
     admin_sees = ("binding:host_id", "binding:profile")
 
     def sees(self, call: Call, doc: Doc) -> bool:
@@ -107,6 +107,7 @@ class Ports(Collection):
         if "security_groups" not in doc:
             doc["security_groups"] = [default_group(call, doc["project_id"])] if doc["port_security_enabled"] else []
         doc.setdefault("mac_address", None)
+        doc["ip_allocation"] = "none" if doc.get("fixed_ips") == [] else "immediate"
         _settle(call, doc, doc)
         addresses.assign(call, doc, doc.get("fixed_ips"), None)
 

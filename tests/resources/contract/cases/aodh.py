@@ -1,4 +1,5 @@
-from tests.resources.contract.case import Case
+from resources.registry import all_types
+from tests.resources.contract.case import Case, showing
 
 HOOK = "https://hooks.example.org/scale"
 RULE = {"threshold": 80, "aggregation_method": "mean"}
@@ -31,6 +32,7 @@ def case(name, create, update, read, created, updated):
         update=update | common,
         drift=drift,
         drifted=("alarm_actions",),
+        touches=("ok_actions",),
         look=look,
         created=[created, "low", [HOOK], 0],
         updated=[updated, "critical", [HOOK], 1],
@@ -38,6 +40,29 @@ def case(name, create, update, read, created, updated):
     )
 
 
+def options(name, base, rule):
+    """A case that gives every setting, and then changes one. `rule` is shown as it is written."""
+    zoned = NIGHTLY | {"timezone": "Europe/Oslo", "description": "after hours"}
+    written = {"enabled": False, "repeat_actions": False, "time_constraints": [zoned], "ok_actions": [f"{HOOK}/in"]}
+    queues = {"alarm_queues": ["loud"], "insufficient_data_queues": ["quiet"], "insufficient_data_actions": [HOOK]}
+    path, kind = "/alarms/{id}", all_types()[f"OS::Aodh::{name}"]
+    shown = written | {f"{kind.alarm_type}_rule/{field}": value for field, value in rule.items()}
+    return Case(
+        kind.type_name,
+        base | rule | written | queues,
+        label="options",
+        update={"enabled": True},
+        by_hand=go_off,
+        **showing("alarming", path, "", shown | {"insufficient_data_actions/0": HOOK}, {"enabled": True}),
+        needs=("alarming",),
+    )
+
+
+def go_off(cloud, thing):
+    cloud.call("alarming", "PUT", f"/alarms/{thing.physical_id}/state", "alarm")
+
+
+PERIODS = {"comparison_operator": "gt", "granularity": 300, "evaluation_periods": 3}
 CASES = [
     case(
         "GnocchiResourcesAlarm", CPU | {"resource_id": "r1"}, {"granularity": 300}, lambda r: r["granularity"], 60, 300
@@ -74,4 +99,9 @@ CASES = [
         ["or"],
         ["and"],
     ),
+    options("GnocchiResourcesAlarm", CPU | {"resource_id": "r1"}, PERIODS),
+    options("GnocchiAggregationByMetricsAlarm", RULE | {"metrics": ["m1"]}, PERIODS),
+    options("GnocchiAggregationByResourcesAlarm", CPU | {"query": '{"=":{"server_group":"blue"}}'}, PERIODS),
+    options("EventAlarm", {}, {"query": [{"field": "traits.vcpus", "op": "gt", "type": "integer", "value": "4"}]}),
+    options("CompositeAlarm", {"composite_rule": {"operator": "or", "rules": [BY_METRICS, BY_METRICS]}}, {}),
 ]

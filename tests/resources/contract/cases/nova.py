@@ -1,4 +1,5 @@
-from tests.resources.contract.case import Case, Ref, Unique, fields, put
+from tests.resources.contract import outside
+from tests.resources.contract.case import Case, Ref, Unique, fields, put, showing
 from tests.resources.nova.scenery import PUBLIC_KEY, SMALL
 
 NETWORK = {
@@ -55,6 +56,7 @@ CASES = [
         replace={"user_data": "#!/bin/true"},
         drift=relabel,
         drifted=("name", "metadata"),
+        touches=("ports", "addresses"),
         look=server,
         created=["ACTIVE", "1", {"role": "web", "ports": "[80]"}, [], ["10.40.0.10"]],
         updated=["ACTIVE", "2", {}, ["blue"], ["10.40.0.11"]],
@@ -97,9 +99,42 @@ CASES = [
         update={"server_id": Ref("other")},
         drift=put("network", "/floatingips/{floating_ip}", {"floatingip": {"port_id": None}}),
         drifted=("server_id",),
+        touches=("port_id", "fixed_ip_address", "port_details"),
         look=served("floating_ip"),
         created=[Ref("one")],
         updated=[Ref("other")],
         vanishes=False,
+    ),
+    Case(
+        "OS::Nova::Flavor",
+        {"flavorid": Unique("id"), "ram": 64, "vcpus": 1, "disk": 2, "swap": 16, "ephemeral": 3, "rxtx_factor": 1.5}
+        | {"is_public": False, "tenants": ["demo"]},
+        label="options",
+        update={"tenants": ["admin", "demo"]},
+        touches=("flavor_access",),
+        **showing(
+            "compute",
+            "/flavors/{id}",
+            "flavor",
+            {"id": Unique("id"), "disk": 2, "swap": 16, "OS-FLV-EXT-DATA:ephemeral": 3, "rxtx_factor": 1.5},
+        ),
+        admin=True,
+    ),
+    Case(
+        "OS::Nova::KeyPair",
+        {"name": Unique("key"), "public_key": PUBLIC_KEY, "user": Ref("user")},
+        label="of-a-user",
+        outside={"user": outside.own_user},
+        **showing("compute", "/os-keypairs/{id}", "keypair", {"user_id": Ref("user")}),
+        admin=True,
+    ),
+    Case(
+        "OS::Nova::ServerGroup",
+        {"policies": ["soft-affinity"]},
+        label="soft",
+        replace={"policies": ["affinity"]},
+        **showing(
+            "compute", "/os-server-groups/{id}", "server_group", {"policy": "soft-affinity"}, microversion="2.64"
+        ),
     ),
 ]

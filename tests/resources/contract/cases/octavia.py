@@ -1,4 +1,7 @@
-from tests.resources.contract.case import Case, Ref, fields, put
+from dataclasses import replace
+
+from tests.resources.contract import outside
+from tests.resources.contract.case import Case, Ref, fields, put, showing
 from tests.resources.contract.cases.neutron import LAN
 
 LB, SERVICE = "OS::Octavia::", "load-balancer"
@@ -19,6 +22,17 @@ def watched(path, key, names, **drift):
     return {"look": look, "drift": put(SERVICE, path, {key: drift}), "drifted": tuple(drift), "needs": NEEDS}
 
 
+def options(name, path, key, base, create, update, **rest):
+    """A case whose properties, but for those in `base`, Octavia shows under the same names."""
+    shown = showing(SERVICE, f"/lbaas/{path}/{{id}}", key, create, update)
+    return Case(LB + name, base | create, label="options", update=update, **shown, needs=NEEDS, **rest)
+
+
+NAMED = {"name": "front", "admin_state_up": True}
+RENAMED = {"name": "back", "admin_state_up": False}
+DESCRIBED = {"description": "the shop"}
+OURS = {"project": outside.own_project}
+OWNER = {"tenant_id": Ref("project")}
 CASES = [
     Case(
         LB + "LoadBalancer",
@@ -90,4 +104,76 @@ CASES = [
         created=["PATH", None, "/admin", False],
         updated=["HEADER", "X-Role", "admin", True],
     ),
+    Case(
+        LB + "LoadBalancer",
+        {"vip_subnet": Ref("subnet"), "flavor": Ref("flavor"), "availability_zone": Ref("zone"), **OWNER},
+        label="options",
+        given=LAN,
+        outside={"project": outside.other_project, "flavor": outside.balancer_flavor, "zone": outside.balancer_zone},
+        **showing(
+            SERVICE,
+            "/lbaas/loadbalancers/{id}",
+            "loadbalancer",
+            {"flavor_id": Ref("flavor"), "availability_zone": Ref("zone"), "project_id": Ref("project")},
+        ),
+        admin=True,
+        needs=NEEDS,
+    ),
+    options(
+        "Listener",
+        "listeners",
+        "listener",
+        WEB | {"protocol": "TERMINATED_HTTPS"} | OWNER | DESCRIBED,
+        NAMED | {"default_tls_container_ref": Ref("one"), "sni_container_refs": [Ref("other")]},
+        RENAMED | {"default_tls_container_ref": Ref("other"), "sni_container_refs": []},
+        given=BALANCER,
+        outside=OURS | {"one": outside.certificate, "other": outside.certificate},
+    ),
+    options(
+        "Pool",
+        "pools",
+        "pool",
+        {"loadbalancer": Ref("balancer"), **ROUND_ROBIN, "session_persistence": {"type": "HTTP_COOKIE"}} | DESCRIBED,
+        NAMED | {"tls_enabled": False},
+        RENAMED | {"tls_enabled": True},
+        given=BALANCER,
+    ),
+    options(
+        "PoolMember",
+        "pools/{pool}/members",
+        "member",
+        {"pool": Ref("spare"), "address": "10.20.0.7", "protocol_port": 8080},
+        {"monitor_address": "10.20.0.8", "weight": 5, "admin_state_up": True},
+        {"monitor_address": None, "admin_state_up": False},
+        given=BALANCER | SPARE,
+    ),
+    options(
+        "HealthMonitor",
+        "healthmonitors",
+        "healthmonitor",
+        {"pool": Ref("spare"), "type": "HTTP", "delay": 5, "timeout": 3, "max_retries": 2} | OWNER,
+        {"http_method": "HEAD", "url_path": "/up", "expected_codes": "204", "admin_state_up": True},
+        {"http_method": "GET", "admin_state_up": False},
+        given=BALANCER | SPARE,
+        outside=OURS,
+    ),
+    options(
+        "L7Policy",
+        "l7policies",
+        "l7policy",
+        {"listener": Ref("listener"), "action": "REDIRECT_TO_URL"} | DESCRIBED,
+        NAMED | {"redirect_url": "https://example.org/old"},
+        RENAMED | {"redirect_url": "https://example.org/new"},
+        given=LISTENER,
+    ),
+    options(
+        "L7Rule",
+        "l7policies/{l7policy}/rules",
+        "rule",
+        {"l7policy": Ref("policy"), "type": "HEADER", "compare_type": "EQUAL_TO"},
+        {"key": "X-Role", "value": "admin", "invert": True, "admin_state_up": True},
+        {"admin_state_up": False},
+        given={**LISTENER, "policy": POLICIES["policy"]},
+    ),
 ]
+CASES = [replace(case, slow=tuple(BALANCER)) if "balancer" in case.given else case for case in CASES]

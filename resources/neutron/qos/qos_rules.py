@@ -1,6 +1,7 @@
 """The rules of a QoS policy. A policy has at most one of each kind in each direction."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import ClassVar
 
 from resources.contract import Claim
@@ -11,7 +12,7 @@ from resources.values import Values
 
 _OWNER = {
     "policy": Reference("qos_policy", doc="The policy that it belongs to.", required=True),
-    "tenant_id": TENANT_ID,
+    "tenant_id": replace(TENANT_ID, doc="Has no effect: a rule belongs to the project of its policy."),
 }
 _DSCP_MARKS = (0, *range(8, 41, 2), 46, 48, 56)
 
@@ -28,7 +29,7 @@ def _amount(doc: str) -> Integer:
 class QoSRule(UniqueObject):
     identity: ClassVar[tuple[str, ...]] = ("direction",)
     kind = "qos_rule"
-    unsent = frozenset({"policy"})
+    unsent = frozenset({"policy", "tenant_id"})
     goes_with = ("policy",)
 
     def claims(self, values: Values) -> Iterable[Claim]:

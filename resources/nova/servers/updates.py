@@ -9,6 +9,7 @@ from resources.nova.servers import block_devices, boot, interfaces, user_data
 from resources.values import Values
 
 _DISKS = {block_devices.OLD, block_devices.NEW}
+_DISK_CONFIG = "OS-DCF:diskConfig"
 
 
 def fingerprint(values: Values) -> str:
@@ -61,8 +62,13 @@ def _resize(ctx: Context, server: Values, flavor: str) -> NotYet | None:
         raise Failure(f"Nova could not resize the server to flavor {flavor}, and left it as it was.")
     if wait := volumes.any_busy(ctx, server):
         return wait
-    api.act(ctx, server["id"], "resize", {"flavorRef": flavor})
+    api.act(ctx, server["id"], "resize", {"flavorRef": flavor, **_disk_config(server.get(_DISK_CONFIG))})
     return api.waiting(ctx, "resizing", resized=True)
+
+
+def _disk_config(value: str | None) -> Values:
+    """Return the field to send again. Without it a resize makes it MANUAL, and a rebuild takes it from the image."""
+    return {_DISK_CONFIG: value} if value else {}
 
 
 def _give_verdict(ctx: Context, server_id: str, verdict: str) -> None:
@@ -100,6 +106,7 @@ def _rebuild(ctx: Context, thing: Thing, server: Values, change: Change) -> NotY
     if wait := volumes.any_busy(ctx, server):
         return wait
     body: dict[str, Any] = {"imageRef": values["image"], **boot.files(values)}
+    body |= _disk_config(values.get("diskConfig") if "image" in names else server.get(_DISK_CONFIG))
     if values.get("image_update_policy") == "REBUILD_PRESERVE_EPHEMERAL":
         body["preserve_ephemeral"] = True
     if values.get("admin_pass"):

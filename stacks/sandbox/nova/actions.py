@@ -22,6 +22,7 @@ POWER = {  # the action's name in errors, the states that allow it, its task and
     "pause": ("pause", ("active",), "pausing", "paused"),
     "unpause": ("unpause", ("paused",), "unpausing", "active"),
 }
+DISK_CONFIG = "OS-DCF:diskConfig"
 REBUILD: Fields = boot.REBUILDABLE | {
     "preserve_ephemeral": boolean,
     "key_name": Since(54, optional(text())),
@@ -59,13 +60,15 @@ def reboot(call: Call, server: Doc, name: str) -> Reply:
 
 
 def resize(call: Call, server: Doc, name: str) -> Reply:
-    given = read(call, name, {"flavorRef": reference, "OS-DCF:diskConfig": text()}, ["flavorRef"])
+    given = read(call, name, {"flavorRef": reference, DISK_CONFIG: text()}, ["flavorRef"])
     require(call, server, name, "active", "stopped")
     old, new = server["flavor"], flavors.get(call, given["flavorRef"], 400)
     if new["id"] == old["id"]:
         raise Refusal(400, "When resizing, instances must change flavor!")
     check_quota(call, cores=new["vcpus"] - old["vcpus"], ram=new["ram"] - old["ram"])
     before = {"flavor": old, "vm_state": server["vm_state"]}
+    server[DISK_CONFIG] = given.get(DISK_CONFIG, "MANUAL")  # Nova forgets it unless it is sent again
+    server[DISK_CONFIG] = given.get(DISK_CONFIG, "MANUAL")  # Nova forgets it unless it is sent again
     _begin(call, server, "resize_prep", vm_state="resized", flavor=new, before_resize=before)
     return ACCEPTED
 
@@ -106,7 +109,7 @@ def rebuild(call: Call, server: Doc, name: str) -> Reply:
         _reimage_root(call, server, image)
     else:
         server |= {"image": image["id"]} | content_of(image)
-    server |= {field: value for field, value in given.items() if field in server}
+    server |= {DISK_CONFIG: "MANUAL"} | {field: value for field, value in given.items() if field in server}
     _begin(call, server, "rebuilding", vm_state="stopped" if server["vm_state"] == "stopped" else "active")
     return Reply(202, {"server": views.view(call, server)})
 

@@ -87,10 +87,12 @@ def _profiled(scene, kind, key, data):
     if present := cloud.rows(BALANCING, f"{path}s", f"{kind}s"):
         yield present[0][key]
         return
-    name, profile = f"contract-{scene.suffix}", f"{kind}_profile"
+    name, profile = f"contract-{scene.suffix}", "flavorprofile" if kind == "flavor" else f"{kind}_profile"
     body = {profile: {"name": name, "provider_name": "amphora", f"{kind}_data": data}}
     profile_id = cloud.call(BALANCING, "POST", f"{path}profiles", body)[profile]["id"]
-    made = cloud.call(BALANCING, "POST", f"{path}s", {kind: {"name": name, f"{profile}_id": profile_id}})[kind][key]
+    made = cloud.call(BALANCING, "POST", f"{path}s", {kind: {"name": name, f"{kind}_profile_id": profile_id}})[kind][
+        key
+    ]
     yield made
     cloud.call(BALANCING, "DELETE", f"{path}s/{made}")
     cloud.call(BALANCING, "DELETE", f"{path}profiles/{profile_id}")

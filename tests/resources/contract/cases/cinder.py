@@ -96,18 +96,15 @@ CASES = [
     ),
     Case(
         "OS::Cinder::Volume",
-        {"size": 1, "volume_type": Ref("plain"), "metadata": {"use": "logs"}},
+        {"size": 1, "volume_type": Ref("one"), "multiattach": True, "metadata": {"use": "logs"}},
         label="retyped",
-        given={
-            "plain": ("OS::Cinder::VolumeType", {"name": Unique("plain")}),
-            "shared": ("OS::Cinder::VolumeType", {"name": Unique("shared"), "metadata": {"multiattach": "<is> True"}}),
+        given={  # with the same specs, since a driver may have to move the data for any others
+            name: ("OS::Cinder::VolumeType", {"name": Unique(name), "metadata": {"multiattach": "<is> True"}})
+            for name in ("one", "other")
         },
-        update={"volume_type": Ref("shared"), "multiattach": True},
+        update={"volume_type": Ref("other")},
         touches=("volume_type_id",),
-        **shows(
-            {"volume_type": Unique("plain"), "multiattach": False},
-            {"volume_type": Unique("shared"), "multiattach": True},
-        ),
+        **shows({"volume_type": Unique("one"), "multiattach": True}, {"volume_type": Unique("other")}),
         admin=True,
     ),
 ]

@@ -343,6 +343,7 @@ CASES = [
         },
         given={**ROUTED, **port("port", "10.20.0.10"), **floating("ip"), **floating("other_ip")},
         update={"external_port": 2222, "internal_port_number": 23},
+        touches=("external_port_range", "internal_port_range"),
         replace={"floating_ip": Ref("other_ip")},
         drift=edit("port_forwarding", "/floatingips/{floating_ip}/port_forwardings/{id}", protocol="udp"),
         drifted=("protocol",),

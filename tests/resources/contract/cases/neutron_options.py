@@ -156,6 +156,7 @@ CASES = [
         {"admin_state_up": True, "distributed": False, "ha": False, **OWNER, **ZONED},
         {"admin_state_up": False},
         base={"value_specs": {"description": "edge"}},
+        touches=("availability_zones",),
         label="theirs",
         **THEIRS,
     ),

@@ -82,7 +82,7 @@ class Alarm(ResourceType):
         return Observation(Health.HEALTHY, values=seen, attributes={"show": row}, complete=True)
 
     def update(self, ctx: Context, thing: Thing, change: Change) -> Done:
-        return self._put(ctx, thing, change.values, suspended=bool(thing.data.get("suspended")))
+        return self._put(ctx, thing, change.values, change.names, suspended=bool(thing.data.get("suspended")))
 
     def update_effects(self, ctx: Context, thing: Thing, change: Change) -> Iterable[Effect]:
         disabled = "enabled" in change.names and thing.values["enabled"] and change.values["enabled"] is not True
@@ -108,17 +108,26 @@ class Alarm(ResourceType):
         row: Values = ctx.cloud.call(self.service, "GET", _path(thing))
         return row
 
-    def _put(self, ctx: Context, thing: Thing, values: Values, *, suspended: bool) -> Done:
+    def _put(self, ctx: Context, thing: Thing, values: Values, changed: Iterable[str] = (), *, suspended: bool) -> Done:
         """Send the whole alarm with its state and the time of its last evaluation.
 
         Without the one, Aodh would forget that it has gone off. Without the other, it would never evaluate it again.
         """
         row = self._get(ctx, thing)
         body = self._body(ctx, values) | {"name": row["name"], "state": row["state"]}
+        body |= self._kept(row, body, self.properties.keys() - {*values, *thing.values, *changed})
         if "evaluate_timestamp" in row:
             body["evaluate_timestamp"] = row["evaluate_timestamp"] or row["timestamp"]
         body["enabled"] = values["enabled"] and not suspended
         return _done(ctx, ctx.cloud.call(self.service, "PUT", _path(thing), body), {"suspended": suspended})
+
+    def _kept(self, row: Values, body: Values, unsaid: set[str]) -> Values:
+        """Return the fields that the template says nothing about, as Aodh has them. A PUT would clear them."""
+        fields = [name for name in SETTINGS if name in unsaid]
+        fields += [f"{state}_actions" for state in STATES if {f"{state}_actions", f"{state}_queues"} <= unsaid]
+        key = f"{self.alarm_type}_rule"
+        rule = {name: value for name, value in (row.get(key) or {}).items() if name in unsaid}
+        return {name: row[name] for name in fields if row.get(name)} | {key: rule | body[key]}
 
 
 def _path(thing: Thing) -> str:

@@ -49,10 +49,15 @@ def shown(row: Values) -> Row:
     return {**row, "description": marks.unmarked(row.get("description"))}
 
 
+def hosts(ctx: Context, singular: str, physical_id: str, agents: str) -> list[str]:
+    """Return the ids of the "dhcp" or "l3" agents that a network or a router is scheduled on."""
+    hosting = ctx.cloud.rows("network", path(f"{singular}s", physical_id, f"{agents}-agents"), "agents")
+    return [agent["id"] for agent in hosting]
+
+
 def host_on(ctx: Context, singular: str, physical_id: str, agents: str, wanted: list[str]) -> None:
     """Schedule a network or a router on exactly the wanted agents. `agents` is "dhcp" or "l3"."""
-    hosting = ctx.cloud.rows("network", path(f"{singular}s", physical_id, f"{agents}-agents"), "agents")
-    present = [agent["id"] for agent in hosting]
+    present = hosts(ctx, singular, physical_id, agents)
     for agent in present:
         if agent not in wanted:
             ctx.cloud.call("network", "DELETE", path("agents", agent, f"{agents}-{singular}s", physical_id))

@@ -5,6 +5,7 @@ from resources.neutron import api
 from resources.neutron.networks.network import Network
 from resources.neutron.properties import COMMON_ATTRIBUTES, QOS_POLICY, VALUE_SPECS
 from resources.schema import Attribute, Boolean, ListOf, Text
+from resources.values import Values
 
 
 class Net(Network):
@@ -30,6 +31,11 @@ class Net(Network):
     renamed = {"qos_policy": "qos_policy_id"}
     interrupting = {**Network.interrupting, "dhcp_agent_ids": "DHCP pauses while it moves to other agents"}
     separate = frozenset({"tags", "dhcp_agent_ids"})
+
+    def satisfies(self, ctx: Context, row: Values, name: str, values: Values) -> bool:
+        if name == "dhcp_agent_ids" and name in values:
+            return set(api.hosts(ctx, "network", row["id"], "dhcp")) == set(values[name])
+        return super().satisfies(ctx, row, name, values)
 
     def set_apart(self, ctx: Context, thing: Thing, name: str, value: Any) -> None:
         if name == "dhcp_agent_ids":

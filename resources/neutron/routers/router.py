@@ -113,6 +113,8 @@ class Router(NeutronObject):
         return values
 
     def satisfies(self, ctx: Context, row: Values, name: str, values: Values) -> bool:
+        if name == "l3_agent_ids" and name in values:
+            return set(api.hosts(ctx, "router", row["id"], "l3")) == set(values[name])
         return runs_in_zones(row, name, values) or super().satisfies(ctx, row, name, values)
 
     def disturbs(self, ctx: Context, row: Values, name: str, values: Values) -> bool:

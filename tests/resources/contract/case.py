@@ -43,6 +43,7 @@ class Case:
     created: object = None  # after the create, and after the drift is put back
     updated: object = None
     reset: object = None  # after the update is left again; by default `created`
+    unseen: tuple[str, ...] = ()  # properties of `create` that the service never shows again
     findable: bool = True  # False: `find` must answer nothing, and a second `create` must be harmless
     vanishes: bool = True  # False: looking cannot tell that it was deleted
     admin: bool = False

@@ -58,5 +58,5 @@ def test_setting_what_is_there_has_no_effect_and_forces_no_replacement(scene):  
     assert list(kind.update_effects(made.ctx, thing, Change(thing.values, frozenset(thing.values) - fixed))) == []
     assert kind.impossible(thing, Change(thing.values, frozenset(thing.values))) == {}
     if kind.declares("already_so"):
-        checkable = fixed - getattr(kind, "unsent", set()) - {"value_specs"}
+        checkable = fixed - getattr(kind, "unsent", set()) - {"value_specs", *scene.case.unseen}
         assert set(kind.already_so(made.ctx, thing, Change(thing.values, frozenset(checkable)))) == checkable

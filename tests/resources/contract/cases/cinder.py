@@ -70,6 +70,7 @@ CASES = [
         "OS::Cinder::Volume",
         {"source_volid": Ref("volume"), "availability_zone": "nova", "scheduler_hints": {"same_host": Ref("volume")}},
         label="copy",
+        unseen=("scheduler_hints",),
         given={"volume": VOLUME},
         update={"name": "renamed"},
         by_hand=lambda cloud, thing: cloud.call(

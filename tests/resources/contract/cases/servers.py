@@ -64,6 +64,7 @@ CASES = [
         | {"personality": {"/etc/motd": "hello"}, "flavor_update_policy": "RESIZE", "name": "web"},
         label="options",
         given=NETWORK | EXTRAS,
+        unseen=("admin_user", "personality", "scheduler_hints"),
         update={"name": "shop", "admin_pass": "second", "flavor_update_policy": "REPLACE"},
         by_hand=put("compute", "/servers/{id}", {"server": {"accessIPv4": "10.40.0.99"}}),
         **shows(
@@ -96,6 +97,7 @@ CASES = [
         SERVER,
         SMALL | extra(**TUNED, allowed_address_pairs=[PAIR], port_security_enabled=True),
         label="own-port",
+        findable=False,  # the reply that is lost is about its port
         given=NETWORK,
         update=extra(**TUNED, admin_state_up=False),
         touches=("ports",),
@@ -107,6 +109,7 @@ CASES = [
         SERVER,
         SMALL | extra(no_fixed_ips=True),
         label="no-address",
+        findable=False,  # the reply that is lost is about its port
         given=NETWORK,
         look=ports("addresses"),
         created=[[0]],
@@ -116,6 +119,7 @@ CASES = [
         SERVER,
         SMALL | extra(qos_policy=Ref("policy"), propagate_uplink_status=False),
         label="qos",
+        findable=False,  # the reply that is lost is about its port
         given={**NETWORK, "policy": ("OS::Neutron::QoSPolicy", {})},
         look=ports("qos_policy_id", "propagate_uplink_status"),
         created=[[Ref("policy"), False]],
@@ -180,6 +184,7 @@ CASES = [
         | {"SecurityGroups": [Unique("web")], "SecurityGroupIds": [Ref("group")]},
         label="options",
         given=NETWORK | EXTRAS,
+        findable=False,
         **shows(PLACED | {"security_groups": [{"name": Unique("web")}]}),
     ),
     Case(
@@ -203,6 +208,7 @@ CASES = [
         },
         label="disks",
         given=NETWORK | DISKS,
+        findable=False,
         outside=SNAPSHOT,
         look=disks,
         created=[[1, None, False], [2, Ref("snapshot"), True]],

@@ -27,7 +27,7 @@ from stacks.engine.state.job import Job
 from stacks.engine.state.ledger import Ledger, list_leftover
 from stacks.engine.state.run import Run
 from stacks.engine.state.store import ProjectStore
-from stacks.models import Operation, OperationKind, Snapshot, Stack, StoredRecord, records_of
+from stacks.models import Operation, OperationKind, Snapshot, Stack, StoredRecord, records_of, rows
 from stacks.plan.cause import CauseKind
 from stacks.plan.record import Verb
 from stacks.worker.carrier import Seat, Work, carry
@@ -82,7 +82,7 @@ def _load(stack: Stack, operation: Operation) -> Run:
     job = Job(stack, operation, ProjectStore(stack.project_id, leased=stack), deadline)
     run = Run(job, Ledger(records_of(stack)), CloudExecutor())
     if first_slice:
-        run.ledger.on_commit(lambda: operation.save(update_fields=["started_at"]))
+        run.ledger.on_commit(lambda: rows.update(operation, "started_at"))
     else:
         run.cache.changes = 1  # an earlier slice may have changed anything
     return run

@@ -1,28 +1,51 @@
-"""Bulk writes in plain SQL, for the records and events of which one commit can hold thousands.
+"""Plain SQL for what the engine does while it holds SQLite's one write lock, which every other stack waits for.
 
-`bulk_create` takes about five times as long, and would spend that time holding SQLite's one write lock, so every other
-stack and request would wait for a large one.
+`bulk_create` takes about five times as long for the records and events of a commit. The ORM takes longer to build a
+statement on a stack's row than the database takes to run it, which made a small operation half as slow again.
+Everything else uses the ORM.
 """
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, TypeVar
 
-from django.db import connection, models
+from django.db import DEFAULT_DB_ALIAS, connection, connections, models
+
+Row = TypeVar("Row", bound=models.Model)
+VALUES_PER_DELETE = 900  # under the lowest limit that SQLite puts on a statement's parameters
+
+
+def execute(sql: str, *parameters: Any) -> int:
+    """Runs a statement, and returns how many rows it touched."""
+    with connection.cursor() as cursor:
+        cursor.execute(sql, parameters)
+        return int(cursor.rowcount)
+
+
+def get(model: type[Row], key: Any) -> Row | None:
+    """Returns the row with this primary key, if there is one."""
+    sql = f'SELECT * FROM {model._meta.db_table} WHERE "{model._meta.pk.column}" = %s'
+    return None if key is None else next(iter(model._default_manager.raw(sql, [key])), None)
+
+
+def update(row: models.Model, *names: str) -> None:
+    """Writes the named fields of a row, or else all."""
+    fields = [f for f in row._meta.concrete_fields if (f.name in names if names else not f.primary_key)]
+    changes, database = ", ".join([f'"{field.column}" = %s' for field in fields]), connections[DEFAULT_DB_ALIAS]
+    values = [field.get_db_prep_save(getattr(row, field.attname), database) for field in fields]
+    execute(f"UPDATE {row._meta.db_table} SET {changes} WHERE id = %s", *values, row.pk)
 
 
 def insert_many(model: type[models.Model], columns: Sequence[str], rows: Sequence[Any], on_conflict: str = "") -> None:
     """Inserts rows whose values are as the driver takes them: they do not pass through the model's fields."""
     names, marks = ", ".join(f'"{column}"' for column in columns), ", ".join(["%s"] * len(columns))
     sql = f"INSERT INTO {model._meta.db_table} ({names}) VALUES ({marks})"
-    _execute_many(f"{sql} ON CONFLICT {on_conflict}" if on_conflict else sql, rows)
+    if rows:
+        with connection.cursor() as cursor:
+            cursor.executemany(f"{sql} ON CONFLICT {on_conflict}" if on_conflict else sql, rows)
 
 
 def delete_many(model: type[models.Model], column: str, values: Sequence[Any]) -> None:
     """Deletes the rows that have any of these values in a column. Nothing cascades."""
-    _execute_many(f'DELETE FROM {model._meta.db_table} WHERE "{column}" = %s', [(value,) for value in values])
-
-
-def _execute_many(sql: str, rows: Sequence[Any]) -> None:
-    if rows:
-        with connection.cursor() as cursor:
-            cursor.executemany(sql, rows)
+    for start in range(0, len(values), VALUES_PER_DELETE):
+        some = values[start : start + VALUES_PER_DELETE]
+        execute(f'DELETE FROM {model._meta.db_table} WHERE "{column}" IN ({", ".join(["%s"] * len(some))})', *some)

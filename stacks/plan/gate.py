@@ -6,7 +6,7 @@ from enum import StrEnum
 from types import MappingProxyType
 from typing import NamedTuple
 
-from resources.contract import Effect, Impact
+from resources.contract import Effect, Health, Impact
 from resources.values import leaves
 from stacks.plan.cause import CauseKind
 from stacks.plan.paths import within
@@ -166,12 +166,18 @@ def _retention(request: Request, rules: Rules) -> Refusal | None:
         if request.kept:
             message = f"{record.path} must be deleted first, and it holds data or is to be retained. {_CONFIRM}"
             return Refusal(CauseKind.UNCONFIRMED, message)
-        # What an unfinished create made for itself holds nobody's data, unlike a volume that it was given.
-        if effect.impact is Impact.LOSES_DATA and (record.made or effect.target in leaves(dict(record.values))):
+        if effect.impact is Impact.LOSES_DATA and not _written_off(effect, record):
             return Refusal(
                 CauseKind.UNCONFIRMED, f"{record.path} must be deleted first, and {effect.detail}. {_CONFIRM}"
             )
     return None
+
+
+def _written_off(effect: Effect, record: Record) -> bool:
+    """True for the own disk of what is marked or broken, and for whatever an unfinished create made for itself."""
+    if not record.made:
+        return effect.target not in leaves(dict(record.values))
+    return not effect.target and (bool(record.marked) or record.health is Health.BROKEN)
 
 
 def _shown(effect: Effect, record: Record, plan: Collection[str]) -> bool:

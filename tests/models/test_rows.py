@@ -1,8 +1,11 @@
-"""The ORM reads what the bulk writes wrote."""
+"""The ORM reads what plain SQL wrote."""
 
 import pytest
+from django.forms.models import model_to_dict
+from django.utils import timezone
 
-from stacks.models import Blob, rows
+from resources.values import has_secret, secret
+from stacks.models import Blob, Project, Stack, rows
 from stacks.models.encrypted import encrypt
 
 pytestmark = pytest.mark.django_db
@@ -45,3 +48,15 @@ def test_nothing_to_write_costs_no_query(django_assert_num_queries):
     with django_assert_num_queries(0):
         insert({})
         rows.delete_many(Blob, "digest", [])
+
+
+def test_one_row_is_read_and_written_as_the_orm_would():
+    project = Project.objects.create(name="rows")
+    stack = Stack.objects.create(project=project, name="one", parameters={"key": secret("hunter2")}, tags=["é"])
+    stack.reason, stack.trouble, stack.updated_at = "100%s", "unsaved", timezone.now()
+    rows.update(stack, "reason", "updated_at")
+
+    found = rows.get(Stack, stack.id)
+
+    assert model_to_dict(found) == model_to_dict(Stack.objects.get()) == model_to_dict(stack) | {"trouble": ""}
+    assert (has_secret(found.parameters), rows.get(Stack, "nothing")) == (True, None)

@@ -82,6 +82,7 @@ TABLE = {
     # Retention
     "data deleted first": (ask(Call.DELETE_FIRST, WIPED, kept=True), {}, CauseKind.UNCONFIRMED),
     "a disk lost first": (ask(Call.DELETE_FIRST, ALONG), {}, CauseKind.UNCONFIRMED),
+    "the disk of what is marked": (ask(Call.DELETE_FIRST, WIPED, record=DISK.but(marked="dead")), {}, None),
     "one that a failed create made": (ask(Call.DELETE_FIRST, ALONG, record=DISK.but(made=False)), {}, None),
     "the same, being shown": (ask(Call.DELETE_FIRST, WIPED, kept=True), {"being_shown": True}, None),
     "the same, confirmed": (ask(Call.DELETE_FIRST, WIPED, kept=True), confirmed("loses data disk-id"), None),

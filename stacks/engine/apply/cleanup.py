@@ -14,7 +14,7 @@ from stacks.engine.state.declarations import lives_outside, type_of
 from stacks.engine.state.events import ended
 from stacks.engine.state.run import Run
 from stacks.plan.conflicts import Answer, Need, Purpose, resolve
-from stacks.plan.gate import Call, Request
+from stacks.plan.gate import Call, Permit, Request
 from stacks.plan.order import Order, bearing_on
 from stacks.plan.record import Record, State, Status, Verb
 
@@ -43,7 +43,7 @@ async def may_delete_all(run: Run) -> bool:
 class _CleanUp:
     def __init__(self, run: Run, records: list[Record], to_delete: set[str]) -> None:
         self.run, self.to_delete, self.order = run, to_delete, Order(bearing_on(records, to_delete))
-        self.requests: dict[str, Request] = {}  # what the gate was told of each delete, by record id
+        self.permits: dict[str, Permit] = {}  # by record id
         self.started: set[str] = set()
         self.running = 0
         self.deleted = 0
@@ -93,7 +93,7 @@ class _CleanUp:
             except (CloudError, Stopped):  # if it cannot be looked at, only its own delete fails
                 request = None
             if request:
-                self.requests[record.id] = passed(run, request).request
+                self.permits[record.id] = passed(run, request)
             else:
                 plain_permit(run, Call.DELETE, record)
         except Exception as error:
@@ -121,7 +121,7 @@ class _CleanUp:
                 self.failed = True  # in an earlier slice
                 return
             if record:
-                await _remove(run, record, self.requests.get(record_id))
+                await _remove(run, record, self.permits.get(record_id))
             self.deleted += 1
             self.order.done(record_id)
             self._advance()
@@ -168,11 +168,11 @@ class _CleanUp:
         await record_failure(self.run, record.path, error, record=record)
 
 
-async def _remove(run: Run, record: Record, request: Request | None) -> None:
+async def _remove(run: Run, record: Record, permit: Permit | None) -> None:
     """Delete or retain a thing. Its record stays until its last hook is cleared, so that a later slice waits there."""
     if (record.operation, record.action, record.status) != (run.job.number, Verb.DELETE, Status.COMPLETE):
         await pass_hook(run, record.path, record.type_name, record.hooks, "pre-delete")
-        if reason := not request and _why_left(run, record):
+        if reason := not permit and _why_left(run, record):
             if reason == RETAINED:
                 record = record if record.physical_id else await find(run, record)
                 if record.physical_id and lives_outside(record):
@@ -180,10 +180,11 @@ async def _remove(run: Run, record: Record, request: Request | None) -> None:
             run.executor.note_removal(run, Request(Call.DISPLACE, record), reason)
             ended(run, record.id, Status.COMPLETE, reason, action=Verb.DELETE)
         else:
-            if not request or record.hooks:  # at a hook, people may have changed what the delete would do
-                request = await request_for(run, Call.DELETE, record)
-            permit = passed(run, request)
-            run.executor.note_removal(run, request, _why(run, record))
+            if not permit or record.hooks:  # at a hook, people may have changed what the delete would do
+                permit = passed(run, await request_for(run, Call.DELETE, record))
+            elif run.job.protected:  # which may have been set since
+                permit = passed(run, permit.request)
+            run.executor.note_removal(run, permit.request, _why(run, record))
             await steps.delete(run, permit, keep_record=True)
     await pass_hook(run, record.path, record.type_name, record.hooks, "post-delete")
     if run.ledger.get(record.id):

@@ -63,6 +63,8 @@ class CloudExecutor(Executor):
     async def delete(self, run: Run, permit: Permit) -> None:
         record = run.ledger[permit.record_id]
         resource_type = type_of(record)
+        if resource_type.pure and not resource_type.declares("delete"):
+            return
         if not record.physical_id:
             record = await find(run, record)
         if (record.physical_id and record.health is not Health.MISSING) or resource_type.tidies_without_id:

@@ -35,6 +35,8 @@ async def request_for(run: Run, call: Call, record: Record, change: Change | Non
     if _VERBS.get(call) is Verb.DELETE and record.health is Health.MISSING and record.physical_id:
         await refresh(run, record)  # it may be back, or its name may now be somebody else's
         record = run.ledger.get(record.id) or record
+    if record.container:
+        return _request(run, call, record, ())
     declared = await declared_effects(run, call, record, change)
     owners = await with_owners(run, call, record, change, declared)
     request = _request(run, call, record, [*plain_effects(run, call, record), *owners])

@@ -11,7 +11,7 @@ from stacks.engine.lifecycle.inbox import hooks_box, scale_if_asked, scaling_box
 from stacks.engine.lifecycle.notices import notify
 from stacks.engine.lifecycle.start import announce, start_operation, target_of
 from stacks.hot import Invalid
-from stacks.models import CHANGES, Message, Operation, OperationKind, Outcome, Stack
+from stacks.models import CHANGES, Message, Operation, OperationKind, Outcome, Stack, rows
 from stacks.plan.cause import Cause
 from stacks.plan.record import Record
 
@@ -33,7 +33,7 @@ def finish_operation(stack: Stack, operation: Operation, records: Iterable[Recor
     operation.summary, operation.ended_at = _summary(stack, operation, result), timezone.now()
     operation.cause_data = [asdict(cause) for cause in result.causes]
     operation.skipped, operation.notes = result.skipped[:MOST_SKIPPED], {}
-    operation.save(update_fields=["outcome", "summary", "started_at", "ended_at", "cause_data", "skipped", "notes"])
+    rows.update(operation, "outcome", "summary", "started_at", "ended_at", "cause_data", "skipped", "notes")
 
     stack.status = "FAILED" if failed or operation.kind == OperationKind.CANCEL else "COMPLETE"
     stack.reason = operation.summary
@@ -45,10 +45,10 @@ def finish_operation(stack: Stack, operation: Operation, records: Iterable[Recor
         stack.suspended = failed
     assess(stack, records)
     stack.version += 1
-    stack.save()
+    rows.update(stack)
     announce(stack)
     boxes = [hooks_box(operation.id), *([scaling_box(stack)] if stack.deleted_at else [])]
-    Message.objects.filter(project_id=stack.project_id, box__in=boxes).delete()
+    rows.delete_many(Message, "box", boxes)
     notify(stack, operation, records)
     scale_if_asked(stack)  # after a failed create or update, this drops the requests
     if failed and operation.rollback_on_failure:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from django.utils.crypto import salted_hmac
 
-from stacks.models import CHANGES, Operation, OperationKind, Outcome, Stack, Watch
+from stacks.models import CHANGES, Operation, OperationKind, Outcome, Stack, Watch, rows
 from stacks.plan.record import Record
 from stacks.worker.queue import enqueue, remove_schedule
 
@@ -16,7 +16,7 @@ def schedule_name(stack_id: str) -> str:
 
 
 def notify(stack: Stack, operation: Operation, records: Iterable[Record]) -> None:
-    if not (watch := Watch.objects.filter(stack=stack).first()):
+    if not (watch := rows.get(Watch, stack.id)):
         return
     if stack.deleted_at:
         remove_schedule(schedule_name(stack.id))

@@ -11,7 +11,7 @@ from resources.values import masked
 from stacks.engine.evaluate.programs import load_program
 from stacks.engine.runtime.clouds import calling_delegation, region_of
 from stacks.hot import Identity, Program, Scope
-from stacks.models import CHANGES, Event, EventData, Operation, OperationKind, Outcome, Revision, Snapshot, Stack
+from stacks.models import CHANGES, Event, EventData, Operation, OperationKind, Outcome, Revision, Snapshot, Stack, rows
 from stacks.worker.queue import ask_for_worker
 
 # Heat's word for each kind, which its clients expect.
@@ -65,7 +65,7 @@ def start_operation(stack: Stack, operation: Operation, target: Target | None = 
     stack.delegation_id = calling_delegation(stack.delegation_id)
     stack.version += 1
     stack.due_at = stack.queued_at = time.time()
-    stack.save()
+    rows.update(stack)
     announce(stack)
     ask_for_worker(stack.id, stack.project_id)
     return operation

@@ -8,12 +8,11 @@ from dataclasses import asdict
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import F
 
 from stacks.engine.runtime.errors import LeaseLost
 from stacks.engine.runtime.scheduler import TICK
 from stacks.engine.state.run import Run
-from stacks.models import Operation, Stack
+from stacks.models import Operation, Project, Revision, Stack, rows
 from stacks.plan.cause import Cause
 from stacks.worker.carrier import Seat
 from stacks.worker.leases import WATCHED, HeldLease
@@ -21,15 +20,23 @@ from stacks.worker.queue import ask_for_worker, draining
 
 LONGEST_HELD_WAIT = 2.0  # seconds; a longer wait ends the slice, which frees its memory
 MOST_TURNS = 4  # of a slice that nobody waits behind
+_TAKE = (
+    "UPDATE stacks_stack SET fence = fence + 1, lease_until = %s WHERE id = %s AND due_at <= %s AND lease_until < %s"
+)
+_HOLD = "UPDATE stacks_stack SET lease_until = %s, version = version + %s WHERE id = %s AND fence = %s"
 
 
 def take_lease(stack_id: str) -> Stack | None:
     """None if the stack needs no worker, or has one."""
     now = time.time()
-    row = Stack.objects.filter(id=stack_id)
     with transaction.atomic():
-        taken = row.due(now).update(fence=F("fence") + 1, lease_until=now + settings.ANNEAL_LEASE_SECONDS)
-        return row.select_related("project", "operation__revision").get() if taken else None
+        taken = rows.execute(_TAKE, now + settings.ANNEAL_LEASE_SECONDS, stack_id, now, now)
+        stack = rows.get(Stack, stack_id) if taken else None
+        if stack and (project := rows.get(Project, stack.project_id)):
+            stack.project, stack.operation = project, rows.get(Operation, stack.operation_id)
+            if stack.operation:
+                stack.operation.revision = rows.get(Revision, stack.operation.revision_id)
+        return stack
 
 
 class Lease:
@@ -40,7 +47,6 @@ class Lease:
         self.run, self.seat = run, seat
         self.stopping = False
         self.wakeups = stack.wakeups
-        self._held = Stack.objects.filter(id=stack.id, fence=stack.fence)
         self._watch = seat.lease = HeldLease(stack.id, tuple(getattr(stack, name) for name in WATCHED))
         self._began = self._checked = time.monotonic()
         self._saved = json.dumps(run.job.operation.notes), list(run.causes.values())
@@ -73,7 +79,8 @@ class Lease:
     def releasing(self, due: float | None) -> Iterator[Stack | None]:
         """The last commit. Yields the stack if the operation has ended and is still the one that it wants."""
         with self._commit(lease_until=0):
-            stack = self._held.get()
+            stack = rows.get(Stack, self.run.job.stack.id)
+            assert stack
             ours, now = stack.operation_id == self.run.job.number, time.time()
             if due is None and ours:
                 stack.due_at = None
@@ -84,7 +91,7 @@ class Lease:
                 ask_for_worker(stack.id, stack.project_id)
             else:
                 stack.due_at = due
-            stack.save(update_fields=["due_at", "queued_at"])
+            rows.update(stack, "due_at", "queued_at")
             yield None
 
     @contextmanager
@@ -92,7 +99,7 @@ class Lease:
         run = self.run
         run.ledger.prepare_flush(run.job.stack)
         with transaction.atomic():
-            if not self._held.update(lease_until=lease_until, version=F("version") + int(run.ledger.dirty)):
+            if not rows.execute(_HOLD, lease_until, int(run.ledger.dirty), run.job.stack.id, run.job.stack.fence):
                 raise LeaseLost
             run.ledger.flush(run.job.stack, run.job.number)
             if (carried := self._carried()) != self._saved:
@@ -105,7 +112,8 @@ class Lease:
                 del run.ledger.uncommitted[record_id]
 
     def _look(self) -> None:
-        if not (found := list(self._held.values_list(*WATCHED))):
+        held = Stack.objects.filter(id=self.run.job.stack.id, fence=self.run.job.stack.fence)
+        if not (found := list(held.values_list(*WATCHED))):
             raise LeaseLost
         _, operation_id, self.wakeups, protected = self._watch.seen = found[0]
         if not self.run.ledger.dirty:  # or a move that has not been committed would lose its protection

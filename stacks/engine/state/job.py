@@ -101,5 +101,12 @@ def parents_of(stack: Stack) -> list[StoredRecord]:
 
 
 def _parent_of(stack: Stack) -> StoredRecord | None:
-    rows = StoredRecord.objects.filter(physical_id=stack.id, container=False)
-    return next((row for row in rows if row.stack.project_id == stack.project_id and not row.record.external), None)
+    rows = StoredRecord.objects.raw("SELECT * FROM stacks_storedrecord WHERE physical_id = %s", [stack.id])
+    return next(
+        (
+            row
+            for row in rows
+            if row.stack.project_id == stack.project_id and not (row.container or row.record.external)
+        ),
+        None,
+    )

@@ -1,4 +1,4 @@
-"""Plain SQL for what the engine does while it holds SQLite's one write lock, which every other stack waits for.
+"""Plain SQL for what every operation does, mostly under SQLite's one write lock, which all other stacks wait for.
 
 `bulk_create` takes about five times as long for the records and events of a commit. The ORM takes longer to build a
 statement on a stack's row than the database takes to run it, which made a small operation half as slow again.

@@ -16,7 +16,7 @@ from stacks.plan.record_set import RecordSet
 def follow_moves(run: Run, level: Level) -> None:
     """Before a level is built, move to its paths the records that belong there again."""
     ledger, job = run.ledger, run.job
-    if not (moves := list(_moves_to(run, level))):
+    if not (run.cache.any_moved and (moves := list(_moves_to(run, level)))):
         return
     last = max(job.stack.revisions.exclude(number=job.revision).values_list("number", flat=True), default=0)
     movers: dict[str, Record] = {}

@@ -47,6 +47,7 @@ class Cache:
     lookups: dict[str, dict[str, Task[Any]]] = field(default_factory=dict)  # by kind, then text
     as_members: dict[str, tuple[Record, Existing]] = field(default_factory=dict)  # how a group last saw each, by id
     released: set[tuple[str, str]] = field(default_factory=set)  # a record's id, and the key that it has let go of
+    any_moved: bool = False  # some record remembers a move
     resumed: frozenset[str] = frozenset()  # `Checkpoint.deleting` as the slice found it
     users: dict[str, list[StoredRecord]] = field(default_factory=dict)  # other stacks' records, by the id they use
 
@@ -57,6 +58,6 @@ class Run:
         self.checkpoint = Checkpoint.load(job.operation.notes)
         self.causes = {cause.path: cause for cause in job.operation.causes}  # saved with the checkpoint
         self.this_pass = Pass()
-        self.cache = Cache(resumed=frozenset(self.checkpoint.deleting))
+        self.cache = Cache(any_moved=any(r.moves for r in ledger), resumed=frozenset(self.checkpoint.deleting))
         self.scheduler = Scheduler(settings.ANNEAL_THREADS)
         self.scrub = Scrubber(lambda: [job.stack.parameters, [(r.values, r.attributes, r.attempted) for r in ledger]])

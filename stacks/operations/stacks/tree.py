@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from resources.contract import ResourceType
 from stacks.engine.state.declarations import declaration_of
-from stacks.models import Role, Stack, StoredRecord, records_of
+from stacks.models import Role, Stack, StoredRecord, records_of, rows
 from stacks.operations.access import Actor
 from stacks.operations.errors import Absent
 from stacks.plan.paths import join, parent_of
@@ -65,7 +65,7 @@ class Entry(NamedTuple):
 def level_by_id(actor: Actor, identifier: str) -> StackNode | None:
     """Return the root or nested stack with this id. A deleted root stack is found too."""
     actor.require(Role.VIEWER)
-    if stack := Stack.objects.filter(id=identifier, project=actor.project).first():
+    if (stack := rows.get(Stack, identifier)) and stack.project_id == actor.project.id:
         stack.project = actor.project
         return StackNode(stack)
     return _nested(actor, physical_id=identifier)

@@ -27,7 +27,7 @@ from stacks.engine.state.job import Job
 from stacks.engine.state.ledger import Ledger, list_leftover
 from stacks.engine.state.run import Run
 from stacks.engine.state.store import ProjectStore
-from stacks.models import Operation, OperationKind, Snapshot, Stack, StoredRecord, records_of, rows
+from stacks.models import Operation, OperationKind, Snapshot, Stack, StoredRecord, records_of
 from stacks.plan.cause import CauseKind
 from stacks.plan.record import Verb
 from stacks.worker.carrier import Seat, Work, carry
@@ -60,7 +60,9 @@ def run_slice(stack_id: str, seat: Seat) -> Work:
         with lease.releasing(due) as finished:
             if finished:
                 skipped, outputs = list(run.this_pass.skipped), run.this_pass.outputs
-                result = Result(list(run.causes.values()), skipped, outputs, run.checkpoint.remarks)
+                result = Result(
+                    list(run.causes.values()), skipped, outputs, run.checkpoint.remarks, run.checkpoint.hooked
+                )
                 finish_operation(finished, run.job.operation, run.ledger, result)
     except LeaseLost:
         logger.warning("Stack %s was taken over while this worker held it.", run.job.stack.id)
@@ -81,9 +83,7 @@ def _load(stack: Stack, operation: Operation) -> Run:
     deadline = operation.started_at.timestamp() + 60 * (stack.timeout_minutes or DEFAULT_TIMEOUT_MINUTES)
     job = Job(stack, operation, ProjectStore(stack.project_id, leased=stack), deadline)
     run = Run(job, Ledger(records_of(stack)), CloudExecutor())
-    if first_slice:
-        run.ledger.on_commit(lambda: rows.update(operation, "started_at"))
-    else:
+    if not first_slice:
         run.cache.changes = 1  # an earlier slice may have changed anything
     return run
 

@@ -40,6 +40,7 @@ def statements(action):
 def test_queries_and_commits_do_not_grow_with_the_stack(actor, monkeypatch, shape):
     for module in ("scheduler", "lease"):
         monkeypatch.setattr(f"stacks.engine.runtime.{module}.TICK", 60)  # on a slow machine, time alone causes commits
+    monkeypatch.setattr("stacks.worker.leases.SHORTEST_LOOK", 60)  # and looks
 
     def life(count):
         stack, files = DrivenStack(actor, f"of{count}"), {"member.yaml": MEMBER}

@@ -83,7 +83,7 @@ class CloudExecutor(Executor):
             await pause(run, left, passive=True)
 
     async def wait_at_hook(self, run: Run, path: str, type_name: str, hook: str) -> None:
-        waiting = run.checkpoint.hooks
+        waiting, run.checkpoint.hooked = run.checkpoint.hooks, True
         while {"path": path, "hook": hook} not in run.job.store.messages(hooks_box(run.job.number)):
             if waiting.get(path) != hook:
                 waiting[path] = hook

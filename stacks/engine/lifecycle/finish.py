@@ -25,6 +25,7 @@ class Result:
     skipped: Sequence[str] = ()
     outputs: dict[str, Any] | None = None  # none leaves the stored ones
     remarks: Mapping[str, str] = field(default_factory=dict)  # as in `Checkpoint.remarks`
+    hooked: bool = False
 
 
 def finish_operation(stack: Stack, operation: Operation, records: Iterable[Record], result: Result) -> None:
@@ -47,7 +48,7 @@ def finish_operation(stack: Stack, operation: Operation, records: Iterable[Recor
     stack.version += 1
     rows.update(stack)
     announce(stack)
-    boxes = [hooks_box(operation.id), *([scaling_box(stack)] if stack.deleted_at else [])]
+    boxes = [hooks_box(operation.id)] * result.hooked + [scaling_box(stack)] * bool(stack.deleted_at)
     rows.delete_many(Message, "box", boxes)
     notify(stack, operation, records)
     scale_if_asked(stack)  # after a failed create or update, this drops the requests

@@ -12,7 +12,7 @@ from django.db import transaction
 from stacks.engine.runtime.errors import LeaseLost
 from stacks.engine.runtime.scheduler import TICK
 from stacks.engine.state.run import Run
-from stacks.models import Operation, Project, Revision, Stack, rows
+from stacks.models import Operation, Outcome, Project, Revision, Stack, rows
 from stacks.plan.cause import Cause
 from stacks.worker.carrier import Seat
 from stacks.worker.leases import WATCHED, HeldLease
@@ -49,6 +49,7 @@ class Lease:
         self.wakeups = stack.wakeups
         self._watch = seat.lease = HeldLease(stack.id, tuple(getattr(stack, name) for name in WATCHED))
         self._began = self._checked = time.monotonic()
+        self._fresh = not run.cache.changes  # the operation's start has yet to be stored
         self._saved = json.dumps(run.job.operation.notes), list(run.causes.values())
 
     @property
@@ -59,7 +60,7 @@ class Lease:
         """Steps that only compute are committed now and then, so a record that they soon drop is never written."""
         now, dirty = time.monotonic(), self.run.ledger.dirty
         overdue = now - self._checked > settings.ANNEAL_LEASE_SECONDS / 4
-        if (dirty and not computing) or (overdue and (dirty or self._carried() != self._saved)):
+        if ((dirty or self._fresh) and not computing) or (overdue and (dirty or self._carried() != self._saved)):
             with self._commit(lease_until=time.time() + settings.ANNEAL_LEASE_SECONDS):
                 self._look()
         elif overdue or self._watch.changed:
@@ -102,11 +103,12 @@ class Lease:
             if not rows.execute(_HOLD, lease_until, int(run.ledger.dirty), run.job.stack.id, run.job.stack.fence):
                 raise LeaseLost
             run.ledger.flush(run.job.stack, run.job.number)
-            if (carried := self._carried()) != self._saved:
-                causes = [asdict(cause) for cause in run.causes.values()]
-                Operation.objects.filter(id=run.job.number).update(notes=run.checkpoint.stored(), cause_data=causes)
-                self._saved = carried
             yield
+            operation = run.job.operation
+            if operation.outcome == Outcome.RUNNING and ((carried := self._carried()) != self._saved or self._fresh):
+                operation.notes, operation.cause_data = run.checkpoint.stored(), list(map(asdict, carried[1]))
+                rows.update(operation, "started_at", "notes", "cause_data")
+                self._saved, self._fresh = carried, False
         for record_id, physical_id in list(run.ledger.uncommitted.items()):
             if (record := run.ledger.get(record_id)) is None or record.physical_id == physical_id:
                 del run.ledger.uncommitted[record_id]

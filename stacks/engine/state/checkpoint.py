@@ -26,6 +26,7 @@ class Checkpoint:
     tries: dict[str, int] = field(default_factory=dict)  # how often each call has been repeated
     vacating: list[str] = field(default_factory=list)  # the id of the record that others are moving off, and why
     scaled: list[str] | None = None  # the paths of the groups that were asked to scale, once that is known
+    hooked: bool = False  # a step has come to a hook, so the inbox may hold something for this operation
     recovered: bool = False
 
     @classmethod

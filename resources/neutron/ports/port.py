@@ -175,6 +175,8 @@ class Port(NeutronObject):
         row, noted = self.get(ctx, thing), thing.data.get("floating", {})
         kept = [ip for ip in row["fixed_ips"] if claim.key != _address_key(ip["ip_address"], row["network_id"])]
         if kept != row["fixed_ips"]:
+            if row["device_owner"] in api.INTERFACE_OWNERS and row["device_id"] != thing.values.get("device_id"):
+                raise InUse("Neutron does not take the address from a router's interface.", status=409)
             pinning = {ip["id"]: ip["fixed_ip_address"] for ip in floating.stranded(ctx, row["id"], kept)}
             if not pinning.items() <= noted.items():
                 return NotYet("taking floating IPs off", seconds=0, data={"floating": {**noted, **pinning}})

@@ -54,3 +54,14 @@ def test_the_preview_stops_at_a_gateway_address_that_an_interface_has(stack, clo
     ]
 
     assert (stop.path, "belongs to link of stack web" in stop.because) == ("subnet", True)
+
+
+def test_a_marked_port_is_replaced_under_its_interface(stack, cloud):
+    assert stack.create(SITE) == "CREATE_COMPLETE"
+    old = stack["port"].physical_id
+    stack.mark("port")
+
+    assert stack.retry() == "UPDATE_COMPLETE", stack.reason
+
+    [port] = cloud.find("port")
+    assert (port["id"] != old, port["device_id"]) == (True, stack["router"].physical_id)

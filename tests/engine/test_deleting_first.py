@@ -5,6 +5,7 @@ import pytest
 from stacks.engine.runtime.errors import LeaseLost
 from stacks.engine.runtime.lease import Lease
 from stacks.models import Stack
+from stacks.operations.repairs import diagnose
 from stacks.operations.stacks.waiting import waits_of
 from stacks.plan.decide import Action
 from tests.engine.templates import ATTACHED, BALANCED, BOOT_VOLUME, BOOTED, LAN, ON_A_ROUTER, PORT, SERVER, VOLUME, WAIT
@@ -140,3 +141,30 @@ def test_an_interface_by_port_moves_to_another_router(stack, cloud):
     moved = template.replace("resource: router}", "resource: second}")
     stack.update(moved, confirmed=stack.preview(moved))
     assert cloud.find("port", device_id=stack["second"].physical_id), stack.reason
+
+
+def test_an_address_comes_back_to_a_server_that_was_moved_off_its_subnet_over_many_slices(stack, cloud, in_slices):
+    template = (
+        LAN
+        + """  router: {type: OS::Neutron::Router, properties: {external_gateway_info: {network: public}}}
+  link:
+    type: OS::Neutron::RouterInterface
+    properties: {router: {get_resource: router}, subnet: {get_resource: subnet}}
+  server:
+    type: OS::Nova::Server
+    properties: {flavor: m1.tiny, image: cirros, networks: [network: {get_resource: net}]}
+  address: {type: AWS::EC2::EIP, properties: {InstanceId: {get_resource: server}}}
+"""
+    )
+    stack.create(template)
+    in_slices()
+    assert stack.update(template.replace("10.0.0.0/24", "10.20.0.0/24")) == "UPDATE_COMPLETE", stack.reason
+    [port] = cloud.ports_of(stack["server"].physical_id)
+    assert cloud.get("floatingip", stack["address"].physical_id)["port_id"] == port
+
+
+def test_what_cannot_be_deleted_first_is_offered_a_skip(stack, cloud):
+    stack.create(LAN)
+    cloud.fault("DELETE", "/subnets/*", status=403)
+    assert stack.update(LAN.replace("/24", "/23")) == "UPDATE_FAILED"
+    assert ("skip", ("subnet",)) in [(o.request.name, o.request.paths) for o in diagnose(stack.actor, stack.row).offers]

@@ -29,6 +29,9 @@ async def delete_first(run: Run, holder: Record, because: str) -> None:
     for record, _ in releases:
         plain_permit(run, Call.RELEASE, record)
     await delete_what_needs_it_alive(run, *going.values())
+    for record, claim in releases:  # all are noted first, as one release can hide the next from a later slice's survey
+        if fresh := run.ledger.get(record.id):
+            run.ledger.put(fresh.releasing(claim.property, fresh.started))
     for record, claim in releases:
         await steps.release(run, record.id, claim)
     for permit in reversed(permits):

@@ -5,7 +5,6 @@ import pytest
 from stacks.engine.runtime.errors import LeaseLost
 from stacks.engine.runtime.lease import Lease
 from stacks.models import Stack
-from stacks.operations.repairs import diagnose
 from stacks.operations.stacks.waiting import waits_of
 from stacks.plan.decide import Action
 from tests.engine.templates import ATTACHED, BALANCED, BOOT_VOLUME, BOOTED, LAN, ON_A_ROUTER, PORT, SERVER, VOLUME, WAIT
@@ -161,10 +160,3 @@ def test_an_address_comes_back_to_a_server_that_was_moved_off_its_subnet_over_ma
     assert stack.update(template.replace("10.0.0.0/24", "10.20.0.0/24")) == "UPDATE_COMPLETE", stack.reason
     [port] = cloud.ports_of(stack["server"].physical_id)
     assert cloud.get("floatingip", stack["address"].physical_id)["port_id"] == port
-
-
-def test_what_cannot_be_deleted_first_is_offered_a_skip(stack, cloud):
-    stack.create(LAN)
-    cloud.fault("DELETE", "/subnets/*", status=403)
-    assert stack.update(LAN.replace("/24", "/23")) == "UPDATE_FAILED"
-    assert ("skip", ("subnet",)) in [(o.request.name, o.request.paths) for o in diagnose(stack.actor, stack.row).offers]

@@ -56,7 +56,7 @@ def test_queries_and_commits_do_not_grow_with_the_stack(actor, monkeypatch, shap
     life(1)
     small = life(5)
     assert small == life(200)
-    assert max(counts["queries"] for counts in small.values()) <= 40
+    assert max(counts["queries"] for counts in small.values()) <= 40, small
     assert max(counts["commits"] for counts in small.values()) <= 3  # the request, the lease and the end
 
 

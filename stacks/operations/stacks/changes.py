@@ -73,6 +73,7 @@ def require_free_name(actor: Actor, name: str) -> None:
 def update_stack(actor: Actor, stack: Stack, source: Source, options: Options = DEFAULTS) -> Operation:
     actor.require(Role.OPERATOR, stack)
     require_not_being_deleted(stack)
+    stack.project = actor.project  # which saves reading it again
     target = checked(stack, source)
     with locked(actor, stack) as fresh:
         if options.confirmed:

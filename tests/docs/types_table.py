@@ -44,7 +44,7 @@ resource after all for some values, and a preview says when.
 
 
 def page():
-    kinds = [kind for name, kind in all_types().items() if name == kind.type_name]
+    kinds = [kind for name, kind in sorted(all_types().items()) if name == kind.type_name]
     written, lines, of_types, of_properties = _written(), [], Counter(), Counter()
     for kind in kinds:
         of_types[tested := _tested(kind, written)] += 1

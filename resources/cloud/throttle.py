@@ -4,7 +4,9 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-OVERLOADED = (429, 498, 503)
+from resources.cloud.retries import RATE_LIMITED
+
+OVERLOADED = (*RATE_LIMITED, 503)
 
 
 class Throttle:

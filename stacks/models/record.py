@@ -12,13 +12,12 @@ from stacks.models import rows
 from stacks.models.encrypted import EncryptedField, decrypt_all, encrypt
 from stacks.models.stack import Stack
 from stacks.plan.paths import parent_of
-from stacks.plan.record import Doubt, Record, State, Status, Verb, new_record
+from stacks.plan.record import BLANK_FIELDS, Doubt, Record, State, Status, Verb, new_record
 
 # Copied out of the body so that they can be searched.
 _COLUMNS = ("id", "path", "state", "implementation", "physical_id", "name", "container", "status", "health", "created")
 _STORED = ("stack_id", "parent", "body", *_COLUMNS)
 _OVERWRITE = "(id) DO UPDATE SET " + ", ".join(f"{name} = excluded.{name}" for name in _STORED if name != "id")
-_BLANK = vars(Record(id="", path="", implementation="", type_name=""))
 _ENUMS = {"state": State, "action": Verb, "status": Status, "health": Health, "doubt": Doubt}
 _FROM_JSON: dict[str, Callable[[Any], Any]] = {
     **{name: {member: member for member in members}.__getitem__ for name, members in _ENUMS.items()},
@@ -29,7 +28,7 @@ _columns_of = attrgetter(*_COLUMNS)
 
 
 def record_to_data(record: Record) -> dict[str, Any]:
-    return {name: value for name, value in vars(record).items() if value != _BLANK[name]}
+    return {name: value for name, value in vars(record).items() if value != BLANK_FIELDS[name]}
 
 
 def record_from_data(data: dict[str, Any]) -> Record:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from resources.contract import Effect, Health, Impact
 from resources.values import leaves
 from stacks.plan.cause import CauseKind
-from stacks.plan.paths import within
+from stacks.plan.paths import within_any
 from stacks.plan.record import Record, State
 
 LOSSES = (Impact.DESTROYS, Impact.LOSES_DATA)
@@ -37,7 +37,7 @@ class Rules(NamedTuple):
     being_shown: bool = False  # this is the preview, so whatever needs confirming may go on
 
     def protects(self, path: str) -> bool:
-        return any(within(path, top) for top in self.protected)
+        return within_any(path, self.protected)
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """A path is a place in the tree, such as "workers/3/port". The root is ""."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 
 def join(parent: str, name: str) -> str:
@@ -28,3 +28,7 @@ def moved_path(path: str, old: str, new: str) -> str:
 
 def within(path: str, top: str) -> bool:
     return not top or path == top or path.startswith(f"{top}/")
+
+
+def within_any(path: str, tops: Iterable[str]) -> bool:
+    return any(within(path, top) for top in tops)

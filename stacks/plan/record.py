@@ -206,12 +206,12 @@ class Record:
 def new_record(fields: Fields) -> Record:
     """Return `Record(**fields)`, with empty dicts of its own, at a fifth of the cost. Large stacks make thousands."""
     record = object.__new__(Record)
-    object.__setattr__(record, "__dict__", {**_BLANK, **{name: {} for name in _DICTS}, **fields})
+    object.__setattr__(record, "__dict__", {**BLANK_FIELDS, **{name: {} for name in _DICTS}, **fields})
     return record
 
 
-_BLANK = vars(Record(id="", path="", implementation="", type_name=""))
-_DICTS = [name for name, value in _BLANK.items() if value == {}]
+BLANK_FIELDS = vars(Record(id="", path="", implementation="", type_name=""))
+_DICTS = [name for name, value in BLANK_FIELDS.items() if value == {}]
 
 
 def shown_record(records: list[Record]) -> Record:

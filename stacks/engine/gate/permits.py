@@ -12,7 +12,7 @@ from stacks.engine.state.events import under_way
 from stacks.engine.state.run import Run
 from stacks.plan.dispositions import Disposition
 from stacks.plan.gate import Call, Permit, Refusal, Request, Rules, check
-from stacks.plan.paths import within
+from stacks.plan.paths import within_any
 from stacks.plan.record import Record, State, Verb
 
 _VERBS = {Call.CREATE: Verb.CREATE, Call.UPDATE: Verb.UPDATE, Call.DELETE: Verb.DELETE, Call.DELETE_FIRST: Verb.DELETE}
@@ -60,7 +60,7 @@ def _request(run: Run, call: Call, record: Record, effects: Iterable[Effect]) ->
     ledger, this_pass, path = run.ledger, run.this_pass, record.path
     kept = replaced = False
     if call is Call.DELETE_FIRST and record.is_live:
-        kept = holds_data(record) or ledger.is_retained(record) or any(within(path, top) for top in this_pass.retained)
+        kept = holds_data(record) or ledger.is_retained(record) or within_any(path, this_pass.retained)
     elif call is Call.DELETE and record.state is not State.CURRENT:
         replaced = ledger.current(path) is not None and not this_pass.dispositions.unwanted(path)
     elif call is Call.RELEASE:

@@ -12,7 +12,7 @@ from stacks.engine.state.run import Run
 from stacks.models import StoredRecord
 from stacks.plan.dispositions import Disposition
 from stacks.plan.gate import LOSSES, Call, Owner
-from stacks.plan.paths import within
+from stacks.plan.paths import within_any
 from stacks.plan.record import Record, Status
 from stacks.plan.relations import attached_to, claims_of, goes_with, is_link, releasable_claims, users_of
 
@@ -142,7 +142,7 @@ def _is_target(run: Run, record: Record, effect: Effect) -> bool:
 
 
 def _protected(run: Run, record: Record) -> bool:
-    return any(within(record.path, top) for top in run.job.protected)
+    return within_any(record.path, run.job.protected)
 
 
 async def _exists(run: Run, record: Record) -> bool:

@@ -10,7 +10,7 @@ from stacks.engine.state.store import ProjectStore
 from stacks.hot import Program
 from stacks.models import Operation, OperationKind, Snapshot, Stack, StoredRecord
 from stacks.plan.gate import ONLY_DELETES
-from stacks.plan.paths import within
+from stacks.plan.paths import within_any
 from stacks.worker.call_limits import Endpoint
 
 ASKING_STACK = "stack "  # with its id, the name under which a stack acts on its OS::Heat::Stack
@@ -87,7 +87,7 @@ class Job:
 
 
 def is_protected(row: StoredRecord) -> bool:
-    return any(within(row.path, top) for top in row.stack.protected)
+    return within_any(row.path, row.stack.protected)
 
 
 def parents_of(stack: Stack) -> list[StoredRecord]:

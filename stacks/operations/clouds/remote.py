@@ -12,6 +12,7 @@ from stacks.engine.evaluate.programs import limits, load_program
 from stacks.engine.lifecycle.preview import preview_operation
 from stacks.engine.lifecycle.start import Target, identity_of
 from stacks.engine.runtime.clouds import Caller, calling_as
+from stacks.engine.state.job import ASKING_STACK
 from stacks.hot import Program, Source
 from stacks.hot.parse.documents import parse_document
 from stacks.models import Operation, OperationKind, Role, Stack
@@ -25,7 +26,7 @@ from stacks.operations.clouds.remote_effects import (
     removal_effects,
     stop_in,
 )
-from stacks.operations.clouds.remote_limits import OWNER, require_room
+from stacks.operations.clouds.remote_limits import require_room
 from stacks.operations.errors import Refusal
 from stacks.operations.stacks import actions, changes
 from stacks.operations.stacks.locking import locked
@@ -113,9 +114,9 @@ class Here:
         return Target(program, scope)
 
     def _all_that_can_go(self, stack: Stack) -> Iterator[Effect]:
-        steps = plan_data(preview_stored(stack, Operation(kind=OperationKind.DELETE, actor=f"{OWNER}{self.asker.id}")))[
-            "steps"
-        ]
+        steps = plan_data(
+            preview_stored(stack, Operation(kind=OperationKind.DELETE, actor=f"{ASKING_STACK}{self.asker.id}"))
+        )["steps"]
         yield from planned_effects(steps)
         if stop := stop_in(steps):
             yield Effect(Impact.LOSES_DATA, f"more may be lost than is shown, as a delete of its stack {stop}")
@@ -131,7 +132,7 @@ class Here:
     def _acting(self) -> Iterator[Actor]:
         try:
             with calling_as(self.caller):
-                yield Actor(f"{OWNER}{self.asker.id}", self.asker.project, Role.OPERATOR)
+                yield Actor(f"{ASKING_STACK}{self.asker.id}", self.asker.project, Role.OPERATOR)
         except Refusal as refusal:
             raise Failure(str(refusal)) from None
 

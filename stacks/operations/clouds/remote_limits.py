@@ -10,6 +10,7 @@ from resources.contract import Failure
 from resources.heat.remote_stack import RemoteStack
 from resources.values import Values, has_unknown
 from stacks.engine.evaluate.programs import limits, load_program
+from stacks.engine.state.job import ASKING_STACK
 from stacks.hot import Identity, Invalid, Problem, Program
 from stacks.hot.evaluate.readers import Unknowns
 from stacks.hot.limits import too_many
@@ -18,7 +19,6 @@ from stacks.hot.validate.walk import Visit
 from stacks.models import Stack, StoredRecord
 from stacks.operations.clouds.regions import inherited
 
-OWNER = "stack "  # and the asking stack's id
 DEEPEST = 5
 COUNTED = "The resources in each OS::Heat::Stack count too."
 
@@ -38,15 +38,15 @@ def require_room(asker: Stack) -> None:
     level, resources = Stack.objects.filter(id=first.id), 0
     while found := StoredRecord.objects.filter(stack__in=level).count():
         resources += found
-        owners = level.values(as_owner=Concat(Value(OWNER), "id", output_field=TextField()))
+        owners = level.values(as_owner=Concat(Value(ASKING_STACK), "id", output_field=TextField()))
         level = Stack.objects.live().filter(project_id=asker.project_id, owner__in=owners)
     if resources >= (most := limits().resources):
         raise Failure(f"Stack {first.name} has reached the limit of {most:,} resources. {COUNTED}")
 
 
 def _maker_of(stack: Stack) -> Stack | None:
-    made = stack.owner.startswith(OWNER)
-    return Stack.objects.filter(id=stack.owner.removeprefix(OWNER)).first() if made else None
+    made = stack.owner.startswith(ASKING_STACK)
+    return Stack.objects.filter(id=stack.owner.removeprefix(ASKING_STACK)).first() if made else None
 
 
 class _Census:

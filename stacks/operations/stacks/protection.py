@@ -6,7 +6,7 @@ from stacks.operations.access import Actor
 from stacks.operations.stacks.locking import locked
 from stacks.operations.stacks.signals import record_at
 from stacks.plan.decide import Action
-from stacks.plan.paths import within
+from stacks.plan.paths import within_any
 from stacks.plan.preview import Preview
 
 
@@ -40,6 +40,6 @@ def restore_refusal(stack: Stack, preview: Preview | None) -> str:
     for step in preview.steps:
         if step.action is Action.STOP:
             return f"The restore is refused, as it would stop halfway, at {step.path or 'the stack'}: {step.because}"
-        if step.destroys and not step.certain and any(within(step.path, top) for top in stack.protected):
+        if step.destroys and not step.certain and within_any(step.path, stack.protected):
             return f"The restore is refused, as it may have to replace {step.path}, which is protected."
     return ""

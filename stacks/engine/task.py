@@ -20,7 +20,7 @@ from stacks.engine.apply.walk import BuildResource, walk
 from stacks.engine.executors.cloud import CloudExecutor
 from stacks.engine.lifecycle.finish import Result, finish_operation
 from stacks.engine.lifecycle.start import target_of
-from stacks.engine.runtime.errors import LeaseLost, Stopped
+from stacks.engine.runtime.errors import LeaseLost
 from stacks.engine.runtime.lease import Lease, take_lease
 from stacks.engine.state.events import close_unfinished
 from stacks.engine.state.job import Job
@@ -28,7 +28,7 @@ from stacks.engine.state.ledger import Ledger, list_leftover
 from stacks.engine.state.run import Run
 from stacks.engine.state.store import ProjectStore
 from stacks.models import Operation, OperationKind, Snapshot, Stack, StoredRecord, records_of
-from stacks.plan.cause import CauseKind
+from stacks.plan.cause import CauseKind, Stopped
 from stacks.plan.record import Verb
 from stacks.worker.carrier import Seat, Work, carry
 

@@ -1,9 +1,11 @@
 """Why an operation failed. Text here has had its secrets scrubbed."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Any
 
+from resources.contract import Blocker, Failure
 from resources.values import Values
 
 
@@ -34,6 +36,21 @@ class CauseKind(StrEnum):
     TIMEOUT = "Timeout"
     SNAPSHOT = "Snapshot"
     INTERNAL = "Internal"
+
+
+class Stopped(Failure):
+    """The engine will not go on."""
+
+    def __init__(self, message: str, kind: CauseKind, blockers: Sequence[Blocker] = (), *, about: str = "") -> None:
+        super().__init__(message)
+        self.kind = kind
+        self.blockers = blockers
+        self.about = about  # the id of the record that would have been harmed
+
+
+def not_installed(implementation: str) -> Stopped:
+    advice = "Install it, or skip and retain this resource."
+    return Stopped(f"The type {implementation} is not installed. {advice}", CauseKind.UNINSTALLED)
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,9 @@ from enum import Enum, auto
 
 from stacks.plan.paths import ancestors, name_of, parent_of
 from stacks.plan.record import Record, State
+from stacks.plan.record_set import RecordSet
+
+RETAINED = "It is retained, as its deletion policy says."
 
 
 class Disposition(Enum):
@@ -47,3 +50,19 @@ class Dispositions:
     def to_delete(self, record: Record) -> bool:
         """True if clean-up takes the record: its path is unwanted, or another record has been built there."""
         return self.unwanted(record.path) or (record.path in self.built and record.state is not State.CURRENT)
+
+    def why_left(self, records: RecordSet, record: Record) -> str:
+        """Return why clean-up leaves the thing in the cloud as it drops the record; empty if it deletes the thing."""
+        if record.external:
+            whose = "It has been handed over" if record.handed_over else "The stack does not own it"
+            return f"{whose}, so it is left alone."
+        for other in records.with_id(record.physical_id):
+            stays = other.state is State.CURRENT and not self.to_delete(other)
+            if stays and other.implementation == record.implementation:
+                return f"It lives on as {other.path}."
+        return RETAINED if not record.container and records.is_retained(record) else ""
+
+    def why_deleted(self, record: Record) -> str:
+        if self.unwanted(record.path):
+            return "it is no longer wanted"
+        return "it has been replaced" if record.made else "its create did not complete"

@@ -37,6 +37,7 @@ class RecordSet:
             self._records[record.id] = self._paths[record.path][record.id] = record
         self.predicted: set[str] = set()  # the ids of those that a preview has changed, and the cloud has not
         self.predicted_gone: set[str] = set()  # the same, for those whose things went along with another
+        self.predicted_released: set[tuple[str, str]] = set()  # the same, for a record's id and a key that it let go of
 
     def __iter__(self) -> Iterator[Record]:
         return iter(list(self._records.values()))
@@ -87,6 +88,9 @@ class RecordSet:
         if len(owners) == 1:
             return owners[0]
         return max(owners, key=lambda r: (bool(self.kind_of(r)), r.state is State.CURRENT), default=None)
+
+    def declaration_of(self, record: Record) -> Declaration | None:
+        return self._types.get(record.implementation)
 
     def type_of(self, record: Record) -> ResourceType | None:
         """Return the record's type; None for a container, and for a type whose plug-in has been uninstalled."""

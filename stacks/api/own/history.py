@@ -7,9 +7,9 @@ from stacks.api.calls import Call, endpoint, number, root_of
 from stacks.api.own.answers import EDIT, NEXT, OPERATION, PATHS, REVISION, WAIT
 from stacks.api.paging import PAGING, next_links, ordered
 from stacks.api.times import stamp
-from stacks.engine.lifecycle.amend import audited_edits
 from stacks.models import Operation, OperationKind, Revision, Role, Stack
 from stacks.operations.errors import Absent
+from stacks.operations.repairs.edits import audited_edits
 from stacks.operations.stacks.reading import Reading
 from stacks.operations.stacks.tree import StackNode
 from stacks.operations.stacks.waiting import waits_of

@@ -7,12 +7,11 @@ from stacks.engine.apply.resource import converge
 from stacks.engine.evaluate.place import Place
 from stacks.engine.evaluate.references import resolve
 from stacks.engine.runtime.calls import call_once, marked
-from stacks.engine.runtime.errors import Stopped
 from stacks.engine.runtime.refresh import refresh
 from stacks.engine.state.events import begun, ended
 from stacks.engine.state.owners import other_owner
 from stacks.engine.state.run import Run
-from stacks.plan.cause import CauseKind
+from stacks.plan.cause import CauseKind, Stopped
 from stacks.plan.record import Doubt, Fields, Record, Status, Verb
 
 ADOPT = "adopt"  # the key, in the operation's audit, of each path's physical_id, data and attributes

@@ -1,12 +1,11 @@
 """Check and force-recover: look at everything, and change nothing in the cloud."""
 
 from resources.contract import Failure, Health
-from stacks.engine.runtime.errors import Stopped
 from stacks.engine.runtime.refresh import find, refresh
 from stacks.engine.state.declarations import type_of
 from stacks.engine.state.events import begun, close_unfinished, ended
 from stacks.engine.state.run import Run
-from stacks.plan.cause import Cause, CauseKind
+from stacks.plan.cause import Cause, CauseKind, Stopped
 from stacks.plan.paths import ancestors, join
 from stacks.plan.record import Record, State, Status, Verb, shown_record
 

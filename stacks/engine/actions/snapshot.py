@@ -10,12 +10,11 @@ from resources.contract import Context, Done, NotFound, NotYet, Thing
 from stacks.engine.apply.causes import record_failure
 from stacks.engine.gate.permits import plain_permit
 from stacks.engine.runtime.calls import call_with_retry, wait_for
-from stacks.engine.runtime.errors import Stopped
 from stacks.engine.state.declarations import type_of
 from stacks.engine.state.events import begun, ended
 from stacks.engine.state.run import Run
 from stacks.models import Snapshot
-from stacks.plan.cause import CauseKind
+from stacks.plan.cause import CauseKind, Stopped
 from stacks.plan.gate import Call
 from stacks.plan.record import Record, State, Status, Verb
 

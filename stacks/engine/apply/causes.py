@@ -8,12 +8,11 @@ from typing import TypeGuard
 from resources.contract import Blocker, CloudError, Failure, Unreachable
 from resources.values import leaves
 from stacks.engine.conflicts.blockers import behind_failure
-from stacks.engine.runtime.errors import Stopped
 from stacks.engine.state.events import acting_at, ended
 from stacks.engine.state.run import Run
 from stacks.hot import Definition, Invalid
 from stacks.models import EventData, StoredRecord
-from stacks.plan.cause import Cause, CauseKind, Obstacle
+from stacks.plan.cause import Cause, CauseKind, Obstacle, Stopped
 from stacks.plan.record import Doubt, Record, Status, Verb, shown_record
 
 MOST_OBSTACLES = 20

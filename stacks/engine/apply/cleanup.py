@@ -7,19 +7,19 @@ from stacks.engine.apply.hooks import pass_hook
 from stacks.engine.gate.permits import passed, plain_permit, request_for
 from stacks.engine.gate.targets import look_up_users
 from stacks.engine.runtime.calls import call_once, wait_to_retry
-from stacks.engine.runtime.errors import Stopped
 from stacks.engine.runtime.refresh import find
 from stacks.engine.runtime.scheduler import Abandoned, until
 from stacks.engine.state.declarations import lives_outside, type_of
 from stacks.engine.state.events import ended
 from stacks.engine.state.run import Run
+from stacks.plan.cause import Stopped
 from stacks.plan.conflicts import Answer, Need, Purpose, resolve
+from stacks.plan.dispositions import RETAINED
 from stacks.plan.gate import Call, Permit, Request
 from stacks.plan.order import Order, bearing_on
 from stacks.plan.record import Record, State, Status, Verb
 
 TRIES_WHILE_IN_USE = 3  # when no blocker shows: the cloud may still be letting go
-RETAINED = "It is retained, as its deletion policy says."
 
 
 async def clean_up(run: Run, top: str = "") -> bool:
@@ -74,8 +74,12 @@ class _CleanUp:
 
     async def allowed(self) -> bool:
         """Ask the gate about every delete, so that none begins if one of them would be refused."""
-        run = self.run
-        records = [record for record in map(run.ledger.__getitem__, self.to_delete) if not _why_left(run, record)]
+        run, dispositions = self.run, self.run.this_pass.dispositions
+        records = [
+            record
+            for record in map(run.ledger.__getitem__, self.to_delete)
+            if not dispositions.why_left(run.ledger, record)
+        ]
         look_up_users(run, records)
         answers = await run.scheduler.each(map(self._ask_gate, records))
         refusals = {record.id: error for record, error in zip(records, answers, strict=True) if error}
@@ -172,7 +176,7 @@ async def _remove(run: Run, record: Record, permit: Permit | None) -> None:
     """Delete or retain a thing. Its record stays until its last hook is cleared, so that a later slice waits there."""
     if (record.operation, record.action, record.status) != (run.job.number, Verb.DELETE, Status.COMPLETE):
         await pass_hook(run, record.path, record.type_name, record.hooks, "pre-delete")
-        if reason := not permit and _why_left(run, record):
+        if reason := not permit and run.this_pass.dispositions.why_left(run.ledger, record):
             if reason == RETAINED:
                 record = record if record.physical_id else await find(run, record)
                 if record.physical_id and lives_outside(record):
@@ -184,27 +188,8 @@ async def _remove(run: Run, record: Record, permit: Permit | None) -> None:
                 permit = passed(run, await request_for(run, Call.DELETE, record))
             elif run.job.protected:  # which may have been set since
                 permit = passed(run, permit.request)
-            run.executor.note_removal(run, permit.request, _why(run, record))
+            run.executor.note_removal(run, permit.request, run.this_pass.dispositions.why_deleted(record))
             await steps.delete(run, permit, keep_record=True)
     await pass_hook(run, record.path, record.type_name, record.hooks, "post-delete")
     if run.ledger.get(record.id):
         run.ledger.drop(record.id)
-
-
-def _why_left(run: Run, record: Record) -> str:
-    """Return why the record's thing stays in the cloud; empty if it is to be deleted."""
-    if record.external:
-        return (
-            f"{'It has been handed over' if record.handed_over else 'The stack does not own it'}, so it is left alone."
-        )
-    for other in run.ledger.with_id(record.physical_id):
-        stays = other.state is State.CURRENT and not run.this_pass.dispositions.to_delete(other)
-        if stays and other.implementation == record.implementation:
-            return f"It lives on as {other.path}."
-    return RETAINED if not record.container and run.ledger.is_retained(record) else ""
-
-
-def _why(run: Run, record: Record) -> str:
-    if run.this_pass.dispositions.unwanted(record.path):
-        return "it is no longer wanted"
-    return "it has been replaced" if record.made else "its create did not complete"

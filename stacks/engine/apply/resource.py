@@ -12,12 +12,12 @@ from stacks.engine.evaluate.place import Place, restate
 from stacks.engine.evaluate.references import pins_of, still_there
 from stacks.engine.gate.permits import permit_for, plain_permit
 from stacks.engine.runtime.calls import call_with_retry
-from stacks.engine.runtime.errors import Skipped, Stopped
+from stacks.engine.runtime.errors import Skipped
 from stacks.engine.runtime.refresh import find, refresh
 from stacks.engine.runtime.scheduler import until
 from stacks.engine.state.events import begun, ended, under_way
 from stacks.engine.state.run import Run
-from stacks.plan.cause import CauseKind
+from stacks.plan.cause import CauseKind, Stopped
 from stacks.plan.decide import Action, Knowledge, Step, decide
 from stacks.plan.diff import Difference, Wanted
 from stacks.plan.gate import Call

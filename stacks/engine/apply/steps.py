@@ -66,7 +66,6 @@ async def release(run: Run, record_id: str, claim: Claim) -> None:
             run.ledger.put(record.releasing(claim.property, time.time()))
             await run.executor.release(run, permit, claim)
             run.cache.changes += 1
-            run.cache.released.add((record_id, claim.key))
 
 
 async def delete(run: Run, permit: Permit, *, keep_record: bool = False) -> None:

@@ -7,11 +7,11 @@ from dataclasses import replace
 from resources.contract import Blocker, Change, CloudError, Failure, Health, InUse, NotFound, Unreachable
 from resources.values import Unknown
 from stacks.engine.runtime.calls import call_once, call_with_retry
-from stacks.engine.runtime.errors import Stopped
 from stacks.engine.runtime.refresh import find
 from stacks.engine.state.declarations import type_of
 from stacks.engine.state.events import under_way
 from stacks.engine.state.run import Run
+from stacks.plan.cause import Stopped
 from stacks.plan.record import Record, Verb
 from stacks.plan.relations import UUID, owner_or_holder, users_of
 

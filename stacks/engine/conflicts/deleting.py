@@ -7,11 +7,10 @@ from stacks.engine.apply import steps
 from stacks.engine.apply.causes import record_failure
 from stacks.engine.conflicts.blockers import against_delete
 from stacks.engine.gate.permits import permit_for, plain_permit
-from stacks.engine.runtime.errors import Stopped
 from stacks.engine.runtime.scheduler import Abandoned, until
 from stacks.engine.state.events import ended, under_way
 from stacks.engine.state.run import Run
-from stacks.plan.cause import CauseKind
+from stacks.plan.cause import CauseKind, Stopped
 from stacks.plan.conflicts import Answer, Need, Purpose, resolve, successors
 from stacks.plan.gate import Call, Permit
 from stacks.plan.record import Doubt, Record, Status, Verb

@@ -11,12 +11,12 @@ from stacks.engine.apply import steps
 from stacks.engine.conflicts.blockers import against_update, behind_refusal, find_lost
 from stacks.engine.conflicts.deleting import delete_first, delete_what_needs_it_alive
 from stacks.engine.gate.permits import permit_for, plain_permit, rules_of
-from stacks.engine.runtime.errors import Skipped, Stopped
+from stacks.engine.runtime.errors import Skipped
 from stacks.engine.runtime.scheduler import until
 from stacks.engine.state.declarations import type_of
 from stacks.engine.state.events import acting_at, ended, under_way
 from stacks.engine.state.run import Run
-from stacks.plan.cause import CauseKind
+from stacks.plan.cause import CauseKind, Stopped
 from stacks.plan.conflicts import Answer, Conflict, Need, Purpose, Resolution, is_unsound, resolve
 from stacks.plan.diff import Wanted
 from stacks.plan.dispositions import Disposition

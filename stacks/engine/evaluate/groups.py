@@ -5,9 +5,9 @@ from typing import Any
 
 from resources.contract import ContainerType, Existing, Group
 from resources.values import Values
-from stacks.engine.evaluate.attributes import RecordReader
 from stacks.engine.state.run import Run
 from stacks.models import OperationKind
+from stacks.plan.attributes import RecordReader
 from stacks.plan.paths import name_of, parent_of
 from stacks.plan.record import Record, State, Status
 
@@ -35,7 +35,7 @@ def _as_member(run: Run, member: Record) -> Existing:
     """Each batch asks this of every member, and changes only a few."""
     known = run.cache.as_members.get(member.id)
     if not (known and known[0] is member and member.state is State.CURRENT):
-        reference = RecordReader(run, parent_of(member.path)).reference(name_of(member.path))
+        reference = RecordReader(run.ledger, parent_of(member.path)).reference(name_of(member.path))
         own = [*run.ledger.at(member.path), *(run.ledger.under(member.path) if member.container else ())]
         ids = frozenset(record.physical_id for record in own if record.physical_id and not record.external)
         unhealthy = member.unhealthy or any(record.unhealthy for record in own if record.state is State.CURRENT)

@@ -6,10 +6,9 @@ from resources import schema
 from resources.contract import Declaration, Failure, Match, Unreachable
 from resources.values import UNKNOWN, Values, derived, has_secret, plain
 from stacks.engine.runtime.calls import wait_to_retry
-from stacks.engine.runtime.errors import Stopped
 from stacks.engine.runtime.scheduler import call
 from stacks.engine.state.run import Run
-from stacks.plan.cause import CauseKind
+from stacks.plan.cause import CauseKind, Stopped
 from stacks.plan.dispositions import Disposition
 from stacks.plan.record import Record, State
 from stacks.plan.record_set import RecordSet

@@ -43,6 +43,7 @@ class PreviewExecutor(Executor):
         run.ledger.predicted.add(record.id)
 
     async def release(self, run: Run, permit: Permit, claim: Claim) -> None:
+        run.ledger.predicted_released.add((permit.record_id, claim.key))
         self.steps.add_effects(permit.record_id, _scrubbed(run, permit.request.effects))
 
     async def delete(self, run: Run, permit: Permit) -> None:

@@ -2,20 +2,23 @@
 
 from collections.abc import Iterable
 
-from resources.contract import Change, Effect, Health
-from stacks.engine.gate.effects import declared_effects, plain_effects
-from stacks.engine.gate.targets import own_target, with_owners
-from stacks.engine.runtime.errors import Stopped
+from resources.contract import Change, Context, Effect, Health, NotFound, Thing
+from resources.values import Unknown
+from stacks.engine.gate.targets import with_owners
+from stacks.engine.runtime.calls import call_with_retry
 from stacks.engine.runtime.refresh import refresh
 from stacks.engine.state.declarations import holds_data
 from stacks.engine.state.events import under_way
 from stacks.engine.state.run import Run
+from stacks.plan.cause import Stopped
 from stacks.plan.dispositions import Disposition
+from stacks.plan.effects import own_target, plain_effects, removes
 from stacks.plan.gate import Call, Permit, Refusal, Request, Rules, check
 from stacks.plan.paths import within_any
 from stacks.plan.record import Record, State, Verb
 
 _VERBS = {Call.CREATE: Verb.CREATE, Call.UPDATE: Verb.UPDATE, Call.DELETE: Verb.DELETE, Call.DELETE_FIRST: Verb.DELETE}
+_ASKED = {Call.CREATE: "create_effects", Call.UPDATE: "update_effects"}
 
 
 async def permit_for(run: Run, call: Call, record: Record, change: Change | None = None) -> Permit:
@@ -25,7 +28,7 @@ async def permit_for(run: Run, call: Call, record: Record, change: Change | None
 
 def plain_permit(run: Run, call: Call, record: Record, *effects: Effect) -> Permit:
     """Return the permit for a call whose effects are known without asking the type or the cloud."""
-    return passed(run, _request(run, call, record, [*plain_effects(run, call, record), *effects]))
+    return passed(run, _request(run, call, record, [*plain_effects(run.ledger, call, record), *effects]))
 
 
 async def request_for(run: Run, call: Call, record: Record, change: Change | None = None) -> Request:
@@ -37,12 +40,12 @@ async def request_for(run: Run, call: Call, record: Record, change: Change | Non
         record = run.ledger.get(record.id) or record
     if record.container:
         return _request(run, call, record, ())
-    declared = await declared_effects(run, call, record, change)
+    declared = await _declared_effects(run, call, record, change)
     owners = await with_owners(run, call, record, change, declared)
-    request = _request(run, call, record, [*plain_effects(run, call, record), *owners])
+    request = _request(run, call, record, [*plain_effects(run.ledger, call, record), *owners])
     if not (declared or owners):
         return request
-    taken = tuple(own.id for effect in declared if effect.takes_over and (own := own_target(run, record, effect)))
+    taken = tuple(own.id for e in declared if e.takes_over and (own := own_target(run.ledger, record, e)))
     return request._replace(owners={effect: owner for effect, owner in owners.items() if owner}, taken_over=taken)
 
 
@@ -54,6 +57,24 @@ def passed(run: Run, request: Request) -> Permit:
 
 def rules_of(run: Run) -> Rules:
     return Rules(run.job.protected, *run.job.confirmed, run.executor.being_shown)
+
+
+async def _declared_effects(run: Run, call: Call, record: Record, change: Change | None) -> list[Effect]:
+    """Ask the type, which may look at the cloud. If it cannot tell, this raises, and nothing is done."""
+    resource_type = run.ledger.type_of(record)
+    asked = "delete_effects" if removes(run.ledger, call, record) else _ASKED.get(call)
+    if not (resource_type and asked and resource_type.declares(asked)) or isinstance(record.physical_id, Unknown):
+        return []
+
+    def ask(ctx: Context, thing: Thing) -> Iterable[Effect]:
+        if call is Call.CREATE:
+            return resource_type.create_effects(ctx, thing.values)
+        return resource_type.update_effects(ctx, thing, change) if change else resource_type.delete_effects(ctx, thing)
+
+    try:
+        return await call_with_retry(run, record, lambda ctx, thing: list(ask(ctx, thing)))
+    except NotFound:
+        return []
 
 
 def _request(run: Run, call: Call, record: Record, effects: Iterable[Effect]) -> Request:

@@ -13,11 +13,10 @@ from stacks.engine.runtime.clouds import calling_delegation
 from stacks.engine.state.ledger import Ledger
 from stacks.engine.state.owners import listed_leftovers
 from stacks.models import CHANGES, EventData, Operation, OperationKind, Outcome, Stack
-from stacks.models.record import record_from_data, record_to_data
+from stacks.models.record import record_to_data
 from stacks.plan.record import Record
 
 MOST_REPAIRS = 50  # how far back to look for them
-SHOWN = ("path", "state", "physical_id", "health", "marked", "doubt")  # none of them can hold a secret
 
 
 @dataclass(frozen=True)
@@ -33,15 +32,9 @@ class Amendment:
     undoable: bool = True
     unsettles: bool = False  # it parts the records from the revision, until an update that somebody has asked for
 
-
-@dataclass(frozen=True)
-class Edit:
-    """One record before and after, as it may be shown."""
-
-    path: str
-    type_name: str
-    physical_id: str  # before; empty for a new record
-    fields: dict[str, tuple[str, str]]  # a side is empty where there is no record
+    def originals(self, ledger: Ledger) -> list[Record]:
+        """Return the records that it changes or drops, as they are now."""
+        return [old for record in (*self.put, *self.drop) if (old := ledger.get(record.id))]
 
 
 def amend(stack: Stack, amendment: Amendment, actor: str, reason: str) -> Operation:
@@ -49,7 +42,7 @@ def amend(stack: Stack, amendment: Amendment, actor: str, reason: str) -> Operat
     ledger, touched = Ledger(stack.stored_records.all().records()), [*amendment.put, *amendment.drop]
     operation = _audited(stack, amendment, ledger, actor, reason)
     said = f"{amendment.name.capitalize()} by {actor}" + (f": {reason}" if reason else "")
-    before = {record.id: record for record in _before(ledger, amendment)}
+    before = {record.id: record for record in amendment.originals(ledger)}
     _apply(ledger, amendment)
     for r in touched:
         ledger.log(EventData(time.time(), r.path, r.action, r.status, said, r.type_name, r.physical_id, r.container))
@@ -91,30 +84,6 @@ def records_after(ledger: Ledger, amendment: Amendment) -> list[Record]:
     return list(after)
 
 
-def edits_of(ledger: Ledger, amendment: Amendment) -> tuple[Edit, ...]:
-    return _edits(_before(ledger, amendment), amendment.put)
-
-
-def audited_edits(operation: Operation) -> tuple[Edit, ...]:
-    """What a repair did to the records."""
-    audit = operation.audit or {}
-    return _edits(*([record_from_data(data) for data in audit.get(side, ())] for side in ("before", "after")))
-
-
-def _edits(before: Sequence[Record], after: Sequence[Record]) -> tuple[Edit, ...]:
-    old, new = {r.id: r for r in before}, {r.id: r for r in after}
-    edits = []
-    for record in (new | old).values():
-        sides = {n: (str(getattr(old.get(record.id), n, "")), str(getattr(new.get(record.id), n, ""))) for n in SHOWN}
-        fields = {name: pair for name, pair in sides.items() if pair[0] != pair[1]}
-        edits.append(Edit(record.path, record.type_name, sides["physical_id"][0], fields))
-    return tuple(edits)
-
-
-def _before(ledger: Ledger, amendment: Amendment) -> list[Record]:
-    return [old for record in (*amendment.put, *amendment.drop) if (old := ledger.get(record.id))]
-
-
 def _apply(ledger: Ledger, amendment: Amendment) -> None:
     for record in amendment.put:
         ledger.put(record)
@@ -130,7 +99,7 @@ def _audited(stack: Stack, amendment: Amendment, ledger: Ledger, actor: str, rea
         "undoable": amendment.undoable,
         "unsettles": amendment.unsettles,
         "notes": list(amendment.notes),
-        "before": [record_to_data(record) for record in _before(ledger, amendment)],
+        "before": [record_to_data(record) for record in amendment.originals(ledger)],
         "after": [record_to_data(record) for record in amendment.put],
         "stack_before": {name: getattr(stack, name) for name in amendment.stack},
         "stack_after": amendment.stack,

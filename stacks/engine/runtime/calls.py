@@ -8,11 +8,10 @@ from typing import TypeVar
 from resources.contract import Context, Done, NotYet, ResourceType, Thing, Unreachable
 from resources.values import Values, marked_like, secret, secrets_in
 from stacks.engine.runtime.contexts import context_for
-from stacks.engine.runtime.errors import Stopped
 from stacks.engine.runtime.scheduler import call, sleep_until
 from stacks.engine.state.declarations import type_of
 from stacks.engine.state.run import Run
-from stacks.plan.cause import CauseKind
+from stacks.plan.cause import CauseKind, Stopped
 from stacks.plan.gate import Permit
 from stacks.plan.paths import parent_of
 from stacks.plan.record import Fields, Record

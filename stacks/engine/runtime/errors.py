@@ -1,19 +1,6 @@
 """How a step ends, other than well or with a type's own failure."""
 
-from collections.abc import Sequence
-
-from resources.contract import Blocker, Failure
-from stacks.plan.cause import CauseKind
-
-
-class Stopped(Failure):
-    """The engine will not go on."""
-
-    def __init__(self, message: str, kind: CauseKind, blockers: Sequence[Blocker] = (), *, about: str = "") -> None:
-        super().__init__(message)
-        self.kind = kind
-        self.blockers = blockers
-        self.about = about  # the id of the record that would have been harmed
+from resources.contract import Failure
 
 
 class LeaseLost(Failure):

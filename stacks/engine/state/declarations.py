@@ -2,8 +2,7 @@
 
 from resources.contract import Declaration, ResourceType
 from resources.registry import all_types
-from stacks.engine.runtime.errors import Stopped
-from stacks.plan.cause import CauseKind
+from stacks.plan.cause import not_installed
 from stacks.plan.record import Record
 
 
@@ -15,8 +14,7 @@ def declaration_of(record: Record) -> Declaration | None:
 def type_of(record: Record) -> ResourceType:
     if isinstance(kind := declaration_of(record), ResourceType):
         return kind
-    advice = "Install it, or skip and retain this resource."
-    raise Stopped(f"The type {record.implementation} is not installed. {advice}", CauseKind.UNINSTALLED)
+    raise not_installed(record.implementation)
 
 
 def holds_data(record: Record) -> bool:

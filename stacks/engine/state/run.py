@@ -46,7 +46,6 @@ class Cache:
     read_at: dict[tuple[str, str], int] = field(default_factory=dict)  # `changes` when a volatile attribute was read
     lookups: dict[str, dict[str, Task[Any]]] = field(default_factory=dict)  # by kind, then text
     as_members: dict[str, tuple[Record, Existing]] = field(default_factory=dict)  # how a group last saw each, by id
-    released: set[tuple[str, str]] = field(default_factory=set)  # a record's id, and the key that it has let go of
     any_moved: bool = False  # some record remembers a move
     resumed: frozenset[str] = frozenset()  # `Checkpoint.deleting` as the slice found it
     users: dict[str, list[StoredRecord]] = field(default_factory=dict)  # other stacks' records, by the id they use

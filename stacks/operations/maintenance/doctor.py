@@ -11,9 +11,9 @@ from django.core.exceptions import ImproperlyConfigured
 from django.db import connection
 from django.db.models import Max
 
-from stacks.engine.state.invariants import SHAPING, check_invariants, violations
 from stacks.models import Blob, Operation, Outcome, Project, Revision, Stack, StoredRecord
 from stacks.models.record import record_from_data
+from stacks.operations.maintenance.invariants import SHAPING, check_invariants, violations
 from stacks.site.keys import KEYS_FILE
 
 LEAST_FREE = 100 << 20

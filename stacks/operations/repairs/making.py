@@ -3,13 +3,14 @@
 import hashlib
 from dataclasses import dataclass
 
-from stacks.engine.lifecycle.amend import Amendment, Edit, amend, edits_of, records_after
+from stacks.engine.lifecycle.amend import Amendment, amend, records_after
 from stacks.engine.lifecycle.inbox import drop_scaling_requests
 from stacks.engine.state.ledger import Ledger
 from stacks.models import Operation, OperationKind, Revision, Stack
 from stacks.operations.access import Actor
 from stacks.operations.errors import BadRequest, Busy, Conflict
 from stacks.operations.repairs.catalogue import REPAIRS, Request
+from stacks.operations.repairs.edits import Edit, edits_of
 from stacks.operations.repairs.moving import move
 from stacks.operations.repairs.relinking import relink
 from stacks.operations.repairs.reverting import force_revert

@@ -8,8 +8,8 @@ from typing import Any
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 
-from stacks.engine.lifecycle.amend import audited_edits
 from stacks.models import CHANGES, AuditEntry, Operation, OperationKind, Project
+from stacks.operations.repairs.edits import audited_edits
 from stacks.web.guards import signed_in
 from stacks.web.pages import asked, asked_number, page, user_of
 from stacks.web.repair.frame import administered, figures_of

@@ -7,11 +7,11 @@ from typing import Any
 from django.db.models import Max, Min
 from django.http import HttpRequest, HttpResponse
 
-from stacks.engine.lifecycle.amend import audited_edits
 from stacks.models import Event, Operation, OperationKind, Role, Stack
 from stacks.operations.access import Actor
 from stacks.operations.errors import Absent
 from stacks.operations.repairs import can_undo
+from stacks.operations.repairs.edits import audited_edits
 from stacks.operations.stacks.waiting import waits_of
 from stacks.web.badges import Badge, event_badge, status_badge
 from stacks.web.guards import on_stack

@@ -4,10 +4,10 @@ import contextlib
 import time
 
 from stacks.engine.state.declarations import declaration_of
-from stacks.engine.state.invariants import check_invariants
 from stacks.engine.task import process_stack
 from stacks.models import Operation, Role, Stack, StoredRecord
 from stacks.operations.access import Actor
+from stacks.operations.maintenance.invariants import check_invariants
 from stacks.operations.stacks import changes, signals
 from stacks.plan.record import State, Status
 from tests.fixtures.stack import DrivenStack

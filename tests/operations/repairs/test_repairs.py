@@ -2,12 +2,12 @@ import pytest
 
 from resources.cinder.volume import Volume
 from resources.contract import MustReplace
-from stacks.engine.lifecycle.amend import audited_edits
 from stacks.models import Role
 from stacks.operations import leftovers
 from stacks.operations.access import Actor
 from stacks.operations.errors import BadRequest, Conflict, Forbidden
 from stacks.operations.repairs import Request, Stale, can_undo, diagnose, make_repair, propose
+from stacks.operations.repairs.edits import audited_edits
 from stacks.operations.stacks import actions
 from stacks.operations.stacks.protection import protect
 from tests.engine.templates import FAILING, LAN, SERVER, VOLUME

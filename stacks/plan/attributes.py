@@ -1,0 +1,91 @@
+"""Answers `get_resource` and `get_attr` from the records."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+from resources.contract import ContainerType, Failure, ResourceType
+from resources.schema import did_you_mean
+from resources.values import UNKNOWN, Unknown, dig
+from stacks.plan.cause import not_installed
+from stacks.plan.paths import join, name_of
+from stacks.plan.record import TEMPLATE, Record
+from stacks.plan.record_set import RecordSet
+
+Reads = dict[str, set[str]]  # the volatile attributes that were used, by record id
+
+
+class RecordReader:
+    """Reads the members of one container. Serves both `hot.Reader` and `contract.Members`."""
+
+    def __init__(self, records: RecordSet, path: str, reads: Reads | None = None) -> None:
+        self._records, self._path = records, path
+        self.reads: Reads = {} if reads is None else reads
+
+    @cached_property
+    def names(self) -> Sequence[str]:
+        container = self._records.current(self._path)
+        return list(container.outline) if container else []
+
+    def reference(self, name: str) -> Any:
+        if not (record := self._records.current(join(self._path, name))):
+            return None
+        if record.container:
+            return record.attributes.get("OS::stack_id") or record.physical_id
+        return (
+            record.physical_id
+            if isinstance(record.physical_id, Unknown)
+            else self._type_of(record).reference(record.thing)
+        )
+
+    def attribute(self, name: str, path: Sequence[Any]) -> Any:
+        if not (record := self._records.current(join(self._path, name))):
+            return None
+        if record.container and self._predicted(record):
+            return UNKNOWN
+        if record.implementation == TEMPLATE:
+            return self._output(record, path)
+        if isinstance(kind := self._records.declaration_of(record), ContainerType):
+            return kind.attribute(
+                record.values, record.data, RecordReader(self._records, record.path, self.reads), path
+            )
+        if not path:
+            return {key: self._own(record, key) for key in self._type_of(record).attributes if key != "show"}
+        return dig(self._own(record, path[0]), path[1:])
+
+    def _own(self, record: Record, name: str) -> Any:
+        kind = self._type_of(record)
+        if name not in kind.attributes and not kind.any_attribute:
+            raise Failure(
+                f'{record.type_name} has no attribute "{name}". {did_you_mean(name, kind.attributes)}'.strip()
+            )
+        if self._predicted(record):
+            if name not in record.attributes:
+                return UNKNOWN
+        elif name in kind.attributes and kind.attributes[name].volatile:
+            self.reads.setdefault(record.id, set()).add(name)
+        return kind.attribute(record.thing, name)
+
+    def _output(self, record: Record, path: Sequence[Any]) -> Any:
+        if not path:
+            return dict(record.attributes)
+        name = str(path[0])
+        if name in record.output_errors:
+            raise Failure(f"Error in {name_of(record.path)} output {name}: {record.output_errors[name]}")
+        if name in record.attributes:
+            return dig(record.attributes[name], path[1:])
+        if name == "OS::stack_id":
+            return record.physical_id
+        if not name.startswith("resource."):
+            raise Failure(f'{record.template} has no output "{name}". {did_you_mean(name, record.attributes)}'.strip())
+        member, _, attribute = name.removeprefix("resource.").partition(".")
+        inner, rest = RecordReader(self._records, record.path, self.reads), [*filter(None, [attribute]), *path[1:]]
+        return inner.attribute(member, rest) if rest else inner.reference(member)
+
+    def _predicted(self, record: Record) -> bool:
+        return record.id in self._records.predicted
+
+    def _type_of(self, record: Record) -> ResourceType:
+        if resource_type := self._records.type_of(record):
+            return resource_type
+        raise not_installed(record.implementation)

@@ -9,6 +9,7 @@ class Claim:
     """Two claims collide if kind and key are equal and, where they have ranges, those overlap.
 
     Claim("range", network_id, "cidr", cidr="10.0.0.0/24")
+    Claim("route to", router_id, "subnet", range_of=subnet_id)
     Claim("key name", name, "name")
     Claim("port", port_id, "networks", releasable=True)
 
@@ -22,12 +23,13 @@ class Claim:
     cidr: str = ""
     releasable: bool = False
     enforced: bool = True  # the cloud refuses a second holder; if not, Anneal does, in this stack and in others
+    range_of: str = ""  # the id of a thing whose own claim has the range; if the stack lacks it, the cloud decides
 
     def collides(self, other: "Claim") -> bool:
         if (self.kind, self.key) != (other.kind, other.key):
             return False
         if not (self.cidr and other.cidr):
-            return True
+            return not (self.range_of or other.range_of)
         return ipaddress.ip_network(self.cidr).overlaps(ipaddress.ip_network(other.cidr))
 
     def can_stand_in_for(self, other: "Claim") -> bool:

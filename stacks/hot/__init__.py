@@ -1,6 +1,7 @@
 """The template language: parse, validate, evaluate. It reads no files and calls no cloud."""
 
 from stacks.hot.evaluate.definitions import Definition, Evaluated, Identity, Output
+from stacks.hot.evaluate.foresight import definitions_along
 from stacks.hot.evaluate.frame import Reader
 from stacks.hot.evaluate.registry import HOOKS
 from stacks.hot.evaluate.scope import Scope
@@ -43,6 +44,7 @@ __all__ = [
     "Scope",
     "Source",
     "Template",
+    "definitions_along",
     "describe",
     "functions",
     "named_files",

@@ -10,7 +10,7 @@ from stacks.plan.diff import Wanted, compare
 from stacks.plan.dispositions import Disposition, Dispositions
 from stacks.plan.record import Record, State, Status, Verb
 from stacks.plan.record_set import RecordSet
-from stacks.plan.relations import claims_of, holders_of, owner_or_holder, releasable_claims, users_of
+from stacks.plan.relations import claims_of, holders_of, owner_or_holder, releasable_claims, users_of, with_range
 
 
 class Purpose(Enum):
@@ -150,8 +150,9 @@ def _foretold(need: Need, records: RecordSet) -> Iterator[Conflict]:
     """Yield the conflicts that the records show: rivals for a claim, and claims on a thing that is to go."""
     own = need.record.id if need.record else ""
     for claim in need.claims:
-        rivals = holders_of(records, claim.kind, claim.key)
-        yield from (Conflict(holder, held) for holder, held in rivals if holder.id != own and held.collides(claim))
+        wanted = with_range(records, claim)
+        rivals = ((holder, with_range(records, held)) for holder, held in holders_of(records, claim.kind, claim.key))
+        yield from (Conflict(holder, held) for holder, held in rivals if holder.id != own and held.collides(wanted))
     if need.record and need.purpose is Purpose.DELETE_FIRST:
         going = need.record.physical_id
         yield from (Conflict(*held) for held in releasable_claims(records, users_of(records, going), {going}))

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
-from stacks.plan.paths import ancestors, name_of, parent_of
+from stacks.plan.paths import ancestors, name_of, parent_of, within_any
 from stacks.plan.record import Record, State
 from stacks.plan.record_set import RecordSet
 
@@ -25,6 +25,7 @@ class Dispositions:
     staying: dict[str, str] = field(default_factory=dict)  # for each decided path, the record that stays, if any
     built: set[str] = field(default_factory=set)
     stopped: set[str] = field(default_factory=set)  # the paths that failed, or were skipped
+    retained: set[str] = field(default_factory=set)  # the paths whose wanted deletion policy is Retain
 
     def of(self, record: Record) -> Disposition:
         path = record.path
@@ -50,6 +51,10 @@ class Dispositions:
     def to_delete(self, record: Record) -> bool:
         """True if clean-up takes the record: its path is unwanted, or another record has been built there."""
         return self.unwanted(record.path) or (record.path in self.built and record.state is not State.CURRENT)
+
+    def retains(self, records: RecordSet, record: Record) -> bool:
+        """True if the record says Retain, or the wanted tree says so at its path."""
+        return records.is_retained(record) or within_any(record.path, self.retained)
 
     def why_left(self, records: RecordSet, record: Record) -> str:
         """Return why clean-up leaves the thing in the cloud as it drops the record; empty if it deletes the thing."""

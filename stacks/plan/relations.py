@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
 
 from resources.contract import Blocker, Claim, Declaration, ResourceType
 from resources.values import Unknown, Values, leaves, secrets_in
@@ -21,6 +22,13 @@ def claims_of(declaration: Declaration | None, record: Record) -> list[Claim]:
         tried = {name: value for name, value in {**record.values, **record.attempted}.items() if value is not None}
         claims += [claim for claim in declaration.claims(tried) if claim not in claims]
     return claims
+
+
+def with_range(records: RecordSet, claim: Claim) -> Claim:
+    """Return a claim with the range that it borrows from another thing, if the records have that."""
+    lender = records.owner(claim.range_of) if claim.range_of else None
+    ranges = (held.cidr for held in claims_of(records.type_of(lender), lender) if held.cidr) if lender else iter(())
+    return replace(claim, cidr=cidr) if (cidr := next(ranges, "")) else claim
 
 
 def ids_in(values: Values, names: Iterable[str]) -> list[str]:

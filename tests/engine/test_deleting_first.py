@@ -26,6 +26,52 @@ def test_what_the_new_template_says_to_keep_is_not_deleted_first(stack, cloud, h
     assert cloud.get("port", port), stack.reason
 
 
+INNER_PORT = """
+parameters: {net: {type: string}}
+resources:
+  port: {type: OS::Neutron::Port, properties: {network: {get_param: net}}}
+"""
+HOLDERS = {
+    "inner/port": "{type: inner.yaml, depends_on: subnet, properties: %s}",
+    "inner/0/port": """
+    type: OS::Heat::ResourceGroup
+    depends_on: subnet
+    properties: {resource_def: {type: inner.yaml, properties: %s}}""",
+}
+
+
+@pytest.mark.parametrize("path", HOLDERS)
+@pytest.mark.parametrize("how", ["restricted", "retained"])
+def test_nor_is_it_inside_a_container_that_waits_for_the_step(stack, cloud, how, path):
+    template = f"{LAN}  inner: {HOLDERS[path] % '{net: {get_resource: net}}'}"
+    stack.create(template, files={"inner.yaml": INNER_PORT})
+    port, wider = stack[path].physical_id, template.replace("/24", "/23")
+    if how == "restricted":
+        rule = {"restricted_actions": "replace"}
+        for name in reversed(path.split("/")):
+            rule = {name: rule}
+        stack.update(wider, files={"inner.yaml": INNER_PORT}, registry={"resources": rule})
+    else:
+        stack.update(wider, files={"inner.yaml": INNER_PORT.replace("Port,", "Port, deletion_policy: Retain,")})
+    assert cloud.get("port", port), stack.reason
+
+
+def test_a_preview_shows_what_gives_way_when_a_router_gets_the_same_range_on_another_network(stack, cloud):
+    routed = LAN + ON_A_ROUTER.replace("port: %s", "subnet: {get_resource: subnet}")
+    routed += """  route:
+    type: OS::Neutron::ExtraRoute
+    depends_on: interface
+    properties: {router_id: {get_resource: router}, destination: 10.8.0.0/24, nexthop: 10.0.0.9}
+"""
+    assert stack.create(routed) == "CREATE_COMPLETE", stack.reason
+    moved = routed.replace("net:", "other:").replace(": net}", ": other}").replace("subother", "subnet")
+    preview = stack.preview(moved)
+    assert [step.path for step in preview.steps if step.irreversible] == ["interface"]
+    assert [step.path for step in preview.steps if step.interrupts] == ["route"]
+    assert stack.update(moved, confirmed=preview) == "UPDATE_COMPLETE", stack.reason
+    assert [route["nexthop"] for route in cloud.get("router", stack["router"].physical_id)["routes"]] == ["10.0.0.9"]
+
+
 def test_a_server_whose_update_is_restricted_is_not_left_without_its_port(stack, cloud):
     restricted = restricting("server", "update")
     stack.create(SERVER, **restricted)

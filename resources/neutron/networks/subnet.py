@@ -100,7 +100,7 @@ class Subnet(NeutronObject):
         return [("subnets", written.get("network")), ("subnets",)]
 
     def claims(self, values: Values) -> Iterable[Claim]:
-        if known(values.get("network"), values.get("cidr")):
+        if values.get("network") and known(values.get("cidr")):
             yield Claim("range", values["network"], "cidr", cidr=values["cidr"])
 
     def fields(self, ctx: Context, values: Values) -> dict[str, Any]:

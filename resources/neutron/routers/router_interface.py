@@ -50,6 +50,8 @@ class RouterInterface(Link):
     def claims(self, values: Values) -> Iterable[Claim]:
         if known(values.get("subnet")):
             yield Claim("gateway of subnet", values["subnet"], "subnet", enforced=False)
+        if known(values.get("router")) and values.get("subnet"):
+            yield Claim("route to", values["router"], "subnet", range_of=values["subnet"])
         if known(values.get("port")):
             yield Claim("port", values["port"], "port", enforced=False)
 

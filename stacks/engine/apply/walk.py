@@ -56,7 +56,7 @@ async def walk(run: Run, target: Target | None, build_resource: BuildResource = 
 async def build_tree(run: Run, target: Target, build_resource: BuildResource) -> bool:
     """Make one pass over the wanted tree. False if a step failed."""
     run.scrub.also(lambda: [secret(text) for text in target.program.secrets()])
-    run.this_pass = Pass(target.sources)
+    run.this_pass = Pass(target.sources, target.scope)
     run.this_pass.dispositions.members[""] = target.scope.definitions
     return await _build_level(build_resource, run, Level("", target.scope, run.job.stack.name))
 
@@ -102,10 +102,7 @@ async def _build_level(build_resource: BuildResource, run: Run, level: Level) ->
         return built
 
     for name, definition in scope.definitions.items():
-        if definition.restricted_actions:  # known at once, as another's step may fall on it before its own turn
-            this_pass.restricted[join(level.path, name)] = frozenset(definition.restricted_actions)
-        if definition.deletion_policy == "Retain":
-            this_pass.retained.add(join(level.path, name))
+        this_pass.note_policies(join(level.path, name), definition)
         tasks[name] = run.scheduler.spawn(build_when_ready(definition))
     return all([await task for task in tasks.values()])
 

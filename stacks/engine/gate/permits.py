@@ -14,7 +14,6 @@ from stacks.plan.cause import Stopped
 from stacks.plan.dispositions import Disposition
 from stacks.plan.effects import own_target, plain_effects, removes
 from stacks.plan.gate import Call, Permit, Refusal, Request, Rules, check
-from stacks.plan.paths import within_any
 from stacks.plan.record import Record, State, Verb
 
 _VERBS = {Call.CREATE: Verb.CREATE, Call.UPDATE: Verb.UPDATE, Call.DELETE: Verb.DELETE, Call.DELETE_FIRST: Verb.DELETE}
@@ -80,8 +79,10 @@ async def _declared_effects(run: Run, call: Call, record: Record, change: Change
 def _request(run: Run, call: Call, record: Record, effects: Iterable[Effect]) -> Request:
     ledger, this_pass, path = run.ledger, run.this_pass, record.path
     kept = replaced = False
+    if call in (Call.DELETE_FIRST, Call.RELEASE):
+        this_pass.foresee_policies(path)
     if call is Call.DELETE_FIRST and record.is_live:
-        kept = holds_data(record) or ledger.is_retained(record) or within_any(path, this_pass.retained)
+        kept = holds_data(record) or this_pass.dispositions.retains(ledger, record)
     elif call is Call.DELETE and record.state is not State.CURRENT:
         replaced = ledger.current(path) is not None and not this_pass.dispositions.unwanted(path)
     elif call is Call.RELEASE:

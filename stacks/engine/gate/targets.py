@@ -32,9 +32,9 @@ async def with_owners(run: Run, call: Call, record: Record, change: Change | Non
     foretold = {effect.target for effect, owner in found.items() if owner}
 
     def is_void(effect: Effect) -> bool:
-        gone = effect.target in run.checkpoint.gone and not own_target(
-            ledger, record, effect
-        )  # a preview still finds it
+        if own := own_target(ledger, record, effect):
+            run.this_pass.foresee_policies(own.path)
+        gone = effect.target in run.checkpoint.gone and not own  # a preview still finds it
         return gone or effect.target in foretold or is_spared(ledger, dispositions, protected, call, record, effect)
 
     declared = [effect for effect in declared if not (effect.target and is_void(effect))]

@@ -12,8 +12,10 @@ from stacks.engine.runtime.secrets import Scrubber
 from stacks.engine.state.checkpoint import Checkpoint
 from stacks.engine.state.job import Job
 from stacks.engine.state.ledger import Ledger
+from stacks.hot import Definition, Scope, definitions_along
 from stacks.models import StoredRecord
 from stacks.plan.dispositions import Dispositions
+from stacks.plan.paths import parent_of
 from stacks.plan.record import Record
 from stacks.plan.waits import Waits
 
@@ -24,18 +26,30 @@ if TYPE_CHECKING:
 class Pass:
     """What one walk over the tree builds up. `sources` is a digest of the files and environments that it builds."""
 
-    def __init__(self, sources: str = "") -> None:
-        self.sources = sources
+    def __init__(self, sources: str = "", root: Scope | None = None) -> None:
+        self.sources, self.root = sources, root
         self.dispositions = Dispositions()
         self.waits = Waits(self.dispositions)
         self.restricted: dict[str, frozenset[str]] = {}  # the environment's restricted_actions, by path
-        self.retained: set[str] = set()  # the paths whose wanted deletion policy is Retain
         self.restored: dict[str, Values] = {}  # the template's own text, by each restored path
         self.disturbed: set[str] = set()  # the paths that gave way to another's step
         self.computed = 0  # the size of all the properties so far, some of which no validation could know
         self.postponed = False  # a step has lost one of its own inputs, and waits for the next pass
         self.skipped: dict[str, None] = {}
         self.outputs: dict[str, Any] | None = None
+
+    def note_policies(self, path: str, definition: Definition) -> None:
+        """Note what may not be done at a path, as another's step may fall on it before its own turn."""
+        if definition.restricted_actions:
+            self.restricted[path] = definition.restricted_actions
+        if definition.deletion_policy == "Retain":
+            self.dispositions.retained.add(path)
+
+    def foresee_policies(self, path: str) -> None:
+        """Do the same for a path whose container the walk has not opened yet."""
+        if parent_of(path) not in self.dispositions.members:
+            for depth, definition in enumerate(definitions_along(self.root, names := path.split("/")), 1):
+                self.note_policies("/".join(names[:depth]), definition)
 
 
 @dataclass

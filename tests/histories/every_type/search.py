@@ -17,11 +17,6 @@ from tests.resources.conftest import require
 
 # Faults that are not mended yet. A history that ends in one is reported as an expected failure, and not as a pass.
 KNOWN = {
-    "A preview does not foresee that a router's new interface overlaps its old one, so it leaves out what gives way": (
-        r"(?s:RouterInterface.*)preview: .*replace\?? \S*(interface|subject).*\n.*\n=> "
-        r"(the preview showed no stop: .*interface: Going on would destroy"
-        r"|\S+ the preview said \['keep .* did (update|replace))"
-    ),
     "A server's own volume outlives it while a snapshot of the stack exists, and is not listed as a leftover": (
         r"(?s:'volume_size': 1, 'delete_on_termination': True.*take_snapshot.*)=> "
         r"(the delete left \{'volume': [^:]*$|unlike a fresh create, it lacks \[\] and has \[\('volume', )"

@@ -15,14 +15,17 @@ from stacks.models.revision import Blob, Revision
 from stacks.models.snapshot import Snapshot
 from stacks.models.software import Message, SoftwareConfig, SoftwareDeployment
 from stacks.models.stack import Stack
-from stacks.models.watch import Watch
+from stacks.models.watch import WEBHOOK, Delivery, DeliveryState, NoticeEvent, Watch
 
 __all__ = [
     "CHANGES",
+    "WEBHOOK",
     "ApiSecret",
     "AuditEntry",
     "Blob",
     "Delegation",
+    "Delivery",
+    "DeliveryState",
     "Event",
     "EventData",
     "Incident",
@@ -32,6 +35,7 @@ __all__ = [
     "Membership",
     "Mention",
     "Message",
+    "NoticeEvent",
     "Operation",
     "OperationKind",
     "Outcome",

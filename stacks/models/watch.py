@@ -1,9 +1,28 @@
-"""How a stack is watched: how often it is checked, and who hears of a failure or of new drift."""
+"""How a stack is watched: how often it is checked, who hears of a failure or of new drift, and the outbox."""
+
+from collections.abc import Iterable
 
 from django.db import models
+from django.utils import timezone
 
 from stacks.models.encrypted import EncryptedField
+from stacks.models.ids import new_id
+from stacks.models.operation import Operation
 from stacks.models.stack import Stack
+
+WEBHOOK = "webhook"  # the one receiver that is not an email address
+
+
+class NoticeEvent(models.TextChoices):
+    FAILURE = "failure"
+    DRIFT = "drift"
+    TEST = "test"
+
+
+class DeliveryState(models.TextChoices):
+    WAITING = "waiting"
+    DELIVERED = "delivered"
+    GIVEN_UP = "given up"
 
 
 class Watch(models.Model):
@@ -12,5 +31,44 @@ class Watch(models.Model):
     webhook_url = EncryptedField(default=str)  # such an address is often a credential
     webhook_secret = EncryptedField(default=str)
     emails = models.JSONField(default=list)
-    known_findings = models.JSONField(default=list)  # digests of the last check's findings, to send only new ones
+    reported = models.JSONField(default=list)  # each `Finding` that the receivers were told of and that still stands
     last_delivery = models.TextField(blank=True)
+
+    @property
+    def receivers(self) -> list[str]:
+        return [WEBHOOK] * bool(self.webhook_url) + list(dict.fromkeys(self.emails))
+
+
+class DeliveryQuerySet(models.QuerySet["Delivery"]):
+    def add(self, stack: Stack, operation: Operation | None, event: NoticeEvent, receivers: Iterable[str]) -> None:
+        """Puts one notice in the outbox, with a delivery for each receiver."""
+        notice = {"notice_id": new_id(), "stack": stack, "operation": operation, "event": event}
+        self.bulk_create(self.model(receiver=receiver, **notice) for receiver in receivers)
+
+    def waiting(self) -> "DeliveryQuerySet":
+        return self.filter(state=DeliveryState.WAITING)
+
+    def due(self) -> "DeliveryQuerySet":
+        return self.waiting().filter(due_at__lte=timezone.now())
+
+
+class Delivery(models.Model):
+    """One notice on its way to one receiver. It holds no secret: a webhook's address is read at each try."""
+
+    notice_id = models.CharField(max_length=36)
+    stack = models.ForeignKey(Stack, models.CASCADE, related_name="deliveries")
+    operation = models.ForeignKey(Operation, models.CASCADE, null=True, related_name="+")
+    event = models.CharField(max_length=16, choices=NoticeEvent)
+    receiver = models.TextField()
+    created_at = models.DateTimeField(default=timezone.now)
+
+    state = models.CharField(max_length=16, choices=DeliveryState, default=DeliveryState.WAITING)
+    due_at = models.DateTimeField(default=timezone.now)  # of the next try
+    tries = models.PositiveIntegerField(default=0)
+    tried_at = models.DateTimeField(null=True)
+    outcome = models.TextField(blank=True)  # of the last try
+
+    objects = DeliveryQuerySet.as_manager()
+
+    class Meta:
+        indexes = [models.Index(fields=["state", "due_at"], name="delivery_due")]

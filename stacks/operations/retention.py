@@ -1,4 +1,4 @@
-"""Deletes old events, deleted stacks and unused files, but nothing that a live stack needs for a repair.
+"""Deletes old events and deliveries, deleted stacks and unused files, but nothing that a live stack needs for a repair.
 
 Stored schedules name `prune` by its dotted path, so it must stay in this module.
 """
@@ -15,12 +15,13 @@ from django.db import connection, transaction
 from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
-from stacks.models import Blob, Event, Revision, Stack
+from stacks.models import Blob, Delivery, DeliveryState, Event, Revision, Stack
 from stacks.worker import queue
 
 BATCH = 500
 SECONDS_PER_RUN = 60.0  # limits the hourly run, which holds a worker; the next run deletes the rest
 KEEP_FAILED_TASKS = timedelta(days=7)
+KEEP_DELIVERIES = timedelta(days=30)
 LONGEST_TRANSACTION = timedelta(hours=1)
 
 
@@ -41,6 +42,9 @@ def prune(seconds: float = float("inf")) -> Pruned:
     now, deadline = timezone.now(), time.monotonic() + seconds
     _delete(queue.failed_tasks(older_than=KEEP_FAILED_TASKS), deadline)
     _delete(Session.objects.filter(expire_date__lt=now), deadline)
+    _delete(
+        Delivery.objects.filter(created_at__lt=now - KEEP_DELIVERIES).exclude(state=DeliveryState.WAITING), deadline
+    )
     deleted = Stack.objects.filter(deleted_at__lt=_days_before(now, settings.ANNEAL_KEEP_DELETED_DAYS))
     stacks = _delete(deleted, deadline, batch=10)
     events = _delete(_old_events(_days_before(now, settings.ANNEAL_KEEP_EVENTS_DAYS)), deadline)

@@ -10,17 +10,18 @@ from collections.abc import Sequence
 from django.core.exceptions import ValidationError
 from django.core.validators import validate_email
 
-from stacks.engine.lifecycle.notices import schedule_name
-from stacks.models import Role, Stack, Watch
+from stacks.models import WEBHOOK, Role, Stack, Watch
 from stacks.operations.access import Actor
 from stacks.operations.audit import audit
 from stacks.operations.errors import BadRequest, Refusal
+from stacks.operations.notices.outbox import follow_receivers
 from stacks.operations.stacks.actions import check
 from stacks.operations.stacks.locking import locked
 from stacks.operations.templates.fetching import allowed_url
-from stacks.worker.queue import remove_schedule, set_schedule
+from stacks.worker.queue import check_schedule, remove_schedule, set_schedule
 
 LONGEST_INTERVAL = 7 * 24 * 60  # minutes
+MOST_EMAILS = 100
 
 
 def watch_of(stack: Stack) -> Watch:
@@ -36,11 +37,13 @@ def set_watch(
         watch = watch_of(fresh)
         before = _summary(watch)
         watch.webhook_secret = (watch.webhook_secret or secrets.token_hex(32)) if webhook_url else ""
-        if webhook_url not in ("", watch.webhook_url) or set(emails) - set(watch.emails):
-            watch.known_findings = []  # the new receiver has not heard of them
+        kept = {*watch.emails, *[WEBHOOK] * (webhook_url == watch.webhook_url)}
+        rescheduled = check_minutes != watch.check_minutes
         watch.check_minutes, watch.webhook_url, watch.emails = check_minutes, webhook_url, list(emails)
         watch.save()
-        _schedule(fresh, check_minutes)
+        follow_receivers(fresh, watch, new=[receiver for receiver in watch.receivers if receiver not in kept])
+        if rescheduled:
+            _schedule(fresh, check_minutes)
         audit(actor.name, actor.project, "watch", fresh.name, before=before, after=_summary(watch))
         return watch
 
@@ -48,7 +51,7 @@ def set_watch(
 def scheduled_check(stack_id: str) -> None:
     """The scheduled task: starts a check of the stack, unless it is busy."""
     if not (stack := Stack.objects.live().select_related("project").filter(id=stack_id).first()):
-        remove_schedule(schedule_name(stack_id))
+        remove_schedule(check_schedule(stack_id))
         return
     with contextlib.suppress(Refusal):
         check(Actor("a schedule", stack.project, Role.OPERATOR), stack)
@@ -59,6 +62,12 @@ def _check(minutes: int | None, webhook_url: str, emails: Sequence[str]) -> None
         raise BadRequest(f"Checks are between 1 and {LONGEST_INTERVAL} minutes apart.")
     if webhook_url:
         allowed_url(webhook_url)
+    check_emails(emails)
+
+
+def check_emails(emails: Sequence[str]) -> None:
+    if len(emails) > MOST_EMAILS:
+        raise BadRequest(f"A stack's notices go to at most {MOST_EMAILS} email addresses.")
     for email in emails:
         try:
             validate_email(email)
@@ -68,9 +77,9 @@ def _check(minutes: int | None, webhook_url: str, emails: Sequence[str]) -> None
 
 def _schedule(stack: Stack, minutes: int | None) -> None:
     if minutes:
-        set_schedule(schedule_name(stack.id), f"{__name__}.{scheduled_check.__name__}", stack.id, minutes=minutes)
+        set_schedule(check_schedule(stack.id), f"{__name__}.{scheduled_check.__name__}", stack.id, minutes=minutes)
     else:
-        remove_schedule(schedule_name(stack.id))
+        remove_schedule(check_schedule(stack.id))
 
 
 def _summary(watch: Watch) -> dict[str, object]:

@@ -10,7 +10,7 @@ import logging
 import threading
 import time
 from collections import Counter
-from datetime import datetime, timedelta
+from datetime import timedelta
 from typing import Any
 
 from django.db import transaction
@@ -55,10 +55,9 @@ def set_schedule(name: str, task: str, argument: str | float, *, minutes: int) -
     )
 
 
-def run_once(name: str, task: str, *arguments: str | int, at: datetime) -> None:
-    """Runs `task(*arguments)` at a later time, also after a restart. Replaces any schedule of the same name."""
-    remove_schedule(name)
-    Schedule.objects.create(name=name, func=task, args=repr(arguments), schedule_type=Schedule.ONCE, next_run=at)
+def check_schedule(stack_id: str) -> str:
+    """Returns the name of the schedule that checks a stack."""
+    return f"check {stack_id}"
 
 
 def has_schedule(name: str) -> bool:

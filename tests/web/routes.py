@@ -5,8 +5,11 @@ from urllib.parse import urlencode
 
 from django.urls import URLResolver, reverse
 
+from stacks.models import Delivery
+from stacks.operations.notices.outbox import record_try
 from stacks.operations.stacks import actions
 from stacks.operations.stacks.changes import Options, create_stack
+from stacks.operations.watching import set_watch
 from stacks.web import urls
 from tests.fixtures.stack import DrivenStack, source
 from tests.web.leftovers import leave
@@ -91,6 +94,8 @@ class World:
         self.failure = stack.row.operation_id
         cloud.change("router", stack["router"].physical_id, name="by-hand")
         stack.check()
+        set_watch(actor, stack.row, check_minutes=None, emails=[f"ops{n}@example.com" for n in range(size + 1)])
+        record_try(Delivery.objects.latest("id"), "was not sent: the mail server answered 451", delivered=False)
         stack.mark("volume")
         self.repair = stack.row.operations.latest("id").id
         self.leftover = leave(self.project, stack["router"].but(physical_id=cloud.add("router")))

@@ -5,10 +5,13 @@ from typing import Any
 from resources.schema import Boolean, Integer, ListOf, Map, Text
 from stacks.api.calls import Call, endpoint, root_of
 from stacks.api.fields import Words, count
+from stacks.api.own.answers import texts
+from stacks.api.times import stamp
 from stacks.models import Role, Watch
+from stacks.operations import notices
 from stacks.operations.stacks.protection import protect
 from stacks.operations.stacks.tree import StackNode
-from stacks.operations.watching import set_watch, watch_of
+from stacks.operations.watching import MOST_EMAILS, set_watch, watch_of
 
 PROTECTION = {
     "protected": Boolean(doc="Lifting a protection needs the admin role.", required=True),
@@ -18,7 +21,7 @@ PROTECTION = {
 WATCH = {
     "check_minutes": count("How often to check the stack. By default, never."),
     "webhook_url": Words(doc="Where to post word of a failure or of new drift.", default="", max_length=2000),
-    "emails": ListOf(Words(max_length=254), doc="Whom to write to.", default=[], max_length=100),
+    "emails": ListOf(Words(max_length=254), doc="Whom to write to.", default=[], max_length=MOST_EMAILS),
 }
 WATCHED = {
     **WATCH,
@@ -26,6 +29,13 @@ WATCHED = {
     "webhook_secret": Text(doc="The key that signs each post."),
     "last_delivery": Text(doc="How the last one went."),
 }
+DELIVERY = {
+    **texts(notice_id="The id in the notice's body.", event="failure, drift or test."),
+    **texts(receiver="webhook, or an email address.", state="waiting, delivered or given up."),
+    **texts(outcome="How the last try went."),
+    "tries": Integer(),
+}
+MOST_DELIVERIES = 200
 
 
 @endpoint(Role.VIEWER, gives={"protected": ListOf(Text(), doc="The empty path is the whole stack.")})
@@ -51,6 +61,19 @@ def change_watch(call: Call, level: StackNode) -> Any:
     """Sets how often a stack is checked, and who hears of trouble."""
     fields: dict[str, Any] = {"check_minutes": None, **call.body}
     return _shown(set_watch(call.actor, root_of(level), **fields))
+
+
+@endpoint(Role.OPERATOR, gives={"deliveries": ListOf(Map(DELIVERY | texts(creation_time="When it was made.")))})
+def list_deliveries(call: Call, level: StackNode) -> Any:
+    """Lists the latest deliveries of a stack's notices, the newest first."""
+    rows = notices.deliveries_of(call.actor, root_of(level)).values_list("created_at", *DELIVERY)[:MOST_DELIVERIES]
+    return {"deliveries": [dict(zip(DELIVERY, row, strict=True)) | {"creation_time": stamp(at)} for at, *row in rows]}
+
+
+@endpoint(Role.OPERATOR, status=202)
+def send_test(call: Call, level: StackNode) -> None:
+    """Sends a test notice to a stack's webhook and email addresses."""
+    notices.send_test(call.actor, root_of(level))
 
 
 def _shown(watch: Watch) -> dict[str, Any]:

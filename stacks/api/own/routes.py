@@ -15,6 +15,8 @@ ROUTES: Routes = {
     f"{STACK}/repairs/preview": {"POST": repairs.preview},
     f"{STACK}/protection": {"GET": care.show_protection, "PUT": care.set_protection},
     f"{STACK}/watch": {"GET": care.show_watch, "PUT": care.change_watch},
+    f"{STACK}/deliveries": {"GET": care.list_deliveries},
+    f"{STACK}/deliveries/test": {"POST": care.send_test},
     "repairs": {"GET": repairs.catalogue},
     "leftovers": {"GET": leftovers.index},
     "leftovers/{leftover}/delete": {"POST": leftovers.delete},

@@ -1,33 +1,31 @@
-"""Decides whether an operation's end is news, and queues its delivery."""
+"""Decides whether an operation's end is news, and puts its notice in the outbox in the same transaction."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from django.utils.crypto import salted_hmac
 
-from stacks.models import CHANGES, Operation, OperationKind, Outcome, Stack, Watch, rows
+from stacks.models import Delivery, NoticeEvent, Operation, OperationKind, Outcome, Stack, Watch, rows
+from stacks.plan.findings import Finding, compare_findings
 from stacks.plan.record import Record
-from stacks.worker.queue import enqueue, remove_schedule
+from stacks.worker.queue import check_schedule, remove_schedule
 
-DELIVER = "stacks.operations.notices.deliver"
-
-
-def schedule_name(stack_id: str) -> str:
-    return f"check {stack_id}"
+CHECKS = (OperationKind.CHECK, OperationKind.RECOVER)
 
 
-def notify(stack: Stack, operation: Operation, records: Iterable[Record]) -> None:
+def notify(stack: Stack, operation: Operation, records: Iterable[Record], only: Sequence[str] = ()) -> None:
+    """Tells the stack's receivers, or `only` some of them, of a failure or of what a check newly found."""
     if not (watch := rows.get(Watch, stack.id)):
         return
     if stack.deleted_at:
-        remove_schedule(schedule_name(stack.id))
-    news = operation.outcome == Outcome.FAILED
-    if operation.kind in (OperationKind.CHECK, OperationKind.RECOVER):
-        drift = {record.id: record.drift for record in records}
-        found = (f"{c.path} {c.kind} {c.message} {drift.get(c.record_id)}" for c in operation.causes)
-        findings = [salted_hmac("finding", text, algorithm="sha256").hexdigest() for text in found]
-        news, watch.known_findings = bool(set(findings) - set(watch.known_findings)), findings
-    elif operation.kind in CHANGES and not news:
-        watch.known_findings = []
-    watch.save(update_fields=["known_findings"])
-    if news and (watch.webhook_url or watch.emails):
-        enqueue(DELIVER, operation.id, lane=stack.project_id)
+        remove_schedule(check_schedule(stack.id))
+    causes = operation.causes if operation.kind in CHECKS else []
+    standing, new = compare_findings(map(Finding._make, watch.reported), causes, records, _digest)
+    watch.reported = sorted(standing)
+    watch.save(update_fields=["reported"])
+    if new or (operation.outcome == Outcome.FAILED and not causes):
+        event = NoticeEvent.DRIFT if any(finding.drift for finding in new) else NoticeEvent.FAILURE
+        Delivery.objects.add(stack, operation, event, only or watch.receivers)
+
+
+def _digest(text: str) -> str:
+    return salted_hmac("finding", text, algorithm="sha256").hexdigest()  # keyed, as a drifted value may be secret

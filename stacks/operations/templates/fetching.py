@@ -7,6 +7,7 @@ import requests
 from django.conf import settings
 from urllib3.exceptions import HTTPError
 
+from resources.cloud.connection_errors import why_unanswered
 from stacks.operations.errors import BadRequest
 
 SECONDS = 10.0
@@ -22,9 +23,9 @@ def allowed_url(url: str) -> str:
         parts = urlsplit(sent)
         port = parts.port or (443 if parts.scheme == "https" else 80)
     except (ValueError, requests.RequestException):
-        raise BadRequest("That is not an http or https address.") from None
+        raise BadRequest("That is not an http or https address, such as https://HOST/PATH.") from None
     if parts.scheme not in ("http", "https"):
-        raise BadRequest("Only http and https addresses are used. Send the file's text instead.")
+        raise BadRequest("Only http and https addresses are used, such as https://HOST/PATH.")
     if not {parts.hostname, f"{parts.hostname}:{port}"} & {host.lower() for host in settings.ANNEAL_ALLOWED_URL_HOSTS}:
         raise BadRequest(f"The host {parts.hostname} is not in ANNEAL_ALLOWED_URL_HOSTS, so it is not contacted.")
     return sent
@@ -41,7 +42,7 @@ def fetch(url: str, most_bytes: int) -> bytes:
                     return _content(answer, most_bytes, deadline)
                 url = urljoin(url, answer.headers["Location"])
         except (requests.RequestException, HTTPError, ValueError) as error:
-            raise BadRequest(f"Could not retrieve {_public(url)}: {type(error).__name__}.") from None
+            raise BadRequest(f"Could not retrieve {_public(url)}: {why_unanswered(error)}.") from None
     raise BadRequest(f"Could not retrieve {_public(url)}: there are more than {MOST_REDIRECTS} redirects.")
 
 

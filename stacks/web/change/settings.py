@@ -1,5 +1,9 @@
 """A stack's protection, scheduled checks and notifications."""
 
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from django import forms
 from django.conf import settings as site
 from django.contrib import messages
@@ -7,11 +11,13 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
 from stacks.models import Role, Stack
+from stacks.operations import notices
 from stacks.operations.access import Actor
 from stacks.operations.errors import BadRequest
 from stacks.operations.stacks import protection
 from stacks.operations.stacks.changes import Options
-from stacks.operations.watching import LONGEST_INTERVAL, set_watch, watch_of
+from stacks.operations.templates.fetching import allowed_url
+from stacks.operations.watching import LONGEST_INTERVAL, check_emails, set_watch, watch_of
 from stacks.web.change.confirming import Question, ask
 from stacks.web.guards import BOTH, on_stack
 from stacks.web.pages import asked
@@ -27,7 +33,10 @@ class WatchForm(forms.Form):
         max_value=LONGEST_INTERVAL,
     )
     webhook_url = forms.CharField(
-        label="Webhook", help_text="Gets a signed POST after a failure or new drift.", required=False, max_length=2000
+        label="Webhook",
+        help_text="Gets a signed POST after a failure or new drift. Its secret stays until the address is emptied.",
+        required=False,
+        max_length=2000,
     )
     emails = forms.CharField(
         label="Email",
@@ -35,6 +44,30 @@ class WatchForm(forms.Form):
         required=False,
         max_length=2000,
     )
+
+    def clean_webhook_url(self) -> str:
+        if url := self.cleaned_data["webhook_url"]:
+            with _refusal_at_the_field():
+                allowed_url(url)
+        return str(url)
+
+    def clean_emails(self) -> list[str]:
+        emails = re.findall(r"[^\s,;]+", self.cleaned_data["emails"])
+        with _refusal_at_the_field():
+            check_emails(emails)
+        return emails
+
+    def clean(self) -> None:
+        if "test" in self.data and not (self.errors or self.cleaned_data["webhook_url"] or self.cleaned_data["emails"]):
+            self.add_error("webhook_url", "Give a webhook or an email address to send a test to.")
+
+
+@contextmanager
+def _refusal_at_the_field() -> Iterator[None]:
+    try:
+        yield
+    except BadRequest as refusal:
+        raise forms.ValidationError(str(refusal)) from None
 
 
 @on_stack(Role.VIEWER)
@@ -48,15 +81,13 @@ def settings(request: HttpRequest, actor: Actor, stack: Stack) -> HttpResponse:
 def watch(request: HttpRequest, actor: Actor, stack: Stack) -> HttpResponse:
     if request.method == "POST":
         form = WatchForm(request.POST)
-        try:
-            if form.is_valid():
-                given = form.cleaned_data | {"emails": form.cleaned_data["emails"].replace(",", " ").split()}
-                set_watch(actor, stack, **given)
-                messages.success(request, "Saved.")
-        except BadRequest as refusal:
-            form.add_error(None, str(refusal))
-        if form.errors:
+        if not form.is_valid():
             return _page(request, actor, stack, form)
+        set_watch(actor, stack, **form.cleaned_data)
+        if "test" in request.POST:
+            notices.send_test(actor, stack)
+            return redirect("deliveries", stack.id)
+        messages.success(request, "Saved.")
     return redirect("stack-settings", stack.id)
 
 

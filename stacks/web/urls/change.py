@@ -2,6 +2,7 @@ from django.urls import include, path
 
 from stacks.operations.repairs import REPAIRS
 from stacks.web.change import actions, editing, repairing, settings
+from stacks.web.stack import deliveries
 
 on_a_stack = [
     path("update", editing.update, name="update"),
@@ -13,6 +14,9 @@ on_a_stack = [
     path("signal", actions.signal, name="signal"),
     path("settings", settings.settings, name="stack-settings"),
     path("watch", settings.watch, name="watch"),
+    path("deliveries", deliveries.deliveries, name="deliveries"),
+    path("deliveries/test", deliveries.send_test, name="send-test"),
+    path("deliveries/again", deliveries.send_again, name="send-again"),
     path("protect", settings.protect, name="protect"),
     path("unprotect", settings.unprotect, name="unprotect"),
     *(path(f"repair/{name}", repairing.view_of(name), name=name) for name in REPAIRS if name != "restore"),

@@ -16,6 +16,7 @@ from django.utils.text import capfirst
 
 from resources.values import masked
 from stacks.hot import Problem
+from stacks.hot.reference import ARGUMENTS
 from stacks.operations.stacks.line_changes import value_lines, why_alike
 from stacks.plan.preview import PropertyChange
 from stacks.web import badges
@@ -162,6 +163,12 @@ def source_link(stack_id: str, revision: int | None, file: str, line: int) -> Sa
     query = urlencode({"revision": revision or "", "file": file})
     url = f"{reverse('template', args=[stack_id])}?{query}#L{line}"
     return format_html('<a class="mono" href="{}">{}</a>', url, f"{file.rpartition('/')[2]}:{line}")
+
+
+@register.simple_tag
+def function_names() -> str:
+    """Returns the names of the template language's functions, which get a colour of their own."""
+    return " ".join(ARGUMENTS)
 
 
 @register.filter

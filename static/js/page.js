@@ -68,7 +68,7 @@ document.addEventListener("keydown", (event) => {
     closeMenus(null);
   }
   const search = document.querySelector("input[type=search]");
-  if (event.key === "/" && search && !event.target.matches("input, textarea, select")) {
+  if (event.key === "/" && search && !event.target.matches("input, textarea, select, [contenteditable]")) {
     event.preventDefault();
     search.focus();
   }

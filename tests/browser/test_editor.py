@@ -54,9 +54,9 @@ def test_a_parameter_keeps_its_value_while_its_name_is_mistyped(visitor, stack, 
     stack.create(GROUP, parameters={"count": 3})
     networks, page = cloud.ids("network"), edit()
 
-    page.get_by_label("Text of template").fill(GROUP.replace("  count:\n    type", "  cuont:\n    type"))
+    visitor.write(GROUP.replace("  count:\n    type", "  cuont:\n    type"))
     expect(page.get_by_label("cuont")).to_be_visible()
-    page.get_by_label("Text of template").fill(GROUP)
+    visitor.write(GROUP)
     expect(page.get_by_label("count")).to_have_value("3")
     apply(visitor, stack)
 
@@ -152,7 +152,7 @@ def test_a_bad_setting_is_explained_at_its_field_before_the_preview(visitor, sta
     stack.create(NET % "shop")
     visitor.click("New stack")
     field = visitor.page.locator(f"#{label.lower()}")
-    visitor.page.get_by_label("Text of template.yaml").fill(hot(NET % "other"))
+    visitor.write(hot(NET % "other"))
     visitor.page.get_by_label("Name", exact=True).fill("other")
     field.fill(typed)
     visitor.click("Preview")

@@ -27,17 +27,17 @@ def test_the_editor_shows_an_error_at_its_line_and_keeps_what_is_typed(visitor, 
     page = visitor.page
     visitor.click("New stack")
     page.get_by_label("Name", exact=True).fill("shop")
-    page.get_by_label("Text of template.yaml").fill(MISSPELT)
-    expect(page.locator(".line.bad")).to_have_text("      nmae: {get_param: label}")
+    visitor.write(MISSPELT)
+    expect(page.locator(".cm-lintRange-error")).to_have_text("nmae: {get_param: label}")
     visitor.sees('Did you mean "name"?', "#problems")
-    assert page.locator(".line .function").all_inner_texts() == ["get_param"]
+    assert page.locator(".cm-line .function").all_inner_texts() == ["get_param"]
 
     page.get_by_label("label required").fill("typed-early")
-    page.get_by_label("Text of template.yaml").fill("broken: [")
+    visitor.write("broken: [")
     visitor.sees("Not valid YAML", "#problems")
-    page.get_by_label("Text of template.yaml").fill(MISSPELT.replace("nmae", "name"))
+    visitor.write(MISSPELT.replace("nmae", "name"))
     visitor.sees("No problems", "#problems")
-    expect(page.locator(".line.bad")).to_have_count(0)
+    expect(page.locator(".cm-lintRange-error")).to_have_count(0)
     visitor.click("Preview")
     visitor.click("Create the stack")
     visitor.waits_for("Created")

@@ -22,7 +22,7 @@ DISK = "  %s: {type: OS::Cinder::Volume, properties: {size: %d}}\n"
 def preview(visitor, stack):
     def preview_update(template):
         visitor.go(reverse("update", args=[stack.id]))
-        visitor.page.get_by_label("Text of template").fill(hot(template))
+        visitor.write(hot(template))
         visitor.click("Preview")
 
     return preview_update

@@ -86,7 +86,7 @@ def test_a_preview_shows_only_the_changed_lines_of_a_script_and_no_two_equal_mas
     )
     stack.create(template, parameters={"key": "first-secret"})
     visitor.go(reverse("update", args=[stack.id]))
-    visitor.page.get_by_label("Text of template").fill(template.replace("step-20", "step-twenty"))
+    visitor.write(template.replace("step-20", "step-twenty"))
     visitor.page.get_by_label("key", exact=True).fill("second-secret")
     visitor.click("Preview")
 

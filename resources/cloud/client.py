@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import parse_qs, urlsplit
 
 from resources.cloud import catalog, lookup, retries
+from resources.cloud.connection_errors import why_cloud_unanswered
 from resources.cloud.dialects import DIALECTS
 from resources.cloud.identity import Identity, TokenInfo
 from resources.cloud.origin import Answer, Origin, confirms_delete, origin_of_success, vouches
-from resources.cloud.refusals import not_the_service, refusal, shortened, why_unanswered
+from resources.cloud.refusals import not_the_service, refusal, shortened
 from resources.cloud.throttle import Throttle
 from resources.contract import Failure, Match, Unreachable
 from resources.values import Values, plain
@@ -178,7 +179,7 @@ class OpenStack:
                 response = self._attempt(service, method, url, headers, request)
             except OSError as error:
                 if not (pauses and retries.worth_resending(method, error)):
-                    message = shortened(f"The {service} service did not answer: {why_unanswered(error)}")
+                    message = shortened(f"The {service} service did not answer: {why_cloud_unanswered(error)}")
                     raise Unreachable(message, kind=type(error).__name__) from None
                 time.sleep(retries.pause(pauses.pop(0)))
                 continue

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 _REASONS: tuple[tuple[type[BaseException] | tuple[type[BaseException], ...], str], ...] = (
     (socket.gaierror, "its host name was not found"),
     (ConnectionRefusedError, "the connection was refused"),
-    (TimeoutError, "it did not answer in time"),
+    (TimeoutError, "the request timed out"),
     ((ConnectionError, ssl.SSLEOFError, http.client.IncompleteRead), "it closed the connection before it had answered"),
     (ssl.SSLError, "no TLS connection could be made, so it may not serve https"),
     (http.client.HTTPException, "its answer was not HTTP"),
@@ -21,7 +21,7 @@ _NO_ROUTE = (errno.ENETUNREACH, errno.EHOSTUNREACH)
 
 def why_unanswered(error: BaseException) -> str:
     """Return the reason for a failed connection, as a clause about the other side, without a full stop."""
-    if fault := certificate_fault(error):
+    if fault := _certificate_fault(error):
         return f"its certificate is not trusted ({fault})"
     for cause in _causes(error):
         if reason := next((words for kind, words in _REASONS if isinstance(cause, kind)), ""):
@@ -31,7 +31,15 @@ def why_unanswered(error: BaseException) -> str:
     return "the connection failed"
 
 
-def certificate_fault(error: BaseException) -> str:
+def why_cloud_unanswered(error: BaseException) -> str:
+    """Return the reason for a failed call to a cloud, with its full stop. A refusal keeps the cloud's own words."""
+    if not any(isinstance(cause, OSError) for cause in _causes(error)):
+        return str(error)
+    advice = " A private authority's must be given as the CA bundle." if _certificate_fault(error) else ""
+    return f"{why_unanswered(error)}.{advice}"
+
+
+def _certificate_fault(error: BaseException) -> str:
     """Return what was wrong with the other side's certificate, or "" if the connection failed for another reason."""
     refused = (cause for cause in _causes(error) if isinstance(cause, ssl.SSLCertVerificationError))
     return next((cause.verify_message.rstrip(".") for cause in refused), "")

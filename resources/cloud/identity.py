@@ -7,8 +7,9 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, cast
 
 from resources.cloud import catalog
+from resources.cloud.connection_errors import why_cloud_unanswered
 from resources.cloud.origin import Answer, says_missing
-from resources.cloud.refusals import shortened, why_unanswered
+from resources.cloud.refusals import shortened
 from resources.contract import Failure, Unreachable
 from resources.values import Values, plain
 
@@ -76,7 +77,7 @@ class Identity:
                 status = 401 if says_missing(Answer("identity", "POST", cast("Any", error).response)) else 0
             advice = self._config.get("if_refused", "") if status in (401, 403) else ""
             raise Unreachable(
-                shortened(f"{advice} Could not sign in to the cloud: {why_unanswered(error)}".lstrip()),
+                shortened(f"{advice} Could not sign in to the cloud: {why_cloud_unanswered(error)}".lstrip()),
                 status=status,
                 kind=type(error).__name__,
                 request_id=getattr(error, "request_id", None) or "",

@@ -1,6 +1,5 @@
 """Turns a cloud's error answers into the contract's errors, keeping its own words."""
 
-import ssl
 from typing import Any
 
 from resources.cloud.origin import Answer, blames_the_request, says_missing, says_no_such_route
@@ -16,17 +15,6 @@ _MESSAGE_KEYS = ("message", "faultstring", "description")
 
 def shortened(message: str) -> str:
     return message if len(message) <= LONGEST_MESSAGE else f"{message[: LONGEST_MESSAGE - 3]}..."
-
-
-def why_unanswered(error: BaseException) -> str:
-    """Return the reason for a failed connection. That of a refused certificate is dug out of its wrappings."""
-    cause: BaseException | None = error
-    while cause and not isinstance(cause, ssl.SSLCertVerificationError):
-        cause = cause.__cause__ or cause.__context__
-    if not isinstance(cause, ssl.SSLCertVerificationError):
-        return str(error)
-    reason = cause.verify_message.rstrip(".")
-    return f"its certificate is not trusted ({reason}). A private authority's must be given as the CA bundle."
 
 
 def refusal(answer: Answer) -> CloudError:

@@ -16,8 +16,8 @@ class _OwnAuthorities(HTTPAdapter):
     def __init__(self, pem: str, sockets: int) -> None:
         try:
             self._trust = ssl.create_default_context(cadata=pem)
-        except (ssl.SSLError, TypeError) as error:
-            raise Failure(f"The CA bundle holds no certificate in PEM form: {error}") from None
+        except (ssl.SSLError, TypeError):
+            raise Failure("The CA bundle holds no certificate in PEM form.") from None
         super().__init__(pool_maxsize=sockets)
 
     def init_poolmanager(self, *args: Any, **kwargs: Any) -> None:

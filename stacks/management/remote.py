@@ -5,6 +5,7 @@ from urllib.parse import quote
 
 from django.core.management import CommandError
 
+from resources.cloud.connection_errors import why_cloud_unanswered
 from stacks.hot import Invalid, Problem, Source
 
 PATIENCE = 300  # seconds
@@ -53,7 +54,7 @@ class _Heat:
             reply = region.get_session().request(path, method, json=body, endpoint_filter=where, raise_exc=False)
             answer = dict(reply.json())
         except self._errors as error:
-            raise CommandError(f"Cannot use cloud {self._cloud}: {error}") from None
+            raise CommandError(f"Cannot use cloud {self._cloud}: {why_cloud_unanswered(error)}") from None
         refusal = answer.get("error", {})
         if refusal.get("problems"):
             raise Invalid(Problem(**problem) for problem in refusal["problems"])

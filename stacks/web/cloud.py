@@ -41,6 +41,7 @@ def cloud(request: HttpRequest, actor: Actor) -> HttpResponse:
             context["needs_password"] = isinstance(refusal, clouds.NeedsPassword)
     facts = clouds.summary(actor.project)
     context |= {"facts": facts, "auth_url": facts.get("Auth URL")}
+    context["may_connect"] = clouds.may_connect(actor, superuser=user_of(request).is_superuser)
     return page(request, actor, "cloud/cloud.html", status=400 if "objection" in context else 200, **context)
 
 

@@ -207,7 +207,7 @@ def test_an_answer_that_trickles_is_cut_off(stack, watch, receiver, monkeypatch)
     watch(f"{receiver.url}-slow")
     notices.send_test(stack.actor, stack.row)
     send_due()
-    assert Delivery.objects.get().outcome == "could not be reached: it did not answer in time"
+    assert Delivery.objects.get().outcome == "could not be reached: the request timed out"
 
 
 def test_a_notice_that_the_first_release_queued_is_delivered(stack, watch, drift, receiver):

@@ -24,15 +24,15 @@ def signed_in(username, password):
 def test_a_superuser_makes_a_project_and_a_user_who_then_works_in_it(root):
     assert "Members 1" in words(root.post(reverse("projects"), {"name": "<shop>"}, follow=True))
     shop = Project.objects.get(name="<shop>")
-    made = root.post(reverse("users"), {"username": "bob"})
-    root.post(reverse("set-member", args=[shop.id]), {"username": "bob", "role": "operator"})
+    made = root.post(reverse("users"), {"username": "bob"}, follow=True)
+    root.post(reverse("set-member", args=[shop.id]), {"username": "bob", "role": "operator", "add": 1})
 
     assert made["Cache-Control"] == "no-store"
     bob = signed_in("bob", made.context["password"])
     assert "New stack" in bob.text(reverse("home"))
     assert made.context["password"] not in root.text(reverse("users"))
 
-    root.post(reverse("change-user"), {"username": "bob", "change": "deactivate"})
+    root.post(reverse("change-user"), {"username": "bob", "change": "deactivate", "confirmed": 1})
     assert bob.get(reverse("stacks", args=[shop.id]))["Location"].startswith("/sign-in")
 
 
@@ -49,7 +49,7 @@ def test_a_projects_admin_reaches_nothing_of_the_installation(admin, root, proje
 @pytest.mark.parametrize(
     ("form", "objection"),
     [
-        ({"username": "nobody", "role": "viewer"}, "There is no user nobody"),
+        ({"username": "nobody", "role": "viewer", "add": 1}, "There is no user nobody"),
         ({"username": "admin0", "role": "king"}, "A role is one of: viewer, operator, admin."),
         ({"username": "admin0", "remove": ""}, "admin0 is the last admin of demo."),
     ],
@@ -57,6 +57,19 @@ def test_a_projects_admin_reaches_nothing_of_the_installation(admin, root, proje
 def test_a_refused_change_of_members_says_why(admin, project, form, objection):
     assert objection in words(admin.post(reverse("set-member", args=[project.id]), form))
     assert project.memberships.get().role == Role.ADMIN
+
+
+def test_a_role_saved_from_an_old_page_does_not_bring_back_a_removed_member(admin, project):
+    User.objects.create_user("bob")
+    answer = admin.post(reverse("set-member", args=[project.id]), {"username": "bob", "role": "operator"})
+    assert "bob is no longer a member" in words(answer)
+    assert project.memberships.count() == 1
+
+
+def test_names_differ_in_more_than_case(root):
+    for address, field in (("users", "username"), ("projects", "name")):
+        root.post(reverse(address), {field: "élan"})
+        assert "There is already a" in words(root.post(reverse(address), {field: "Élan"}))
 
 
 def test_a_project_is_renamed_and_deleted_once_it_is_empty(admin, project, stack):
@@ -83,12 +96,15 @@ def test_changing_ones_password_ends_only_the_other_sessions(project):
 
 def test_a_secret_is_shown_once_and_only_its_holder_and_admins_see_it_listed(operator, admin, person, project):
     address = reverse("api-secrets", args=[project.id])
-    made = operator.post(address, {"label": "laptop"}).context["made"]
+    made = operator.post(address, {"label": "laptop"}, follow=True).context["made"]
     secret = yaml.safe_load(made)["clouds"]["anneal"]["auth"]["password"]
 
     assert secret not in operator.get(address).text
     assert ["laptop" in one.text(address) for one in (operator, admin, person(Role.OPERATOR))] == [True, True, False]
-    operator.post(reverse("revoke-secret", args=[project.id]), {"secret": credentials.sign_in(secret).secret_id})
+    form = {"secret": credentials.sign_in(secret).secret_id}
+    assert "Revoke laptop of" in words(operator.post(reverse("revoke-secret", args=[project.id]), form))
+    assert credentials.sign_in(secret)
+    operator.post(reverse("revoke-secret", args=[project.id]), form | {"confirmed": 1})
     assert credentials.sign_in(secret) is None
 
 

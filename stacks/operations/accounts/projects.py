@@ -7,7 +7,7 @@ from django.db.models.functions import Concat
 
 from stacks.models import Membership, Project, Role
 from stacks.operations.access import Actor
-from stacks.operations.accounts.users import local_user, require_another_admin, require_superuser
+from stacks.operations.accounts.users import local_user, require_another_admin, require_free, require_superuser
 from stacks.operations.audit import audit
 from stacks.operations.errors import Absent, BadRequest, Conflict, NameTaken
 
@@ -52,11 +52,18 @@ def why_undeletable(project: Project) -> str:
 
 
 @transaction.atomic
-def set_member(actor: Actor, username: str, role: Role | None) -> None:
-    """Adds a member, changes their role, or without one removes them and their API secrets."""
+def set_member(actor: Actor, username: str, role: Role | None, *, is_member: bool | None = None) -> None:
+    """Adds a member, changes their role, or without one removes them and their API secrets.
+
+    `is_member` is what the caller believes. If that is wrong, nothing is changed.
+    """
     project, user = _locked(actor), local_user(username)
     member = Membership.objects.filter(project=project, user=user).first()
     old = Role(member.role) if member else None
+    if old and is_member is False:
+        raise Conflict(f"{username} is already a member, with the {old.label.lower()} role. Change it in their row.")
+    if is_member and not old:
+        raise Conflict(f"{username} is no longer a member.")
     if old is role:
         return
     if old is Role.ADMIN:
@@ -90,6 +97,7 @@ def _locked(actor: Actor) -> Project:
 
 def _save_as(project: Project, name: str) -> None:
     require_project_name(name)
+    require_free(name, Project.objects.exclude(id=project.id).values_list("name", flat=True), "project")
     project.name = name
     try:
         project.save()

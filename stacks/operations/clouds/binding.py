@@ -9,7 +9,7 @@ from resources.cloud import OpenStack, TokenInfo, catalog
 from resources.contract import Failure
 from resources.values import Values, scrub
 from stacks.engine.runtime.clouds import region_of
-from stacks.models import Project
+from stacks.models import Project, Role
 from stacks.operations.access import Actor
 from stacks.operations.accounts.projects import require_local_admin, require_project_name
 from stacks.operations.audit import audit
@@ -35,6 +35,11 @@ class Connection:
 
 class WouldStrandStacks(Conflict):
     """A refusal: the project's stacks would be left behind in the old cloud, and nobody has confirmed that."""
+
+
+def may_connect(actor: Actor, *, superuser: bool) -> bool:
+    """True if any entry could be accepted from this person. A project's first cloud is a superuser's to choose."""
+    return actor.may(Role.ADMIN) and not actor.project.in_keystone and (superuser or not actor.project.on_sandbox)
 
 
 def try_entry(actor: Actor, entry: Values, *, superuser: bool) -> Connection:

@@ -12,6 +12,7 @@ from django.conf import settings
 from django.core.cache import cache
 
 from resources.cloud import catalog
+from resources.cloud.connection_errors import why_cloud_unanswered
 from resources.cloud.origin import Answer, says_missing
 from resources.cloud.refusals import shortened
 from resources.values import Values
@@ -90,7 +91,7 @@ def send(method: str, path: str, token: str = "", body: Any = None, *, subject: 
             return None
         raise Unavailable(shortened(f"Something other than Keystone answered: {error}")) from None
     except (exceptions.ClientException, OSError) as error:
-        raise Unavailable(shortened(f"Keystone did not answer: {error}")) from None
+        raise Unavailable(shortened(f"Keystone did not answer: {why_cloud_unanswered(error)}")) from None
     if response.status_code >= 300:
         raise Unavailable("Keystone redirects elsewhere. Correct ANNEAL_KEYSTONE_URL.")
     return response

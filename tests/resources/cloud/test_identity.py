@@ -86,6 +86,12 @@ def certificate(path):
     return pem.decode()
 
 
+def test_a_failed_connection_is_told_in_plain_words(serve):
+    stub = serve()
+    with pytest.raises(Unreachable, match=r"cloud: no TLS connection could be made, so it may not serve https\.$"):
+        stub.client({"auth": {"auth_url": stub.url.replace("http:", "https:"), "token": "t"}}).token_info()
+
+
 def test_a_private_authority_is_trusted_only_when_its_bundle_is_given(serve, tmp_path):
     ours, theirs = certificate(tmp_path / "ours.pem"), certificate(tmp_path / "theirs.pem")
     tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
@@ -97,5 +103,5 @@ def test_a_private_authority_is_trusted_only_when_its_bundle_is_given(serve, tmp
             stub.client(config).token_info()
     assert not stub.sign_ins
     assert stub.client({"cacert_pem": ours}).call("network", "GET", "/ports") == {}
-    with pytest.raises(Failure, match="CA bundle"):
+    with pytest.raises(Failure, match=r"^The CA bundle holds no certificate[^:]*$"):
         stub.client({"cacert_pem": "not a certificate"})

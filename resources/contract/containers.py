@@ -55,6 +55,7 @@ class Expansion:
     held: frozenset[str] = frozenset()  # left as they are for now
     more: bool = False  # build, clean up, pause if anything changed, then expand again
     pause: float = 0.0
+    later: Sequence[Mapping[str, Member]] = ()  # with `more`: the batches to do next, before expanding again
 
 
 class Members(Protocol):

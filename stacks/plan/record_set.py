@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from typing import Unpack
 
 from resources.contract import Declaration, ResourceType
-from stacks.plan.paths import ancestors, parent_of
+from stacks.plan.paths import ancestors, join, parent_of
 from stacks.plan.record import Fields, Record, State
 
 Keys = Callable[["RecordSet", Record], Iterable[Hashable]]
@@ -71,11 +71,11 @@ class RecordSet:
     def members(self, path: str) -> list[Record]:
         return self.where(_by_parent, path)
 
-    def under(self, path: str) -> list[Record]:
-        """Return the records inside a container, at any depth."""
-        if not path:
+    def under(self, path: str, names: Iterable[str] | None = None) -> list[Record]:
+        """Return the records inside a container, at any depth; with `names`, only those of these members."""
+        if not path and names is None:
             return list(self)
-        members = self.members(path)
+        members = self.members(path) if names is None else [r for name in names for r in self.at(join(path, name))]
         inner = dict.fromkeys(member.path for member in members if member.container)
         return members + [record for below in inner for record in self.under(below)]
 

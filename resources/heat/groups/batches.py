@@ -11,6 +11,8 @@ from resources.schema import Integer, Number
 from resources.values import Values, has_unknown
 
 MOST_MEMBERS = 10_000
+# Expanding looks at every member. So each expansion plans batches for this share of them, and a roll's cost is linear.
+PLANNED_SHARE = 1 / 16
 
 BATCH = {
     "max_batch_size": Integer(doc="The most members to work on at once.", default=1, minimum=1),
@@ -52,12 +54,10 @@ class Roll:
         reached = digest_of(group, [group.sources, definition])
         if self.pace is not None and (self.changed or group.state.get("reached") != reached):
             staying = {*self.names, *self.spares} if self.changed else group.existing.keys()
-            waiting = self._waiting(group)
-            batch = self._batch(group, waiting, self.pace, [name for name in staying if _serves(group, name)])
-            if len(batch) < len(waiting):
+            if planned := self._batches(group, self.pace, sum(_serves(group, name) for name in staying)):
                 held = frozenset(name for name in staying if name in group.existing or name in group.built)
-                members = {name: self.define(name) for name in batch}
-                return Expansion(members, state, held.difference(batch), more=True, pause=self.pace.pause)
+                first, *later = ({name: self.define(name) for name in batch} for batch in planned)
+                return Expansion(first, state, held.difference(first), more=True, pause=self.pace.pause, later=later)
         return Expansion({name: self.define(name) for name in self.names}, {**state, "reached": reached})
 
     def _waiting(self, group: Group) -> list[str]:
@@ -69,11 +69,19 @@ class Roll:
         spares = [name for name in self.spares if present and not _serves(group, name)]
         return [*(name for name in pending if name not in group.existing), *spares, *present]
 
-    def _batch(self, group: Group, waiting: list[str], pace: Pace, serving: list[str]) -> list[str]:
-        first = waiting[: pace.batch]
-        idle = [name for name in first if not _serves(group, name)]
-        to_spare = max(0, len(serving) - min(pace.in_service, len(self.names)))
-        return first[: max(1, len(idle) + to_spare)]
+    def _batches(self, group: Group, pace: Pace, serving: int) -> list[list[str]]:
+        """Return the next few batches, never the last one. `serving` is how many members are in service now."""
+        waiting, batches, done = self._waiting(group), [], 0
+        while done < PLANNED_SHARE * len(self.names):
+            first = waiting[done : done + pace.batch]
+            idle = sum(not _serves(group, name) for name in first)
+            to_spare = max(0, serving - min(pace.in_service, len(self.names)))
+            batch = first[: max(1, idle + to_spare)]
+            if (done := done + len(batch)) == len(waiting):
+                break
+            batches.append(batch)
+            serving += sum(not _serves(group, name) for name in batch)
+        return batches
 
 
 def digest_of(group: Group, data: Any) -> str:

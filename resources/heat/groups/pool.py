@@ -7,6 +7,8 @@ from dataclasses import dataclass, replace
 from resources.contract import Expansion, Failure, Group, Member
 from resources.heat.groups.batches import MOST_MEMBERS, Pace, Roll, digest_of
 
+UNSURE = ""  # in place of a digest: the member may have any definition, so it is rolled whichever is wanted
+
 
 @dataclass(frozen=True)
 class Pool:
@@ -29,7 +31,8 @@ class Pool:
         stored = ((name, digest if was == as_written else was) for name, was in group.state.get("members", ()))
         given = {name: was for name, was in stored if name in group.existing or was == digest}
         adopted = "members" not in group.state  # then what exists is taken to be as the template says
-        given |= {name: digest if adopted else "" for name in group.existing if name not in given}
+        given |= {name: digest if adopted else UNSURE for name in group.existing if name not in given}
+        given |= {name: digest for name in group.built if given.get(name) == UNSURE}
         stale = [name for name, was in given.items() if was != digest]
         pace = self.pace or self.usual_pace if stale else self.pace
         # Rather than make spares and throw them away, keep the new members and let the oldest stand in.
@@ -44,6 +47,7 @@ class Pool:
         batch = Roll(names, lambda name: self.member, pace, spares, changed=bool(stale)).expansion(group, digest, {})
         given = {name: was for name, was in given.items() if name in kept or name in group.existing}
         given |= dict.fromkeys((*new, *batch.members), digest)
+        given |= {name: UNSURE for later in batch.later for name in later if given[name] != digest}
         members = [list(pair) for pair in given.items()]
         state = {**batch.state, "members": members, "serial": serial + len(new)}
         if still_there := sorted(discarded.intersection(given)):

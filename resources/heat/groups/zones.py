@@ -1,6 +1,7 @@
 """Spreads a pool's instances over availability zones."""
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -18,7 +19,7 @@ def in_zone(instance: Member, zone: Any) -> Member:
 def spread(batch: Expansion, group: Group, zones: Any) -> Expansion:
     """An instance stays in its zone while that is listed. Any other goes to the zone with the fewest."""
     if has_unknown(zones):
-        return replace(batch, members={name: in_zone(member, UNKNOWN) for name, member in batch.members.items()})
+        return _placed(batch, lambda name: UNKNOWN)
     names, earlier = [name for name, _ in batch.state["members"]], group.state.get("zones", {})
     placed = {name: earlier[name] for name in names if earlier.get(name) in zones}
     load = Counter(placed.values())
@@ -26,5 +27,12 @@ def spread(batch: Expansion, group: Group, zones: Any) -> Expansion:
         if name not in placed:
             placed[name] = min(zones, key=load.__getitem__)
             load[placed[name]] += 1
-    members = {name: in_zone(member, placed[name]) for name, member in batch.members.items()}
-    return replace(batch, members=members, state={**batch.state, "zones": placed})
+    return replace(_placed(batch, placed.__getitem__), state={**batch.state, "zones": placed})
+
+
+def _placed(batch: Expansion, zone_of: Callable[[str], Any]) -> Expansion:
+    first, *later = (
+        {name: in_zone(member, zone_of(name)) for name, member in members.items()}
+        for members in (batch.members, *batch.later)
+    )
+    return replace(batch, members=first, later=later)

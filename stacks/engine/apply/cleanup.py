@@ -1,5 +1,7 @@
 """Deletes what is no longer wanted, backward over the recorded edges."""
 
+from collections.abc import Iterable
+
 from resources.contract import CloudError, Failure, InUse
 from stacks.engine.apply import steps
 from stacks.engine.apply.causes import is_unconfirmed, record_failure
@@ -22,9 +24,9 @@ from stacks.plan.record import Record, State, Status, Verb
 TRIES_WHILE_IN_USE = 3  # when no blocker shows: the cloud may still be letting go
 
 
-async def clean_up(run: Run, top: str = "") -> bool:
-    """Cleans up below a path. False if something could not be deleted."""
-    records = run.ledger.under(top)
+async def clean_up(run: Run, top: str = "", names: Iterable[str] | None = None) -> bool:
+    """Cleans up below a path, or only in its members with these names. False if something could not be deleted."""
+    records = run.ledger.under(top, names)
     to_delete = {record.id for record in records if run.this_pass.dispositions.to_delete(record)}
     if to_delete and not await _CleanUp(run, records, to_delete).run_all():
         return False

@@ -4,8 +4,8 @@ import time
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
-from resources.contract import ContainerType, Expansion, Failure, Undecided
-from resources.values import Secret, has_unknown
+from resources.contract import ContainerType, Failure, Undecided
+from resources.values import has_unknown
 from stacks.engine.apply.cleanup import clean_up
 from stacks.engine.apply.hooks import pass_hook, resume_post_hook
 from stacks.engine.evaluate.attributes import evaluate_fresh
@@ -19,6 +19,7 @@ from stacks.engine.state.run import Run
 from stacks.hot import Identity, Template
 from stacks.plan.decide import Action, Step
 from stacks.plan.gate import Call
+from stacks.plan.outline import outline_for
 from stacks.plan.paths import join, name_of
 from stacks.plan.record import TEMPLATE, Fields, Record, State, Status, Verb
 
@@ -121,30 +122,25 @@ async def _build_group(run: Run, place: Place, kind: ContainerType, record: Reco
     while True:
         await run.executor.wait_until(run, batches["until"])
         group = group_of(run, kind, run.ledger[record.id], values, place.evaluated.update_policy)
-        expansion = kind.expand(replace(group, built=frozenset(batches["built"])))
-        if not await _build_batch(run, place, record, expansion, build):
-            return None
-        if not expansion.more:
-            return {"values": values, "written": place.evaluated.written, "references": references}
-        if not await clean_up(run, place.path):
-            return None
-        changed = any(_touched(run, join(place.path, name)) for name in set(expansion.members) - set(batches["built"]))
-        built = sorted({*batches["built"], *expansion.members})
-        batches = {"built": built, "until": time.time() + expansion.pause if changed else 0}
-        run.checkpoint.batches[record.id] = batches
-
-
-async def _build_batch(run: Run, place: Place, record: Record, expansion: Expansion, build: Build) -> bool:
-    if any(isinstance(name, Secret) for name in expansion.members):
-        raise Failure("A member's name is shown to everybody, so it cannot be a hidden value.")
-    if slashed := [name for name in expansion.members if "/" in name or not name]:
-        raise Failure(f'A member\'s name may be neither empty nor hold a "/": "{slashed[0]}".')
-    scope = place.level.scope.group(place.definition, expansion.members, _identity(run, record))
-    held = {name: type_name for name, type_name in run.ledger[record.id].outline.items() if name in expansion.held}
-    _outline(run, record.id, held | {name: member.type_name for name, member in expansion.members.items()})
-    restate(run, record.id, {"data": expansion.state})
-    run.this_pass.dispositions.members[place.path] = {*expansion.members, *expansion.held}
-    return await build(run, Level(place.path, scope, record.name))
+        expansion = kind.expand(replace(group, built=(built := frozenset(batches["built"]))))
+        outline = outline_for(expansion, run.ledger[record.id].outline)
+        for members in (expansion.members, *expansion.later):
+            await run.executor.wait_until(run, batches["until"])
+            scope = place.level.scope.group(place.definition, members, _identity(run, record))
+            if first := members is expansion.members:
+                _outline(run, record.id, outline)
+                restate(run, record.id, {"data": expansion.state})
+                run.this_pass.dispositions.members[place.path] = {*outline, *expansion.held}
+            if not await build(run, Level(place.path, scope, record.name)):
+                return None
+            if not expansion.more:
+                return {"values": values, "written": place.evaluated.written, "references": references}
+            if not await clean_up(run, place.path, None if first else members):
+                return None
+            batches["built"] += (fresh := [name for name in members if name not in built])
+            changed = any(_touched(run, join(place.path, name)) for name in fresh)
+            batches["until"] = time.time() + expansion.pause if changed else 0
+            run.checkpoint.batches[record.id] = batches
 
 
 def _touched(run: Run, path: str) -> bool:

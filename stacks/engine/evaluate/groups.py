@@ -32,13 +32,8 @@ def group_of(run: Run, kind: ContainerType, record: Record, values: Values, poli
 
 
 def _as_member(run: Run, member: Record) -> Existing:
-    """Each batch asks this of every member, and changes only a few."""
-    known = run.cache.as_members.get(member.id)
-    if not (known and known[0] is member and member.state is State.CURRENT):
-        reference = RecordReader(run.ledger, parent_of(member.path)).reference(name_of(member.path))
-        own = [*run.ledger.at(member.path), *(run.ledger.under(member.path) if member.container else ())]
-        ids = frozenset(record.physical_id for record in own if record.physical_id and not record.external)
-        unhealthy = member.unhealthy or any(record.unhealthy for record in own if record.state is State.CURRENT)
-        existing = Existing(reference, member.status is Status.FAILED or unhealthy, ids)
-        known = run.cache.as_members[member.id] = (member, existing)
-    return known[1]
+    reference = RecordReader(run.ledger, parent_of(member.path)).reference(name_of(member.path))
+    own = [*run.ledger.at(member.path), *(run.ledger.under(member.path) if member.container else ())]
+    ids = frozenset(record.physical_id for record in own if record.physical_id and not record.external)
+    unhealthy = member.unhealthy or any(record.unhealthy for record in own if record.state is State.CURRENT)
+    return Existing(reference, member.status is Status.FAILED or unhealthy, ids)

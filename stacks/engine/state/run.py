@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Any
 
 from django.conf import settings
 
-from resources.contract import Existing
 from resources.values import Values
 from stacks.engine.runtime.scheduler import Scheduler, Task
 from stacks.engine.runtime.secrets import Scrubber
@@ -16,7 +15,6 @@ from stacks.hot import Definition, Scope, definitions_along
 from stacks.models import StoredRecord
 from stacks.plan.dispositions import Dispositions
 from stacks.plan.paths import parent_of
-from stacks.plan.record import Record
 from stacks.plan.waits import Waits
 
 if TYPE_CHECKING:
@@ -59,7 +57,6 @@ class Cache:
     changes: int = 0  # rises with every change in the cloud
     read_at: dict[tuple[str, str], int] = field(default_factory=dict)  # `changes` when a volatile attribute was read
     lookups: dict[str, dict[str, Task[Any]]] = field(default_factory=dict)  # by kind, then text
-    as_members: dict[str, tuple[Record, Existing]] = field(default_factory=dict)  # how a group last saw each, by id
     any_moved: bool = False  # some record remembers a move
     resumed: frozenset[str] = frozenset()  # `Checkpoint.deleting` as the slice found it
     users: dict[str, list[StoredRecord]] = field(default_factory=dict)  # other stacks' records, by the id they use

@@ -135,9 +135,14 @@ class Container:
 
     def converge(self, stop_after=None):
         built, self.batches, self.pauses, self.expansions = frozenset(), [], [], 0
+        planned = []
         while True:
-            batch = self._expand(built)
-            self.expansions += 1
+            if not planned:
+                expansion = self._expand(built)
+                self.expansions += 1
+                held = expansion.held.union(expansion.members, *expansion.later)
+                planned = [replace(expansion, members=it, held=held) for it in (expansion.members, *expansion.later)]
+            batch = planned.pop(0)
             changed = [
                 name for name, it in batch.members.items() if self.members.get(name) != it or name in self.failed
             ]

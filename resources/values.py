@@ -129,6 +129,25 @@ def scrub(text: str, secrets: Iterable[str]) -> str:
     return text
 
 
+class SecretIndex:
+    """Secrets by their last characters, so that scrubbing a short text costs the same however many there are."""
+
+    def __init__(self) -> None:
+        self._by_ending: dict[str, set[str]] = {}
+
+    def add(self, secrets: Iterable[str]) -> None:
+        """Each has at least `SHORTEST_SCRUBBED` characters, as those from `secrets_in` have."""
+        for text in secrets:
+            self._by_ending.setdefault(text[-SHORTEST_SCRUBBED:], set()).add(text)
+
+    def candidates(self, text: str) -> list[str]:
+        """Return some of the secrets, among them all that are in the text."""
+        endings: Iterable[str] = self._by_ending
+        if len(text) < len(self._by_ending):
+            endings = {text[n : n + SHORTEST_SCRUBBED] for n in range(len(text))}
+        return [found for ending in endings for found in self._by_ending.get(ending, ())]
+
+
 def marked_like(value: Any, secrets: set[str]) -> Any:
     """Marks the texts that contain one of `secrets`: what a cloud echoes back has lost its mark."""
     if not secrets:

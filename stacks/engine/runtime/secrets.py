@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from resources.values import scrub, secrets_in
+from resources.values import SecretIndex, scrub, secrets_in
 
 LONGEST_TEXT = 4000
 
@@ -14,14 +14,14 @@ class Scrubber:
     def __init__(self, gather: Callable[[], Any]) -> None:
         self._pending = [gather]
         self._gathered = False
-        self._known: set[str] = set()
+        self._known = SecretIndex()
 
     def also(self, gather: Callable[[], Any]) -> None:
         self._pending.append(gather)
 
     def learn(self, *values: Any) -> None:
         found = secrets_in(values)
-        self._known |= found | {text.lower() for text in found}  # as a DNS name may come back
+        self._known.add(found | {text.lower() for text in found})  # as a DNS name may come back
 
     def keep_up(self, values: Any) -> None:
         """For what is recorded after the gathering. Before it, this costs nothing."""
@@ -38,5 +38,5 @@ class Scrubber:
         while self._pending:
             self.learn(self._pending.pop()())
         # The database takes neither NUL nor half a surrogate pair.
-        clean = scrub(text, self._known).replace("\0", "").encode(errors="replace").decode()
+        clean = scrub(text, self._known.candidates(text)).replace("\0", "").encode(errors="replace").decode()
         return clean if len(clean) <= LONGEST_TEXT else f"{clean[:LONGEST_TEXT]}..."

@@ -7,6 +7,7 @@ import pytest
 
 from resources.heat.groups import batches
 from resources.heat.groups.batches import Roll
+from resources.values import SecretIndex
 from stacks.plan.dispositions import Dispositions
 from tests.benchmarks.rolling import KINDS, MEMBER, VERSION
 from tests.fixtures.stack import DrivenStack
@@ -98,3 +99,11 @@ def test_a_failure_among_planned_batches_stops_the_roll_there(stack, cloud):
 
     assert stack.create(ports("lan%index%")) == "CREATE_FAILED"
     assert sorted(stack.ids()) == ["group", *(f"group/{n}" for n in range(4))]
+
+
+def test_a_reason_is_not_compared_with_the_secrets_of_every_other_member():
+    secrets = [f"secret-{n:04}" for n in range(1000)]
+    (index := SecretIndex()).add(secrets)
+
+    assert sorted(index.candidates("secret-0007 is not secret-0999")) == ["secret-0007", "secret-0999"]
+    assert set(index.candidates(" ".join(secrets))) == set(secrets)

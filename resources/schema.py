@@ -103,6 +103,11 @@ class Text(Property):
 
 
 @dataclass(frozen=True, kw_only=True)
+class TemplateText(Text):
+    """The text of a template. To write the same one as JSON instead of YAML, or the other way, is no change."""
+
+
+@dataclass(frozen=True, kw_only=True)
 class Number(Property):
     heat_type = "number"
 

@@ -17,7 +17,7 @@ from resources.contract import (
     Thing,
 )
 from resources.contract.orchestration import StackState
-from resources.schema import Attribute, Boolean, Integer, Map, Text
+from resources.schema import Attribute, Boolean, Integer, Map, TemplateText, Text
 from resources.values import Values
 
 ONE_CLOUD = "a project has the credentials of one cloud"
@@ -37,7 +37,7 @@ class RemoteStack(ResourceType):
     holds_data = True  # it may hold anything, so a failed one is updated or marked, never replaced unasked
     lists_losses = True
     properties = {
-        "template": Text(doc="The template's text, usually from get_file.", required=True, updatable=True),
+        "template": TemplateText(doc="The template's text, usually from get_file.", required=True, updatable=True),
         "parameters": Map(doc="Values of its parameters.", default={}, updatable=True),
         "timeout": Integer(doc="Minutes that its create or update may take.", minimum=0, updatable=True),
         "context": Map(CONTEXT, doc="Where it is made. Another region replaces it.", updatable=True),

@@ -6,18 +6,20 @@ from collections.abc import Iterator
 from typing import Any
 
 from resources.contract import Effect
-from stacks.operations.stacks.line_changes import value_lines, why_alike
 from stacks.operations.stacks.previews import adds_to_action, described
+from stacks.operations.stacks.value_changes import ValueChange, value_changes
 from stacks.plan.decide import Action
+from stacks.plan.preview import PropertyChange
 
 Data = dict[str, Any]
 
-WIDEST_VALUE = 70
+WIDEST_VALUE = 200
 SUMMARIES = {"interrupts": "Interrupted", "reaches": "Reaches outside the stack", "loses_data": "Data is lost in"}
 
 
 def changes_in(plan: Data) -> list[Data]:
-    return [step for step in plan["steps"] if step["action"] != Action.KEEP or step.get("effects")]
+    steps = (step for step in plan["steps"] if not step.get("folded"))
+    return [step for step in steps if step["action"] != Action.KEEP or step.get("effects")]
 
 
 def verdicts(plan: Data) -> dict[str, bool]:
@@ -64,18 +66,24 @@ def _step_lines(step: Data) -> Iterator[str]:
 
 
 def _change_lines(change: Data) -> Iterator[str]:
-    old, new, forces = change["old"], change["new"], " (forces replacement)" * change["forces"]
-    if lines := value_lines(old, new):
-        yield f"{change['name']}:{forces}"
-        yield from ("  ..." if line.kind == "gap" else f"  {line.sign} {line.text}" for line in lines)
-    else:
-        yield f"{change['name']}: {why_alike(old, new) or ' -> '.join(_brief(old, new))}{forces}"
+    name, forces = change["name"], " (forces replacement)" * change["forces"]
+    known = {"hidden": change.get("hidden", False), "names": change.get("names", {})}
+    parts = value_changes(PropertyChange(name, change["old"], change["new"], **known))
+    if len(parts) == 1 and not (parts[0].where or parts[0].lines):
+        yield f"{name}: {_in_words(parts[0])}{forces}"
+        return
+    yield f"{name}:{forces}"
+    for part in parts:
+        if heading := " ".join(filter(None, [part.place and f"{part.place}:", _in_words(part)])):
+            yield f"  {heading}"
+        yield from ("  ..." if line.kind == "gap" else f"  {line.sign} {line.text}" for line in part.lines)
 
 
-def _brief(old: Any, new: Any) -> Iterator[str]:
-    """Shorten two long values to the part where they begin to differ."""
-    texts = [json.dumps(value, ensure_ascii=False) for value in (old, new)]
-    common = next((n for n, (a, b) in enumerate(zip(*texts, strict=False)) if a != b), 0)
-    start = common - WIDEST_VALUE // 2 if common > WIDEST_VALUE // 2 and max(map(len, texts)) > WIDEST_VALUE else 0
-    for text in texts:
-        yield "..." * bool(start) + text[start : start + WIDEST_VALUE] + "..." * (len(text) > start + WIDEST_VALUE)
+def _in_words(part: ValueChange) -> str:
+    old, new = _brief(part.old), _brief(part.new)
+    return {"changed": f"{old} -> {new}", "added": f"adds {new}", "removed": f"removes {old}"}.get(part.kind, part.note)
+
+
+def _brief(value: Any) -> str:
+    text = json.dumps(value, ensure_ascii=False)
+    return text if len(text) <= WIDEST_VALUE else f"{text[:WIDEST_VALUE]}…"

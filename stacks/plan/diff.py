@@ -4,7 +4,9 @@ from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from resources.contract import Change, Observation, ResourceType
+from resources.schema import TemplateText
 from resources.values import Values, has_unknown, leaves
+from stacks.hot.parse.spellings import say_the_same
 from stacks.plan.record import Doubt, Record
 
 _EMPTY: tuple[Any, ...] = (None, "", [], {})
@@ -96,11 +98,11 @@ def drifted_for_good(resource_type: ResourceType, record: Record) -> bool:
 def _values_for(record: Record, wanted: Wanted) -> Values:
     """Return the values to reach. Unchanged text keeps its default, and its id unless that now resolves elsewhere."""
     moved = {found for text, found in record.references.items() if wanted.references.get(text, found) != found}
-    if not moved and _identical(record.written, wanted.written):
+    if not moved and identical(record.written, wanted.written):
         return record.values
     values = {}
     for name in {**record.values, **wanted.values}:
-        unchanged = _identical(record.written.get(name), wanted.written.get(name))
+        unchanged = identical(record.written.get(name), wanted.written.get(name))
         source = record.values if unchanged and moved.isdisjoint(leaves(record.values.get(name))) else wanted.values
         if name in source:
             values[name] = source[name]
@@ -131,11 +133,14 @@ def _differs(resource_type: ResourceType, name: str, record: Record, values: Val
 
 def _same(resource_type: ResourceType, name: str, one: Any, other: Any) -> bool:
     if one == other:
-        return _identical(one, other)
-    return name in resource_type.properties and resource_type.properties[name].same(one, other)
+        return identical(one, other)
+    declared = resource_type.properties.get(name)
+    if isinstance(declared, TemplateText) and isinstance(one, str) and isinstance(other, str):
+        return say_the_same(one, other)
+    return declared is not None and declared.same(one, other)
 
 
-def _identical(one: Any, other: Any) -> bool:
+def identical(one: Any, other: Any) -> bool:
     """True if they are equal, and not only because Python takes true for 1."""
     return bool(one == other) and _booleans(one) == _booleans(other)
 

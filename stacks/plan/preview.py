@@ -2,14 +2,18 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 from resources.contract import Effect, Impact
-from resources.values import has_unknown, masked
+from resources.values import Secret, Values, has_unknown, leaves, masked
 from stacks.plan.decide import Action, Step
+from stacks.plan.diff import identical
 from stacks.plan.gate import LOSSES, plan_key
+from stacks.plan.paths import ancestors
+from stacks.plan.record import TEMPLATE, Record
 
 
 @dataclass(frozen=True)
@@ -20,6 +24,8 @@ class PropertyChange:
     old: Any
     new: Any
     forces: bool = False
+    hidden: bool = False  # a secret in it changes, which the masks do not show
+    names: Mapping[str, str] = field(default_factory=dict)  # of the things whose ids the values hold, by id
 
 
 @dataclass
@@ -70,6 +76,14 @@ class Preview:
     def changes(self) -> list[PlannedStep]:
         return [step for step in self.steps if step.action is not Action.KEEP]
 
+    def folds(self, step: PlannedStep) -> bool:
+        """True for a container's step that says nothing, or nothing that the steps inside it do not."""
+        return _says_nothing(step) or (_only_holds(step) and step.path in self._around_changes)
+
+    @cached_property
+    def _around_changes(self) -> set[str]:
+        return {path for step in self.changes if not _says_nothing(step) for path in ancestors(step.path)}
+
     @property
     def allows(self) -> frozenset[str]:
         """What confirming this preview allows: the key of each loss that it shows."""
@@ -97,18 +111,49 @@ class Preview:
         return [(old[0], new[0]) for old, new in pairs if len(old) == len(new) == 1 and old != new]
 
 
+def _only_holds(step: PlannedStep) -> bool:
+    return step.container and not (step.effects or step.changes)
+
+
+def _says_nothing(step: PlannedStep) -> bool:
+    """True for a container that is at most spelled otherwise, or that passes other values to its members."""
+    return _only_holds(step) and step.action in (Action.KEEP, Action.UPDATE) and not step.because
+
+
 def _harms(step: PlannedStep) -> list[str]:
     return sorted({plan_key(effect, "") for effect in step.effects if effect.impact is not Impact.INTERRUPTS})
 
 
-def property_changes(step: Step) -> tuple[PropertyChange, ...]:
+def property_changes(step: Step, written: Values) -> tuple[PropertyChange, ...]:
+    """Return the properties whose values change. One that is only set again is left out."""
+    if step.record and step.record.container:
+        return _group_changes(step.record, written) if step.action is Action.UPDATE else ()
     if not (step.record and step.difference and step.difference.names):
         return ()
     old, new = {**step.record.values, **step.record.drift}, step.difference.values
+    return _changes(step.difference.names, old, new, step.difference.forcing)
+
+
+def _group_changes(record: Record, written: Values) -> tuple[PropertyChange, ...]:
+    """A group's numbers, such as its sizes, are its own. What else it is given shows in its members' steps."""
+    if record.implementation == TEMPLATE or not record.made:
+        return ()
+    numbers = {name for side in (record.written, written) for name in side if isinstance(side[name], int | float)}
+    return _changes(numbers, record.written, written, frozenset())
+
+
+def _changes(names: Iterable[str], old: Values, new: Values, forcing: frozenset[str]) -> tuple[PropertyChange, ...]:
+    sides = ((name, old.get(name), new.get(name)) for name in sorted(names))
     return tuple(
-        PropertyChange(name, masked(old.get(name)), masked(new.get(name)), name in step.difference.forcing)
-        for name in sorted(step.difference.names)
+        PropertyChange(name, masked(before), masked(after), name in forcing, _secret_changes(before, after))
+        for name, before, after in sides
+        if not identical(before, after)
     )
+
+
+def _secret_changes(old: Any, new: Any) -> bool:
+    before, after = ({leaf for leaf in leaves(side) if isinstance(leaf, Secret)} for side in (old, new))
+    return bool(before - after and after - before)
 
 
 def is_certain(step: Step) -> bool:

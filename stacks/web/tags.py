@@ -17,7 +17,7 @@ from django.utils.text import capfirst
 from resources.values import masked
 from stacks.hot import Problem
 from stacks.hot.reference import ARGUMENTS
-from stacks.operations.stacks.line_changes import value_lines, why_alike
+from stacks.operations.stacks.value_changes import ValueChange, value_changes
 from stacks.plan.preview import PropertyChange
 from stacks.web import badges
 
@@ -38,7 +38,7 @@ NOTICES = {
 }
 LONGEST_VALUE = 20_000
 MOST_LINES = 12  # of a value that is not folded
-MOST_CHANGED_LINES = 200
+MOST_PARTS = 50  # of one changed property
 
 
 @register.simple_tag
@@ -121,10 +121,16 @@ def value(data: Any) -> SafeString:
 
 @register.inclusion_tag("change/property.html")
 def property_change(change: PropertyChange) -> dict[str, Any]:
-    """Renders a changed property of a preview: both values, or for long ones only the lines that differ."""
-    lines = value_lines(change.old, change.new)
-    shown = {"lines": lines[:MOST_CHANGED_LINES], "unshown": len(lines[MOST_CHANGED_LINES:])}
-    return {"change": change, "alike": why_alike(change.old, change.new), **shown}
+    """Renders the parts of a property that a preview changes."""
+    parts = value_changes(change)
+    return {"change": change, "parts": list(map(_told_apart, parts[:MOST_PARTS])), "unshown": len(parts[MOST_PARTS:])}
+
+
+def _told_apart(part: ValueChange) -> ValueChange:
+    """Puts a text in quotes if the other side would look the same without them, as "1" and 1 do."""
+    if part.new == json.dumps(part.old):
+        return part._replace(new=json.dumps(part.new))
+    return part._replace(old=json.dumps(part.old)) if part.old == json.dumps(part.new) else part
 
 
 @register.simple_tag

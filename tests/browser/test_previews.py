@@ -1,11 +1,15 @@
 """A preview says what a change costs before it is confirmed, and what is confirmed is what happens."""
 
+import json
+
 import pytest
+import yaml
 from django.urls import reverse
 from playwright.sync_api import expect
 
 from stacks.operations.stacks import actions
 from stacks.operations.stacks.protection import protect
+from tests.browser.test_every_page import findings
 from tests.fixtures.stack import hot
 
 pytestmark = pytest.mark.usefixtures("paced")
@@ -100,3 +104,46 @@ def test_a_stack_that_is_being_deleted_is_not_offered_an_update(visitor, stack):
     stack.delete(wait=False)
     visitor.go(reverse("stack", args=[stack.id]))
     expect(visitor.page.locator("#stack-actions > a")).to_have_text(["Cancel"])
+
+
+SHOP = """
+parameters: {key: {type: string, hidden: true, default: key-%(word)s}}
+resources:
+  group:
+    type: OS::Heat::ResourceGroup
+    properties:
+      count: 1
+      resource_def:
+        type: OS::Nova::Server
+        properties:
+          image: cirros
+          flavor: %(flavor)s
+          networks: [allocate_network: none]
+          metadata: {team: shop, stage: %(word)s, key: {get_param: key}}
+  line: {type: OS::Heat::Value, properties: {value: %(start)s %(word)s end}}
+  files: {type: OS::Heat::Value, properties: {value: [{path: /run.sh, content: "set -e\\necho %(word)s"}]}}
+"""
+
+
+def test_a_preview_shows_by_name_only_what_changes(visitor, stack, cloud, preview):
+    before = {"flavor": "m1.tiny", "word": "test", "start": "opening" + " filler" * 200}
+    stack.create(json.dumps(yaml.safe_load(hot(SHOP % before)), sort_keys=True))
+    preview(SHOP % before)
+    visitor.sees("No resource changes", "#preview")
+
+    preview(SHOP % (before | {"flavor": "m1.small", "word": "live"}))
+    page = visitor.page
+    assert sorted(page.locator(".step strong").all_inner_texts()) == ["files", "group/0", "line"]
+    parts = page.locator("[data-path='group/0'] .parts > div")
+    expect(parts).to_have_text(["m1.tinym1.small", "stage testlive", "A hidden value in it changes."])
+    expect(page.locator("[data-path=line] ins")).to_have_text("…ler filler filler filler live end")
+    expect(page.locator("[data-path=files] .diff code")).to_have_text(["set -e", "- echo test", "+ echo live"])
+    assert findings(visitor) == []
+
+    visitor.click("Update the stack")
+    assert stack.finish() == "UPDATE_COMPLETE"
+    assert cloud.get("server", stack["group/0"].physical_id)["metadata"]["stage"] == "live"
+    visitor.go(reverse("compare", args=[stack.id]))
+    visitor.sees("+           flavor: m1.small", ".diff")
+    changed = "".join(page.locator(".diff :is(.added, .removed)").all_inner_texts())
+    assert "cirros" not in changed and "key-test" not in page.content()

@@ -67,7 +67,7 @@ class PreviewExecutor(Executor):
             step.action,
             definition.type_name,
             step.because and run.scrub(step.because),
-            property_changes(step),
+            property_changes(step, values),
             certain=is_certain(step),
             container=container,
             record_id=record.id if record else "",

@@ -1,15 +1,11 @@
 """The lines in which two texts differ, for revisions and for a preview's changed properties."""
 
 import difflib
-import json
-from collections.abc import Iterator
-from typing import Any, NamedTuple
-
-from resources.values import MASK
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 CONTEXT = 3
 MOST_COMPARED = 20_000  # lines, after which finding the shortest difference takes too long
-LONGEST_WHOLE = 70  # characters of a list or map that is shown whole, on both sides
 
 
 class Line(NamedTuple):
@@ -24,7 +20,7 @@ class Line(NamedTuple):
 
 
 def changed_lines(old: list[str], new: list[str], context: int = CONTEXT) -> Iterator[Line]:
-    for number, group in enumerate(difflib.SequenceMatcher(None, old, new).get_grouped_opcodes(context)):
+    for number, group in enumerate(_matcher(old, new).get_grouped_opcodes(context)):
         if number:
             yield Line("gap")
         for kind, old_start, old_end, new_start, new_end in group:
@@ -37,20 +33,24 @@ def changed_lines(old: list[str], new: list[str], context: int = CONTEXT) -> Ite
                 yield from (Line("added", "", n + 1, new[n]) for n in range(new_start, new_end))
 
 
-def value_lines(old: Any, new: Any) -> list[Line]:
-    """Return the changed lines of a property's value. Empty if the two values are better shown whole."""
-    if isinstance(old, str) and isinstance(new, str):
-        before, after = old.split("\n"), new.split("\n")
-    elif isinstance(old, dict | list) and isinstance(new, dict | list) and len(json.dumps(old)) > LONGEST_WHOLE:
-        before, after = (json.dumps(v, ensure_ascii=False, indent=2, sort_keys=True).split("\n") for v in (old, new))
-    else:
-        return []
-    has_lines = min(len(before), len(after)) > 1 and len(before) + len(after) <= MOST_COMPARED
-    return list(changed_lines(before, after, context=2)) if has_lines else []
+def shared_ends(old: Sequence[str], new: Sequence[str]) -> tuple[int, int]:
+    """Return how many lines, or characters, two texts share at their start, and how many more at their end."""
+    shortest = min(len(old), len(new))
+    start = next((n for n in range(shortest) if old[n] != new[n]), shortest)
+    return start, next((n for n in range(shortest - start) if old[-1 - n] != new[-1 - n]), shortest - start)
 
 
-def why_alike(old: Any, new: Any) -> str:
-    """Say why a changed property looks the same before and after; empty if it does not."""
-    if json.dumps(old, sort_keys=True) != json.dumps(new, sort_keys=True):
-        return ""
-    return "a hidden value in it changes" if MASK in json.dumps(new) else "it is set again, to the same value"
+def _matcher(old: list[str], new: list[str]) -> difflib.SequenceMatcher[str]:
+    return (difflib.SequenceMatcher if len(old) + len(new) <= MOST_COMPARED else _EndsMatcher)(None, old, new)
+
+
+class _EndsMatcher(difflib.SequenceMatcher[str]):
+    """Matches only the lines with which both texts start and end, which is quick however long they are."""
+
+    a: list[str]
+    b: list[str]
+
+    def get_matching_blocks(self) -> list[difflib.Match]:
+        start, end = shared_ends(self.a, self.b)
+        old, new = len(self.a), len(self.b)
+        return [difflib.Match(0, 0, start), difflib.Match(old - end, new - end, end), difflib.Match(old, new, 0)]

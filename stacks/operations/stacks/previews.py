@@ -4,11 +4,12 @@ from typing import Any
 
 from resources.contract import Effect, Impact
 from stacks.engine.lifecycle.preview import preview_operation
-from stacks.engine.lifecycle.start import target_of
+from stacks.engine.lifecycle.start import Target, target_of
 from stacks.hot import Source
-from stacks.models import Operation, OperationKind, Role, Stack
+from stacks.models import Operation, OperationKind, Role, Stack, records_of
 from stacks.operations.access import Actor
 from stacks.operations.stacks.changes import new_stack
+from stacks.operations.stacks.naming import with_names
 from stacks.operations.templates.validation import checked
 from stacks.plan.decide import Action
 from stacks.plan.preview import PlannedStep, Preview
@@ -33,18 +34,24 @@ def preview_update(
     """Preview an update to a new source. `records` stand in for the stack's own, as after a move."""
     actor.require(Role.OPERATOR, stack)
     operation = Operation(kind=OperationKind.UPDATE, converge=converge)
-    return preview_operation(stack, checked(stack, source), operation, records=records)
+    return _named_preview(stack, checked(stack, source), operation, records)
 
 
 def preview_stored(stack: Stack, operation: Operation, records: list[Record] | None = None) -> Preview:
     """Preview an unsaved operation that goes to a stored revision, or to nothing, such as a restore or a delete."""
     target = target_of(stack, operation.revision) if operation.revision else None
-    return preview_operation(stack, target, operation, records=records)
+    return _named_preview(stack, target, operation, records)
+
+
+def _named_preview(stack: Stack, target: Target | None, operation: Operation, records: list[Record] | None) -> Preview:
+    if records is None:
+        records = records_of(stack) if stack.revision_id else []
+    return with_names(preview_operation(stack, target, operation, records=records), stack, records)
 
 
 def plan_data(preview: Preview) -> dict[str, Any]:
     """Return a preview as the API and the commands' JSON give it."""
-    steps = [_step_data(step) for step in preview.steps]
+    steps = [_step_data(step) | {"folded": preview.folds(step)} for step in preview.steps]
     return {"steps": steps, "warnings": preview.warnings, "checksum": preview.checksum}
 
 

@@ -29,8 +29,8 @@ def texts_of(source: Source) -> dict[str, str]:
     return {source.name: source.template, **inline, **environments, **source.files}
 
 
-def as_yaml(data: Any) -> str:
-    return yaml.safe_dump(plain(data), sort_keys=False, allow_unicode=True, width=1_000_000)
+def as_yaml(data: Any, *, sort_keys: bool = False) -> str:
+    return yaml.safe_dump(plain(data), sort_keys=sort_keys, allow_unicode=True, width=1_000_000)
 
 
 class Reading:

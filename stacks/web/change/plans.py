@@ -49,7 +49,7 @@ class Plan:
 
     @classmethod
     def of(cls, preview: Preview) -> "Plan":
-        things = [step for step in preview.steps if not step.container or _is_harmful(step)]
+        things = [step for step in preview.steps if not preview.folds(step)]
         harmful = sorted(filter(_is_harmful, things), key=_gravity)
         others = sorted((step for step in things if not _is_harmful(step)), key=_gravity)
         harmless = [step for step in others if step.action is not Action.KEEP]

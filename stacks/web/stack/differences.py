@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from resources.values import MASK
+from stacks.hot.parse.spellings import read_both, say_the_same
 from stacks.operations.stacks.line_changes import MOST_COMPARED, Line, changed_lines
-from stacks.operations.stacks.reading import Reading
+from stacks.operations.stacks.reading import Reading, as_yaml
 
 MOST_SHOWN = 2000
 
@@ -44,10 +45,21 @@ def _difference(before: Reading, after: Reading, old_name: str, name: str) -> Fi
     old, new = before.text(old_name), after.text(name)
     if old is None or new is None:
         return FileDifference(name, fate, [], "This file holds a hidden value, so only operators may read it.")
+    written = before.texts.get(old_name, ""), after.texts.get(name, "")
+    if say_the_same(*written):
+        return FileDifference(name, "rewritten", [], "It says the same as before, and is only written in another way.")
+    if documents := read_both(*written):
+        old, new = _as_sorted_yaml(before, documents[0]), _as_sorted_yaml(after, documents[1])
     if old.count("\n") + new.count("\n") > MOST_COMPARED:
         return FileDifference(name, fate, [], "This file is too long to compare here. Download both revisions.")
     lines = list(changed_lines(old.splitlines(), new.splitlines()))
     if not lines:
         return FileDifference(name, fate, [], "Only hidden values or line endings differ.")
     more = f"And {len(lines) - MOST_SHOWN} more lines." if len(lines) > MOST_SHOWN else ""
-    return FileDifference(name, fate, lines[:MOST_SHOWN], more)
+    recast = "A file in JSON is compared by what it says: both sides are shown as YAML, with their keys sorted."
+    return FileDifference(name, fate, lines[:MOST_SHOWN], f"{more} {recast}".strip() if documents else more)
+
+
+def _as_sorted_yaml(reading: Reading, data: Any) -> str:
+    """Values are masked before YAML can escape a secret, and the text afterwards for one that is a key."""
+    return str(reading.scrubbed(as_yaml(reading.scrubbed(data), sort_keys=True)))

@@ -1,13 +1,18 @@
+import json
 import time
 
 import pytest
+import yaml
 
 from resources.contract import Impact
 from stacks.engine.task import process_stack
 from stacks.hot import Invalid
+from stacks.management.plans import plan_lines
 from stacks.models import Operation, OperationKind, Stack, StoredRecord
 from stacks.operations.stacks import changes, previews, protection
+from stacks.operations.stacks.previews import plan_data
 from stacks.plan.decide import Action
+from tests.fixtures.stack import hot
 
 OUTER = """
 parameters: {fail: {type: boolean, default: false}}
@@ -123,6 +128,21 @@ resources:
   handle: {type: OS::Heat::WaitConditionHandle}
   wait: {type: OS::Heat::WaitCondition, properties: {handle: {get_resource: handle}, timeout: 600}}
 """
+
+
+def test_its_template_is_compared_by_what_it_says_whether_in_json_or_in_yaml(stack):
+    child = hot("resources: {v: {type: OS::Heat::Value, properties: {value: one}}}\noutputs: {o: {value: 1}}")
+    parent = """
+    resources:
+      child: {type: OS::Heat::Stack, properties: {template: {get_file: child.yaml}}}
+      user: {type: OS::Heat::Value, properties: {value: {get_attr: [child, outputs, o]}}}
+    """
+    stack.create(parent, files={"child.yaml": json.dumps(yaml.safe_load(child))})
+
+    [step] = stack.preview(parent, files={"child.yaml": child}).changes
+    assert (step.because, step.changes) == ("every update is passed on to it", ())
+    changed = stack.preview(parent, files={"child.yaml": child.replace("one", "two")})
+    assert 'resources.v.properties.value: "one" -> "two"' in "".join(plan_lines(plan_data(changed)))
 
 
 def work_until(condition):

@@ -19,7 +19,7 @@ FINDINGS = """async (options) => {
 # A scheme changes nothing but colours, so only the rules about colour run again in the dark.
 RULES = {"light": {}, "dark": {"runOnly": ["color-contrast", "link-in-text-block"]}}
 PARTS = 4  # so that several workers can share the routes
-NOT_PAGES = {"download", "declarations", "home", "watch", "cancel"}  # files, and redirects
+NOT_PAGES = {"download", "declarations", "choices", "home", "watch", "cancel"}  # files, and redirects
 
 
 def findings(visitor):

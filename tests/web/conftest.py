@@ -4,6 +4,7 @@ import re
 import pytest
 from django.contrib.auth.models import User
 from django.test import Client
+from django.urls import reverse
 
 from stacks.models import Membership, Role
 
@@ -21,6 +22,12 @@ class Person(Client):
         request = page.request
         address = address or f"{request['PATH_INFO']}?{request['QUERY_STRING']}"
         return self.post(address, {name: html.unescape(value) for name, value in pairs} | fields, follow=True)
+
+    def choices(self, project, kind):
+        """Asks what the cloud has until it has answered, as the editor does."""
+        while (answer := self.get(reverse("choices", args=[project.id, kind])).json())["state"] == "waiting":
+            pass
+        return answer["names"]
 
 
 def words(response):

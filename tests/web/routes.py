@@ -107,6 +107,7 @@ class World:
             "stack_id": self.stack.id,
             "operation_id": self.failure,
             "snapshot_id": self.stack.row.snapshots.first().id,
+            "kind": "network",
             "slug": "stray-port",
             "leftover_id": self.leftover.id,
             "type_name": "OS::Nova::Server",

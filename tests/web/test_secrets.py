@@ -89,9 +89,9 @@ def test_a_hidden_name_is_not_shown_where_the_cloud_lists_it(stack, operator, pe
         """,
         parameters={"word": "q7z"},
     )
-    form = operator.get(reverse("update", args=[stack.id])).text
+    offered = operator.choices(project, "network") + operator.choices(project, "keypair")
     sandbox, viewer = reverse("sandbox", args=[project.id]), person(Role.VIEWER)
 
-    assert f'<option value="{stack["net"].physical_id}">' in form and '"q7z"' not in form
+    assert stack["net"].physical_id in offered and "q7z" not in offered
     assert "web/key" in viewer.text(sandbox) and not re.search(r"\bq7z\b", viewer.get(sandbox).text)
     assert "web/key" not in viewer.text(sandbox, q="q7")

@@ -118,7 +118,7 @@ class Editor:
     ) -> HttpResponse:
         program, found = self._examine(draft)
         problems = sorted(dict.fromkeys([*problems, *found]), key=lambda problem: problem.warning)
-        form = ParameterForm(self.actor.project, program, draft, self.base, problems) if program else None
+        form = ParameterForm(program, draft, self.base, problems) if program else None
         declared = program.template.parameters if program else {}
         names = [file.name for file in draft.files]
         opened = opened or next((p.file for p in problems if p.file in names and not p.warning), names[0])

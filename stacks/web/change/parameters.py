@@ -1,21 +1,12 @@
 """The form that a template's parameters make."""
 
 import hashlib
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from django.core.cache import cache
-
-from resources.contract import Failure, Match
-from stacks.engine.runtime.clouds import cloud_for, viewpoint
 from stacks.hot import CONSTRAINT_KINDS, Constraint, Parameter, ParameterGroup, Problem, Program, Source
-from stacks.models import Project
-from stacks.operations.clouds.listed import ListedThings
 from stacks.web.change.draft import PARAMETER, Draft, as_text
 
-CHOICES_KEPT = 20  # seconds; the form is made again after each pause in typing
-MOST_CHOICES = 300
 KINDS = {"number": "A number", "comma_delimited_list": "Items with commas between", "json": "JSON"}
 
 
@@ -27,7 +18,7 @@ class Field:
     text: str
     fallback: str  # what an empty field means; nothing if a value is required
     options: list[str]  # the only values allowed
-    suggestions: list[str]  # what the cloud has
+    kind: str  # of the things in the cloud that it names, such as "image"; empty if it names none
     rules: list[str]
     errors: list[Problem]
 
@@ -38,10 +29,8 @@ class Field:
 
 
 class ParameterForm:
-    def __init__(
-        self, project: Project, program: Program, draft: Draft, base: Source | None, problems: Sequence[Problem]
-    ) -> None:
-        self._project, self._program, self._draft, self._problems = project, program, draft, problems
+    def __init__(self, program: Program, draft: Draft, base: Source | None, problems: Sequence[Problem]) -> None:
+        self._program, self._draft, self._problems = program, draft, problems
         self._earlier = base.parameters if base else {}
 
     def groups(self) -> list[tuple[ParameterGroup, list[Field]]]:
@@ -63,7 +52,7 @@ class ParameterForm:
             text,
             self._fallback(declared),
             list(dict.fromkeys([*options, text] if options and text else options)),
-            [name for kind in kinds if kind for name in _in_cloud(self._project, kind)],
+            next(filter(None, kinds), ""),
             list(_rules(declared)),
             [p for p in self._problems if p.path == place and not p.warning],
         )
@@ -105,18 +94,3 @@ def _rule(constraint: Constraint, declared: Parameter) -> str:
         case "allowed_values" if declared.type == "comma_delimited_list" and not declared.hidden:
             return f"Any of {', '.join(map(str, rule))}"
     return ""
-
-
-def _in_cloud(project: Project, kind: str) -> list[str]:
-    """Names, or ids where a name would not tell two apart or is secret. A cloud that does not answer offers nothing."""
-
-    def ask() -> list[Match]:
-        try:
-            return list(cloud_for(project).lookup(kind)[:MOST_CHOICES])
-        except Failure:
-            return []
-
-    found = cache.get_or_set(f"choices:{viewpoint(project)}:{kind}", ask, CHOICES_KEPT) or []
-    listed = ListedThings(project, [match.id for match in found])
-    names = Counter(match.name for match in found if listed.shown_name(match.id, match.name) == match.name)
-    return [m.name if m.name and names[m.name] == 1 else m.id for m in found if not listed.id_is_secret(m.id)]

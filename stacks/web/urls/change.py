@@ -1,7 +1,7 @@
 from django.urls import include, path
 
 from stacks.operations.repairs import REPAIRS
-from stacks.web.change import actions, editing, repairing, settings
+from stacks.web.change import actions, choices, editing, repairing, settings
 from stacks.web.stack import deliveries
 
 on_a_stack = [
@@ -23,5 +23,6 @@ on_a_stack = [
 ]
 urlpatterns = [
     path("projects/<project_id>/stacks/new", editing.create, name="create"),
+    path("projects/<project_id>/choices/<kind>", choices.choices, name="choices"),
     path("stacks/<stack_id>/", include(on_a_stack)),
 ]

@@ -88,9 +88,10 @@ def test_a_damaged_draft_is_refused(operator, create):
     assert "can no longer be read" in operator.post(create, {"draft": "AAAA", "do": "confirm"}).text
 
 
-def test_the_form_offers_what_the_cloud_has(operator, create):
+def test_the_form_does_not_ask_the_cloud(operator, create, cloud):
     template = hot("parameters: {size: {type: string, constraints: [custom_constraint: nova.flavor]}}")
-    assert '<option value="m1.small">' in operator.post(create, form(template, "validate")).text
+    assert "Choose size" in words(operator.post(create, form(template, "validate")))
+    assert cloud.calls() == []
 
 
 def test_an_untouched_editor_changes_nothing(operator, stack):

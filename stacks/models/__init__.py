@@ -6,6 +6,7 @@ from stacks.models.accounts.keystone import Delegation, KeystoneAccount
 from stacks.models.accounts.project import Membership, Project, Role
 from stacks.models.accounts.sign_in import SignInAttempt
 from stacks.models.counter import Incident, IncidentCounter
+from stacks.models.draft import SavedDraft
 from stacks.models.event import Event, EventData
 from stacks.models.leftover import Leftover
 from stacks.models.mention import Mention
@@ -42,6 +43,7 @@ __all__ = [
     "Project",
     "Revision",
     "Role",
+    "SavedDraft",
     "SignInAttempt",
     "Snapshot",
     "SoftwareConfig",

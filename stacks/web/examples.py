@@ -14,7 +14,7 @@ from stacks.operations.errors import Absent
 from stacks.operations.stacks import actions
 from stacks.operations.stacks.changes import Options, create_stack
 from stacks.operations.stacks.signals import record_at
-from stacks.web.change.editing import draft_for, editor_of
+from stacks.web.change.editing import preview_source
 from stacks.web.guards import BOTH, POST, in_project, on_stack
 from stacks.web.pages import page
 
@@ -43,8 +43,7 @@ def take_step(request: HttpRequest, actor: Actor, stack: Stack, number: int) -> 
         raise Absent("The guide has no such step.")
     step = example.steps[number - 1]
     if step.action is GuideAction.UPDATE:
-        draft = draft_for(stack, example.source(step.subject))
-        return editor_of(request, actor, stack).preview(draft)
+        return preview_source(request, actor, stack, example.source(step.subject))
     if request.method == "POST":
         _do(request, actor, stack, step.action, step.subject)
     return redirect("stack", stack.id)

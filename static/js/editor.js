@@ -27,6 +27,7 @@ on("paste", "#parameters input", (input, event) => {
   area.setRangeText(text, input.selectionStart, input.selectionEnd, "end");
   input.replaceWith(area);
   area.focus();
+  area.dispatchEvent(new Event("input", { bubbles: true }));
 });
 
 on("change", "[name=upload]", upload);

@@ -34,7 +34,7 @@ on("click", ".picker button", (choice) => {
 });
 
 // A check's answer knows only what was typed before it was sent. If it is behind, the check is made again.
-for (const type of ["input", "paste"]) on(type, "#parameters", () => (typedSinceCheck = true));
+on("input", "#parameters", () => (typedSinceCheck = true));
 on("htmx:configRequest", "#sheet", () => (typedSinceCheck = false));
 on("htmx:beforeSwap", "#sheet", (sheet, event) => {
   if (!typedSinceCheck) return;

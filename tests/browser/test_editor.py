@@ -1,9 +1,13 @@
 """The editor keeps what is typed, pasted and uploaded, and puts each mistake beside its field."""
 
+import threading
+
 import pytest
 from django.urls import reverse
 from playwright.sync_api import expect
 
+from stacks.operations.clouds import choices
+from tests.browser.test_every_page import findings
 from tests.fixtures.stack import hot
 
 pytestmark = pytest.mark.usefixtures("paced")
@@ -20,6 +24,15 @@ parameters: {given: {type: %s, hidden: %s, default: "{}"}}
 resources: {kept: {type: OS::Heat::Value, properties: {value: {get_param: given}}}}
 """
 NET = "resources: {net: {type: OS::Neutron::Net, properties: {name: %s}}}"
+SERVER = """
+parameters:
+  image: {type: string, default: cirros}
+  size: {type: string, default: m1.tiny, constraints: [custom_constraint: nova.flavor]}
+resources:
+  server:
+    type: OS::Nova::Server
+    properties: {image: {get_param: image}, flavor: {get_param: size}, networks: [allocate_network: none]}
+"""
 CERTIFICATE = "-----BEGIN CERTIFICATE-----\nMIIB\nAQAB\n-----END CERTIFICATE-----\n"
 
 
@@ -162,13 +175,25 @@ def test_a_bad_setting_is_explained_at_its_field_before_the_preview(visitor, sta
     expect(field).to_have_value(typed)
 
 
-def test_a_preview_that_would_undo_a_colleagues_update_says_so_and_shows_it(visitor, stack, edit):
-    stack.create(NET % "shop")
+def test_what_the_cloud_has_is_chosen_and_the_page_does_not_wait_for_it(visitor, stack, cloud, edit, monkeypatch):
+    cloud.add("image", name="debian")
+    stack.create(SERVER)
+    answer, ask = threading.Event(), choices._list
+    monkeypatch.setattr(choices, "_list", lambda *arguments: answer.wait(120) and ask(*arguments))
     page = edit()
-    stack.update(NET % "theirs")
-    visitor.click("Preview")
+    picker = page.locator(".picker", has_text="Choose image")
 
-    visitor.sees("What was changed in between is undone", "#other-base")
-    with page.expect_popup() as popup:
-        visitor.click("See that change")
-    expect(popup.value.locator(".diff .added")).to_contain_text("name: theirs")
+    picker.locator("summary").press("Enter")
+    expect(picker).to_contain_text("Asking the cloud")
+    answer.set()
+    visitor.sees("debian", ".picker[open]")
+    assert findings(visitor) == []
+    picker.get_by_role("button", name="debian").press("Enter")
+    expect(page.get_by_label("image")).to_be_focused()
+    page.get_by_text("Choose size").click()
+    visitor.click("m1.small")
+    apply(visitor, stack)
+
+    server = cloud.get("server", stack["server"].physical_id)
+    assert cloud.get("image", server["image"]["id"])["name"] == "debian"
+    assert stack.row.parameters["size"] == "m1.small"

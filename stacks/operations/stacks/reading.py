@@ -9,8 +9,9 @@ import yaml
 from resources.values import MASK, leaves, map_leaves, masked, plain, scrub
 from stacks.engine.evaluate.programs import load_program
 from stacks.hot import Parameter, Program, Source, Template
-from stacks.models import Revision, Role
+from stacks.models import Revision, Role, Stack
 from stacks.operations.access import Actor
+from stacks.operations.errors import Absent
 
 INLINE = "environment"  # what errors call the environment that came without a file
 
@@ -20,6 +21,14 @@ class Setting:
     declared: Parameter
     value: Any  # marked secret if it is hidden
     given: bool
+
+
+def numbered(stack: Stack, number: int | None) -> Revision:
+    """Return the revision with this number, or by default the stack's own."""
+    found = stack.revisions.filter(number=number).first() if number else stack.revision
+    if found := found or (None if number else stack.revisions.order_by("number").last()):
+        return found
+    raise Absent(f"Stack {stack.name} has no such revision.")
 
 
 def texts_of(source: Source) -> dict[str, str]:

@@ -1,9 +1,9 @@
-"""What the editor holds. It lives in the page: nothing typed is lost, and nothing is stored until it is confirmed."""
+"""What the editor holds. Each page carries it whole, and `autosave` keeps a copy on the server."""
 
 import base64
 import json
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import asdict, dataclass, field, replace
 from enum import StrEnum
 from typing import Any, Self
@@ -17,8 +17,11 @@ from stacks.models.encrypted import decrypt, encrypt
 from stacks.operations.errors import BadRequest
 from stacks.operations.stacks.changes import Options, valid_tags, valid_timeout
 from stacks.operations.stacks.reading import INLINE, texts_of
+from stacks.web.change.origin import Origin
 
 PARAMETER = "parameter:"  # begins the name of a parameter's field
+SEALED = "sealed:"  # begins the name of a field that has a parameter's value encrypted
+UNREADABLE = (ValueError, LookupError, TypeError, ImproperlyConfigured)  # what decrypting a field may raise
 
 
 class Use(StrEnum):
@@ -45,6 +48,8 @@ class Draft:
     auto_rollback: bool = False
     converge: bool = False
     moves: Mapping[str, str] = field(default_factory=dict)  # new paths by old, chosen on the preview; editing ends them
+    origin: Origin | None = None  # none for a new stack
+    sealed: tuple[str, ...] = ()  # the typed parameters that a page may carry only encrypted, if they are hidden
 
     @classmethod
     def of(cls, source: Source, **fields: Any) -> Self:
@@ -55,30 +60,69 @@ class Draft:
         return cls(files=files, typed=_shown_parameters(source), **fields)
 
     @classmethod
+    def at(cls, origin: Origin, source: Source) -> Self:
+        """Return the draft of a source, with the options that the stack had at `origin`."""
+        return cls.of(
+            source, origin=origin, tags=origin.tags, timeout=origin.timeout, auto_rollback=origin.auto_rollback
+        )
+
+    @classmethod
     def posted(cls, form: QueryDict) -> Self:
         if "draft" in form:
             return cls._opened(form.get("draft", ""))
+        typed = {name: _with_plain_lines(text) for name, text in _fields(form, PARAMETER).items()}
+        sealed = {name: _unsealed(name, text) for name, text in _fields(form, SEALED).items() if not typed.get(name)}
         rows = zip(form.getlist("file"), form.getlist("text"), form.getlist("use"), strict=False)
         return cls(
             form.get("name", "").strip(),
             tuple(File(name.strip(), _with_plain_lines(text), use) for name, text, use in rows) or cls.files,
-            {k.removeprefix(PARAMETER): _with_plain_lines(form.get(k, "")) for k in form if k.startswith(PARAMETER)},
+            typed | sealed,
             form.get("tags", ""),
             form.get("timeout", "").strip(),
             "auto_rollback" in form,
             "converge" in form,
+            origin=Origin.from_json(form.get("origin", "")) if "origin" in form else None,
+            sealed=tuple(sealed),
         )
+
+    @classmethod
+    def from_data(cls, data: dict[str, Any]) -> Self:
+        """Return a draft that was saved or encrypted, sealed."""
+        files, origin = tuple(File(**file) for file in data["files"]), data["origin"] and Origin(**data["origin"])
+        return replace(cls(**data), files=files, origin=origin).sealing()
+
+    def contents(self) -> dict[str, Any]:
+        """Return what is saved of the draft, as JSON data. It is equal for drafts that the editor shows alike."""
+        draft = self.tidied()
+        return asdict(draft) | {"files": [asdict(file) for file in draft.files], "moves": {}, "sealed": []}
+
+    def tidied(self) -> Self:
+        """Return the draft with the line ends that a form gives it, and without its empty parameters."""
+        files = tuple(replace(file, text=_with_plain_lines(file.text)) for file in self.files)
+        return replace(self, files=files, typed={name: text for name, text in self.typed.items() if text})
+
+    def sealing(self) -> Self:
+        """Return the draft such that no page shows the hidden values that it has so far."""
+        return replace(self, sealed=tuple(self.typed))
+
+    def sealed_text(self, name: str) -> str:
+        """Return a sealed parameter's value encrypted, or "" for any other."""
+        return _encrypted({"value": self.typed[name]}) if name in self.sealed and self.typed.get(name) else ""
+
+    def set_aside(self, declared: Container[str]) -> list[tuple[str, str]]:
+        """Return the names and values of the fields that carry what was typed for parameters that are not declared."""
+        others = ((name, self.sealed_text(name)) for name in self.typed if name not in declared)
+        return [(SEALED + name, sealed) if sealed else (PARAMETER + name, self.typed[name]) for name, sealed in others]
 
     def encrypted(self) -> str:
         """Return the draft encrypted, so that the preview's page can carry hidden parameters without showing them."""
-        return base64.b64encode(encrypt({"draft": asdict(self)})).decode()
+        return _encrypted({"draft": asdict(self)})
 
     @classmethod
     def _opened(cls, encrypted: str) -> Self:
         try:
-            fields = decrypt(base64.b64decode(encrypted))["draft"]
-            return cls(**fields | {"files": tuple(File(**file) for file in fields["files"])})
-        except (ValueError, LookupError, TypeError, ImproperlyConfigured):
+            return cls.from_data(decrypt(base64.b64decode(encrypted))["draft"])
+        except UNREADABLE:
             raise BadRequest("That preview can no longer be read. Start from the editor again.") from None
 
     def source(self, base: Source | None) -> Source:
@@ -96,7 +140,7 @@ class Draft:
         return replace(bare, parameters=parameters)
 
     def without_parameters(self, base: Source | None) -> Source:
-        root = self._root()
+        root = self.root()
         stored = texts_of(base) if base else {}
         texts = {
             file.name: stored[file.name] if _with_plain_lines(stored.get(file.name, "\0")) == file.text else file.text
@@ -122,9 +166,13 @@ class Draft:
 
     def tag_list(self) -> list[str]:
         """Return the tags, or raise `BadRequest`."""
-        return valid_tags([tag.strip() for tag in self.tags.replace("\0", "").split(",") if tag.strip()])
+        return valid_tags(self.tag_words())
 
-    def _root(self) -> str:
+    def tag_words(self) -> list[str]:
+        return [tag.strip() for tag in self.tags.replace("\0", "").split(",") if tag.strip()]
+
+    def root(self) -> str:
+        """Return the main template's name, or raise `Invalid`."""
         for name, count in Counter(file.name for file in self.files).items():
             if count > 1 or not name:
                 raise Invalid([Problem("every file needs a name of its own", name)])
@@ -134,11 +182,31 @@ class Draft:
         return roots[0]
 
 
-def _shown_parameters(source: Source) -> dict[str, str]:
+def _fields(form: QueryDict, prefix: str) -> dict[str, str]:
+    return {name.removeprefix(prefix): form.get(name, "") for name in form if name.startswith(prefix)}
+
+
+def _encrypted(data: dict[str, Any]) -> str:
+    return base64.b64encode(encrypt(data)).decode()
+
+
+def _unsealed(name: str, sealed: str) -> str:
     try:
-        declared = load_program(source).template.parameters
+        return str(decrypt(base64.b64decode(sealed))["value"])
+    except UNREADABLE:
+        raise BadRequest(f"The draft's value of {name} can no longer be read. Type it again.") from None
+
+
+def declared_in(source: Source) -> Mapping[str, Parameter]:
+    """Return the main template's parameters, or none if the source cannot be read."""
+    try:
+        return load_program(source).template.parameters
     except Invalid:
         return {}
+
+
+def _shown_parameters(source: Source) -> dict[str, str]:
+    declared = declared_in(source)
     given = ((declared.get(name), value) for name, value in source.parameters.items())
     return {known.name: as_text(value, known) for known, value in given if known and not known.hidden}
 

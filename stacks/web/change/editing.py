@@ -1,220 +1,69 @@
-"""Create and update: edit, then preview, then confirm."""
+"""The views that create and update a stack: which draft they open, and whose it is."""
 
-import re
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
-from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect
-from django.urls import reverse
+from django.http import HttpRequest, HttpResponse, JsonResponse
 
-from resources.contract import Failure
-from stacks.engine.evaluate.programs import load_program
-from stacks.engine.lifecycle.start import identity_of
 from stacks.examples import EXAMPLES
-from stacks.hot import Invalid, Problem, Program, Source, validate
+from stacks.hot import Source
 from stacks.models import Role, Stack
 from stacks.operations.access import Actor
-from stacks.operations.errors import Absent, BadRequest, Conflict
-from stacks.operations.repairs.moving import possible_moves, preview_with_moves, update_with_moves
-from stacks.operations.stacks.changes import create_stack, require_free_name, update_stack
-from stacks.operations.stacks.drafts import draft_stack
-from stacks.operations.stacks.locking import require_not_being_deleted, require_unchanged
-from stacks.operations.stacks.previews import preview_update
-from stacks.operations.templates.groups import stored_groups
-from stacks.plan.preview import Preview
-from stacks.web.change.confirming import STALE, Question, reason_in
-from stacks.web.change.draft import Draft, File
-from stacks.web.change.parameters import ParameterForm
-from stacks.web.change.plans import Plan
-from stacks.web.change.uploads import uploaded, with_upload
+from stacks.operations.errors import BadRequest, Forbidden
+from stacks.operations.stacks.reading import numbered
+from stacks.web.change.autosave import Autosave, Saving
+from stacks.web.change.draft import Draft
+from stacks.web.change.editor import Editor
+from stacks.web.change.origin import Origin
 from stacks.web.guards import BOTH, in_project, on_stack
-from stacks.web.pages import asked, asked_number, page
-from stacks.web.stack.revisions import numbered
+from stacks.web.pages import asked, asked_number
 
 
 @in_project(Role.OPERATOR, BOTH)
 def create(request: HttpRequest, actor: Actor) -> HttpResponse:
-    editor = Editor(request, actor, None, None)
     if request.method == "POST":
-        return editor.answer(Draft.posted(request.POST))
+        return _answer(request, actor, None)
     example = EXAMPLES.get(asked(request, "example"))
-    return editor.edit(Draft.of(example.source(), name=example.slug, tags=example.tag) if example else Draft())
+    chosen = Draft.of(example.source(), name=example.slug, tags=example.tag) if example else None
+    return _open(request, actor, None, chosen)
 
 
 @on_stack(Role.OPERATOR, BOTH)
 def update(request: HttpRequest, actor: Actor, stack: Stack) -> HttpResponse:
-    editor = editor_of(request, actor, stack)
     if request.method == "POST":
-        return editor.answer(Draft.posted(request.POST))
-    assert editor.base
-    return editor.edit(draft_for(stack, editor.base))
+        return _answer(request, actor, stack)
+    number = asked_number(request, "revision")
+    return _open(request, actor, stack, _untouched(stack, number) if number else None)
 
 
-def editor_of(request: HttpRequest, actor: Actor, stack: Stack) -> "Editor":
-    revision = numbered(stack, asked_number(request, "revision"))
-    return Editor(request, actor, stack, revision.source(), revision.number)
+def preview_source(request: HttpRequest, actor: Actor, stack: Stack, source: Source) -> HttpResponse:
+    """Preview an update to a source that did not come from the editor. The person's saved draft is left alone."""
+    draft = Draft.at(Origin.of(stack), source)
+    return Editor.of(request, actor, stack, draft).preview(draft)
 
 
-def draft_for(stack: Stack, source: Source) -> Draft:
-    timeout = "" if stack.timeout_minutes is None else str(stack.timeout_minutes)
-    fields = {"name": stack.name, "tags": ", ".join(stack.tags), "timeout": timeout}
-    return Draft.of(source, auto_rollback=stack.auto_rollback, **fields)
+def _untouched(stack: Stack | None, number: int | None = None) -> Draft:
+    return Draft.at(Origin.of(stack, number), numbered(stack, number).source()) if stack else Draft()
 
 
-@dataclass(frozen=True)
-class Editor:
-    request: HttpRequest
-    actor: Actor
-    stack: Stack | None  # none for a create
-    base: Source | None  # what the editing started from
-    base_number: int | None = None
+def _open(request: HttpRequest, actor: Actor, stack: Stack | None, chosen: Draft | None) -> HttpResponse:
+    """Show the editor with the draft that the address chose, or else the saved one, or else an untouched one."""
+    autosave = Autosave(request, actor, stack)
+    if chosen:
+        autosave.recognise(chosen)
+    draft = chosen or autosave.resume() or _untouched(stack)
+    return Editor.of(request, actor, stack, draft, autosave).edit(draft)
 
-    def answer(self, draft: Draft) -> HttpResponse:
-        """Answer a post from the editor or the preview. Whatever goes wrong, the person gets their draft back."""
-        try:
-            return self._do(draft, asked(self.request, "do"))
-        except Invalid as invalid:
-            return self.edit(draft, invalid.problems)
-        except (Absent, BadRequest, Conflict, Failure) as refusal:
-            return self.edit(draft, [Problem(str(refusal))])
 
-    def _do(self, draft: Draft, wish: str) -> HttpResponse:
-        if wish == "upload":
-            return self.edit(*with_upload(draft, uploaded(self.request), self.base))
-        if wish == "add":
-            added = File(f"file-{len(draft.files) + 1}.yaml", "")
-            return self.edit(replace(draft, files=(*draft.files, added)), opened=added.name)
-        if removal := re.fullmatch(r"remove-(\d{1,5})", wish):
-            kept = tuple(file for number, file in enumerate(draft.files) if number != int(removal[1]))
-            return self.edit(replace(draft, files=kept or Draft.files))
-        if wish in ("edit", "validate"):
-            return self.edit(draft)
-        if mistakes := self._mistakes(draft):
-            return self.edit(draft, mistakes=mistakes)
-        return self.preview(draft, confirmed=wish == "confirm")
-
-    def _mistakes(self, draft: Draft) -> dict[str, str]:
-        """Return what is wrong with the name, the tags and the timeout, by the name of each one's field."""
-        checks: dict[str, Callable[[], object]] = {
-            "name": lambda: None if self.stack else require_free_name(self.actor, draft.name),
-            "tags": draft.tag_list,
-            "timeout": draft.minutes,
-        }
-        mistakes = {}
-        for name, check in checks.items():
-            try:
-                check()
-            except (BadRequest, Conflict) as refusal:
-                mistakes[name] = str(refusal)
-        return mistakes
-
-    def edit(
-        self,
-        draft: Draft,
-        problems: Sequence[Problem] = (),
-        opened: str = "",
-        mistakes: Mapping[str, str] | None = None,
-    ) -> HttpResponse:
-        program, found = self._examine(draft)
-        problems = sorted(dict.fromkeys([*problems, *found]), key=lambda problem: problem.warning)
-        form = ParameterForm(program, draft, self.base, problems) if program else None
-        declared = program.template.parameters if program else {}
-        names = [file.name for file in draft.files]
-        opened = opened or next((p.file for p in problems if p.file in names and not p.warning), names[0])
-        context = {
-            "draft": draft,
-            "opened": names.index(opened) if opened in names else 0,
-            "problems": problems,
-            "errors": sum(not problem.warning for problem in problems),
-            "readable": program is not None,
-            "groups": form.groups() if form else [],
-            "set_aside": [(name, text) for name, text in draft.typed.items() if name not in declared],
-            "mistakes": mistakes,
-        }
-        is_check = asked(self.request, "do") == "validate"
-        return self._page("change/findings.html" if is_check else "change/editor.html", **context)
-
-    def preview(self, draft: Draft, *, confirmed: bool = False) -> HttpResponse:
-        source, objection = draft.source(self.base), ""
-        preview = self._preview_of(draft, source)
-        if (moves := self._chosen_moves(draft, preview)) != draft.moves:
-            draft = replace(draft, moves=moves)
-            preview = self._preview_of(draft, source)
-        elif confirmed:
-            objection = self._objection(preview)
-            if not objection:
-                return redirect("stack", self._apply(draft, source, preview).id)
-        verb, name = ("Update", self.stack.name) if self.stack else ("Create", draft.name)
-        question = Question(f"{verb} {name}", "Nothing has been changed yet. This is what would happen.", verb)
-        context = {
-            "question": question,
-            "plan": Plan.of(preview),
-            "objection": objection,
-            "encrypted": draft.encrypted(),
-            "moves": list(draft.moves.items()),
-            "renames": list(possible_moves(self.stack, preview).items()) if self.stack else [],
-        }
-        return self._page("change/preview.html", **context)
-
-    def _preview_of(self, draft: Draft, source: Source) -> Preview:
-        options = draft.options()
-        if self.stack is None:
-            return draft_stack(self.actor, draft.name, source, options)[1]
-        require_not_being_deleted(self.stack)
-        if draft.moves:
-            return preview_with_moves(self.actor, self.stack, source, draft.moves, converge=draft.converge)
-        return preview_update(self.actor, self.stack, source, converge=draft.converge)
-
-    def _chosen_moves(self, draft: Draft, preview: Preview) -> dict[str, str]:
-        """Return the draft's moves, after the click on the preview that adds one, adds all, or takes one back."""
-        moves = {path: to for path, to in draft.moves.items() if path != asked(self.request, "unmove")}
-        one, every = asked(self.request, "move"), asked(self.request, "do") == "move-all"
-        if self.stack and (one or every):
-            moves |= {path: to for path, to in possible_moves(self.stack, preview).items() if every or path == one}
-        return moves
-
-    def _objection(self, preview: Preview) -> str:
-        try:
-            if self.stack:
-                require_unchanged(self.stack, asked_number(self.request, "seen"))
-        except Conflict as conflict:
-            return str(conflict)
-        return "" if asked(self.request, "checksum") == preview.checksum else STALE
-
-    def _apply(self, draft: Draft, source: Source, preview: Preview) -> Stack:
-        seen = asked_number(self.request, "seen") if self.stack else None
-        options = replace(draft.options(), reason=reason_in(self.request), confirmed=preview, seen_operation=seen)
-        if self.stack is None:
-            return create_stack(self.actor, draft.name, source, options)
-        if draft.moves:
-            update_with_moves(self.actor, self.stack, source, draft.moves, options)
-        else:
-            update_stack(self.actor, self.stack, source, options)
-        return self.stack
-
-    def _examine(self, draft: Draft) -> tuple[Program | None, list[Problem]]:
-        """Return the draft's program, and the problems that show without the cloud or every parameter's value."""
-        if not any(file.text.strip() for file in draft.files):
-            return None, []
-        try:
-            program = load_program(draft.without_parameters(self.base))
-            stack = self.stack or Stack(project=self.actor.project, name="stack")
-            report = validate(
-                load_program(draft.source(self.base)),
-                identity_of(stack),
-                require_parameters=False,
-                judge_values=True,
-                groups=stored_groups(stack),
-            )
-        except Invalid as invalid:
-            return None, invalid.problems
-        return program, [*report.problems, *report.warnings]
-
-    def _page(self, template: str, **context: object) -> HttpResponse:
-        if self.stack:
-            address = f"{reverse('update', args=[self.stack.id])}?revision={self.base_number}"
-        else:
-            address = reverse("create", args=[self.actor.project.id])
-        context |= {"stack": self.stack, "address": address, "base_number": self.base_number}
-        return page(self.request, self.actor, template, **context)
+def _answer(request: HttpRequest, actor: Actor, stack: Stack | None) -> HttpResponse:
+    try:
+        if asked(request, "author") not in ("", str(request.user.pk)):
+            raise Forbidden("Somebody else has signed in since that editor was opened.")
+        draft = Draft.posted(request.POST)
+    except (BadRequest, Forbidden) as refusal:
+        if asked(request, "do") != "save":
+            raise
+        state = Saving.SIGNED_OUT if isinstance(refusal, Forbidden) else Saving.FAILED
+        return JsonResponse({"state": state, "why": str(refusal)})
+    origin = (draft.origin or Origin.of(stack, asked_number(request, "revision"))) if stack else None
+    draft = replace(draft, origin=origin)
+    return Editor.of(request, actor, stack, draft).answer(draft)

@@ -4,7 +4,8 @@ import hashlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from stacks.hot import CONSTRAINT_KINDS, Constraint, Parameter, ParameterGroup, Problem, Program, Source
+from stacks.hot import Constraint, Parameter, ParameterGroup, Problem, Program, Source
+from stacks.web.change.cloud_kinds import CloudKinds
 from stacks.web.change.draft import PARAMETER, Draft, as_text
 
 KINDS = {"number": "A number", "comma_delimited_list": "Items with commas between", "json": "JSON"}
@@ -16,6 +17,7 @@ class Field:
     id: str
     name: str
     text: str
+    sealed: str  # in place of the text, a hidden value from a saved draft, encrypted
     fallback: str  # what an empty field means; nothing if a value is required
     options: list[str]  # the only values allowed
     kind: str  # of the things in the cloud that it names, such as "image"; empty if it names none
@@ -32,6 +34,7 @@ class ParameterForm:
     def __init__(self, program: Program, draft: Draft, base: Source | None, problems: Sequence[Problem]) -> None:
         self._program, self._draft, self._problems = program, draft, problems
         self._earlier = base.parameters if base else {}
+        self._kinds = CloudKinds(program).of(program.template)
 
     def groups(self) -> list[tuple[ParameterGroup, list[Field]]]:
         template = self._program.template
@@ -41,18 +44,19 @@ class ParameterForm:
         return [(g, [self._field(template.parameters[name]) for name in g.parameters]) for g in groups if g.parameters]
 
     def _field(self, declared: Parameter) -> Field:
-        text = self._draft.typed.get(declared.name, "")
+        sealed = self._draft.sealed_text(declared.name) if declared.hidden else ""
+        text = "" if sealed else self._draft.typed.get(declared.name, "")
         options = _options(declared)
-        kinds = [CONSTRAINT_KINDS.get(c.rule) for c in declared.constraints if c.kind == "custom_constraint"]
         place = f"{self._program.template.dialect.words['parameters']}.{declared.name}"
         return Field(
             declared,
             f"parameter-{hashlib.sha256(declared.name.encode()).hexdigest()[:12]}",
             PARAMETER + declared.name,
             text,
-            self._fallback(declared),
+            sealed,
+            "" if sealed else self._fallback(declared),
             list(dict.fromkeys([*options, text] if options and text else options)),
-            next(filter(None, kinds), ""),
+            self._kinds.get(declared.name, "") if declared.type in ("string", "comma_delimited_list") else "",
             list(_rules(declared)),
             [p for p in self._problems if p.path == place and not p.warning],
         )

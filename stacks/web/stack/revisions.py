@@ -4,8 +4,7 @@ from django.http import HttpRequest, HttpResponse
 
 from stacks.models import Revision, Role, Stack
 from stacks.operations.access import Actor
-from stacks.operations.errors import Absent
-from stacks.operations.stacks.reading import Reading
+from stacks.operations.stacks.reading import Reading, numbered
 from stacks.web.change.archives import packed
 from stacks.web.guards import on_stack
 from stacks.web.pages import asked, asked_number, page
@@ -53,14 +52,6 @@ def download(request: HttpRequest, actor: Actor, stack: Stack, number: int) -> H
     response = HttpResponse(content, "application/zip", headers={"Cache-Control": "no-store"})
     response["Content-Disposition"] = f'attachment; filename="{stack.name}-{number}.zip"'
     return response
-
-
-def numbered(stack: Stack, number: int | None) -> Revision:
-    """By default the stack's own."""
-    found = stack.revisions.filter(number=number).first() if number else stack.revision
-    if found := found or (None if number else stack.revisions.order_by("number").last()):
-        return found
-    raise Absent(f"Stack {stack.name} has no such revision.")
 
 
 def _numbers(stack: Stack, *shown: Revision) -> list[int]:

@@ -21,11 +21,6 @@ resources:
 """)
 
 
-@pytest.fixture
-def create(project):
-    return reverse("create", args=[project.id])
-
-
 def form(template, do="preview", name="shop", **parameters):
     fields = {"do": do, "name": name, "file": "main.yaml", "use": "template", "text": template.replace("\n", "\r\n")}
     return fields | {f"parameter:{name}": value for name, value in parameters.items()}
@@ -92,6 +87,31 @@ def test_the_form_does_not_ask_the_cloud(operator, create, cloud):
     template = hot("parameters: {size: {type: string, constraints: [custom_constraint: nova.flavor]}}")
     assert "Choose size" in words(operator.post(create, form(template, "validate")))
     assert cloud.calls() == []
+
+
+def test_a_parameter_is_offered_what_the_property_that_gets_it_refers_to(operator, create):
+    main = """
+    parameters: {os: {type: string}, key: {type: string}, net: {type: string}, title: {type: string}}
+    resources:
+      servers:
+        type: OS::Heat::ResourceGroup
+        properties:
+          resource_def:
+            type: server.yaml
+            properties: {image: {get_param: os}, key: {get_param: key}, net: {get_param: net}, name: {get_param: title}}
+    """
+    nested = """
+    parameters: {image: {type: string}, key: {type: string}, net: {type: string}, name: {type: string}}
+    resources:
+      server:
+        type: OS::Nova::Server
+        properties: {image: {get_param: image}, key_name: {get_param: key}, name: {get_param: name}, flavor: m1.tiny,
+                     networks: [network: {get_param: net}]}
+    """
+    files = {"file": ["main.yaml", "server.yaml"], "use": ["template", "file"], "text": [hot(main), hot(nested)]}
+    ((_, fields),) = operator.post(create, {"do": "validate", **files}).context["groups"]
+
+    assert [field.kind for field in fields] == ["image", "keypair", "network", ""]
 
 
 def test_an_untouched_editor_changes_nothing(operator, stack):

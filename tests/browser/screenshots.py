@@ -1,10 +1,12 @@
-"""Makes the README's pictures in docs/images: `uv run pytest tests/browser/screenshots.py`."""
+"""Makes the pictures in docs/images: `uv run pytest tests/browser/screenshots.py`."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from django.urls import reverse
 
 from stacks.models import Stack
+from tests.fixtures.stack import hot
 
 IMAGES = Path(__file__).parents[2] / "docs" / "images"
 
@@ -34,3 +36,19 @@ def test_make_the_pictures(visit, worker):
     stack = Stack.objects.get(name="web-tier")
     visitor.go(reverse("operation", args=[stack.id, stack.operation_id]))
     picture(visitor, "timeline", "dark", 680)
+
+
+def test_make_the_picture_of_a_merge(visit, stack):
+    template = hot("""
+    resources:
+      net: {type: OS::Neutron::Net, properties: {name: shop}}
+      data: {type: OS::Cinder::Volume, properties: {name: orders, size: 10}}
+    """)
+    stack.create(template)
+    visitor = visit()
+    visitor.go(reverse("update", args=[stack.id]))
+    visitor.write(template.replace("size: 10", "size: 40"))
+    stack.actor = replace(stack.actor, name="bob")
+    stack.update(template.replace("size: 10", "size: 20").replace("name: shop", "name: shop-front"))
+    visitor.click("Preview")
+    picture(visitor, "merge", "light", 860)

@@ -7,7 +7,7 @@ from stacks.operations.retention import prune
 
 
 class Command(BaseCommand):
-    help = "Forget old events and deleted stacks now. The workers do this every hour."
+    help = "Forget old events, old drafts and deleted stacks now. The workers do this every hour."
 
     def handle(self, *args: Any, **options: Any) -> None:
         with home.in_use():

@@ -25,6 +25,7 @@ from stacks.engine.runtime.clouds import calling_as
 from stacks.hot.parse.documents import has_more_items
 from stacks.models import Role
 from stacks.operations import keystone
+from stacks.operations.admission import admission
 from stacks.operations.errors import BadRequest, Forbidden
 from stacks.operations.stacks.tree import NoStack, level_by_id
 
@@ -108,10 +109,11 @@ class ProjectView(PublicView):
                 raise NoStack(name)
             parts["level"] = level
         base = f"{origin(request)}/v1/{project_id}"
-        call = Call(request, principal, base, _query(request, endpoint), _body(request, endpoint))
         changing = request.method != "GET" and endpoint.role > Role.VIEWER
-        with calling_as(keystone.caller_of(principal.actor, foreign, changing=changing) if foreign else None):
-            answer = endpoint.run(call, **parts)
+        with admission(request, project_id):
+            call = Call(request, principal, base, _query(request, endpoint), _body(request, endpoint))
+            with calling_as(keystone.caller_of(principal.actor, foreign, changing=changing) if foreign else None):
+                answer = endpoint.run(call, **parts)
         if isinstance(answer, StreamingHttpResponse):
             return answer
         response = answer if isinstance(answer, Response) else Response(answer, endpoint.status)

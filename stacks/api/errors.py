@@ -11,7 +11,7 @@ from rest_framework.exceptions import APIException
 from rest_framework.response import Response
 
 from stacks.hot import Invalid
-from stacks.operations.errors import Absent, Busy, Conflict, Forbidden, NameTaken, Refusal, Unavailable
+from stacks.operations.errors import Absent, Busy, Conflict, Forbidden, NameTaken, Refusal, TooManyRequests, Unavailable
 from stacks.operations.stacks.tree import NoResource, NoStack
 
 log = logging.getLogger(__name__)
@@ -40,6 +40,7 @@ _KINDS: tuple[tuple[type[Exception], int, str], ...] = (
     (NameTaken, 409, "StackExists"),
     (Conflict, 409, "HTTPConflict"),
     (TooLarge, 413, "RequestLimitExceeded"),
+    (TooManyRequests, 429, "HTTPTooManyRequests"),
     (Unavailable, 503, "HTTPServiceUnavailable"),
     (NotSupported, 400, "NotSupported"),
     (Refusal, 400, "HTTPBadRequest"),

@@ -19,7 +19,7 @@ from stacks.engine.apply.resource import converge
 from stacks.engine.apply.walk import BuildResource, walk
 from stacks.engine.executors.cloud import CloudExecutor
 from stacks.engine.lifecycle.finish import Result, finish_operation
-from stacks.engine.lifecycle.start import target_of
+from stacks.engine.lifecycle.start import prepare_target, target_of
 from stacks.engine.runtime.errors import LeaseLost
 from stacks.engine.runtime.lease import Lease, take_lease
 from stacks.engine.state.events import close_unfinished
@@ -27,10 +27,11 @@ from stacks.engine.state.job import Job
 from stacks.engine.state.ledger import Ledger, list_leftover
 from stacks.engine.state.run import Run
 from stacks.engine.state.store import ProjectStore
+from stacks.hot.evaluate.asker import set_asker
 from stacks.models import Operation, OperationKind, Snapshot, Stack, StoredRecord, records_of
 from stacks.plan.cause import CauseKind, Stopped
 from stacks.plan.record import Verb
-from stacks.worker.carrier import Seat, Work, carry
+from stacks.worker.carrier import Seat, SeatedAsker, Work, carry
 
 DEFAULT_TIMEOUT_MINUTES = 60
 GRACE_SECONDS = 120  # past the deadline, for the steps to say themselves which of them ran out of time
@@ -53,10 +54,13 @@ def run_slice(stack_id: str, seat: Seat) -> Work:
     if stack is None or stack.operation is None:
         return
     operation_in_hand.set(stack.operation.id)
+    set_asker(SeatedAsker(stack.project_id, seat))
     run = _load(stack, stack.operation)
     try:
         lease = Lease(run, seat)
         due = yield from run.scheduler.carry(_carry_out(run), lease, seat)
+        if due is None and run.causes and run.job.operation.rollback_on_failure:
+            prepare_target(stack, stack.good)
         with lease.releasing(due) as finished:
             if finished:
                 skipped, outputs = list(run.this_pass.skipped), run.this_pass.outputs

@@ -52,6 +52,10 @@ def too_many(limits: Limits) -> TooMuch:
     return TooMuch(f"the stack would have more resources than the limit of {limits.resources:,}")
 
 
+def too_long(limits: Limits) -> TooMuch:
+    return TooMuch(f"checking the template took longer than the limit of {limits.validation_seconds:g} s")
+
+
 def too_deep(limits: Limits) -> TooMuch:
     return TooMuch(f"lists and maps are nested deeper than the limit of {limits.nesting}")
 

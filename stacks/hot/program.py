@@ -40,6 +40,7 @@ class Program(Library):
         return self.unchecked_root(identity, require_parameters=True).checked()
 
     def unchecked_root(self, identity: Identity, *, require_parameters: bool) -> Scope:
+        self.asker.before_evaluating()
         binding = Binding(self, self.template)
         parameters = binding.of_root(required=require_parameters)
         # Without its parameters, a template that is meant to be nested can be validated alone.

@@ -21,6 +21,7 @@ from waitress.server import create_server
 from resources.registry import all_types
 from stacks.api.identity import sandbox_caller
 from stacks.management.home import note, noted
+from stacks.operations.admission import slots
 from stacks.sandbox import Caller, Sandbox
 
 LOOPBACK = "127.0.0.1"
@@ -76,7 +77,9 @@ def site(listener: socket.socket, host: str) -> Iterator[str]:
     all_types()
     gc.freeze()  # or every full collection would walk all that was imported, in the middle of a request
     gc.set_threshold(20_000)  # a collection stops every request, so here they are more frequent and shorter
-    with _serving(import_module("stacks.site.wsgi").application, listener, settings.ANNEAL_WEB_THREADS, **options):
+    threads = settings.ANNEAL_WEB_THREADS
+    with _serving(import_module("stacks.site.wsgi").application, listener, threads, **options) as server:
+        slots.on_waiting = lambda waiting: server.task_dispatcher.set_thread_count(threads + waiting)
         yield settings.ANNEAL_URL or own
 
 
@@ -95,7 +98,7 @@ def _caller(token: str) -> Caller | None:
 
 
 @contextmanager
-def _serving(application: WSGIApplication, listener: socket.socket, threads: int, **options: Any) -> Iterator[None]:
+def _serving(application: WSGIApplication, listener: socket.socket, threads: int, **options: Any) -> Iterator[Any]:
     server: Any = create_server(
         application,
         sockets=[listener],
@@ -108,7 +111,7 @@ def _serving(application: WSGIApplication, listener: socket.socket, threads: int
     )
     threading.Thread(target=server.run, daemon=True).start()
     try:
-        yield
+        yield server
     finally:
         server.accepting = False
         deadline = time.monotonic() + FINISH_SECONDS

@@ -29,5 +29,9 @@ class NameTaken(Conflict):
     pass
 
 
+class TooManyRequests(Refusal):
+    pass
+
+
 class Unavailable(Refusal):
     """A service that the request depends on did not answer."""

@@ -20,7 +20,8 @@ from resources.contract import Failure
 from stacks.engine.runtime.clouds import calling_as
 from stacks.models import Project, Role, Stack
 from stacks.operations.access import Actor, actor_for
-from stacks.operations.errors import Absent, Conflict, Forbidden, Refusal, Unavailable
+from stacks.operations.admission import admission
+from stacks.operations.errors import Absent, Conflict, Forbidden, Refusal, TooManyRequests, Unavailable
 from stacks.web import keystone
 from stacks.web.pages import LAST_PROJECT, is_refresh, page, unchanged, user_of, version_of
 
@@ -30,6 +31,7 @@ REFUSALS: tuple[tuple[type[Exception], int, str], ...] = (
     (Absent, 404, "Not found"),
     (Forbidden, 403, "Not allowed"),
     (Conflict, 409, "Not now"),
+    (TooManyRequests, 429, "Not now"),
     (Unavailable, 503, "No answer"),
     (Exception, 400, "That did not work"),
 )
@@ -104,7 +106,7 @@ def _acting(request: HttpRequest, project: Project | None, role: Role, sought: s
     actor.require(role)
     if not is_refresh(request) and request.session.get(LAST_PROJECT) != actor.project.id:
         request.session[LAST_PROJECT] = actor.project.id
-    with calling_as(caller):
+    with calling_as(caller), admission(request, actor.project.id):
         yield actor
 
 

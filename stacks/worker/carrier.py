@@ -2,6 +2,9 @@
 
 A piece of work is a generator. It runs until it has to wait, and then yields the seconds for which it may be left. It
 is resumed sooner if it is woken, if its stack's row changes, or if a call that it had to hold back may now start.
+
+Evaluating a template cannot yield, and may have to wait for a slow pattern or yaql expression. So each piece of work
+runs in a greenlet, which can be paused in the middle of a call.
 """
 
 import contextvars
@@ -12,10 +15,13 @@ import queue
 import threading
 import time
 from collections.abc import Callable, Generator
+from concurrent import futures
 
 from django import db
 from django.conf import settings
+from greenlet import getcurrent, greenlet
 
+from stacks.hot.evaluate.asker import Asker
 from stacks.worker.call_limits import CallLimits, Endpoint
 from stacks.worker.leases import HeldLease, LeaseKeeper
 from stacks.worker.queue import draining
@@ -23,6 +29,8 @@ from stacks.worker.queue import draining
 Work = Generator[float, None, None]
 MOST_WEIGHT = 30_000  # that one carrier takes on, counted in records; this bounds its memory
 WEIGHT_OF_WORK = 30  # of a piece of work, beside its records
+PATIENCE = 0.01  # seconds of a turn for which work may wait in place, before the others get theirs
+LONGEST_PAUSE = 5.0  # seconds after which paused work looks again although nothing has woken it
 
 logger = logging.getLogger(__name__)
 
@@ -38,6 +46,31 @@ class Seat:
         self.due = 0.0
         self.context = contextvars.copy_context()
         self.work = begin(self)
+        self._greenlet: greenlet | None = None
+        self._turn_began = 0.0
+
+    def take_turn(self) -> float | None:
+        """Run the work until it has to wait. Returns for how many seconds it may be left, or None if it has ended."""
+        if not self.carrier.shared:
+            return self.context.run(next, self.work, None)
+        if self._greenlet is None:
+            self._greenlet = greenlet(self._run)
+            self._greenlet.gr_context = self.context
+        self._turn_began = time.monotonic()
+        seconds: float | None = self._greenlet.switch()
+        return seconds
+
+    def _run(self) -> None:
+        for seconds in self.work:
+            _pause(seconds)
+
+    def wait_for(self, answer: futures.Future[str]) -> None:
+        """Let the other work run until the answer has come. In a transaction it does not: they share its connection."""
+        if getcurrent() is self._greenlet and not db.connection.in_atomic_block:
+            if futures.wait([answer], max(0.0, self._turn_began + PATIENCE - time.monotonic())).not_done:
+                answer.add_done_callback(lambda _: self.wake())
+            while not answer.done():
+                _pause(LONGEST_PAUSE)
 
     def wake(self) -> None:
         """Have the work resumed. Any thread may call this."""
@@ -51,6 +84,24 @@ class Seat:
 
     def end_call(self, endpoint: Endpoint) -> None:
         self.carrier.limits.end(endpoint)
+
+
+def _pause(seconds: float) -> None:
+    carrier = getcurrent().parent
+    assert carrier is not None
+    carrier.switch(seconds)
+
+
+class SeatedAsker(Asker):
+    """Evaluates a project's templates without holding up the carrier."""
+
+    def __init__(self, project_id: str, seat: Seat) -> None:
+        super().__init__(project_id)
+        self._seat = seat
+
+    def wait_for(self, answer: futures.Future[str]) -> str:
+        self._seat.wait_for(answer)
+        return answer.result()
 
 
 class Carrier:
@@ -141,10 +192,11 @@ class Carrier:
             return
         seat.held_back = None
         try:
-            seat.due = time.monotonic() + seat.context.run(next, seat.work)
-            heapq.heappush(self._timers, (seat.due, next(self._serial), seat))
-        except StopIteration:
-            del self._seats[seat]
+            if (seconds := seat.take_turn()) is None:
+                del self._seats[seat]
+            else:
+                seat.due = time.monotonic() + seconds
+                heapq.heappush(self._timers, (seat.due, next(self._serial), seat))
         except Exception as error:
             del self._seats[seat]
             if not self.shared:

@@ -7,6 +7,7 @@ import pytest
 
 from resources.contract import Member
 from stacks.hot import Invalid, Limits
+from stacks.hot.evaluate.bounded_pool import Pool
 from tests.hot.bombs import BOMBS, ZIP_BOMBS
 from tests.hot.world import IDENTITY, computing, hot, problem, problems, refusal, root, value
 
@@ -67,3 +68,15 @@ def test_a_flood_of_mistakes_is_cut_short():
     resources = {f"r{n}": {"type": "T::None", f"key{n}": 1} for n in range(1000)}
     found = problems({"heat_template_version": "rocky", "resources": resources})
     assert (len(found), found[-1]) == (201, "there may be more problems than these.")
+
+
+def test_slow_patterns_are_limited_together(monkeypatch):
+    asked = []
+    monkeypatch.setattr(Pool, "_exchange", lambda _, question: asked.append(question) or '1.5 {"value": true}\n')
+    rules = [{"allowed_pattern": ".*"}]
+    parameters = {f"p{n}": {"type": "string", "default": str(n), "constraints": rules} for n in range(50)}
+    template = {"heat_template_version": "rocky", "parameters": parameters}
+
+    assert "p4: slow patterns and yaql expressions together ran for longer than the limit of 6 s" in problem(template)
+    assert "p0: checking the template took longer" in problem(template, limits=Limits(validation_seconds=-1))
+    assert len(asked) == 4

@@ -142,3 +142,23 @@ def test_a_service_that_is_full_still_takes_a_few_calls_of_each_project(settings
 
     assert [admitted("a", "cloud", "network"), admitted("b", "cloud", "network")] == [10, ASSURED_CALLS]
     assert [admitted("b", "cloud", "compute"), admitted("c", "another", "network")] == [10, 10]
+
+
+PATTERNED = """
+parameters: {word: {type: string, default: %s, constraints: [{allowed_pattern: '[a-z]+'}]}}
+resources: {net: {type: OS::Neutron::Net, properties: {name: {yaql: {expression: $.data, data: {get_param: word}}}}}}
+"""
+
+
+def test_one_projects_slow_pattern_holds_up_no_other(actor, cloud, cloud_for, hanging, slow_word):
+    hanging.go.set()
+    (slow := DrivenStack(actor, "slow")).create(PATTERNED % "slow", wait=False)
+    slow_word.hold()
+    process_stack(slow.id)
+    assert slow_word.reached.wait(60)
+    other = Actor("tester", Project.objects.create(id=cloud_for().tenant, name="other"), Role.ADMIN)
+
+    assert await_all(launch(other, "bystander", template=PATTERNED % "quick")) == {"CREATE_COMPLETE"}
+    assert cloud.ids("network") == []
+    slow_word.release()
+    assert (await_all([slow]), len(cloud.ids("network"))) == ({"CREATE_COMPLETE"}, 1)

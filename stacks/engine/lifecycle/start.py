@@ -3,6 +3,7 @@
 import hashlib
 import json
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 
 from django.utils import timezone
@@ -10,7 +11,7 @@ from django.utils import timezone
 from resources.values import masked
 from stacks.engine.evaluate.programs import load_program
 from stacks.engine.runtime.clouds import calling_delegation, region_of
-from stacks.hot import Identity, Program, Scope
+from stacks.hot import Identity, Invalid, Program, Scope
 from stacks.models import CHANGES, Event, EventData, Operation, OperationKind, Outcome, Revision, Snapshot, Stack, rows
 from stacks.worker.queue import ask_for_worker
 
@@ -44,6 +45,13 @@ def identity_of(stack: Stack) -> Identity:
 def target_of(stack: Stack, revision: Revision) -> Target:
     program = load_program(revision.source())
     return Target(program, program.root(identity_of(stack)))
+
+
+def prepare_target(stack: Stack, revision: Revision | None) -> None:
+    """Evaluate a revision ahead of a transaction that will need it. Its slow expressions are then not run in there."""
+    if revision:
+        with suppress(Invalid):
+            target_of(stack, revision)
 
 
 def start_operation(stack: Stack, operation: Operation, target: Target | None = None) -> Operation:

@@ -1,6 +1,7 @@
 """The process that runs a template's yaql and regular expressions. It is a script, and imports nothing of Anneal.
 
-Each line in is a question and each line out its answer. The kernel ends the process if one takes too long.
+Each line in is a question. Each line out is the processor time that it took, a space, and its answer.
+The kernel ends the process if one takes too long.
 """
 
 import collections.abc  # yaql uses it without importing it
@@ -11,6 +12,7 @@ import re
 import resource
 import signal
 import sys
+import time
 from collections.abc import Callable
 from typing import Any
 
@@ -38,8 +40,7 @@ def _as_json(value: Any) -> Any:
     return list(value) if isinstance(value, collections.abc.Set) else str(value)
 
 
-def _answer(question: dict[str, Any]) -> str:
-    work = _prepare(question)
+def _answer(work: Callable[[], Any], question: dict[str, Any]) -> str:
     signal.setitimer(signal.ITIMER_PROF, question["seconds"])
     try:
         answer = json.dumps({"value": work()}, default=_as_json, allow_nan=False)
@@ -51,8 +52,15 @@ def _answer(question: dict[str, Any]) -> str:
         signal.setitimer(signal.ITIMER_PROF, 0)
 
 
+def _timed_answer(question: dict[str, Any]) -> str:
+    work = _prepare(question)
+    began = time.process_time()
+    answer = _answer(work, question)
+    return f"{time.process_time() - began:.3f} {answer}"
+
+
 if __name__ == "__main__":
     with contextlib.suppress(ValueError, OSError):  # macOS has no such limit
         resource.setrlimit(resource.RLIMIT_AS, (MEMORY, MEMORY))
     for line in sys.stdin:
-        print(_answer(json.loads(line)), flush=True)
+        print(_timed_answer(json.loads(line)), flush=True)

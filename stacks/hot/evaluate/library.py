@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from functools import cached_property
 
 from resources.contract import Declaration
+from stacks.hot.evaluate.asker import current_asker
 from stacks.hot.evaluate.bounded import Bounded
 from stacks.hot.evaluate.definitions import Definition
 from stacks.hot.evaluate.needs import Graph
@@ -21,10 +22,12 @@ Layout = tuple[Mapping[str, Definition], Graph, bool]  # definitions, stated nee
 
 class Library:
     def __init__(self, source: Source, types: Mapping[str, Declaration], limits: Limits) -> None:
+        self.asker = current_asker()
+        self.asker.before_loading()
         self.source = source
         self.limits = limits
         self.files = Files(source, limits)
-        self.bounded = Bounded(limits)
+        self.bounded = Bounded(limits, self.asker)
         self.template = read_template(source.template, source.name, limits)
         self.layouts: dict[tuple[Template, Registry], Layout] = {}
         self._read: dict[str, Template | list[Problem]] = {source.name: self.template}

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from resources.contract import ResourceType
 from resources.schema import Where
-from stacks.hot.limits import Limits, amount, too_many
+from stacks.hot.limits import Limits, amount, too_long, too_many
 from stacks.hot.parse.documents import MOST_PROBLEMS, Document
 from stacks.hot.problems import Exceeded, Problem, dotted
 from stacks.hot.validate.lookups import Lookup
@@ -45,7 +45,7 @@ class TreeFindings:
         elif self.computed > limits.computed_size:
             message = f"the stack's values together are larger than the limit of {amount(limits.computed_size)}"
         elif time.monotonic() > self._deadline:
-            message = f"validation took longer than the limit of {limits.validation_seconds:g} s"
+            message = too_long(limits).message
         else:
             return
         raise Exceeded([document.problem(where, message)])

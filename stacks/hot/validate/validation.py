@@ -33,12 +33,13 @@ def validate(
     gives to another, which Heat does not look at. `judge_values` keeps both as errors.
     `groups` are those of the stack that is to be updated, whose earlier removals decide which members will exist.
     """
-    walk = program.walk(identity, require_parameters=require_parameters, groups=groups or {})
+    excused: set[Problem] = set()
+    with program.asker.validating(program.limits):
+        walk = program.walk(identity, require_parameters=require_parameters, groups=groups or {})
+        if walk.findings.problems and not (require_parameters or judge_values):
+            excused = _curable(program, identity, walk, groups or {}) | walk.findings.handed_down
     files = {file: n for n, file in enumerate(dict.fromkeys(problem.file for problem in walk.findings.problems))}
     problems = sorted(walk.findings.problems, key=lambda problem: (files[problem.file], problem.line))
-    excused: set[Problem] = set()
-    if problems and not (require_parameters or judge_values):
-        excused = _curable(program, identity, walk, groups or {}) | walk.findings.handed_down
     warnings = [replace(problem, warning=True) for problem in problems if problem in excused]
     return Report(
         [problem for problem in problems if problem not in excused],

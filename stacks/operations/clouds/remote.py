@@ -14,6 +14,7 @@ from stacks.engine.lifecycle.start import Target, identity_of
 from stacks.engine.runtime.clouds import Caller, calling_as
 from stacks.engine.state.job import ASKING_STACK
 from stacks.hot import Program, Source
+from stacks.hot.evaluate.asker import Asker, asking
 from stacks.hot.parse.documents import parse_document
 from stacks.models import Operation, OperationKind, Role, Stack
 from stacks.operations.access import Actor
@@ -131,7 +132,7 @@ class Here:
     @contextmanager
     def _acting(self) -> Iterator[Actor]:
         try:
-            with calling_as(self.caller):
+            with calling_as(self.caller), asking(Asker(self.asker.project_id)):
                 yield Actor(f"{ASKING_STACK}{self.asker.id}", self.asker.project, Role.OPERATOR)
         except Refusal as refusal:
             raise Failure(str(refusal)) from None

@@ -13,7 +13,7 @@ from stacks.engine.evaluate.programs import limits, load_program
 from stacks.engine.state.job import ASKING_STACK
 from stacks.hot import Identity, Invalid, Problem, Program
 from stacks.hot.evaluate.readers import Unknowns
-from stacks.hot.limits import too_many
+from stacks.hot.limits import too_long, too_many
 from stacks.hot.problems import Exceeded
 from stacks.hot.validate.walk import Visit
 from stacks.models import Stack, StoredRecord
@@ -95,6 +95,5 @@ class _Census:
         if count > self._limits.resources:
             raise Exceeded([Problem(too_many(self._limits).message, suggestion=COUNTED)])
         if time.monotonic() > self._deadline:
-            seconds = self._limits.validation_seconds
-            raise Exceeded([Problem(f"validation took longer than the limit of {seconds:g} s")])
+            raise Exceeded([Problem(too_long(self._limits).message)])
         return count

@@ -5,7 +5,7 @@ from stacks.engine.lifecycle.start import start_operation, target_of
 from stacks.models import Operation, OperationKind, Role, Snapshot, Stack
 from stacks.operations.access import Actor
 from stacks.operations.errors import Absent, Conflict
-from stacks.operations.stacks.changes import DEFAULTS, Options, start_change
+from stacks.operations.stacks.changes import DEFAULTS, Options, prepare, start_change
 from stacks.operations.stacks.locking import locked, require_same_version
 from stacks.operations.stacks.previews import preview_stored
 from stacks.operations.stacks.protection import restore_refusal
@@ -46,6 +46,7 @@ def restore_snapshot(actor: Actor, stack: Stack, snapshot_id: str, options: Opti
     preview = options.confirmed
     if preview is None and stack.protected and not stack.busy:
         preview = preview_stored(stack, restore_operation(stack, snapshot_id))
+    prepare(actor, stack, lambda: restore_operation(stack, snapshot_id).revision)
     with locked(actor, stack, idle=True) as fresh:
         operation = restore_operation(fresh, snapshot_id)
         if preview:

@@ -1,14 +1,15 @@
 """Create, update, roll back, retry and delete: the operations that move a stack toward a revision."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 from django.db import IntegrityError, transaction
 
 from stacks.engine.actions.adopt import ADOPT
 from stacks.engine.lifecycle.inbox import drop_scaling_requests
-from stacks.engine.lifecycle.start import Target, start_operation, target_of
+from stacks.engine.lifecycle.start import Target, prepare_target, start_operation, target_of
 from stacks.hot import Source
 from stacks.models import CHANGES, Operation, OperationKind, Outcome, Revision, Role, Stack
 from stacks.operations.access import Actor
@@ -92,6 +93,7 @@ def start_update(actor: Actor, stack: Stack, source: Source, target: Target, opt
 
 def retry(actor: Actor, stack: Stack, number: int | None = None, options: Options = DEFAULTS) -> Operation:
     """Updates toward a stored revision. This also replaces what is marked and puts back what has drifted."""
+    prepare(actor, stack, lambda: forward_revision(stack, number))
     with locked(actor, stack) as fresh:
         require_not_being_deleted(fresh)
         revision = forward_revision(fresh, number)
@@ -99,6 +101,13 @@ def retry(actor: Actor, stack: Stack, number: int | None = None, options: Option
         if operation.kind == OperationKind.ADOPT:
             require_unheld(fresh, [seed["physical_id"] for seed in operation.audit[ADOPT].values()])
         return start_change(actor, fresh, operation, target_of(fresh, revision), options)
+
+
+def prepare(actor: Actor, stack: Stack, revision: Callable[[], Revision | None]) -> None:
+    """Evaluate the revision before the stack is locked. Any refusal is left to the checks under the lock."""
+    actor.require(Role.OPERATOR, stack)
+    with suppress(Absent, Conflict):
+        prepare_target(stack, revision())
 
 
 def operation_toward(stack: Stack, revision: Revision) -> Operation:
@@ -130,6 +139,7 @@ def forward_revision(stack: Stack, number: int | None = None) -> Revision:
 
 def roll_back(actor: Actor, stack: Stack, number: int | None = None, options: Options = DEFAULTS) -> Operation:
     """Start a rollback to a revision. By default that is the last one reached; if none was, all is removed."""
+    prepare(actor, stack, lambda: back_revision(stack, number))
     with locked(actor, stack) as fresh:
         revision = back_revision(fresh, number)
         target = target_of(fresh, revision) if revision else None
@@ -155,6 +165,8 @@ def delete_stack(actor: Actor, stack: Stack, options: Options = DEFAULTS) -> Ope
 
 def cancel(actor: Actor, stack: Stack, *, rollback: bool, options: Options = DEFAULTS) -> Operation:
     """Stops what runs once its calls in flight return, and then either rolls back or leaves things as they are."""
+    if rollback:
+        prepare(actor, stack, lambda: stack.good)
     with locked(actor, stack) as fresh:
         running = fresh.operation
         if running is None or running.outcome != Outcome.RUNNING:

@@ -33,8 +33,9 @@ def checked(stack: Stack, source: Source) -> Target:
     report = validate(program, identity_of(stack), groups=groups)
     _raise_errors([*report.problems, *_cloud_problems(stack, report)])
     if RemoteStack.kind in report.kinds_made:
-        _raise_errors(list(remote_problems(stack.project, program, identity_of(stack), groups)))
-        require_within_limit(program, identity_of(stack))
+        with program.asker.validating(program.limits):
+            _raise_errors(list(remote_problems(stack.project, program, identity_of(stack), groups)))
+            require_within_limit(program, identity_of(stack))
     target = Target(program, program.root(identity_of(stack)))
     if stack.good_id:
         target.scope.check_immutable(stack.parameters)

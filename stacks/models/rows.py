@@ -21,9 +21,10 @@ def execute(sql: str, *parameters: Any) -> int:
         return int(cursor.rowcount)
 
 
-def get(model: type[Row], key: Any) -> Row | None:
-    """Returns the row with this primary key, if there is one."""
+def get(model: type[Row], key: Any, *, lock: bool = False) -> Row | None:
+    """Returns the row with this primary key, if there is one. With `lock`, it is held until the transaction ends."""
     sql = f'SELECT * FROM {model._meta.db_table} WHERE "{model._meta.pk.column}" = %s'
+    sql += " FOR UPDATE" if lock and connection.features.has_select_for_update else ""
     return None if key is None else next(iter(model._default_manager.raw(sql, [key])), None)
 
 

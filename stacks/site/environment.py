@@ -85,7 +85,7 @@ def database(url: str, home: Path) -> dict[str, Any]:
     """Returns Django's database settings: PostgreSQL if there is a URL, and otherwise SQLite in the home."""
     kept = {"CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}
     if not url:
-        return {"ENGINE": "django.db.backends.sqlite3", "NAME": home / "anneal.db", "OPTIONS": {**SQLITE}, **kept}
+        return {"ENGINE": "stacks.site.sqlite", "NAME": home / "anneal.db", "OPTIONS": {**SQLITE}, **kept}
     try:
         if urlsplit(url).scheme in ("postgres", "postgresql"):
             _require_extra("DATABASE_URL", "psycopg", "postgres")

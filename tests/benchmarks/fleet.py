@@ -1,6 +1,6 @@
-"""A network, a router, and servers with a port and a floating IP each."""
+"""Servers with a port each: in one stack with a router and floating IPs, or `apart`, each in a stack with a network."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 CIDR = "10.70.0.0/24"
 
@@ -12,6 +12,19 @@ class Fleet:
     image: str = "cirros"
     flavor: str = "m1.tiny"
     external: str = "public"
+    apart: bool = False
+
+    @property
+    def stacks(self):
+        """Returns each stack's template, by its name."""
+        if self.apart:
+            return {f"{self.name}-{n}": self._alone(n) for n in range(self.servers)}
+        return {self.name: self.template}
+
+    @property
+    def inventory(self):
+        """Returns how many servers, floating IPs, networks and routers it has."""
+        return [self.servers, 0, self.servers, 0] if self.apart else [self.servers, self.servers, 1, 1]
 
     @property
     def template(self):
@@ -32,6 +45,12 @@ class Fleet:
                 f"address{n}": address | {"depends_on": "interface"},
             }
         return {"heat_template_version": "2018-08-31", "resources": resources}
+
+    def _alone(self, number):
+        whole = replace(self, servers=1).template
+        resources = {name: whole["resources"][name] for name in ("network", "subnet", "port0", "server0")}
+        resources["server0"]["properties"]["name"] = f"{self.name}-{number}"
+        return whole | {"resources": resources}
 
 
 def _resource(kind, **properties):

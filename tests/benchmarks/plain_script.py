@@ -18,10 +18,13 @@ class Script:
 
     def create(self):
         fleet = self.fleet
-        self.public = _get(self.neutron, "networks", name=fleet.external)[0]["id"]
         self.image = _get(self.glance, "images", name=fleet.image)[0]["id"]
         self.flavor = next(row["id"] for row in _get(self.nova, "flavors") if row["name"] == fleet.flavor)
         with ThreadPoolExecutor(fleet.servers + 1) as threads:
+            if fleet.apart:
+                self.members = list(threads.map(self._create_alone, range(fleet.servers)))
+                return
+            self.public = _get(self.neutron, "networks", name=fleet.external)[0]["id"]
             router = threads.submit(_post, self.neutron, "router", external_gateway_info={"network_id": self.public})
             self.network = _post(self.neutron, "network", name=fleet.name)
             self.subnet = _post(self.neutron, "subnet", network_id=self.network, cidr=CIDR, ip_version=4)
@@ -31,6 +34,9 @@ class Script:
 
     def delete(self):
         with ThreadPoolExecutor(self.fleet.servers) as threads:
+            if self.fleet.apart:
+                list(threads.map(self._delete_alone, self.members))
+                return
             list(threads.map(self._delete_member, self.members))
             self._interface("remove")
             router = threads.submit(_delete, self.neutron, "router", self.router)
@@ -39,9 +45,7 @@ class Script:
             router.result()
 
     def _create_member(self, number):
-        port = _post(self.neutron, "port", network_id=self.network, fixed_ips=[{"subnet_id": self.subnet}])
-        boot = {"imageRef": self.image, "flavorRef": self.flavor, "networks": [{"port": port}]}
-        server = _post(self.nova, "server", name=f"{self.fleet.name}-{number}", **boot)
+        port, server = self._boot(number, self.network, self.subnet)
         address = _post(self.neutron, "floatingip", floating_network_id=self.public, port_id=port)
         self._wait(lambda active: server in active, status="ACTIVE")
         return port, server, address
@@ -52,6 +56,25 @@ class Script:
         _delete(self.neutron, "floatingip", address)
         self._wait(lambda listed: server not in listed)
         _delete(self.neutron, "port", port)
+
+    def _create_alone(self, number):
+        network = _post(self.neutron, "network", name=self.fleet.name)
+        subnet = _post(self.neutron, "subnet", network_id=network, cidr=CIDR, ip_version=4)
+        port, server = self._boot(number, network, subnet)
+        self._wait(lambda active: server in active, status="ACTIVE")
+        return server, {"port": port, "subnet": subnet, "network": network}
+
+    def _delete_alone(self, member):
+        server, others = member
+        _delete(self.nova, "server", server)
+        self._wait(lambda listed: server not in listed)
+        for kind, identifier in others.items():
+            _delete(self.neutron, kind, identifier)
+
+    def _boot(self, number, network, subnet):
+        port = _post(self.neutron, "port", network_id=network, fixed_ips=[{"subnet_id": subnet}])
+        boot = {"imageRef": self.image, "flavorRef": self.flavor, "networks": [{"port": port}]}
+        return port, _post(self.nova, "server", name=f"{self.fleet.name}-{number}", **boot)
 
     def _interface(self, verb):
         self.neutron.put(

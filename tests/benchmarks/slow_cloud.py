@@ -1,74 +1,40 @@
 """Runs many stacks at once on a cloud whose calls take a second, with what `anneal up` starts by default.
 
-Run it as `python -m tests.benchmarks.slow_cloud [--stacks N] [--projects N]`. The clock runs from the first request
-to the last end. It exits with 1 if that takes over 1.5 times the larger of the critical path and the CPU time
-divided by the cores, or if memory or the idle load is over its limit. The sandbox's own work counts as Anneal's.
+Run it as `python -m tests.benchmarks.slow_cloud [--only PART...]`. The clock runs from the first request to the last
+end. It exits with 1 if that takes over 1.5 times the larger of the critical path and the CPU time divided by the cores,
+or if memory, database connections or the idle load are over their limits. The sandbox's own work counts as Anneal's.
+It then kills everything with 200 operations in flight, on both databases, and times rolling updates.
 """
 
 import argparse
 import os
-import sqlite3
 import sys
 import tempfile
 import threading
 import time
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, suppress
+from contextlib import suppress
+from pathlib import Path
 
 import psutil
 
+from tests.benchmarks import killing, rolling
+from tests.benchmarks.projects import CHAIN, Projects
 from tests.processes.installation import Installation
 
+PARTS = ("idle", "create", "check", "kill", "rolling")
 MOST_TIMES, MOST_MEGABYTES = 1.5, 500
+MOST_CONNECTIONS = 15  # as many as release 0.1.0 opened for 20 such stacks
 MOST_IDLE_SHARE, MOST_IDLE_MEGABYTES, IDLE_SECONDS = 0.03, 250, 10
-PROJECTS = """
-from django.contrib.auth.models import User
-from stacks.operations.accounts.api_secrets import as_clouds_yaml, new_cloud_entry
-from stacks.operations.accounts.projects import create_project
-admin = User.objects.get(username="admin")
-made = [create_project(admin, f"p{n}") for n in range(%d)]
-print(as_clouds_yaml({project.name: new_cloud_entry(admin, admin, project, "benchmark") for project in made}))
-"""
-NETWORK = {"network": {"get_resource": "net"}}
-CHAIN = {
-    "net": {"type": "OS::Neutron::Net"},
-    "subnet": {"type": "OS::Neutron::Subnet", "properties": {**NETWORK, "cidr": "10.0.0.0/24"}},
-    "port": {"type": "OS::Neutron::Port", "depends_on": "subnet", "properties": NETWORK},
-}
+IN_FLIGHT = 200
 BOOT = {"image": "cirros", "flavor": "m1.tiny", "networks": [{"allocate_network": "none"}]}
 SERVER = {"server": {"type": "OS::Nova::Server", "properties": BOOT}}
 
 
-class Bench:
-    def __init__(self, anneal, projects):
-        self.anneal, self.up = anneal, anneal.up()
-        entries = anneal.run("shell", "--no-imports", "--command", PROJECTS % projects).stdout
-        anneal.clouds_yaml.write_text(entries)
-        self.clients = [anneal.client(f"p{n}") for n in range(projects)]
+class Meter:
+    """Measures all the processes of one `anneal up`."""
 
-    def delay(self, method):
-        for client in self.clients:
-            client.sandbox("DELETE", "/control/faults")
-            if method:
-                fault = {"effect": "delay", "method": method, "path": "*", "seconds": 1}
-                client.sandbox("POST", "/control/faults", {"fault": fault})
-
-    def create(self, prefix, resources, count):
-        """Returns each stack's client and path."""
-        template = {"heat_template_version": "2018-08-31", "resources": resources}
-        return self.each(
-            lambda n: (c := self.clients[n % len(self.clients)], c.create(f"{prefix}{n}", template)), range(count)
-        )
-
-    def each(self, request, items):
-        """Sends a request for each item, and waits until no stack is in progress."""
-        with ThreadPoolExecutor(8) as pool:
-            answers = list(pool.map(request, items))
-        with closing(sqlite3.connect(self.anneal.home / "anneal.db")) as database:
-            while (states := {row[0] for row in database.execute("SELECT status FROM stacks_stack")}) != {"COMPLETE"}:
-                assert "FAILED" not in states, self.up.log.read_text()[-2000:]
-                time.sleep(0.2)
-        return answers
+    def __init__(self, up):
+        self.up = up
 
     def total(self, measure):
         values = []
@@ -84,13 +50,26 @@ class Bench:
         """Pages that processes share count once."""
         return self.total(lambda process: process.memory_full_info().pss) / 1e6
 
+    def connections(self):
+        """Each connection to SQLite has the log open."""
+
+        def logs_open(process):
+            found = 0
+            for descriptor in Path(f"/proc/{process.pid}/fd").iterdir():
+                with suppress(FileNotFoundError):
+                    found += descriptor.readlink().name == "anneal.db-wal"
+            return found
+
+        return self.total(logs_open)
+
     def measure(self, label, critical_path, work):
         """Prints a row, and returns whether it is over a limit."""
-        memory, done = [0.0], threading.Event()
+        memory, connections, done = [0.0], [0], threading.Event()
 
         def watch():
-            while not done.wait(1):
+            while not done.wait(2):
                 memory.append(self.megabytes())
+                connections.append(self.connections())
 
         (watcher := threading.Thread(target=watch)).start()
         cpu, start = self.cpu(), time.perf_counter()
@@ -101,10 +80,9 @@ class Bench:
             done.set()
             watcher.join()
         times = wall / max(critical_path, cpu / os.cpu_count())
-        print(
-            f"{label}: {wall:.1f} s, {cpu:.1f} s of CPU, {times:.2f} times the bound, {max(memory):.0f} MB", flush=True
-        )
-        return times > MOST_TIMES or max(memory) > MOST_MEGABYTES
+        used = f"{max(memory):.0f} MB, {max(connections)} database connections"
+        print(f"{label}: {wall:.1f} s, {cpu:.1f} s of CPU, {times:.2f} times the bound, {used}", flush=True)
+        return times > MOST_TIMES or max(memory) > MOST_MEGABYTES or max(connections) > MOST_CONNECTIONS
 
     def idle(self):
         time.sleep(3)  # for the workers to start
@@ -115,29 +93,35 @@ class Bench:
         return share > MOST_IDLE_SHARE or memory > MOST_IDLE_MEGABYTES
 
 
-def check(stack):
-    client, path = stack
-    client.heat("POST", f"{path}/actions", {"check": None})
+def many_stacks(parts, count, project_count):
+    """Yields, for each part, whether it was over a limit."""
+    with tempfile.TemporaryDirectory(prefix="anneal-") as folder, Installation(folder) as anneal:
+        meter, projects = Meter(anneal.up()), Projects(anneal, project_count)
+        if "idle" in parts:
+            yield meter.idle()
+        if "create" in parts:
+            projects.delay("POST")
+            yield meter.measure(f"Creating {count} stacks", len(CHAIN), lambda: projects.create("chain", CHAIN, count))
+        if "check" in parts:
+            projects.delay(None)
+            servers = projects.create("server", SERVER, count)
+            projects.delay("GET")
+            yield meter.measure(f"Checking {count} servers", 2, lambda: projects.check(servers))
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--stacks", type=int, default=1000)
     parser.add_argument("--projects", type=int, default=20)
     options = parser.parse_args()
-    count = options.stacks
-    with tempfile.TemporaryDirectory(prefix="anneal-") as folder, Installation(folder) as anneal:
-        bench = Bench(anneal, options.projects)
-        faults = [bench.idle()]
-        bench.delay("POST")
-        faults.append(
-            bench.measure(f"Creating {count} stacks", len(CHAIN), lambda: bench.create("chain", CHAIN, count))
-        )
-        bench.delay(None)
-        servers = bench.create("server", SERVER, count)
-        bench.delay("GET")
-        faults.append(bench.measure(f"Checking {count} servers", 1, lambda: bench.each(check, servers)))
-    return int(any(faults))
+    missed = list(many_stacks(options.only, options.stacks, options.projects))
+    if "kill" in options.only:
+        killing.run(IN_FLIGHT, postgres=False, clusters=1)
+        killing.run(IN_FLIGHT, postgres=True, clusters=3)
+    if "rolling" in options.only:
+        missed.append(rolling.run(["values", "networks"]) > rolling.MOST_TIMES)
+    return int(any(missed))
 
 
 if __name__ == "__main__":

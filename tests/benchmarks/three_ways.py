@@ -3,8 +3,8 @@
 OS_CLOUD=NAME python -m tests.benchmarks.three_ways --admin-cloud NAME
 
 Use a test cloud on this machine. To count requests, the admin adds a region to its catalog for the length of the run.
-It exits with 1 if Anneal takes over 1.25 times the script's time, makes over half of Heat's requests, or makes any in
-an update that changes nothing.
+It exits with 1 if Anneal takes over 1.25 times the script's time (1.1 with --apart), makes over half of Heat's
+requests, or makes any in an update that changes nothing.
 """
 
 import argparse
@@ -17,6 +17,7 @@ import tempfile
 import time
 import uuid
 from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import replace
 
@@ -39,26 +40,35 @@ class Engine:
         self.name, self.session, self.fleet = name, session, fleet
 
     def create(self):
-        body = {"stack_name": self.fleet.name, "template": self.fleet.template}
-        self.id = self._call("POST", "/stacks", json=body).json()["stack"]["id"]
-        self._wait("CREATE")
+        def create(name, template):
+            made = self._call("POST", "/stacks", json={"stack_name": name, "template": template}).json()
+            self.ids[name] = made["stack"]["id"]
+
+        self.ids = {}
+        self._all("CREATE", create)
 
     def update(self):
-        self._call("PUT", f"/stacks/{self.fleet.name}/{self.id}", json={"template": self.fleet.template})
-        self._wait("UPDATE")
+        self._all("UPDATE", lambda name, template: self._call("PUT", self._path(name), json={"template": template}))
 
     def delete(self):
-        self._call("DELETE", f"/stacks/{self.fleet.name}/{self.id}")
-        self._wait("DELETE")
+        self._all("DELETE", lambda name, _: self._call("DELETE", self._path(name)))
 
-    def _wait(self, action):
+    def _path(self, name):
+        return f"/stacks/{name}/{self.ids[name]}"
+
+    def _all(self, action, request):
+        """Sends a request for every stack at once, and waits for them all."""
+
         def ended():
-            listed = self._call("GET", "/stacks", params={"id": self.id}).json()["stacks"]
-            status = listed[0]["stack_status"] if listed else "DELETE_COMPLETE"
-            assert status != f"{action}_FAILED", listed[0]["stack_status_reason"]
-            return status == f"{action}_COMPLETE"
+            listed = [row for row in self._call("GET", "/stacks").json()["stacks"] if row["stack_name"] in stacks]
+            failed = [row["stack_status_reason"] for row in listed if row["stack_status"] == f"{action}_FAILED"]
+            assert not failed, failed[0]
+            return all(row["stack_status"] == f"{action}_COMPLETE" for row in listed)
 
-        wait_for(ended, f"{self.name} to {action.lower()} the stack", 1800, 0.5)
+        stacks = self.fleet.stacks
+        with ThreadPoolExecutor(len(stacks)) as threads:
+            list(threads.map(request, stacks, stacks.values()))
+        wait_for(ended, f"{self.name} to {action.lower()} the stacks", 1800, 0.5)
 
     def _call(self, method, path, **request):
         where = {"service_type": "orchestration", "interface": "public"}
@@ -70,6 +80,7 @@ def arguments():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--admin-cloud", required=True, help="an entry of clouds.yaml that may change the catalog")
     parser.add_argument("--servers", type=int, default=20)
+    parser.add_argument("--apart", action="store_true", help="each server in a stack of its own, with a network")
     parser.add_argument("--rounds", type=int, default=1, help="each ratio is the median of the rounds")
     parser.add_argument("--only", nargs="+", choices=WAYS, default=WAYS)
     parser.add_argument("--calls", action="store_true", help="list the requests by sort")
@@ -95,7 +106,7 @@ def inventory(cloud):
 
 def measure(way, cloud, count, calls):
     """Yields each action with its seconds and requests. Off the clock, the cloud is asked if the work was done."""
-    before, servers = inventory(cloud), way.fleet.servers
+    before = inventory(cloud)
     for action in ("create", "update", "delete"):
         if hasattr(way, action):
             count.take()
@@ -106,11 +117,11 @@ def measure(way, cloud, count, calls):
             for sort, times in requests.most_common() if calls else ():
                 print(f"{times:12} {sort}")
             gained = [now - then for now, then in zip(inventory(cloud), before, strict=True)]
-            assert gained == ([0, 0, 0, 0] if action == "delete" else [servers, servers, 1, 1]), gained
+            assert gained == ([0, 0, 0, 0] if action == "delete" else way.fleet.inventory), gained
             yield action, (seconds, requests.total())
 
 
-def verdict(samples):
+def verdict(samples, most_times):
     """Ways are compared within each round, because a cloud's pace drifts."""
 
     def totals(name, column, actions=("create", "delete")):
@@ -128,7 +139,7 @@ def verdict(samples):
     if "Anneal" in names:
         limits.append(("Anneal's requests in an update of nothing", max(totals("Anneal", 1, ["update"])), 0))
     if {"Anneal", "Script"} <= names:
-        limits.append(("Anneal's time over the script's", over("Script", 0), 1.25))
+        limits.append(("Anneal's time over the script's", over("Script", 0), most_times))
     if {"Anneal", "Heat"} <= names:
         limits.append(("Anneal's requests over Heat's", over("Heat", 1), 0.5))
     for what, figure, limit in limits:
@@ -139,7 +150,8 @@ def verdict(samples):
 def main():
     options, samples = arguments(), defaultdict(list)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))  # so that the region is removed
-    fleet = Fleet(options.servers, f"fleet-{uuid.uuid4().hex[:8]}", options.image, options.flavor, options.external)
+    name = f"fleet-{uuid.uuid4().hex[:8]}"
+    fleet = Fleet(options.servers, name, options.image, options.flavor, options.external, options.apart)
     cloud = openstack.connect(os.environ["OS_CLOUD"])
     entry = {"auth": cloud.config.get_auth_args(), "auth_type": cloud.config.config["auth_type"], "region_name": REGION}
     warming = Script(cloud, replace(fleet, servers=1))
@@ -156,7 +168,7 @@ def main():
         for way in [makers[name]() for name in options.only] * options.rounds:
             for action, figures in measure(way, cloud, count, options.calls):
                 samples[way.name, action].append(figures)
-    return verdict(samples)
+    return verdict(samples, 1.1 if options.apart else 1.25)
 
 
 if __name__ == "__main__":

@@ -3,13 +3,14 @@
 import threading
 import time
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from dataclasses import dataclass, field
 
 from resources.values import Values
 
 MOST_KEYS = 40  # keeps a URL well under the usual limit of 8 kB
 LINGER_SHARE, LONGEST_LINGER = 0.1, 0.1  # a call waits this share of the last one's time for others to join it
+LONGEST_TURN = 0.25  # seconds for which a call waits for the one before, so that a slow one holds up no other
 
 
 @dataclass
@@ -22,25 +23,29 @@ class Line:
     """Those who come while a call is out share the next one. So no answer is older than its question."""
 
     def __init__(self) -> None:
-        self._joining, self._calling = threading.Lock(), threading.Lock()
+        self._joining = threading.Lock()
         self._open = _Batch()
+        self._last: Future[Sequence[Values]] | None = None
         self._linger = 0.0
 
     def ask(self, keys: Sequence[str], fetch: Callable[[list[str]], Sequence[Values]]) -> Sequence[Values]:
-        """The rows for these keys, among those for others."""
+        """The rows for these keys, among those for others. The first to join a batch sends it."""
+        if not keys:
+            return []
         with self._joining:
             if len(self._open.keys) + len(keys) > MOST_KEYS:
                 self._open = _Batch()
-            batch = self._open
+            batch, first = self._open, not self._open.keys
             batch.keys += keys
-        with self._calling:
-            if not batch.answer.done():
-                self._send(batch, fetch)
+        if first:
+            self._send(batch, fetch)
         return batch.answer.result()
 
     def _send(self, batch: _Batch, fetch: Callable[[list[str]], Sequence[Values]]) -> None:
+        wait([self._last] if self._last else [], LONGEST_TURN)
         time.sleep(self._linger)
         with self._joining:
+            self._last = batch.answer
             if self._open is batch:
                 self._open = _Batch()
         began = time.monotonic()

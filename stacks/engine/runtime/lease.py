@@ -12,7 +12,7 @@ from django.db import transaction
 from stacks.engine.runtime.errors import LeaseLost
 from stacks.engine.runtime.scheduler import TICK
 from stacks.engine.state.run import Run
-from stacks.models import Operation, Outcome, Project, Revision, Stack, rows
+from stacks.models import Operation, OperationKind, Outcome, Project, Revision, Stack, rows
 from stacks.plan.cause import Cause
 from stacks.worker.carrier import Seat
 from stacks.worker.leases import WATCHED, HeldLease
@@ -21,22 +21,26 @@ from stacks.worker.queue import ask_for_worker, draining
 LONGEST_HELD_WAIT = 2.0  # seconds; a longer wait ends the slice, which frees its memory
 MOST_TURNS = 4  # of a slice that nobody waits behind
 _TAKE = (
-    "UPDATE stacks_stack SET fence = fence + 1, lease_until = %s WHERE id = %s AND due_at <= %s AND lease_until < %s"
+    "UPDATE stacks_stack SET fence = fence + 1, lease_until = %s "
+    "WHERE id = %s AND fence = %s AND version = %s AND due_at <= %s AND lease_until < %s"
 )
 _HOLD = "UPDATE stacks_stack SET lease_until = %s, version = version + %s WHERE id = %s AND fence = %s"
 
 
 def take_lease(stack_id: str) -> Stack | None:
-    """None if the stack needs no worker, or has one."""
-    now = time.time()
-    with transaction.atomic():
-        taken = rows.execute(_TAKE, now + settings.ANNEAL_LEASE_SECONDS, stack_id, now, now)
-        stack = rows.get(Stack, stack_id) if taken else None
-        if stack and (project := rows.get(Project, stack.project_id)):
-            stack.project, stack.operation = project, rows.get(Operation, stack.operation_id)
+    """None if the stack needs no worker, or has one. It is read first, so that the database is locked only briefly."""
+    while (stack := rows.get(Stack, stack_id)) and (project := rows.get(Project, stack.project_id)):
+        now = time.time()
+        if stack.due_at is None or stack.due_at > now or stack.lease_until >= now:
+            break
+        stack.project, stack.operation = project, rows.get(Operation, stack.operation_id)
+        stack.lease_until = now + settings.ANNEAL_LEASE_SECONDS
+        if rows.execute(_TAKE, stack.lease_until, stack_id, stack.fence, stack.version, now, now):
+            stack.fence += 1
             if stack.operation:
                 stack.operation.revision = rows.get(Revision, stack.operation.revision_id)
-        return stack
+            return stack
+    return None
 
 
 class Lease:
@@ -57,12 +61,14 @@ class Lease:
         return bool(self.run.causes)
 
     def sync(self, *, computing: bool = False) -> None:
-        """Steps that only compute are committed now and then, so a record that they soon drop is never written."""
+        """Commit before a call. Steps that only compute or check have no intent, and are committed now and then."""
+        computing |= self.run.job.operation.kind == OperationKind.CHECK
         now, dirty = time.monotonic(), self.run.ledger.dirty
         overdue = now - self._checked > settings.ANNEAL_LEASE_SECONDS / 4
         if ((dirty or self._fresh) and not computing) or (overdue and (dirty or self._carried() != self._saved)):
             with self._commit(lease_until=time.time() + settings.ANNEAL_LEASE_SECONDS):
-                self._look()
+                pass
+            self._look()
         elif overdue or self._watch.changed:
             self._look()
         turns = (now - self._began) / settings.ANNEAL_SLICE_SECONDS

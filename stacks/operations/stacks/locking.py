@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from django.db import transaction
 
-from stacks.models import OperationKind, Role, Stack
+from stacks.models import OperationKind, Role, Stack, rows
 from stacks.operations.access import Actor
 from stacks.operations.errors import Absent, Busy, Conflict
 
@@ -15,8 +15,8 @@ def locked(actor: Actor, stack: Stack, role: Role = Role.OPERATOR, *, idle: bool
     """Lock the stack's row in a transaction, and yield the stack as it is now. With `idle`, refuse a busy stack."""
     actor.require(role, stack)
     with transaction.atomic():
-        fresh = Stack.objects.live().select_for_update().filter(id=stack.id).first()
-        if fresh is None:
+        fresh = rows.get(Stack, stack.id, lock=True)
+        if fresh is None or fresh.deleted_at:
             raise Absent(f"Stack {stack.name} has been deleted.")
         if idle and fresh.busy:
             raise Busy(f"Stack {fresh.name} already has an action ({fresh.action}) in progress.")

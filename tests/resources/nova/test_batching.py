@@ -11,6 +11,12 @@ from tests.benchmarks.fleet import Fleet
 from tests.processes.services import wait_for
 
 
+@pytest.fixture(autouse=True)
+def patient_turns(monkeypatch):
+    """Or a busy machine would decide which calls are shared."""
+    monkeypatch.setattr(batching, "LONGEST_TURN", 30)
+
+
 def behind_a_slow_call(line, threads, keys, answer):
     """Each key is asked for while the call for "first" is out. Returns the calls, and each one's future."""
     calls, answered = [], threading.Event()
@@ -36,6 +42,16 @@ def test_those_who_come_during_a_call_share_the_next_ones(monkeypatch):
         calls, futures = behind_a_slow_call(batching.Line(), threads, "abcde", list)
     assert sorted(calls) == [["a", "b", "c"], ["d", "e"], ["first"]]
     assert [key in future.result() for key, future in zip("abcde", futures, strict=True)] == [True] * 5
+
+
+def test_a_call_that_hangs_holds_up_no_later_one(monkeypatch):
+    monkeypatch.setattr(batching, "LONGEST_TURN", 0.01)
+    line, out, over = batching.Line(), threading.Event(), threading.Event()
+    with ThreadPoolExecutor(1) as threads:
+        hanging = threads.submit(line.ask, ["first"], lambda _: out.set() or over.wait(30))
+        out.wait(30)
+        assert (line.ask(["a"], list), hanging.done()) == (["a"], False)
+        over.set()
 
 
 def test_a_refusal_reaches_all_who_shared_the_call_and_nobody_after():

@@ -1,6 +1,7 @@
 """Changes a volume in place. Each step answers None once there is nothing left for it to do."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from resources.contract import Change, Context, Effect, Failure, Impact, MustReplace, NotYet, Thing
@@ -78,7 +79,7 @@ def problem(ctx: Context, volume: Values) -> str:
     """Return why the volume is broken. It has only a status; the reason is among the project's messages."""
     said = []
     if ctx.cloud.supports("block-storage", microversion="3.5"):
-        with api.refusing(400, 403, 404):
+        with suppress(Failure):  # it is broken, whether or not Cinder says why
             rows = ctx.cloud.rows(
                 "block-storage", "/messages", "messages", {"resource_uuid": volume["id"]}, microversion="3.5"
             )

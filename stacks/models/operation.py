@@ -41,6 +41,17 @@ CHANGES = frozenset(
     }
 )
 
+_ACTIONS: dict[str, str] = {
+    OperationKind.SCALE: "UPDATE",
+    OperationKind.RECOVER: "CHECK",
+    OperationKind.DROP_SNAPSHOT: "SNAPSHOT",
+}
+
+
+def action_of(kind: str) -> str:
+    """Return Heat's word for a kind of operation, which its clients expect."""
+    return _ACTIONS.get(kind, kind.upper())
+
 
 class Outcome(models.TextChoices):
     RUNNING = "running"

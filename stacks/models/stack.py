@@ -41,9 +41,12 @@ class Stack(models.Model):
     status = models.CharField(max_length=16, default="IN_PROGRESS")
     reason = models.TextField(blank=True)
     suspended = models.BooleanField(default=False)
-    health = models.CharField(max_length=16, default="unknown")  # the worst of its records', or "marked"
-    trouble = models.TextField(blank=True)  # why it needs attention; empty if it does not
     version = models.BigIntegerField(default=0)  # rises with every change that a page could show
+
+    # Its `Verdict`. `set_verdict` writes it, and `verdict_of` reads it.
+    condition = models.CharField(max_length=16, default="unknown")
+    trouble = models.TextField(blank=True)
+    shown_status = models.CharField(max_length=32, default="CREATE_COMPLETE")
 
     revision = models.ForeignKey("Revision", models.SET_NULL, null=True, related_name="+")  # the last one asked for
     good = models.ForeignKey("Revision", models.SET_NULL, null=True, related_name="+")  # the last one reached

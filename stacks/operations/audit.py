@@ -14,7 +14,7 @@ def audit(
     reason: str = "",
     before: Any = None,
     after: Any = None,
-) -> None:
-    AuditEntry.objects.create(
+) -> AuditEntry:
+    return AuditEntry.objects.create(
         project=project, actor=by, action=action, subject=subject, reason=reason, before=before, after=after
     )

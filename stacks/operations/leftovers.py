@@ -14,7 +14,7 @@ from stacks.engine.runtime.contexts import context_in_request
 from stacks.engine.runtime.secrets import Scrubber
 from stacks.engine.state.declarations import type_of
 from stacks.engine.state.owners import name_of, users_of
-from stacks.models import Leftover, Role, Stack, StoredRecord
+from stacks.models import AuditEntry, Leftover, Outcome, Role, Stack, StoredRecord
 from stacks.models.ids import new_id
 from stacks.operations.access import Actor
 from stacks.operations.audit import audit
@@ -55,27 +55,38 @@ def forget_leftover(actor: Actor, leftover: Leftover, reason: str) -> None:
 def delete_leftover(actor: Actor, leftover: Leftover, reason: str) -> None:
     """Queues the delete. The leftover leaves the list once it is gone; until then `status` says how it goes."""
     with transaction.atomic():
-        _audit(actor, leftover, "delete leftover", reason)
+        entry = _audit(actor, leftover, "delete leftover", reason)
         _deletable(leftover)
         Leftover.objects.filter(id=leftover.id).update(status="Being deleted.")
-        enqueue(f"{__name__}.{remove.__name__}", leftover.id, calling_delegation(), lane=leftover.project_id)
+        _note_outcome(entry.id, Outcome.RUNNING)
+        enqueue(f"{__name__}.{remove.__name__}", leftover.id, calling_delegation(), entry.id, lane=leftover.project_id)
 
 
-def remove(leftover_id: int, delegation_id: int | None = None) -> None:
-    """The task behind `delete_leftover`."""
-    carry(partial(_removing, leftover_id, delegation_id))
+def remove(leftover_id: int, delegation_id: int | None = None, entry_id: int | None = None) -> None:
+    """The task behind `delete_leftover`. It notes how it ended on that request's audit entry."""
+    carry(partial(_removing, leftover_id, delegation_id, entry_id))
 
 
-def _removing(leftover_id: int, delegation_id: int | None, seat: Seat) -> Work:
+def _removing(leftover_id: int, delegation_id: int | None, entry_id: int | None, seat: Seat) -> Work:
     row = Leftover.objects.filter(id=leftover_id)
     if not (leftover := row.first()):
+        _note_outcome(entry_id, Outcome.SUPERSEDED, "It had left the list by then.")
         return
     try:
         yield from delete_thing(_stack(leftover, delegation_id), _deletable(leftover), seat)
     except (Failure, Refusal) as error:
-        row.update(status=f"The delete failed: {Scrubber(lambda: leftover.body)(str(error))}")
+        status = f"The delete failed: {Scrubber(lambda: leftover.body)(str(error))}"
+        _note_outcome(entry_id, Outcome.FAILED, status)
+        row.update(status=status)
         return
+    _note_outcome(entry_id, Outcome.SUCCEEDED)
     row.delete()
+
+
+def _note_outcome(entry_id: int | None, outcome: Outcome, summary: str = "") -> None:
+    """An outcome is final, as a message may be delivered twice."""
+    entry = AuditEntry.objects.filter(id=entry_id or 0, outcome__in=("", Outcome.RUNNING))
+    entry.update(outcome=outcome, summary=summary)
 
 
 def _deletable(leftover: Leftover) -> Record:
@@ -94,7 +105,7 @@ def _stack(leftover: Leftover, delegation_id: int | None = None) -> Stack:
     return Stack(name=leftover.stack_name, project=leftover.project, delegation_id=delegation_id)
 
 
-def _audit(actor: Actor, leftover: Leftover, action: str, reason: str) -> None:
+def _audit(actor: Actor, leftover: Leftover, action: str, reason: str) -> AuditEntry:
     actor.require(Role.ADMIN)
     if leftover.project_id != actor.project.id:
         raise Absent("There is no such leftover.")
@@ -102,4 +113,4 @@ def _audit(actor: Actor, leftover: Leftover, action: str, reason: str) -> None:
         raise BadRequest("A repair needs a reason.")
     before = {"type": leftover.implementation, "physical_id": leftover.physical_id, "why": leftover.why}
     subject = f"{leftover.stack_name}/{leftover.path}"
-    audit(actor.name, actor.project, action, subject, reason=reason, before=before)
+    return audit(actor.name, actor.project, action, subject, reason=reason, before=before)

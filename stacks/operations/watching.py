@@ -16,7 +16,7 @@ from stacks.operations.audit import audit
 from stacks.operations.errors import BadRequest, Refusal
 from stacks.operations.notices.outbox import follow_receivers
 from stacks.operations.stacks.actions import check
-from stacks.operations.stacks.locking import locked
+from stacks.operations.stacks.locking import SCHEDULE, locked
 from stacks.operations.templates.fetching import allowed_url
 from stacks.worker.queue import check_schedule, remove_schedule, set_schedule
 
@@ -54,7 +54,7 @@ def scheduled_check(stack_id: str) -> None:
         remove_schedule(check_schedule(stack_id))
         return
     with contextlib.suppress(Refusal):
-        check(Actor("a schedule", stack.project, Role.OPERATOR), stack)
+        check(Actor(SCHEDULE, stack.project, Role.OPERATOR), stack)
 
 
 def _check(minutes: int | None, webhook_url: str, emails: Sequence[str]) -> None:

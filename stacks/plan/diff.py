@@ -95,6 +95,14 @@ def drifted_for_good(resource_type: ResourceType, record: Record) -> bool:
     return bool(_forcing(resource_type, record, record.values, frozenset(record.drift)))
 
 
+def can_put_back(resource_type: ResourceType, record: Record) -> bool:
+    """True if an update would undo some of the record's drift."""
+    names = frozenset(record.drift)
+    names -= _forcing(resource_type, record, record.values, names)
+    actual = replace(record.thing, values={**record.values, **record.drift})
+    return bool(names and names - resource_type.impossible(actual, Change(record.values, names)).keys())
+
+
 def _values_for(record: Record, wanted: Wanted) -> Values:
     """Return the values to reach. Unchanged text keeps its default, and its id unless that now resolves elsewhere."""
     moved = {found for text, found in record.references.items() if wanted.references.get(text, found) != found}

@@ -11,6 +11,8 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metri
 from prometheus_client.registry import Collector
 
 from stacks.models import Incident, IncidentCounter, Operation, OperationKind, Outcome, Stack
+from stacks.operations.stacks.verdicts import condition_now
+from stacks.plan.verdict import Condition
 
 RECENT = timedelta(minutes=5)
 QUANTILES = (0.5, 0.95, 1.0)
@@ -33,6 +35,12 @@ def _stacks() -> Iterator[Metric]:
     for status in ("IN_PROGRESS", "COMPLETE", "FAILED"):
         stacks.add_metric([status.lower()], counts.get(status, 0))
     yield stacks
+    judged = GaugeMetricFamily("anneal_stacks_by_condition", "Stacks, by their verdict.", labels=["condition"])
+    counts = dict(Stack.objects.live().values_list(condition_now()).annotate(Count("id")))
+    for condition in Condition:
+        if condition is not Condition.DELETED:
+            judged.add_metric([condition.value], counts.get(condition, 0))
+    yield judged
     working = Stack.objects.filter(due_at__isnull=False, lease_until__gte=now).count()
     yield GaugeMetricFamily("anneal_stacks_working", "Stacks that hold a worker.", working)
     waiting = Stack.objects.due(now).aggregate(count=Count("id"), since=Min("due_at"))

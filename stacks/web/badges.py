@@ -2,8 +2,9 @@
 
 from typing import NamedTuple
 
-from stacks.models import Event, Operation, OperationKind, Outcome
-from stacks.plan.record import Record
+from stacks.models import AuditEntry, Event, Operation, OperationKind, Outcome
+from stacks.plan.record import Record, Status, Verb
+from stacks.plan.verdict import STOPPED, Condition, Verdict
 
 
 class Badge(NamedTuple):
@@ -35,6 +36,15 @@ HEALTH = {
     "missing": Badge("bad", "circle-help", "Missing"),
     "marked": Badge("warn", "flag", "Marked unhealthy"),
 }
+CONDITIONS = HEALTH | {
+    Condition.STALLED: Badge("warn", "triangle-alert", "Stalled"),
+    Condition.FAILED: Badge("bad", "wrench", "Needs repair"),
+    Condition.UNSEEN: Badge("warn", "circle-help", "Out of sight"),
+    Condition.UNSETTLED: Badge("warn", "git-compare-arrows", "Needs an update"),
+    Condition.CHANGING: Badge("idle", "circle-dashed", "Not known yet"),
+    Condition.EMPTY: Badge("idle", "circle-dashed", "Nothing built"),
+    Condition.DELETED: Badge("idle", "circle-minus", "Deleted"),
+}
 OUTCOMES: dict[str, Badge] = {
     Outcome.RUNNING: Badge("busy", "loader-circle", "Running"),
     Outcome.SUCCEEDED: Badge("ok", "circle-check", "Succeeded"),
@@ -50,6 +60,8 @@ def status_badge(action: str, status: str) -> Badge:
         return Badge("busy", "loader-circle", running)
     if status == "FAILED":
         return Badge("bad", "circle-x", f"{action.capitalize()} failed")
+    if status == STOPPED:
+        return Badge("idle", "ban", f"{action.capitalize()} stopped")
     quiet = {"ROLLBACK": "undo-2", "SUSPEND": "circle-pause", "DELETE": "circle-minus"}
     return Badge("idle", quiet[action], done) if action in quiet else Badge("ok", "circle-check", done)
 
@@ -58,11 +70,22 @@ def health_badge(health: str) -> Badge:
     return HEALTH[health]
 
 
+def condition_badge(verdict: Verdict) -> Badge:
+    return CONDITIONS[verdict.condition]
+
+
+def record_status_badge(record: Record) -> Badge:
+    """Heat's status for a finding or a mark is CHECK_FAILED. Here a check has failed only if it could not look."""
+    if (record.action, record.status) == (Verb.CHECK, Status.FAILED) and (record.unhealthy or record.container):
+        return Badge("idle", "flag", "Marked") if record.marked else Badge("idle", "stethoscope", "Checked")
+    return status_badge(record.action, record.status)
+
+
 def record_health_badge(record: Record) -> Badge:
     return HEALTH["marked" if record.marked else record.health]
 
 
-def outcome_badge(operation: Operation) -> Badge:
+def outcome_badge(operation: Operation | AuditEntry) -> Badge:
     return OUTCOMES[operation.outcome]
 
 

@@ -14,7 +14,7 @@ from stacks.examples import EXAMPLES
 from stacks.models import Role, Stack, StoredRecord
 from stacks.operations.access import Actor
 from stacks.operations.errors import Absent, Conflict
-from stacks.operations.stacks import actions
+from stacks.operations.stacks import actions, verdicts
 from stacks.web import searching
 from stacks.web.guards import POST, in_project
 from stacks.web.pages import asked, page, paged, unchanged
@@ -27,17 +27,17 @@ SHORT_ID = 8  # as a stack's page shows it; any fewer characters would match by 
 @in_project(Role.VIEWER)
 def stacks(request: HttpRequest, actor: Actor) -> HttpResponse:
     own = Stack.objects.filter(project=actor.project)
-    stalled = searching.stalled()
+    stalled = verdicts.stalled()
     totals = own.aggregate(count=Count("*"), changes=Sum("version"), stalled=Count("id", filter=stalled))
     version = ".".join(map(str, totals.values()))
     if same := unchanged(request, version):
         return same
-    filters = _filters(troubled := ~Q(trouble="") | stalled)
+    filters = _filters(troubled := verdicts.needing_attention())
     show = asked(request, "show") if asked(request, "show") in filters else "all"
     found = _matching(own, asked(request, "q").strip(), asked(request, "tag"))
     counts = found.aggregate(**{key: Count("id", filter=wanted) for key, (_, wanted) in filters.items()})
     ordered = _attention_first(found.filter(filters[show][1]), troubled)
-    shown = paged(request, ordered.annotate(stalled=stalled), PAGE_SIZE)
+    shown = paged(request, ordered, PAGE_SIZE)
     sizes = _sizes([stack.id for stack in shown])
     return page(
         request,

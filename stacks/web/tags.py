@@ -18,12 +18,17 @@ from resources.values import masked
 from stacks.hot import Problem
 from stacks.hot.reference import ARGUMENTS
 from stacks.operations.stacks.value_changes import ValueChange, value_changes
+from stacks.operations.stacks.verdicts import verdict_of
 from stacks.plan.preview import PropertyChange
+from stacks.plan.verdict import Verdict
 from stacks.web import badges
 
 register = template.Library()
 register.filter("health", badges.health_badge)
+register.filter("verdict", verdict_of)
+register.filter("condition", badges.condition_badge)
 register.filter("record_health", badges.record_health_badge)
+register.filter("record_status", badges.record_status_badge)
 register.filter("outcome", badges.outcome_badge)
 register.filter("event_status", badges.event_badge)
 register.filter("operation_heading", badges.operation_heading)
@@ -56,8 +61,13 @@ def badge(shown: badges.Badge) -> SafeString:
 
 @register.filter
 def status(thing: Any) -> badges.Badge:
-    """Returns the status badge of a stack, a record or an event."""
+    """Returns the status badge of a verdict or an event."""
     return badges.status_badge(thing.action, thing.status)
+
+
+@register.filter
+def tone(verdict: Verdict) -> str:
+    return badges.condition_badge(verdict).tone
 
 
 @register.simple_tag

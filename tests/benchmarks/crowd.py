@@ -11,8 +11,13 @@ from tests.web.leftovers import leave
 STACKS, RESOURCES, EVENTS = 5_000, 1_000, 100_000
 OPERATIONS_EACH, RECORDS_EACH = 4, 3
 LEFTOVERS, AUDIT_ENTRIES = 200, 2_000
-SOUND = {"status": "COMPLETE", "health": "healthy"}
-FAILED = {"status": "FAILED", "health": "broken", "trouble": "Resource CREATE failed: server: No valid host was found."}
+SOUND = {"status": "COMPLETE", "condition": "healthy"}
+FAILED = {
+    "status": "FAILED",
+    "shown_status": "CREATE_FAILED",
+    "condition": "failed",
+    "trouble": "Resource CREATE failed: server: No valid host was found.",
+}
 
 
 @transaction.atomic

@@ -9,8 +9,7 @@ import pytest
 from django.db import connection
 
 from stacks.models import Leftover, OperationKind, Role
-from stacks.operations.stacks import waiting
-from stacks.web import searching
+from stacks.operations.stacks import verdicts
 from tests.fixtures.browser import MOST_CLICKS
 
 NETWORK = """
@@ -68,8 +67,7 @@ def killed(stack, cloud, settings, monkeypatch):
             time.sleep(0.05)
         process.kill()
     assert process.returncode == -9 and stack.row.busy
-    for module in (waiting, searching):
-        monkeypatch.setattr(module, "STALLED_AFTER", 0)
+    monkeypatch.setattr(verdicts, "STALLED_AFTER", 0)
     return cloud.ids("server")
 
 

@@ -1,6 +1,7 @@
 """The fields of what Anneal's own routes answer. Their tests hold the answers to these."""
 
 from resources.schema import Boolean, Integer, ListOf, Map, Property, Text
+from stacks.plan.verdict import Condition
 
 
 def texts(**docs: str) -> dict[str, Property]:
@@ -58,6 +59,16 @@ AILING = {
     **texts(health="unknown, healthy, drifted, broken or missing.", marked="Why a person marked it unhealthy."),
     "checked_time": Text(doc="When it was last looked at."),
     "drift": ListOf(Map({"name": Text(), "wanted": Property(), "seen": Property()}), doc="The properties that differ."),
+}
+AILMENT = {
+    **texts(path="Its path.", condition="marked, missing, broken, unsettled or drifted.", text="What is wrong."),
+    "mismatches": ListOf(Map({"name": Text(), "wanted": Property(), "actual": Property()})),
+}
+VERDICT = {
+    "condition": Text(doc="How the stack is.", allowed=tuple(Condition)),
+    **texts(action="What was last done.", status="How that went. Unlike in Heat's API, a check hides no failure."),
+    "trouble": Text(doc="Why it needs attention. Empty if it does not."),
+    "ailments": ListOf(Map(AILMENT), doc="What is wrong at each path, the gravest first."),
 }
 WAIT = texts(
     path="The resource that waits. Empty for the operation as a whole.",

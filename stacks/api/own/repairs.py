@@ -14,6 +14,7 @@ from stacks.models import Role
 from stacks.operations.repairs import REPAIRS, Request, diagnose, make_repair, propose
 from stacks.operations.stacks.previews import plan_data
 from stacks.operations.stacks.tree import StackNode
+from stacks.operations.stacks.verdicts import verdict_data
 from stacks.plan.record import UNSOUND, Record, State
 
 REQUEST = {
@@ -30,7 +31,13 @@ CONFIRMATION = {
     "reason": Words(doc="Why, for the audit log.", required=True, max_length=4000),
     "checksum": Words(doc="The proposal's. If the repair would now do something else, the answer is 409."),
 }
+OFFER = {
+    "request": Map(answers.REQUEST),
+    **texts(label="Its name.", why="When it helps."),
+    "recommended": Boolean(doc="True for the first offer, if it would change what is wrong."),
+}
 DIAGNOSIS = {
+    "verdict": Map(answers.VERDICT, doc="The stack's state, as the dashboard shows it."),
     "sound": Boolean(doc="Nothing needs mending."),
     "stalled": Boolean(doc="An operation has waited long for a worker."),
     "failure": Map(OPERATION, doc="The operation that failed, with its causes."),
@@ -38,10 +45,8 @@ DIAGNOSIS = {
     "skipped": PATHS,
     "half_done": ListOf(Map(texts(path="Its path.", what="What is unfinished.", physical_id="Its id."))),
     "unhealthy": ListOf(Map(AILING)),
-    "offers": ListOf(
-        Map({"request": Map(answers.REQUEST), **texts(label="Its name.", why="When it helps.")}),
-        doc="The repairs that apply and that you may make. The first is the recommended one.",
-    ),
+    "offers": ListOf(Map(OFFER), doc="The repairs that apply and that you may make, the safest first."),
+    "advice": ListOf(Text(), doc="What a person has to do about trouble that no update would mend as things stand."),
 }
 PROPOSAL = {
     "checksum": Text(doc="Send it with the repair, so that what runs is what was shown."),
@@ -64,6 +69,7 @@ def diagnosis(call: Call, level: StackNode) -> Any:
     """Says what broke, what is half done, and which repairs apply. It does not call the cloud."""
     found = diagnose(call.actor, root_of(level))
     shown = {
+        "verdict": verdict_data(found.verdict),
         "sound": found.sound,
         "stalled": found.stalled,
         "failure": found.failure and operation_row(found.failure),
@@ -71,7 +77,11 @@ def diagnosis(call: Call, level: StackNode) -> Any:
         "skipped": found.skipped,
         "half_done": [vars(item) for item in found.half_done],
         "unhealthy": [_condition(record) for record in found.unhealthy],
-        "offers": [{"request": vars(o.request), "label": o.label, "why": o.why} for o in found.offers],
+        "offers": [
+            {"request": vars(o.request), "label": o.label, "why": o.why, "recommended": o is found.recommended}
+            for o in found.offers
+        ],
+        "advice": [advice.text for advice in found.advice],
     }
     return {"diagnosis": shown}
 

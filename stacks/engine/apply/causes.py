@@ -49,7 +49,8 @@ async def record_failure(
     )
     if record and run.ledger.get(record.id):
         doubt = Doubt.FAILED if record is acting and not record.container else record.doubt
-        ended(run, record.id, Status.FAILED, cause.text, action=action, doubt=doubt)
+        deleted_in_vain = record.action is Verb.DELETE and record.operation == run.job.number  # so a skip is offered
+        ended(run, record.id, Status.FAILED, cause.text, action=Verb.DELETE if deleted_in_vain else action, doubt=doubt)
     elif path:
         run.ledger.log(EventData(time.time(), path, action.value, "FAILED", cause.text, cause.type_name))
 

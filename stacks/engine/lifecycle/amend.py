@@ -1,22 +1,21 @@
 """Edits records outside any walk, as one audited operation."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from django.utils import timezone
 
 from resources.values import Values
-from stacks.engine.lifecycle.health import assess
 from stacks.engine.runtime.clouds import calling_delegation
 from stacks.engine.state.ledger import Ledger
 from stacks.engine.state.owners import listed_leftovers
-from stacks.models import CHANGES, EventData, Operation, OperationKind, Outcome, Stack
+from stacks.models import EventData, Operation, OperationKind, Outcome, Stack
 from stacks.models.record import record_to_data
+from stacks.models.verdict import set_verdict
 from stacks.plan.record import Record
-
-MOST_REPAIRS = 50  # how far back to look for them
+from stacks.plan.verdict import Remainder
 
 
 @dataclass(frozen=True)
@@ -31,6 +30,7 @@ class Amendment:
     audit: Values = field(default_factory=dict)
     undoable: bool = True
     unsettles: bool = False  # it parts the records from the revision, until an update that somebody has asked for
+    remainders: Mapping[str, Remainder] | None = None  # what that update would do; None if that was not worked out
 
     def originals(self, ledger: Ledger) -> list[Record]:
         """Return the records that it changes or drops, as they are now."""
@@ -60,23 +60,11 @@ def amend(stack: Stack, amendment: Amendment, actor: str, reason: str) -> Operat
         ledger.log(EventData(time.time(), "", stack.action, stack.status, stack.reason, physical_id=stack.id))
     ledger.flush(stack, operation.id)
     if not stack.busy:
-        assess(stack, ledger)
+        set_verdict(stack, ledger)
         stack.delegation_id = calling_delegation(stack.delegation_id)  # a scaling request may act on these edits
     stack.version += 1
     stack.save()
     return operation
-
-
-def standing_repairs(stack: Stack) -> Iterator[Operation]:
-    """Those made since the stack was last changed and not undone, the latest first."""
-    undone = set()
-    for operation in stack.operations.filter(kind__in=[*CHANGES, OperationKind.REPAIR]).order_by("-id")[:MOST_REPAIRS]:
-        if operation.kind != OperationKind.REPAIR:
-            return
-        if "undoes" in operation.audit:
-            undone.add(operation.audit["undoes"])
-        elif operation.id not in undone:
-            yield operation
 
 
 def records_after(ledger: Ledger, amendment: Amendment) -> list[Record]:
@@ -98,6 +86,7 @@ def _audited(stack: Stack, amendment: Amendment, ledger: Ledger, actor: str, rea
         "name": amendment.name,
         "undoable": amendment.undoable,
         "unsettles": amendment.unsettles,
+        "remainders": amendment.remainders,
         "notes": list(amendment.notes),
         "before": [record_to_data(record) for record in amendment.originals(ledger)],
         "after": [record_to_data(record) for record in amendment.put],

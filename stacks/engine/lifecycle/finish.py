@@ -6,12 +6,12 @@ from typing import Any
 
 from django.utils import timezone
 
-from stacks.engine.lifecycle.health import assess
 from stacks.engine.lifecycle.inbox import hooks_box, scale_if_asked, scaling_box
 from stacks.engine.lifecycle.notices import notify
 from stacks.engine.lifecycle.start import announce, start_operation, target_of
 from stacks.hot import Invalid
 from stacks.models import CHANGES, Message, Operation, OperationKind, Outcome, Stack, rows
+from stacks.models.verdict import set_verdict
 from stacks.plan.cause import Cause
 from stacks.plan.record import Record
 
@@ -44,7 +44,8 @@ def finish_operation(stack: Stack, operation: Operation, records: Iterable[Recor
         _conclude_change(stack, operation, failed)
     elif operation.kind == OperationKind.RESUME:
         stack.suspended = failed
-    assess(stack, records)
+    stack.operation = operation
+    set_verdict(stack, records, changed=operation.kind in CHANGES)
     stack.version += 1
     rows.update(stack)
     announce(stack)

@@ -7,10 +7,10 @@ from django.db import transaction
 from django.db.models import F
 
 from resources.contract import Adjustment
-from stacks.engine.lifecycle.amend import standing_repairs
 from stacks.engine.lifecycle.start import start_operation
 from stacks.engine.state.store import ProjectStore
 from stacks.models import Event, EventData, Message, Operation, OperationKind, Stack
+from stacks.models.verdict import standing_repairs
 from stacks.worker.queue import ask_for_worker
 
 

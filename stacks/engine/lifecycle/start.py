@@ -13,14 +13,9 @@ from stacks.engine.evaluate.programs import load_program
 from stacks.engine.runtime.clouds import calling_delegation, region_of
 from stacks.hot import Identity, Invalid, Program, Scope
 from stacks.models import CHANGES, Event, EventData, Operation, OperationKind, Outcome, Revision, Snapshot, Stack, rows
+from stacks.models.operation import action_of
+from stacks.plan.verdict import Condition
 from stacks.worker.queue import ask_for_worker
-
-# Heat's word for each kind, which its clients expect.
-ACTIONS: dict[str, str] = {
-    OperationKind.SCALE: "UPDATE",
-    OperationKind.RECOVER: "CHECK",
-    OperationKind.DROP_SNAPSHOT: "SNAPSHOT",
-}
 
 
 @dataclass(frozen=True)
@@ -62,11 +57,11 @@ def start_operation(stack: Stack, operation: Operation, target: Target | None = 
         operation.after = left and left.original
     operation.save()
     if operation.kind != OperationKind.CANCEL:
-        stack.action = ACTIONS.get(operation.kind, operation.kind.upper())
+        stack.action = action_of(operation.kind)
     stack.suspended |= operation.kind == OperationKind.SUSPEND  # however far it gets, there is something to resume
     if operation.kind in CHANGES:
         _aim(stack, operation, target)
-    stack.operation, stack.status, stack.trouble = operation, "IN_PROGRESS", ""
+    stack.operation, stack.status = operation, "IN_PROGRESS"
     stack.reason = (
         f"Stack {stack.action} {'is being cancelled' if operation.kind == OperationKind.CANCEL else 'started'}"
     )
@@ -93,6 +88,7 @@ def adopt_target(stack: Stack, revision: Revision, target: Target) -> None:
 
 
 def _aim(stack: Stack, operation: Operation, target: Target | None) -> None:
+    stack.condition, stack.trouble = Condition.CHANGING.value, ""  # other kinds leave the verdict until they end
     if operation.kind not in (OperationKind.CREATE, OperationKind.ADOPT, OperationKind.DELETE):
         stack.updated_at = timezone.now()
     if operation.revision is None:

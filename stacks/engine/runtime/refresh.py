@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterable
+from dataclasses import replace
 
 from resources.contract import Context, Failure, Health, NotFound, Observation, Thing
 from resources.values import Values, derived
@@ -37,6 +38,8 @@ def _as_seen(run: Run, record: Record, seen: Observation) -> Record:
         return record.but(health=seen.health, problem="It no longer exists in the cloud.", checked=time.time())
     differing = {} if record.external else drift(type_of(record), record, seen)
     drifted = bool(differing) and seen.health is Health.HEALTHY
+    if seen.building and seen.health is Health.HEALTHY:
+        seen = replace(seen, health=Health.UNKNOWN, problem="The cloud is still building it.")
     return record.but(
         health=Health.DRIFTED if drifted else seen.health,
         problem=f"Changed outside the stack: {', '.join(differing)}." if drifted else run.scrub(seen.problem),

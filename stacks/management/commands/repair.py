@@ -14,6 +14,7 @@ from stacks.models import Stack
 from stacks.operations.access import Actor
 from stacks.operations.repairs import REPAIRS, Request, diagnose, make_repair, propose
 from stacks.operations.stacks.previews import plan_data
+from stacks.operations.stacks.verdicts import verdict_data
 
 
 class Command(BaseCommand):
@@ -49,23 +50,40 @@ def _diagnosis(actor: Actor, stack: Stack) -> Data:
     found = diagnose(actor, stack)
     return {
         "status": stack.full_status,
+        "verdict": verdict_data(found.verdict),
         "sound": found.sound,
         "stalled": found.stalled,
         "causes": [str(cause) for cause in found.causes],
         "half_done": [asdict(item) for item in found.half_done],
         "unhealthy": [{"path": r.path, "what": r.marked or r.problem or r.health} for r in found.unhealthy],
-        "offers": [{"label": o.label, "why": o.why, "command": _command(stack, o.request)} for o in found.offers],
+        "offers": [
+            {
+                "label": o.label,
+                "why": o.why,
+                "command": _command(stack, o.request),
+                "recommended": o is found.recommended,
+            }
+            for o in found.offers
+        ],
+        "advice": [advice.text for advice in found.advice],
     }
 
 
 def _diagnosis_lines(found: Data) -> Iterator[str]:
-    yield f"The stack is {found['status']}.{' Nothing needs repair.' * found['sound']}"
+    verdict = found["verdict"]
+    yield f"The stack is {verdict['action']}_{verdict['status']}.{' Nothing needs repair.' * found['sound']}"
     if found["stalled"]:
         yield "Its operation has waited long for a worker."
     yield from (f"Cause: {cause}" for cause in found["causes"])
-    yield from (f"{item['path']}: {item['what']}" for item in (*found["half_done"], *found["unhealthy"]))
+    yield from (f"{item['path']}: {item['what']}" for item in found["half_done"])
+    yield from (f"{ailment['path']}: {ailment['text']}" for ailment in verdict["ailments"])
+    yield from found["advice"]
     for offer in found["offers"]:
-        yield from ("", f"{offer['label']}. {offer['why']}", f"  {offer['command']}")
+        yield from (
+            "",
+            f"{offer['label']}{' (recommended)' * offer['recommended']}. {offer['why']}",
+            f"  {offer['command']}",
+        )
 
 
 def _command(stack: Stack, request: Request) -> str:

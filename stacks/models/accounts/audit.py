@@ -13,4 +13,6 @@ class AuditEntry(models.Model):
     reason = models.TextField(blank=True)
     before = models.JSONField(null=True)  # never a secret
     after = models.JSONField(null=True)
+    outcome = models.CharField(max_length=16, blank=True)  # an `Outcome`, for what a worker carries out later
+    summary = models.TextField(blank=True)  # why that did not succeed
     created_at = models.DateTimeField(auto_now_add=True)

@@ -46,7 +46,7 @@ def remote_problems(project: Project, program: Program, identity: Identity, grou
 def _below(project: Project, program: Program, identity: Identity, visit: Visit, seen: set[int]) -> Iterator[Problem]:
     seen.add(id(visit))
     for name, definition in visit.scope.definitions.items():
-        if isinstance(definition.implementation, RemoteStack):
+        if isinstance(definition.implementation, RemoteStack) and not definition.external_id:
             written = visit.scope.evaluate(definition, Unknowns(visit.scope.definitions)).written
             try:
                 _check(project, program, identity, written)

@@ -67,7 +67,7 @@ class _Census:
         if id(visit) not in known:
             scope, count = visit.scope, 0
             for name, definition in scope.definitions.items():
-                if isinstance(definition.implementation, RemoteStack):
+                if isinstance(definition.implementation, RemoteStack) and not definition.external_id:
                     written = scope.evaluate(definition, Unknowns(scope.definitions)).written
                     count += self._of_stack(program, written, depth + 1)
                 elif (inner := visit.inside.get(name)) and inner.copies:

@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from resources.values import has_unknown
 from stacks.engine.state.ledger import Ledger
 from stacks.models import CHANGES, OperationKind, Outcome, Stack
+from stacks.models.verdict import judge_stack
+from stacks.operations.stacks.verdicts import verdict_of
 from stacks.plan.paths import join, parent_of
 from stacks.plan.record import Record, State, Status
 from stacks.plan.relations import is_link
@@ -19,7 +21,8 @@ def check_invariants(stack: Stack) -> list[str]:
     operations = list(stack.operations.order_by("-id").values_list("kind", "outcome"))
     running = sum(outcome == Outcome.RUNNING for _, outcome in operations)
     last = next((kind for kind, _ in operations if kind in SHAPING), None)
-    return violations(stack, stack.stored_records.all().records(), running, last)
+    records = stack.stored_records.all().records()
+    return violations(stack, records, running, last) or list(_of_verdict(stack, records, last))
 
 
 def violations(stack: Stack, records: list[Record], running: int, last: str | None) -> list[str]:
@@ -31,6 +34,13 @@ def violations(stack: Stack, records: list[Record], running: int, last: str | No
     if not stack.busy and stack.failure_id is None and last != OperationKind.REPAIR:
         problems += _when_reached(stack, ledger)
     return problems
+
+
+def _of_verdict(stack: Stack, records: list[Record], last: str | None) -> Iterator[str]:
+    if not stack.busy:
+        stored, fresh = verdict_of(stack), judge_stack(stack, records, changed=last != OperationKind.REPAIR)
+        if (stored.action, stored.status, stored.condition) != (fresh.action, fresh.status, fresh.condition):
+            yield f"its stored verdict is {stack.shown_status}, {stored.condition}, and is out of date"
 
 
 def _always(stack: Stack, ledger: Ledger, running: int) -> Iterator[str]:

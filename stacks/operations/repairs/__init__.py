@@ -4,7 +4,7 @@ from stacks.operations.repairs.catalogue import REPAIRS, Repair, Request
 from stacks.operations.repairs.diagnosis import Diagnosis, HalfDone, diagnose
 from stacks.operations.repairs.making import Proposal, Stale, make_repair, propose
 from stacks.operations.repairs.offers import Offer
-from stacks.operations.repairs.undo import can_undo
+from stacks.operations.repairs.undo import can_undo, undoable_by
 
 __all__ = [
     "REPAIRS",
@@ -19,4 +19,5 @@ __all__ = [
     "diagnose",
     "make_repair",
     "propose",
+    "undoable_by",
 ]

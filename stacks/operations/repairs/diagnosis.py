@@ -3,12 +3,15 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from stacks.models import Operation, OperationKind, Outcome, Role, Stack
+from stacks.models import Operation, OperationKind, Role, Stack, records_of
 from stacks.operations.access import Actor
-from stacks.operations.repairs.offers import UNSEEN, Offer, offers_for
-from stacks.operations.stacks.waiting import is_stalled
+from stacks.operations.repairs.advice import Advice
+from stacks.operations.repairs.offers import Offer, offers_for
+from stacks.operations.repairs.situation import Situation
+from stacks.operations.stacks.verdicts import whole_verdict
 from stacks.plan.cause import Cause
 from stacks.plan.record import Record, State, Status
+from stacks.plan.verdict import Condition, Verdict
 
 
 @dataclass(frozen=True)
@@ -20,55 +23,48 @@ class HalfDone:
 
 @dataclass(frozen=True)
 class Diagnosis:
+    verdict: Verdict
     failure: Operation | None  # the change that left the stack between revisions, or another action that failed
     causes: tuple[Cause, ...]
     original: Operation | None  # what the last rollback followed, whether or not it succeeded
     skipped: tuple[str, ...]  # the paths that only waited for a cause
     half_done: tuple[HalfDone, ...]
     unhealthy: tuple[Record, ...]  # marked, missing, broken or drifted
-    stalled: bool
-    offers: tuple[Offer, ...]  # those that this person may make; the first is the recommended one
+    offers: tuple[Offer, ...]  # those that this person may make, the safest first
+    advice: tuple[Advice, ...]  # for what no update to the stack's own revision would mend
 
     @property
     def sound(self) -> bool:
-        return not (self.failure or self.unhealthy or self.stalled)
+        return self.verdict.sound
+
+    @property
+    def stalled(self) -> bool:
+        return self.verdict.condition is Condition.STALLED
+
+    @property
+    def recommended(self) -> Offer | None:
+        """The first offer, if it would change what is wrong."""
+        return self.offers[0] if self.offers and self.offers[0].mends else None
 
 
 def diagnose(actor: Actor, stack: Stack, records: list[Record] | None = None) -> Diagnosis:
     """Diagnose a stack. A caller that has loaded all of its records may pass them."""
     actor.require(Role.VIEWER, stack)
-    records = stack.stored_records.all().records() if records is None else records
-    last = stack.operation
-    other = last if last and last.outcome == Outcome.FAILED and _still_matters(last, records) else None
-    failure = None if stack.busy else stack.failure or other
-    causes = tuple(failure.causes) if failure else ()
-    unhealthy = tuple(r for r in records if r.state is State.CURRENT and r.unhealthy and not stack.busy)
-    stalled = is_stalled(stack)
-    offers = (
-        () if stack.deleted_at else offers_for(stack, causes, unhealthy, records, doubtful=bool(failure or stalled))
-    )
-    rollback = next((op for op in (failure, last) if op and op.kind == OperationKind.ROLLBACK), None)
+    records = [] if stack.busy else records_of(stack) if records is None else records
+    now = Situation(stack, verdict := whole_verdict(stack, records), records)
+    failure = now.failure or (stack.operations.get(id=verdict.setback.operation) if verdict.setback else None)
+    rollback = next((op for op in (failure, stack.operation) if op and op.kind == OperationKind.ROLLBACK), None)
     return Diagnosis(
+        verdict,
         failure,
-        causes,
+        now.causes,
         rollback.original if rollback and rollback.after_id else None,
         tuple(failure.skipped) if failure else (),
-        () if stack.busy else tuple(_half_done(records)),
-        unhealthy,
-        stalled,
-        tuple({offer.request: offer for offer in offers if actor.may(offer.role)}.values()),
+        tuple(_half_done(records)) if failure else (),
+        tuple(now.unhealthy),
+        () if verdict.sound else tuple(offer for offer in offers_for(now) if actor.may(offer.role)),
+        () if verdict.sound else tuple(now.advice),
     )
-
-
-def _still_matters(failed: Operation, records: list[Record]) -> bool:
-    """True if a failed operation is still a problem in itself.
-
-    A failed check is one only if it could not look at something. What it did see is on the records.
-    """
-    if failed.kind not in (OperationKind.CHECK, OperationKind.RECOVER):
-        return True
-    unseen = {cause.record_id for cause in failed.causes if cause.kind in UNSEEN}
-    return any(record.id in unseen for record in records)
 
 
 def _half_done(records: list[Record]) -> Iterator[HalfDone]:

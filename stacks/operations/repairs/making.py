@@ -17,7 +17,12 @@ from stacks.operations.repairs.reverting import force_revert
 from stacks.operations.repairs.skipping import skip
 from stacks.operations.repairs.undo import undo
 from stacks.operations.stacks import actions, changes
-from stacks.operations.stacks.locking import locked, require_not_being_deleted, require_same_version
+from stacks.operations.stacks.locking import (
+    locked,
+    require_not_being_deleted,
+    require_same_version,
+    wait_out_scheduled_check,
+)
 from stacks.operations.stacks.marks import marking
 from stacks.operations.stacks.ownership import require_unowned, reserve
 from stacks.operations.stacks.previews import preview_stored
@@ -95,6 +100,8 @@ def make_repair(actor: Actor, stack: Stack, request: Request, reason: str, *, ch
     """
     if not reason.strip():
         raise BadRequest("A repair needs a reason.")
+    if request.name not in OVERTAKING:
+        wait_out_scheduled_check(stack)
     proposal = propose(actor, stack, request, reason)
     if proposal.refusal:
         raise Conflict(proposal.refusal)

@@ -4,18 +4,18 @@ import time
 import uuid
 
 from stacks.engine.state.ledger import Ledger
-from stacks.models import Stack
+from stacks.models import OperationKind, Stack
 from stacks.operations.errors import BadRequest
 from stacks.plan.paths import ancestors, name_of
 from stacks.plan.record import TEMPLATE, Record, State, Status
 
 
 def id_for_new_record(stack: Stack, path: str) -> str:
-    """Return an id that stays the same until the stack's next operation or repair.
+    """Return an id that stays the same until the stack's next repair, or operation other than a check.
 
     A repair is worked out once to be shown and again to be made. With random ids the two checksums would never match.
     """
-    latest = stack.operations.order_by("-id").values_list("id", flat=True).first()
+    latest = stack.operations.exclude(kind=OperationKind.CHECK).order_by("-id").values_list("id", flat=True).first()
     return str(uuid.uuid5(uuid.UUID(stack.id), f"{latest}/{path}"))
 
 

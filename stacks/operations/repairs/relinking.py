@@ -2,19 +2,23 @@
 
 import re
 import time
+from dataclasses import replace
 
 from resources.contract import Failure, Health
 from resources.values import has_unknown
-from stacks.engine.lifecycle.amend import Amendment
-from stacks.engine.lifecycle.preview import dry_run, refreshed
+from stacks.engine.lifecycle.amend import Amendment, records_after
+from stacks.engine.lifecycle.preview import dry_run, preview_of, refreshed
 from stacks.engine.lifecycle.start import target_of
 from stacks.engine.state.declarations import lives_outside
 from stacks.engine.state.ledger import Ledger
+from stacks.hot import Invalid
 from stacks.models import Stack
 from stacks.operations.errors import Absent, BadRequest, Conflict
+from stacks.operations.repairs.consequences import remainders_of, with_outputs
 from stacks.operations.repairs.new_records import id_for_new_record, missing_containers
 from stacks.operations.stacks.changes import forward_revision
 from stacks.operations.stacks.ownership import require_unowned
+from stacks.plan.decide import Action
 from stacks.plan.record import Doubt, Record, State, Status, Verb, shown_record
 
 UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
@@ -40,7 +44,26 @@ def relink(stack: Stack, ledger: Ledger, path: str, given_id: str, *, go_on: boo
     left = [old] if old and _becomes_a_leftover(stack, old, physical_id) else []
     notes += [f"{record.physical_id} is left as it is, and listed as a leftover." for record in left]
     put = [*missing_containers(stack, ledger, path), linked]
-    return Amendment("relink", put=put, leave=left, notes=notes, unsettles=True)
+    amendment = Amendment("relink", put=put, leave=left, notes=notes, unsettles=True)
+    return _followed_through(stack, ledger, amendment, go_on=go_on)
+
+
+def _followed_through(stack: Stack, ledger: Ledger, amendment: Amendment, *, go_on: bool) -> Amendment:
+    """Return the amendment with the new outputs and, unless an update is due anyway, what still names the old thing."""
+    try:
+        target = target_of(stack, stack.good) if stack.good else None
+    except Invalid:
+        target = None
+    if target is None:
+        return amendment
+    if not (go_on or stack.failure_id):
+        after = Ledger(records_after(ledger, amendment))
+        steps = preview_of(dry_run(stack, target, records=list(after))).steps
+        # A step that changes no property, as for a child stack, is part of every update.
+        remainders = remainders_of(after, (step for step in steps if step.changes or step.action is Action.STOP))
+        notes = [f"{path} differs until the next update ({rest.because})." for path, rest in remainders.items()]
+        amendment = replace(amendment, remainders=remainders, notes=[*amendment.notes, *notes])
+    return with_outputs(stack, ledger, amendment, target)
 
 
 def _as_the_cloud_writes(given_id: str) -> str:

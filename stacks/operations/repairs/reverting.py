@@ -1,13 +1,14 @@
 """Force revert: makes an earlier revision current from what exists, and says what still differs."""
 
 import copy
+from dataclasses import replace
 
-from resources.values import has_unknown
 from stacks.engine.lifecycle.amend import Amendment
 from stacks.engine.lifecycle.preview import dry_run, preview_of
 from stacks.engine.lifecycle.start import adopt_target, target_of
 from stacks.engine.state.ledger import Ledger
 from stacks.models import Stack
+from stacks.operations.repairs.consequences import remainders_of, with_outputs
 from stacks.operations.stacks.changes import forward_revision
 from stacks.plan.decide import Action
 from stacks.plan.record import Record, State, Status, Verb
@@ -35,10 +36,9 @@ def force_revert(stack: Stack, ledger: Ledger, number: int) -> Amendment:
     fields = {name: getattr(reverted, name) for name in ("revision_id", "description", "parameters", "outline")}
     fields |= {"good_id": revision.id, "failure_id": None, "action": "ROLLBACK", "status": "COMPLETE"}
     fields["reason"] = f"Force-reverted to revision {number}; {remainder}."
-    if run.this_pass.outputs is not None and not differing and not has_unknown(run.this_pass.outputs):
-        fields["outputs"] = run.this_pass.outputs
     notes = [f"{step.path} differs: the next update would {step.action} it ({step.because})." for step in differing]
-    return Amendment("force revert", put=put, stack=fields, notes=notes, unsettles=bool(differing))
+    amendment = Amendment("force revert", put=put, stack=fields, notes=notes, unsettles=bool(differing))
+    return with_outputs(stack, ledger, replace(amendment, remainders=remainders_of(ledger, steps)), target)
 
 
 def _made_current(ledger: Ledger, record: Record, planned: Record) -> list[Record]:

@@ -1,17 +1,19 @@
 """Skip and retain: the stack lets go of a thing, and the thing stays."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
-from resources.contract import Health
+from resources.contract import Health, ResourceType
 from resources.values import leaves, masked
 from stacks.engine.lifecycle.amend import Amendment
-from stacks.engine.state.declarations import lives_outside
+from stacks.engine.state.declarations import declaration_of, lives_outside
 from stacks.engine.state.ledger import Ledger
-from stacks.models import Stack
+from stacks.models import Operation, Stack
 from stacks.operations.errors import Absent
 from stacks.plan.cause import CauseKind
 from stacks.plan.paths import within
-from stacks.plan.record import Record, State, Status
+from stacks.plan.record import Record, State, Status, Verb
+from stacks.plan.relations import claims_of
 
 
 def skip(stack: Stack, ledger: Ledger, paths: Sequence[str]) -> Amendment:
@@ -25,9 +27,28 @@ def skip(stack: Stack, ledger: Ledger, paths: Sequence[str]) -> Amendment:
     notes = [f"{record.path} is retained too, as deleting it would take a retained thing along." for record in also]
     parts = [(path, s.parts[path]) for s in stack.snapshots.all() for path in unsaved if path in s.parts]
     notes += [f"What a snapshot saved of {path} stays in the cloud: {masked(part['data'])}" for path, part in parts]
-    return Amendment(
-        "skip and retain", drop=dropped, leave=left, unsaved=unsaved, notes=notes, undoable=not unsaved, unsettles=True
-    )
+    taken = {record.path: name for record in left if (name := taken_by(record, stack.failure))}
+    notes += [f"{path} keeps its {name}, so the template has to ask for another." for path, name in taken.items()]
+    amendment = Amendment("skip and retain", drop=dropped, leave=left, unsaved=unsaved, notes=notes, unsettles=True)
+    return replace(amendment, audit={"taken": taken}, undoable=not unsaved)
+
+
+def delete_failed(record: Record, failure: Operation) -> bool:
+    """True also where it was to be deleted first, so that the cause lies with what needed its place."""
+    failed = (record.operation, record.action, record.status) == (failure.id, Verb.DELETE, Status.FAILED)
+    return failed and not record.container
+
+
+def taken_by(record: Record, failure: Operation | None) -> str:
+    """Return a property, such as a fixed address, whose value a successor cannot have while this thing exists."""
+    if failure:
+        own = (cause for cause in failure.causes if cause.record_id == record.id and cause.action != Verb.DELETE)
+        needed = delete_failed(record, failure) and any(own)
+    else:
+        needed = record.state is State.CURRENT and not record.moves
+    if not (needed and isinstance(kind := declaration_of(record), ResourceType)):
+        return ""
+    return next((claim.property for claim in claims_of(kind, record) if claim.enforced and not claim.releasable), "")
 
 
 def _stuck_at(ledger: Ledger, path: str) -> list[Record]:

@@ -33,11 +33,18 @@ def resume(actor: Actor, stack: Stack) -> Operation:
 
 def take_snapshot(actor: Actor, stack: Stack, name: str = "") -> Snapshot:
     with locked(actor, stack, idle=True) as fresh:
-        if fresh.failure_id or fresh.good is None:
-            raise Conflict(f"Stack {fresh.name} is between revisions. Go forward or back before taking a snapshot.")
+        if refusal := snapshot_refusal(fresh):
+            raise Conflict(refusal)
+        assert fresh.good
         snapshot = Snapshot.objects.create(stack=fresh, revision=fresh.good, name=name[:255])
         start_operation(fresh, Operation(kind=OperationKind.SNAPSHOT, actor=actor.name, snapshot_id=snapshot.id))
         return snapshot
+
+
+def snapshot_refusal(stack: Stack) -> str:
+    """Say why no snapshot of an idle stack can be taken; empty if one can."""
+    between = stack.failure_id or not stack.good_id
+    return f"Stack {stack.name} is between revisions. Go forward or back before taking a snapshot." if between else ""
 
 
 def restore_snapshot(actor: Actor, stack: Stack, snapshot_id: str, options: Options = DEFAULTS) -> Operation:

@@ -1,5 +1,6 @@
 """Lets one request at a time change a stack."""
 
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -8,6 +9,9 @@ from django.db import transaction
 from stacks.models import OperationKind, Role, Stack, rows
 from stacks.operations.access import Actor
 from stacks.operations.errors import Absent, Busy, Conflict
+
+SCHEDULE = "a schedule"  # the actor of a scheduled check
+LONGEST_WAIT = 15.0  # seconds for which a confirmation waits for such a check
 
 
 @contextmanager
@@ -37,6 +41,14 @@ def require_unchanged(stack: Stack, operation_id: int | None) -> None:
 def _only_checked_since(stack: Stack, operation_id: int) -> bool:
     later = stack.operations.filter(id__gt=operation_id).exclude(kind=OperationKind.REPAIR)
     return set(later.values_list("kind", flat=True)) == {OperationKind.CHECK}
+
+
+def wait_out_scheduled_check(stack: Stack) -> None:
+    """Wait a little while a scheduled check runs, so that it does not turn away what a person has just confirmed."""
+    until = time.monotonic() + LONGEST_WAIT
+    while stack.busy and stack.operation and stack.operation.actor == SCHEDULE and time.monotonic() < until:
+        time.sleep(0.1)
+        stack.refresh_from_db()
 
 
 def require_same_version(read: Stack, fresh: Stack) -> None:

@@ -9,7 +9,7 @@ from stacks.models import Operation, Stack
 from stacks.operations.access import Actor
 from stacks.operations.errors import Absent, BadRequest
 from stacks.operations.stacks.locking import locked
-from stacks.plan.record import Doubt, Record, State, Status, Verb
+from stacks.plan.record import UNSOUND, Doubt, Record, State, Status, Verb
 
 
 def mark(actor: Actor, stack: Stack, paths: Iterable[str], *, unhealthy: bool, reason: str = "") -> Operation:
@@ -43,5 +43,6 @@ def _unhealthy(record: Record, why: str) -> Record:
 
 def _healthy(record: Record, why: str) -> Record:
     doubt = Doubt.NONE if record.container else record.doubt or Doubt.ASKED
-    refreshed = record.but(marked="", health=Health.UNKNOWN, problem="", drift={}, doubt=doubt)
+    health = Health.UNKNOWN if record.health in UNSOUND else record.health
+    refreshed = record.but(marked="", health=health, problem="", drift={}, doubt=doubt)
     return refreshed.but(action=Verb.CHECK, status=Status.COMPLETE, reason=why) if record.made else refreshed

@@ -1,13 +1,11 @@
 """What a running operation waits for. It is read from what is stored, and calls no cloud."""
 
-import time
 from dataclasses import dataclass
 
 from stacks.engine.state.events import ROUTINE
 from stacks.models import Operation, Outcome, Stack
+from stacks.operations.stacks.verdicts import is_stalled
 from stacks.plan.record import Record, Status
-
-STALLED_AFTER = 30.0  # seconds for which an operation has needed a worker and had none
 
 
 @dataclass(frozen=True)
@@ -30,11 +28,6 @@ def waits_of(stack: Stack, operation: Operation | None) -> list[Wait]:
         by_path[path] = Wait(path, f"It waits at its {hook} hook.", hook)
     waits = sorted(by_path.values(), key=lambda wait: (not wait.hook, wait.routine, wait.path))
     return [*_wait_for_worker(stack, operation), *waits]
-
-
-def is_stalled(stack: Stack) -> bool:
-    """True if the stack's operation has long needed a worker and had none."""
-    return stack.busy and max(stack.due_at or 0, stack.lease_until) < time.time() - STALLED_AFTER
 
 
 def _wait_for_worker(stack: Stack, operation: Operation) -> list[Wait]:

@@ -11,7 +11,7 @@ from stacks.models import Stack
 from stacks.operations.access import Actor
 from stacks.operations.errors import BadRequest
 from stacks.operations.stacks.changes import Options
-from stacks.operations.stacks.locking import require_unchanged
+from stacks.operations.stacks.locking import require_unchanged, wait_out_scheduled_check
 from stacks.web.pages import asked, asked_number, page
 
 STALE = "Things changed after that preview was made, so nothing was done. This is the new one."
@@ -41,6 +41,8 @@ def ask(
     objection = ""
     if request.method == "POST":
         seen = asked_number(request, "seen")
+        if seen != stack.operation_id:
+            wait_out_scheduled_check(stack)
         require_unchanged(stack, seen)
         try:
             done = do(Options(reason=reason_in(request), seen_operation=seen))

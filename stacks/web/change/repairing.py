@@ -14,6 +14,8 @@ from stacks.operations.errors import Absent, BadRequest, Conflict
 from stacks.operations.repairs import REPAIRS, Proposal, Request, Stale, make_repair, propose
 from stacks.operations.stacks.actions import find_snapshot
 from stacks.operations.stacks.locking import require_unchanged
+from stacks.operations.stacks.verdicts import verdict_of
+from stacks.plan.verdict import Condition
 from stacks.web.change.confirming import STALE, Question, reason_in
 from stacks.web.change.plans import Plan
 from stacks.web.guards import BOTH, View, on_stack
@@ -99,6 +101,8 @@ def _words(stack: Stack, wish: Request, proposal: Proposal | None) -> tuple[str,
     target = f"revision {proposal.revision.number}" if proposal and proposal.revision else "nothing"
     subject = wish.paths[0] if len(wish.paths) == 1 else f"{len(wish.paths)} resources"
     match wish.name:
+        case "retry" if verdict_of(stack).condition is Condition.UNSETTLED and not wish.revision:
+            return f"Update to {target}", "Update"
         case "retry" if not (stack.failure or wish.revision):
             return f"Put things back as {target} has them", "Put things back"
         case "retry" | "roll-back":

@@ -8,9 +8,10 @@ from typing import Any
 from django.db.models import Count, Q, QuerySet, Sum
 from django.http import HttpRequest, HttpResponse
 
-from resources.contract import Health
 from stacks.models import Leftover, Project, Role, Stack
 from stacks.operations.errors import Absent, Forbidden
+from stacks.operations.stacks.verdicts import in_condition
+from stacks.plan.verdict import TROUBLED, Condition
 from stacks.web import keystone, searching
 from stacks.web.pages import page, unchanged, user_of
 
@@ -29,10 +30,14 @@ def administered(request: HttpRequest) -> QuerySet[Project]:
 
 
 def conditions() -> dict[str, Q]:
-    """A stack that needs attention is in exactly one of these."""
-    stalled = searching.stalled()
-    troubled, only_drifted = ~Q(trouble="") & ~stalled, Q(health=Health.DRIFTED, failure=None)
-    return {"stalled": stalled, "broken": troubled & ~only_drifted, "drifted": troubled & only_drifted}
+    """A stack that needs attention is in exactly one of these. One that a repair left unsettled counts as drifted."""
+    apart = [Condition.DRIFTED, Condition.UNSETTLED]
+    broken = [condition for condition in TROUBLED if condition not in (Condition.STALLED, *apart)]
+    return {
+        "stalled": in_condition(Condition.STALLED),
+        "broken": in_condition(*broken),
+        "drifted": in_condition(*apart),
+    }
 
 
 def live_tab(

@@ -10,7 +10,7 @@ from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 
 from stacks.models import Incident, IncidentCounter, Operation, Outcome, Project, Stack
-from stacks.operations.stacks.waiting import STALLED_AFTER
+from stacks.operations.stacks.verdicts import STALLED_AFTER
 from stacks.web.badges import Badge
 from stacks.web.guards import signed_in
 from stacks.web.pages import paged, user_of

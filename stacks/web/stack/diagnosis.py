@@ -1,25 +1,22 @@
 """The diagnosis, arranged for the top of a stack's page."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from stacks.models import Operation, OperationKind, Outcome, Stack, StoredRecord, records_of
 from stacks.operations.access import Actor
 from stacks.operations.repairs import Diagnosis, Offer, diagnose
+from stacks.operations.stacks.verdicts import verdict_of
 from stacks.plan.cause import Cause
 from stacks.plan.record import Record
-from stacks.web.badges import operation_title
+from stacks.plan.verdict import Ailment, Condition
+from stacks.web.badges import CONDITIONS, Badge, condition_badge, operation_title
 from stacks.web.change.repairing import address_of
 
 MOST_CAUSES = 3
 MOST_AILING = 8
-FIRST_OFFERS = 3  # the others are folded
-
-
-@dataclass(frozen=True)
-class Ailment:
-    record: Record
-    drift: list[tuple[str, Any, Any]]  # property, recorded, seen
+OTHER_OFFERS = 2  # shown beside the recommended one; the rest are folded
+STATES = {Condition.MARKED: "is marked unhealthy", Condition.DRIFTED: "has drifted"}
 
 
 @dataclass(frozen=True)
@@ -28,50 +25,59 @@ class Panel:
     tone: str
     headline: str
     causes: list[tuple[Cause, int | None]]
-    ailments: list[Ailment]
+    ailments: list[tuple[Ailment, str, Badge]]  # each with its resource's type
     unlisted: int
-    offers: list[tuple[Offer, str]]
+    offers: list[tuple[Offer, str]]  # each with its address, and without the recommended one
     further_offers: list[tuple[Offer, str]]
+    recommended: tuple[Offer, str] | None
+
+    @property
+    def edit_template(self) -> bool:
+        return any(advice.in_template for advice in self.diagnosis.advice)
 
 
 def records_to_diagnose(stack: Stack) -> list[Record] | None:
-    """None for a stack that gives no cause for worry. Those of a busy one say nothing yet."""
-    last = stack.operation
-    worrying = (
-        stack.trouble
-        or stack.failure
-        or (last and (last.outcome == Outcome.FAILED or last.kind == OperationKind.ROLLBACK))
-    )
-    if stack.deleted_at or not (worrying or stack.busy):
+    """Return all the records of an idle stack that needs attention, and otherwise None."""
+    return None if verdict_of(stack).sound or stack.busy else records_of(stack)
+
+
+def panel_for(actor: Actor, stack: Stack, records: list[Record] | None) -> Panel | None:
+    """Return the panel of a stack that needs attention or was just rolled back."""
+    verdict, last = verdict_of(stack), stack.operation
+    if verdict.sound and not (last and last.kind == OperationKind.ROLLBACK and last.after_id and not stack.deleted_at):
         return None
-    return [] if stack.busy else records_of(stack)
-
-
-def panel_for(actor: Actor, stack: Stack, records: list[Record]) -> Panel | None:
     found = diagnose(actor, stack, records)
-    if found.sound and not found.original:
-        return None
+    if stack.busy and not (found.stalled or found.sound):
+        return None  # a check or the like is running, and the frame shows the trouble until it ends
     offers = [(offer, address_of(stack, offer.request)) for offer in found.offers]
-    ailments = [_ailment(record) for record in found.unhealthy[:MOST_AILING]]
-    tone = "bad" if found.failure else "idle" if found.sound else "warn"
-    unlisted = len(found.unhealthy) - len(ailments)
-    causes = located_causes(found.original if found.sound else found.failure, MOST_CAUSES)
-    first, further = offers[:FIRST_OFFERS], offers[FIRST_OFFERS:]
-    return Panel(found, tone, _headline(found), causes, ailments, unlisted, first, further)
+    recommended = offers.pop(0) if found.recommended else None
+    types = {record.path: record.type_name for record in records or ()}
+    ailments = [(a, types.get(a.path, ""), CONDITIONS[a.condition]) for a in found.verdict.ailments[:MOST_AILING]]
+    return Panel(
+        found,
+        "idle" if found.sound else condition_badge(found.verdict).tone,
+        _headline(found),
+        located_causes(found.original, MOST_CAUSES)
+        if found.sound
+        else _located(found.failure, found.causes[:MOST_CAUSES]),
+        ailments,
+        len(found.verdict.ailments) - len(ailments),
+        offers[:OTHER_OFFERS],
+        offers[OTHER_OFFERS:],
+        recommended,
+    )
 
 
 def located_causes(operation: Operation | None, most: int) -> list[tuple[Cause, int | None]]:
-    """Each with the revision that its file and line are in. What is being deleted was defined by an earlier one."""
-    if operation is None:
-        return []
-    causes, own = operation.causes[:most], operation.revision.number if operation.revision else None
+    return _located(operation, operation.causes[:most] if operation else [])
+
+
+def _located(operation: Operation | None, causes: Sequence[Cause]) -> list[tuple[Cause, int | None]]:
+    """Return each cause with the revision that its line is in. What is being deleted was defined by an earlier one."""
+    own = operation.revision.number if operation and operation.revision else None
     deleted = StoredRecord.objects.all().filter(id__in=[c.record_id for c in causes if c.action == "DELETE"])
     revisions = {record.id: record.revision for record in deleted.records()}
     return [(cause, revisions.get(cause.record_id, own)) for cause in causes]
-
-
-def _ailment(record: Record) -> Ailment:
-    return Ailment(record, [(name, record.values.get(name), seen) for name, seen in record.drift.items()])
 
 
 def _headline(found: Diagnosis) -> str:
@@ -84,8 +90,9 @@ def _headline(found: Diagnosis) -> str:
         places = [cause.path for cause in found.causes if cause.path]
         where = f" at {places[0]}" if len(places) == 1 else f" at {len(places)} resources" if places else ""
         return f"{what} failed{where}"
-    if len(found.unhealthy) == 1:
-        record = found.unhealthy[0]
-        state = "is marked unhealthy" if record.marked else "has drifted" if record.health == "drifted" else ""
-        return f"{record.path} {state or f'is {record.health}'}"
-    return f"{len(found.unhealthy)} resources need attention" if found.unhealthy else ""
+    ailments = found.verdict.ailments
+    if ailments and all(ailment.condition is Condition.UNSETTLED for ailment in ailments):
+        return "A repair left the stack different from its template"
+    if len(paths := found.verdict.paths) == 1:
+        return f"{ailments[0].path} {STATES.get(ailments[0].condition, f'is {ailments[0].condition}')}"
+    return f"{len(paths)} resources need attention" if paths else ""

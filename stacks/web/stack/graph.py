@@ -9,11 +9,12 @@ from django.http import HttpRequest, HttpResponse
 from resources.values import masked
 from stacks.models import Role, Stack
 from stacks.operations.access import Actor
-from stacks.plan.paths import join
-from stacks.plan.record import Record, State, Status
+from stacks.operations.stacks.verdicts import whole_verdict
+from stacks.plan.paths import ancestors, join
+from stacks.plan.record import Record, State
 from stacks.web.guards import on_stack
 from stacks.web.stack.frame import stack_page
-from stacks.web.stack.tree import Row, row_of
+from stacks.web.stack.tree import Row, Tree, row_of
 
 LONGEST_NOTE = 300
 
@@ -22,7 +23,9 @@ LONGEST_NOTE = 300
 def graph(request: HttpRequest, actor: Actor, stack: Stack) -> HttpResponse:
     records = stack.stored_records.all().records()
     paths = {record.id: record.path for record in records}
-    nodes = [_node(row, paths) for row in _rows(stack, records)]
+    troubled = Tree(stack, records, whole_verdict(stack, records)).troubled
+    troubled |= {above for path in troubled for above in ancestors(path)}
+    nodes = [_node(row, paths, troubled=row.path in troubled) for row in _rows(stack, records)]
     return stack_page(request, actor, stack, "graph/graph.html", nodes=json.dumps(nodes, separators=(",", ":")))
 
 
@@ -38,15 +41,15 @@ def _rows(stack: Stack, records: list[Record]) -> list[Row]:
     return [row_of(path, types.get(path, ""), at[path]) for path in paths]
 
 
-def _node(row: Row, paths: dict[str, str]) -> dict[str, Any]:
+def _node(row: Row, paths: dict[str, str], *, troubled: bool) -> dict[str, Any]:
     """Edges join records. Here they join paths, so one to an outgoing record ends at its replacement."""
     node: dict[str, Any] = {"path": row.path, "type": row.type_name, "icon": row.icon, "status": row.status}
+    node["troubled"] = troubled
     if record := row.record:
         node |= {
             "health": row.health,
             "id": masked(record.physical_id),
             "note": row.note[:LONGEST_NOTE],
             "needs": sorted({paths[need] for need in record.needs if need in paths} - {row.path}),
-            "troubled": record.status is Status.FAILED or record.unhealthy or row.tone == "bad",
         }
     return {name: value for name, value in node.items() if value}

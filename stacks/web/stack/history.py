@@ -5,7 +5,7 @@ from django.http import HttpRequest, HttpResponse
 
 from stacks.models import Role, Stack
 from stacks.operations.access import Actor
-from stacks.operations.repairs import can_undo
+from stacks.operations.repairs import undoable_by
 from stacks.web.guards import on_stack
 from stacks.web.pages import paged
 from stacks.web.stack.frame import stack_page
@@ -20,6 +20,6 @@ def history(request: HttpRequest, actor: Actor, stack: Stack) -> HttpResponse:
     context = {
         "page": paged(request, operations, PAGE_SIZE),
         "revisions": revisions.get_page(request.GET.get("revisions")),
-        "undoable": can_undo(stack),
+        "undoable": undoable_by(actor, stack),
     }
     return stack_page(request, actor, stack, "history/history.html", **context)

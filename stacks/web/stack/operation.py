@@ -10,7 +10,7 @@ from django.http import HttpRequest, HttpResponse
 from stacks.models import Event, Operation, OperationKind, Role, Stack
 from stacks.operations.access import Actor
 from stacks.operations.errors import Absent
-from stacks.operations.repairs import can_undo
+from stacks.operations.repairs import undoable_by
 from stacks.operations.repairs.edits import audited_edits
 from stacks.operations.stacks.waiting import waits_of
 from stacks.web.badges import Badge, event_badge, status_badge
@@ -45,7 +45,11 @@ def operation(request: HttpRequest, actor: Actor, stack: Stack, operation_id: in
     context["causes"] = located_causes(shown, MOST_CAUSES)
     context["waits"] = waits_of(stack, shown)
     if shown.kind == OperationKind.REPAIR:
-        context |= {"edits": audited_edits(shown), "notes": shown.audit.get("notes"), "undoable": can_undo(stack)}
+        context |= {
+            "edits": audited_edits(shown),
+            "notes": shown.audit.get("notes"),
+            "undoable": undoable_by(actor, stack),
+        }
     return page(request, actor, "history/operation.html", version=version_of(stack), **context)
 
 

@@ -18,7 +18,9 @@ PAGE_SIZE = 150
 @on_stack(Role.VIEWER)
 def resources(request: HttpRequest, actor: Actor, stack: Stack) -> HttpResponse:
     records = records_to_diagnose(stack)
-    tree, only_troubled = Tree(stack, records), asked(request, "show") == "attention"
+    panel = panel_for(actor, stack, records)
+    tree = Tree(stack, records, panel.diagnosis.verdict if panel else None)
+    only_troubled = asked(request, "show") == "attention"
     shown = paged(request, tree.paths(asked(request, "q").strip(), only_troubled=only_troubled), PAGE_SIZE)
     return stack_page(
         request,
@@ -28,7 +30,7 @@ def resources(request: HttpRequest, actor: Actor, stack: Stack) -> HttpResponse:
         page=shown,
         rows=tree.rows(list(shown)),
         tree=tree,
-        panel=None if records is None else panel_for(actor, stack, records),
+        panel=panel,
         only_troubled=only_troubled,
         example=None if stack.deleted_at else example_of(stack.tags),
     )

@@ -6,10 +6,11 @@ from typing import Any
 from django.http import HttpRequest, HttpResponse
 
 from resources.contract import ResourceType
-from stacks.engine.state.declarations import declaration_of
+from stacks.engine.state.declarations import declaration_of, lives_outside
 from stacks.models import Role, Stack
 from stacks.operations.access import Actor
 from stacks.operations.errors import Absent
+from stacks.operations.repairs.advice import advice_on_record
 from stacks.plan.paths import ancestors, name_of, parent_of
 from stacks.plan.record import Record, State, shown_record
 from stacks.web.guards import on_stack
@@ -62,6 +63,8 @@ def _details(stack: Stack, records: list[Record], siblings: list[Record]) -> dic
         "needs": [other for other in siblings if other.id in needs][:MOST_LISTED],
         "needed_by": [other for other in siblings if record.id in other.needs][:MOST_LISTED],
         "protected": any(place in stack.protected for place in ("", record.path, *ancestors(record.path))),
+        "mendable": record.unhealthy and not advice_on_record(stack, record),
+        "relinkable": lives_outside(record.but(external=False)),
         "takes_signals": isinstance(kind, ResourceType) and type(kind).signal is not ResourceType.signal,
     }
 

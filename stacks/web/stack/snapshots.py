@@ -17,7 +17,8 @@ from stacks.web.stack.frame import stack_page
 @on_stack(Role.VIEWER)
 def snapshots(request: HttpRequest, actor: Actor, stack: Stack) -> HttpResponse:
     found = stack.snapshots.select_related("revision").defer("parts", "revision__inputs").order_by("-created_at")
-    return stack_page(request, actor, stack, "stack/snapshots.html", page=paged(request, found))
+    refusal = actions.snapshot_refusal(stack)
+    return stack_page(request, actor, stack, "stack/snapshots.html", page=paged(request, found), refusal=refusal)
 
 
 @on_stack(Role.OPERATOR, POST)

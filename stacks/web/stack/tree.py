@@ -2,13 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
+from resources.contract import Health
 from stacks.models import Stack
 from stacks.plan.paths import ancestors, join, name_of, parent_of
-from stacks.plan.record import UNSOUND, Record, State, Status, shown_record
-from stacks.web.badges import NOT_STARTED, Badge, record_health_badge, status_badge
+from stacks.plan.record import UNSOUND, Record, State, Status, Verb, shown_record
+from stacks.plan.verdict import Verdict
+from stacks.web.badges import NOT_STARTED, Badge, record_health_badge, record_status_badge
 
 ICONS = {"Security": "shield", "Neutron": "network", "Cinder": "hard-drive", "KeyPair": "key-round", "Nova": "server"}
 
@@ -32,24 +34,24 @@ class Row:
 
 
 class Tree:
-    def __init__(self, stack: Stack, records: list[Record] | None = None) -> None:
-        """A caller that has loaded all of the stack's records may pass them."""
+    def __init__(self, stack: Stack, records: list[Record] | None = None, verdict: Verdict | None = None) -> None:
+        """A caller that has loaded all of the stack's records, and its whole verdict, may pass them."""
         self._stack, self._records = stack, records
         self.types: dict[str, str] = dict(stack.outline)
         for container in self._at_least(container=True):
             if container.outline and container.state is not State.RETIRED:
                 self.types |= {join(container.path, name): kind for name, kind in container.outline.items()}
-        self.troubled: set[str] = set()
+        self._unsettled = {a.path: a.text for a in verdict.ailments if a.step} if verdict else {}
+        self.troubled = verdict.paths if verdict else set()
         self._ids: dict[str, str] = {}
-        columns = "path", "implementation", "physical_id", "status", "health"
-        for path, implementation, physical_id, status, health in stack.stored_records.order_by("created").values_list(
-            *columns
-        ):
+        columns = "path", "implementation", "physical_id", "container", "status", "health"
+        stored = stack.stored_records.order_by("created").values_list(*columns)
+        for path, implementation, physical_id, container, status, health in stored:
             self.types.setdefault(path, implementation)
             self._ids[path] = f"{self._ids.get(path, '')} {physical_id}"
-            if status == Status.FAILED or health in UNSOUND:
-                self.troubled.add(path)
-        self.troubled -= {around for path in self.troubled for around in ancestors(path)}
+            if stack.busy and not container and (status == Status.FAILED or health in UNSOUND):
+                self.troubled.add(path)  # the verdict names no paths until the operation ends
+        self.troubled &= self.types.keys()
 
     def paths(self, text: str = "", *, only_troubled: bool = False) -> list[str]:
         """Those that match, each after the containers around it."""
@@ -72,7 +74,12 @@ class Tree:
         records = defaultdict(list)
         for record in self._at_least(path__in=paths):
             records[record.path].append(record)
-        return [row_of(path, self.types.get(path, ""), records[path]) for path in paths]
+        rows = (row_of(path, self.types.get(path, ""), records[path]) for path in paths)
+        return [self._noted(row) for row in rows]
+
+    def _noted(self, row: Row) -> Row:
+        note = self._unsettled.get(row.path)
+        return replace(row, note=note, tone="warn") if note and not (row.record and row.record.unhealthy) else row
 
     def _at_least(self, **match: Any) -> list[Record]:
         return self._records or self._stack.stored_records.all().filter(**match).records()
@@ -90,7 +97,7 @@ def row_of(path: str, type_name: str, records: list[Record]) -> Row:
     record = shown_record(records)
     health = None if record.container else record_health_badge(record)
     outgoing = sum(other.state is State.RETIRED for other in records)
-    status = status_badge(record.action, record.status)
+    status = record_status_badge(record)
     return Row(
         path, name_of(path), path.count("/"), record.type_name, status, record, health, *_note(records), outgoing
     )
@@ -103,6 +110,8 @@ def _note(records: list[Record]) -> tuple[str, str]:
         return "", "idle"
     if record.marked:
         return record.marked, "warn"
+    if record.health in UNSOUND and record.action is Verb.CHECK:
+        return record.problem, "warn" if record.health is Health.DRIFTED else "bad"
     if failed := next((other for other in (record, *records) if other.status is Status.FAILED), None):
         return failed.reason, "bad"
     if record.health in UNSOUND:

@@ -211,6 +211,7 @@ def a_check_of_an_uninstalled_type(stack, cloud, patch):
     stack.create(VOLUME)
     uninstall(patch, "OS::Cinder::Volume")
     stack.check()
+    return "delete"  # even once it is skipped, the template has the type
 
 
 @case

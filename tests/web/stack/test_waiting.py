@@ -7,7 +7,7 @@ import pytest
 from django.urls import reverse
 
 from stacks.models import Stack
-from stacks.operations.stacks.waiting import STALLED_AFTER
+from stacks.operations.stacks.verdicts import STALLED_AFTER
 from tests.api.client import Api, member
 from tests.engine.templates import LAN
 

@@ -91,11 +91,10 @@ def _served(app, method, url, body, headers):
     return int(answer[0][:3]), dict(answer[1]), content
 
 
-class RememberedStack(DrivenStack):
-    """Reads its row and records again only after a write, if `notice` is among the connection's wrappers."""
+class Memory:
+    """Keeps what was read from the database until the next write, if `notice` is among the connection's wrappers."""
 
-    def __init__(self, actor):
-        super().__init__(actor)
+    def __init__(self):
         self.read = {}
 
     def notice(self, execute, sql, *rest):
@@ -103,17 +102,25 @@ class RememberedStack(DrivenStack):
             self.read = {}
         return execute(sql, *rest)
 
-    def _once(self, what, read):
+    def once(self, what, read):
         if what not in self.read:
             self.read[what] = read()
         return self.read[what]
 
+
+class RememberedStack(DrivenStack, Memory):
+    """Reads its row and records again only after a write."""
+
+    def __init__(self, actor):
+        DrivenStack.__init__(self, actor)
+        Memory.__init__(self)
+
     @property
     def row(self):
-        return self._once("row", lambda: super(RememberedStack, self).row)
+        return self.once("row", lambda: super(RememberedStack, self).row)
 
     def records(self):
-        return self._once("records", super().records)
+        return self.once("records", super().records)
 
     def check_invariants(self):
-        self._once("checked", super().check_invariants)
+        self.once("checked", super().check_invariants)

@@ -46,6 +46,7 @@ class History:
             if not self.cloud.faulty:
                 self._clear_away()
             self.site.close()
+            self.site.stacks.delete()  # the same history would make the same ids again
 
     def _clear_away(self):
         """Leaves nothing on a real cloud after a history that failed."""

@@ -2,7 +2,6 @@
 
 import contextlib
 import random
-import re
 import traceback
 import uuid
 from functools import partial
@@ -14,18 +13,6 @@ from tests.histories.every_type.plan import plan
 from tests.histories.every_type.scenes import SCENES
 from tests.histories.every_type.twins import twin_of
 from tests.resources.conftest import require
-
-# Faults that are not mended yet. A history that ends in one is reported as an expected failure, and not as a pass.
-KNOWN = {
-    "A server's own volume outlives it while a snapshot of the stack exists, and is not listed as a leftover": (
-        r"(?s:'volume_size': 1, 'delete_on_termination': True.*take_snapshot.*)=> "
-        r"(the delete left \{'volume': [^:]*$|unlike a fresh create, it lacks \[\] and has \[\('volume', )"
-    ),
-}
-
-
-def known_fault(story):
-    return next((fault for fault, pattern in KNOWN.items() if re.search(pattern, story)), "")
 
 
 def failure_of(scene, number, make_sandbox, make_real=None, shrink=False, opening=()):

@@ -1,4 +1,7 @@
-"""ANNEAL_HISTORIES and ANNEAL_SEED choose how many histories are tried, and which. ANNEAL_TEST_CLOUD chooses where."""
+"""ANNEAL_HISTORIES and ANNEAL_SEED choose how many histories are tried, and which. ANNEAL_TEST_CLOUD chooses where.
+
+ANNEAL_JOURNAL names a file that gets each result as it comes. A run leaves out what that file has as passed.
+"""
 
 import math
 import os
@@ -6,8 +9,9 @@ import os
 import pytest
 
 from resources.registry import all_types
+from tests.histories.every_type.journal import Journal
 from tests.histories.every_type.scenes import SCENES
-from tests.histories.every_type.search import failure_of, known_fault
+from tests.histories.every_type.search import failure_of
 
 HISTORIES = int(os.environ.get("ANNEAL_HISTORIES", "0"))
 SEED = int(os.environ.get("ANNEAL_SEED", "1"))
@@ -15,18 +19,18 @@ FEW = ("OS.Cinder.VolumeAttachment", "OS.Designate.RecordSet", "OS.Neutron.Float
 FEW += ("OS.Nova.Server-boot-volume", "OS.Nova.Server-rebuilt", "OS.Heat.ResourceGroup", "OS.Swift.Container")
 ROUNDS = range(SEED, SEED + math.ceil(HISTORIES / len(SCENES)))
 CHOSEN = [(scene, n) for n in ROUNDS for scene in SCENES][:HISTORIES] or [(scene, SEED) for scene in FEW]
+JOURNAL = Journal(os.environ.get("ANNEAL_JOURNAL"))
 
 
 @pytest.mark.long
-@pytest.mark.parametrize(("scene", "number"), CHOSEN)
+@pytest.mark.parametrize(("scene", "number"), JOURNAL.not_passed(CHOSEN))
 def test_a_history_keeps_the_promise(scene, number, make_sandbox, request):
     if os.environ.get("ANNEAL_TEST_CLOUD"):
         story = failure_of(scene, number, make_sandbox, request.getfixturevalue("real_cloud_for")(SCENES[scene]))
     else:
         request.getfixturevalue("passing_states")
         story = failure_of(scene, number, make_sandbox, shrink=bool(os.environ.get("ANNEAL_SHRINK")))
-    if fault := known_fault(story):
-        pytest.xfail(fault)
+    JOURNAL.add(scene, number, story)
     if story:
         pytest.fail(story, pytrace=False)
 

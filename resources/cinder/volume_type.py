@@ -61,6 +61,9 @@ class VolumeType(Unmarked):
 
     def update(self, ctx: Context, thing: Thing, change: Change) -> Done | NotYet:
         type_id, values = thing.physical_id, change.values
+        sharing = change.names & {"projects", "is_public"}
+        if sharing and values["is_public"] and not _call(ctx, "GET", type_id)["volume_type"]["is_public"]:
+            _grant(ctx, type_id, ())  # Cinder would keep the list out of sight, and heed it once the type is private
         if fields := {name: values.get(name, "") for name in change.names & {"name", "description", "is_public"}}:
             _call(ctx, "PUT", type_id, body={"volume_type": fields})
         if "metadata" in change.names:
@@ -68,11 +71,8 @@ class VolumeType(Unmarked):
             texts.set_specs(
                 ctx, self.service, api.path("types", type_id, "extra_specs"), held, values.get("metadata", {})
             )
-        if "projects" in change.names and not values["is_public"]:
-            have, want = set(_projects(ctx, type_id)), set(values.get("projects", ()))
-            for action, projects in (("addProjectAccess", want - have), ("removeProjectAccess", have - want)):
-                for project in sorted(projects):
-                    _call(ctx, "POST", type_id, "action", body={action: {"project": project}})
+        if sharing and not values["is_public"]:
+            _grant(ctx, type_id, values.get("projects", ()))
         return Done(attributes={"show": _call(ctx, "GET", type_id)["volume_type"]})
 
     def observe(self, ctx: Context, thing: Thing) -> Observation:
@@ -155,6 +155,14 @@ def _call(ctx: Context, method: str, *segments: str, body: Values | None = None)
 
 def _projects(ctx: Context, type_id: str) -> list[str]:
     return [row["project_id"] for row in _call(ctx, "GET", type_id, "os-volume-type-access")["volume_type_access"]]
+
+
+def _grant(ctx: Context, type_id: str, wanted: Iterable[str]) -> None:
+    """Let these projects use a private type, and no others."""
+    have, want = set(_projects(ctx, type_id)), set(wanted)
+    for action, projects in (("addProjectAccess", want - have), ("removeProjectAccess", have - want)):
+        for project in sorted(projects):
+            _call(ctx, "POST", type_id, "action", body={action: {"project": project}})
 
 
 def _remove(ctx: Context, type_id: str, *segments: str) -> None:

@@ -35,6 +35,7 @@ class Need:
     record: Record | None = None  # what the step acts on; none if it is yet to be made
     claims: Sequence[Claim] = ()
     wanted: Wanted | None = None  # given if a holder that is just this may move here
+    operation: int | None = None  # its number; given with `wanted`
     going: frozenset[str] = frozenset()  # the physical ids of all that is to be deleted first so far
     in_cycle: frozenset[str] = frozenset()  # the ids of the holders that wait for this step themselves
     asked: frozenset[str] = frozenset()  # the ids of the holders whose release did not help
@@ -89,7 +90,7 @@ def _judge(need: Need, conflict: Conflict, records: RecordSet, dispositions: Dis
             return refusal
         if not outgoing and holder.id not in need.in_cycle:
             return answer(Answer.WAIT)
-        if _is_wanted_here(need, conflict, holder, dispositions):
+        if _has_left(need, holder, records, dispositions) and _is_wanted_here(need, conflict, holder):
             return answer(Answer.MOVE)
     if not (holder.physical_id or conflict.blocker):
         return None
@@ -116,11 +117,22 @@ def is_unsound(record: Record) -> bool:
     return not record.made or bool(record.marked) or record.health is Health.BROKEN
 
 
-def _is_wanted_here(need: Need, conflict: Conflict, holder: Record, dispositions: Dispositions) -> bool:
-    """True if the holder has left its own path, and could become what is wanted without being replaced."""
+def _has_left(need: Need, holder: Record, records: RecordSet, dispositions: Dispositions) -> bool:
+    """True if the holder has no place at its own path any longer.
+
+    One that this operation replaces does not count. Whether its successor is there yet is a race that no preview knows.
+    """
+    if holder.path == need.path or dispositions.unwanted(holder.path):
+        return holder.path != need.path
+    successor = records.current(holder.path)
+    just_replaced = successor and (successor.operation, successor.action) == (need.operation, Verb.CREATE)
+    return holder.state is State.RETIRED and not just_replaced
+
+
+def _is_wanted_here(need: Need, conflict: Conflict, holder: Record) -> bool:
+    """True if the holder could become what is wanted without being replaced."""
     wanted = need.wanted
-    free = holder.path != need.path and (dispositions.unwanted(holder.path) or holder.state is State.RETIRED)
-    if not (wanted and free and holder.made and holder.implementation == wanted.resource_type.type_name):
+    if not (wanted and holder.made and holder.implementation == wanted.resource_type.type_name):
         return False
     difference = compare(holder.but(attempted={}, released=()), wanted)
     alike = not (difference.forcing or difference.immutable or difference.impossible)
@@ -144,6 +156,20 @@ def successors(going: Record, records: RecordSet, dispositions: Dispositions) ->
         for other, held in holders_of(records, claim.kind, claim.key)
         if held.can_stand_in_for(claim) and other.state is State.CURRENT and not dispositions.to_delete(other)
     ]
+
+
+def may_strand(going: Record, records: RecordSet, dispositions: Dispositions) -> bool:
+    """True for a range that goes while other things stay. The cloud may have put those on it without being told to."""
+    return bool(dispositions.built) and any(claim.cidr for claim in claims_of(records.type_of(going), going))
+
+
+def stranded(going: Record, records: RecordSet, dispositions: Dispositions, blockers: Sequence[Blocker]) -> str:
+    """Return why a previewed delete would be refused: a thing of the stack is in its way, and is left as it is."""
+    for holder in filter(None, (records.owner(blocker.id) or records.get(blocker.token) for blocker in blockers)):
+        if dispositions.of(holder) is Disposition.STAYING and not (holder.id in records.predicted or holder.released):
+            why = "it cannot move" if successors(going, records, dispositions) else "no other range takes over"
+            return f"It cannot be deleted while {holder.path} is on it, and {why}. Remove or change that too."
+    return ""
 
 
 def _foretold(need: Need, records: RecordSet) -> Iterator[Conflict]:

@@ -63,3 +63,16 @@ def test_two_volumes_that_traded_names_trade_back(stack, cloud):
     stack.update(both + "description: traded")
     assert (stack.roll_back(1), stack.ids()) == ("ROLLBACK_COMPLETE", before)
     assert cloud.ids("volume") == sorted(before.values())
+
+
+def test_a_preview_shows_no_move_of_a_subnet_that_the_same_update_replaces(stack, cloud):
+    nets = "resources:\n  one: {type: OS::Neutron::Net}\n  two: {type: OS::Neutron::Net}\n"
+    subnet = "  %s: {type: OS::Neutron::Subnet, properties: {network: {get_resource: %s}, cidr: 10.42.0.0/24}}\n"
+    stack.create(nets + subnet % ("first", "one"))
+    old, changed = stack["first"].physical_id, nets + subnet % ("first", "two") + subnet % ("second", "one")
+
+    preview = stack.preview(changed)
+    assert stack.update(changed, confirmed=preview) == "UPDATE_COMPLETE"
+
+    assert {(step.path, step.action) for step in preview.changes} == {("first", "replace"), ("second", "create")}
+    assert cloud.get("subnet", old) is None

@@ -3,10 +3,10 @@ import itertools
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from resources.contract import Blocker, Change, Context, Thing
+from resources.contract import Blocker, Change, Claim, Context, Done, NotYet, Thing
 from resources.neutron import api
 from resources.neutron.base import NeutronObject
-from resources.neutron.properties import NAME, TAGS, TENANT_ID
+from resources.neutron.properties import NAME, TAGS, TENANT_ID, known
 from resources.schema import Boolean, Cidr, Flaw, Integer, ListOf, Reference
 from resources.values import Values, has_unknown
 
@@ -45,6 +45,18 @@ class SubnetPool(NeutronObject):
         for shorter, longer in itertools.pairwise(given):
             if written[shorter] > written[longer]:
                 yield Flaw((longer,), f'is less than "{shorter}"')
+
+    def claims(self, values: Values) -> Iterable[Claim]:
+        """Claim each prefix within the address scope. A pool that gives way leaves the scope, and keeps its subnets."""
+        scope, prefixes = values.get("address_scope"), values.get("prefixes")
+        if scope and known(scope) and isinstance(prefixes, list):
+            for prefix in filter(known, prefixes):
+                yield Claim("prefix", scope, "address_scope", cidr=prefix, releasable=True)
+
+    def release(self, ctx: Context, thing: Thing, claim: Claim) -> Done | NotYet:
+        if self.get(ctx, thing)["address_scope_id"] == claim.key:
+            self.put(ctx, thing, {"address_scope_id": None})
+        return Done()
 
     def create_body(self, ctx: Context, values: Values) -> dict[str, Any]:
         # Neutron asks for an admin as soon as is_default is mentioned.

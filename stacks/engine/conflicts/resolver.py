@@ -38,7 +38,8 @@ class Resolver:
     async def before_create(self, wanted: Wanted) -> Record | None:
         """Return a holder that is the wanted thing under another path, if there is one; then nothing is touched."""
         claims = list(wanted.resource_type.claims(wanted.values))
-        return await self._clear(Need(Purpose.TAKE, self.path, claims=claims, wanted=wanted)) if claims else None
+        need = Need(Purpose.TAKE, self.path, claims=claims, wanted=wanted, operation=self.run.job.number)
+        return await self._clear(need) if claims else None
 
     async def before_update(self, record: Record, change: Change) -> None:
         resource_type, names = type_of(record), change.names.union(record.released)

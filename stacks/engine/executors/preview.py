@@ -7,10 +7,13 @@ from dataclasses import replace
 
 from resources.contract import Change, Claim, Effect, Impact, ResourceType
 from resources.values import Unknown, Values, masked
+from stacks.engine.conflicts.blockers import against_delete
 from stacks.engine.evaluate.place import Place
 from stacks.engine.executors.base import Executor
 from stacks.engine.state.declarations import type_of
 from stacks.engine.state.run import Run
+from stacks.plan.cause import CauseKind, Stopped
+from stacks.plan.conflicts import may_strand, stranded
 from stacks.plan.decide import Action, Step
 from stacks.plan.gate import Call, Permit, Request
 from stacks.plan.preview import PlannedStep, PreviewBuilder, is_certain, property_changes
@@ -47,6 +50,10 @@ class PreviewExecutor(Executor):
         self.steps.add_effects(permit.record_id, _scrubbed(run, permit.request.effects))
 
     async def delete(self, run: Run, permit: Permit) -> None:
+        record, dispositions = permit.request.record, run.this_pass.dispositions
+        at_risk = permit.request.call is Call.DELETE and may_strand(record, run.ledger, dispositions)
+        if at_risk and (why := stranded(record, run.ledger, dispositions, await against_delete(run, record))):
+            raise Stopped(why, CauseKind.IN_USE)
         run.ledger.predicted_gone.update(run.checkpoint.harmed.get(permit.record_id, ()))
 
     def abandon(self, run: Run, record: Record) -> None:

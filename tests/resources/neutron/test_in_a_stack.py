@@ -110,3 +110,37 @@ def test_a_type_whose_extension_is_missing_says_so_and_can_be_deleted(stack, clo
     reason = stack.reason
     assert (stack.delete(), cloud.everything()) == ("DELETE_COMPLETE", {})
     assert "lacks the extension" in reason
+
+
+def test_a_subnet_pool_leaves_its_address_scope_for_its_successor(stack, cloud):
+    stack.create("""
+resources:
+  scope: {type: OS::Neutron::AddressScope}
+  pool: {type: OS::Neutron::SubnetPool, properties: {prefixes: [10.40.0.0/24], address_scope: {get_resource: scope}}}
+""")
+    ids = stack.ids()
+    stack.mark("pool")
+    cloud.fault("POST", "/subnetpools", status=403, count=1)
+    assert stack.retry() == "UPDATE_FAILED"
+    assert cloud.get("subnetpool", ids["pool"])["address_scope_id"] == ids["scope"]
+
+    assert stack.retry() == "UPDATE_COMPLETE", stack.reason
+
+    [pool] = cloud.find("subnetpool", address_scope_id=ids["scope"])
+    assert cloud.ids("subnetpool") == [pool["id"]] != [ids["pool"]]
+
+
+def test_a_preview_stops_at_a_subnet_that_a_port_which_stays_was_put_on(stack, cloud):
+    without = """
+resources:
+  net: {type: OS::Neutron::Net}
+  port: {type: OS::Neutron::Port, properties: {network: {get_resource: net}}}
+"""
+    subnet = "  subnet: {type: OS::Neutron::Subnet, properties: {network: {get_resource: net}, cidr: 10.41.0.0/24}}"
+    stack.create(without + subnet)
+    things = cloud.everything()
+
+    [stop] = [step for step in stack.preview(without).steps if step.action == "stop"]
+
+    assert (stop.path, "while port is on it" in stop.because) == ("subnet", True)
+    assert (stack.update(without), cloud.everything()) == ("UPDATE_FAILED", things)

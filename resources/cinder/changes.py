@@ -24,7 +24,7 @@ def next_step(ctx: Context, thing: Thing, volume: Values, change: Change) -> Not
     names, values = change.names, change.values
     size, restore, flip, offline = _work(ctx, thing, volume, change)
     if volume["status"] == "restoring-backup" and restore:  # asked for just before a crash
-        return api.waiting(ctx, "restoring", data={**thing.data, "restored": restore})
+        return api.waiting(ctx, "restoring", data={**thing.data, "restored": restore}, restored=True)
     only_labels = names and names <= labels(ctx, values).keys()
     # A shelved server keeps its volumes reserved for as long as it likes, and labels can be set meanwhile.
     if not (only_labels and volume["status"] == "reserved") and (wait := volumes.busy(ctx, volume)):
@@ -92,7 +92,8 @@ def _work(ctx: Context, thing: Thing, volume: Values, change: Change) -> _Work:
     names, values = change.names, change.values
     size = _larger_size(thing, volume, values) if "size" in names else None
     backup = values.get("backup_id") if "backup_id" in names else None
-    restore = backup if backup != thing.data.get("restored", thing.values.get("backup_id")) else None
+    due = "backup_id" in change.restoring and not ctx.progress.get("restored")
+    restore = backup if due or backup != thing.data.get("restored", thing.values.get("backup_id")) else None
     flip = "read_only" in names and values.get("read_only", False) != is_read_only(volume)
     offline = bool(restore or flip or (size and not ctx.cloud.supports("block-storage", microversion="3.42")))
     for row in volume["attachments"] if offline else ():
@@ -139,7 +140,7 @@ def _put_back(ctx: Context, thing: Thing) -> NotYet | None:
 def _restore(ctx: Context, thing: Thing, backup_id: str) -> NotYet:
     url = api.path("backups", backup_id, "restore")
     ctx.cloud.call("block-storage", "POST", url, {"restore": {"volume_id": thing.physical_id}})
-    return api.waiting(ctx, "restoring", data={**thing.data, "restored": backup_id})
+    return api.waiting(ctx, "restoring", data={**thing.data, "restored": backup_id}, restored=True)
 
 
 def _extend(ctx: Context, thing: Thing, volume: Values, size: int) -> NotYet:

@@ -43,6 +43,7 @@ class Volume(ResourceType):
     service = "block-storage"
     holds_data = True
     can_snapshot = True
+    restores_again = True
     properties = volume_schema.PROPERTIES
     attributes = volume_schema.ATTRIBUTES
 

@@ -20,7 +20,7 @@ from resources.contract import (
     ResourceType,
     Thing,
 )
-from resources.nova import api, obstacles, volumes
+from resources.nova import api, obstacles, states, volumes
 from resources.rest import SHOW, about_something_else
 from resources.schema import Reference, Text
 from resources.values import Values, has_unknown
@@ -91,6 +91,8 @@ class VolumeAttachment(ResourceType):
         row = volumes.attachment(volume, held[0]) if held[0] else next(iter(volume["attachments"]), None)
         if row is None and volume["status"] not in ("reserved", "attaching"):
             return Observation(Health.MISSING, "The volume is not attached to the server.")
+        if row and states.is_left_stopped(ctx, row["server_id"]):  # for a detach that failed: an update starts it
+            return Observation(Health.HEALTHY, values={"instance_uuid": None}, complete=True)
         return Observation(Health.HEALTHY, attributes={"show": row}, complete=True)
 
     def delete(self, ctx: Context, thing: Thing) -> Done | NotYet:

@@ -4,7 +4,7 @@ from resources.contract.answers import Adjustment, Blocker, Done, Health, NotYet
 from resources.contract.claims import Claim
 from resources.contract.containers import ContainerType, Existing, Expansion, Group, Member, Members
 from resources.contract.context import Change, Cloud, Context, Match, Thing, Urls
-from resources.contract.effects import Effect, Impact
+from resources.contract.effects import SPARING, Effect, Impact
 from resources.contract.errors import (
     CloudError,
     Failure,
@@ -20,6 +20,7 @@ from resources.contract.store import Config, Deployment, Store
 from resources.contract.types import Declaration, ResourceType
 
 __all__ = [
+    "SPARING",
     "Adjustment",
     "Blocker",
     "Change",

@@ -105,3 +105,4 @@ class Change:
 
     values: Values
     names: frozenset[str]
+    restoring: frozenset[str] = frozenset()  # those that bring back a snapshot, even if the thing is from that one

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
+SPARING = "right to delete"  # the kind of the claim that `Effect.spared_by` stands for
+
 
 class Impact(StrEnum):
     INTERRUPTS = "interrupts"  # it stops working for a while: a reboot, a resize, a detach
@@ -24,3 +26,4 @@ class Effect:
     target: str = ""  # the physical id of the other thing
     target_kind: str = ""  # what a `Reference` calls the other thing
     takes_over: bool = False  # the target becomes part of this thing, so whatever had it before must not delete it
+    spared_by: str = ""  # a property: the target of a delete is spared if a `SPARING` claim of that is released first

@@ -1,5 +1,7 @@
 """How a type fails. The message is shown to the operator."""
 
+from collections.abc import Mapping
+
 
 class Failure(Exception):
     """The action cannot be done, for a reason that an operator can read."""
@@ -28,7 +30,14 @@ class Unreachable(CloudError):
 
 
 class LeftBehind(Failure):
-    """Raised by `delete` for a thing that is not this caller's to remove. The operation goes on, and lists it."""
+    """Raised by `delete` for a thing that is not this caller's to remove. The operation goes on, and lists it.
+
+    With `parts`, the thing itself is gone and those remain. They are given as type names, by physical id.
+    """
+
+    def __init__(self, message: str = "", *, parts: Mapping[str, str] | None = None) -> None:
+        super().__init__(message)
+        self.parts = parts or {}
 
 
 class MustReplace(Failure):

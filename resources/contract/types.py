@@ -57,6 +57,7 @@ class ResourceType(Declaration):
     pure: ClassVar[bool] = False  # uses neither cloud nor store, so it needs no intent and no thread
     holds_data: ClassVar[bool] = False
     can_snapshot: ClassVar[bool] = False  # honours the deletion policy Snapshot
+    restores_again: ClassVar[bool] = False  # heeds `Change.restoring`; if not, restoring twice replaces the thing
     hindered: ClassVar[frozenset[str]] = frozenset()  # the properties whose update other things can stand against
     tidies_without_id: ClassVar[bool] = False  # `delete` is also called, with an empty id, if a create made only parts
     goes_with: ClassVar[tuple[str, ...]] = ()  # the properties that name a thing whose delete takes this one along

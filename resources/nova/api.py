@@ -6,7 +6,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any, TypeVar
 
-from resources.contract import CloudError, Context, Done, InUse, NotFound, NotYet
+from resources.contract import CloudError, Context, Done, NotFound, NotYet
 from resources.neutron.api import path as path
 from resources.values import Values
 
@@ -15,16 +15,7 @@ STUCK_AFTER = 600.0  # seconds in a state that should pass quickly
 RACES = 5  # how often a call is sent again after a volume changed its status between the look and the call
 
 _Answer = TypeVar("_Answer")
-_COPYING = ("image_", "migrating", "resize_migrating", "shelving")  # tasks that take as long as the disk is large
 _GONE = ("DELETED", "SOFT_DELETED")
-# Nova neither attaches nor detaches in these states. Each action leads to one in which it does.
-_WAY_OUT = {
-    "ERROR": "os-stop",
-    "SUSPENDED": "resume",
-    "RESCUE": "unrescue",
-    "SHELVED": "unshelve",
-    "SHELVED_OFFLOADED": "unshelve",
-}
 
 
 def waiting(ctx: Context, reason: str, *, at_once: bool = False, data: Values | None = None, **noted: Any) -> NotYet:
@@ -73,21 +64,6 @@ def busy(ctx: Context, server: Values) -> NotYet | None:
     if task(server) or server["status"] == "BUILD":
         return waiting(ctx, f"the server is busy ({task(server) or 'building'})")
     return None
-
-
-def open_to_detach(ctx: Context, server: Values) -> NotYet | None:
-    """Bring the server to a state in which Nova lets go of ports and volumes. Raise `InUse` if it is stuck."""
-    if wait := busy(ctx, server):
-        if not task(server).startswith(_COPYING) and age(ctx, server["updated"]) > STUCK_AFTER:
-            state = task(server) or server["status"]
-            raise InUse(f"Server {server['id']} is stuck in {state}, where Nova detaches nothing from it.")
-        return wait
-    if not (action := _WAY_OUT.get(server["status"])):
-        return None
-    if ctx.progress.get("opened") == [server["id"], action]:
-        raise InUse(f"Server {server['id']} stays in {server['status']}, where Nova detaches nothing from it.")
-    act(ctx, server["id"], action)
-    return waiting(ctx, f"taking the server out of {server['status']}", opened=[server["id"], action])
 
 
 @contextmanager

@@ -1,7 +1,7 @@
 """Attaches volumes to servers and detaches them. Each function answers None once that is so."""
 
 from resources.contract import Context, Effect, Failure, Impact, InUse, NotFound, NotYet
-from resources.nova import api
+from resources.nova import api, states
 from resources.values import Values
 
 CHANGING = ("reserved", "attaching", "detaching")
@@ -89,7 +89,7 @@ def _attach(ctx: Context, server_id: str, volume_id: str, device: str | None) ->
     if wait := busy(ctx, volume):
         return wait
     if attachment(volume, server_id):
-        return None
+        return states.start_again(ctx, server_id)
     if ctx.progress.get(key):
         raise Failure(f"Nova gave up attaching volume {volume_id}, which is now {volume['status']}.")
     body = {"volumeAttachment": {"volumeId": volume_id} | ({"device": device} if device else {})}
@@ -121,7 +121,7 @@ def _detach(ctx: Context, server_id: str, volume_id: str) -> NotYet | None:
     at_risk = shelved and volume_id in deleted_with(server)
     if at_risk and can_set_fate(ctx):
         set_fate(ctx, server_id, volume_id, deleted=False)
-    elif (at_risk or not shelved) and (wait := api.open_to_detach(ctx, server)):
+    elif (at_risk or not shelved) and (wait := states.open_to_detach(ctx, server)):
         return wait
     with api.refusing(404):
         ctx.cloud.call("compute", "DELETE", _url(server_id, volume_id), microversion=_ALSO_SHELVED)

@@ -80,7 +80,8 @@ def _judge(record: Record, wanted: Wanted, known: Knowledge) -> Step:
     if not ours and wanted.resource_type.always_replaced(wanted.values):
         return Step(Action.REPLACE, record, "the template asks for a new one in every update")
     already_so = known.already_so.get(record.id, frozenset())
-    difference = compare(record, wanted, seen, already_so, going_back=known.going_back)
+    restoring = _to_restore(record, wanted, ours=ours)
+    difference = compare(record, wanted, seen, already_so, going_back=known.going_back, restoring=restoring)
     if record.id not in known.already_so and (fixed := difference.forcing | difference.immutable):
         names = frozenset(name for name in fixed if not has_unknown(difference.values.get(name)))
         if names and wanted.resource_type.declares("already_so"):
@@ -89,6 +90,17 @@ def _judge(record: Record, wanted: Wanted, known: Knowledge) -> Step:
     if step.action is Action.KEEP and wanted.resource_type.must_update(record.thing, acted=ours and not resuming):
         return Step(Action.UPDATE, record, "every update is passed on to it", step.difference)
     return step
+
+
+def _to_restore(record: Record, wanted: Wanted, *, ours: bool) -> frozenset[str]:
+    """Return the names that have yet to bring back the snapshot. An earlier restore of the same one does not count.
+
+    Nothing is left to do once this operation has set them, or for what an unfinished restore made anew.
+    """
+    if not wanted.restoring or record.written == wanted.written:
+        return frozenset()
+    settled = (n not in record.attempted and record.values.get(n) == wanted.values.get(n) for n in wanted.restoring)
+    return frozenset() if ours and all(settled) else wanted.restoring
 
 
 def _judge_external(record: Record, wanted: Wanted) -> Step:
@@ -138,6 +150,8 @@ def _revive(record: Record, wanted: Wanted, known: Knowledge, otherwise: Step) -
         return None
     if difference.names and otherwise.action is Action.UPDATE:
         return None
+    if _to_restore(record, wanted, ours=False) and difference.names.isdisjoint(wanted.restoring):
+        return None  # it came from this snapshot, and has been used since
     if (
         otherwise.record
         and otherwise.record.operation != known.operation

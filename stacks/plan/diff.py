@@ -21,6 +21,7 @@ class Wanted:
     values: Values
     references: Values = field(default_factory=dict)
     external_id: str | None = None
+    restoring: frozenset[str] = frozenset()  # the names whose values come from the snapshot that is being restored
 
 
 class Difference(NamedTuple):
@@ -30,10 +31,11 @@ class Difference(NamedTuple):
     immutable: frozenset[str] = frozenset()
     impossible: tuple[str, ...] = ()  # why the cloud cannot do what the template asks
     staying: tuple[str, ...] = ()  # the same, for values that are left as they are
+    restoring: frozenset[str] = frozenset()  # the names that have yet to bring back the snapshot
 
     @property
     def change(self) -> Change:
-        return Change(self.values, self.names)
+        return Change(self.values, self.names, self.restoring)
 
 
 def compare(
@@ -43,22 +45,26 @@ def compare(
     already_so: frozenset[str] = frozenset(),
     *,
     going_back: bool = False,
+    restoring: frozenset[str] = frozenset(),
 ) -> Difference:
     """Return what an update would have to touch. Only a change of definition can force a replacement, never drift."""
     resource_type, values = wanted.resource_type, _values_for(record, wanted)
-    if values is record.values and not (seen or record.attempted or record.released):
+    if values is record.values and not (seen or record.attempted or record.released or restoring):
         return Difference(values)
     declared = resource_type.properties
     changed = frozenset(n for n in {*values, *record.values} if _differs(resource_type, n, record, values))
     immutable = frozenset(name for name in changed if name in declared and declared[name].immutable)
-    forcing = _forcing(resource_type, record, values, changed)
-    if met := {n for n in forcing | immutable if n in already_so or _both_empty(record.values.get(n), values.get(n))}:
+    again, changed = restoring - changed, changed | restoring
+    forcing = _forcing(resource_type, record, values, changed, restoring)
+    forcing |= frozenset() if resource_type.restores_again else again
+    fixed = (forcing | immutable) - restoring
+    if met := {n for n in fixed if n in already_so or _both_empty(record.values.get(n), values.get(n))}:
         changed, forcing, immutable = changed - met, forcing - met, immutable - met
     names = changed | _unsure(record, values, seen)
     drifted = drift(resource_type, record, seen) if seen else {}
     to_put_back = frozenset(drifted) - changed - met
     to_put_back -= _forcing(resource_type, record, values, to_put_back)
-    difference = Difference(values, names | to_put_back, forcing, immutable)
+    difference = Difference(values, names | to_put_back, forcing, immutable, restoring=restoring)
     if forcing or not difference.names:
         return difference
     actual = replace(record.thing, values={**record.values, **drifted}) if drifted else record.thing
@@ -131,8 +137,14 @@ def _unsure(record: Record, values: Values, seen: Observation | None) -> frozens
     return frozenset(record.released) | {name for name in record.attempted if not untouched(name)}
 
 
-def _forcing(resource_type: ResourceType, record: Record, values: Values, names: frozenset[str]) -> frozenset[str]:
-    return frozenset(resource_type.forces_replacement(record.thing, Change(values, names)) if names else ())
+def _forcing(
+    resource_type: ResourceType,
+    record: Record,
+    values: Values,
+    names: frozenset[str],
+    restoring: frozenset[str] = frozenset(),
+) -> frozenset[str]:
+    return frozenset(resource_type.forces_replacement(record.thing, Change(values, names, restoring)) if names else ())
 
 
 def _differs(resource_type: ResourceType, name: str, record: Record, values: Values) -> bool:

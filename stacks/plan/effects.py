@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 
-from resources.contract import Effect, Health, Impact
+from resources.contract import SPARING, Claim, Effect, Health, Impact
 from resources.values import Unknown
 from stacks.plan.dispositions import Disposition, Dispositions
 from stacks.plan.gate import LOSSES, Call, Owner
@@ -66,6 +66,14 @@ def owner_in_stack(
     return Owner(own.path, protected=guarded, kept=kept and effect.impact in LOSSES)
 
 
+def sparing(records: RecordSet, dispositions: Dispositions, record: Record, effect: Effect) -> Claim | None:
+    """Return the claim to release before a delete, if that saves a target which the stack wants, retains or borrows."""
+    if not (own := effect.spared_by and own_target(records, record, effect)):
+        return None
+    stays = dispositions.of(own) is not Disposition.OUTGOING or own.external or dispositions.retains(records, own)
+    return Claim(SPARING, effect.target, effect.spared_by, releasable=True) if stays else None
+
+
 def is_spared(
     records: RecordSet, dispositions: Dispositions, protected: Sequence[str], call: Call, record: Record, effect: Effect
 ) -> bool:
@@ -77,7 +85,7 @@ def is_spared(
         return effect.impact is Impact.REACHES and bool(others or (own and not own.external))
     if call is Call.REPLACE and attached:
         return True  # the successor may take it; if it does not, the gate is asked again before the delete
-    if (record.id, effect.target) in records.predicted_released:
+    if (record.id, effect.target) in records.predicted_released or sparing(records, dispositions, record, effect):
         return True
     detached = (dispositions.of(h) is Disposition.OUTGOING and not records.is_retained(h) for h in others)
     if call is Call.DELETE and others and len(others) == len(attached) and all(detached):

@@ -6,7 +6,7 @@ from enum import StrEnum
 from types import MappingProxyType
 from typing import NamedTuple
 
-from resources.contract import Effect, Health, Impact
+from resources.contract import Claim, Effect, Health, Impact
 from resources.values import leaves
 from stacks.plan.cause import CauseKind
 from stacks.plan.paths import within_any
@@ -61,6 +61,7 @@ class Request(NamedTuple):
     kept: bool = False  # it holds data, or is to be retained
     replaced: bool = False  # another record has taken its place or, at a release, is about to
     taken_over: tuple[str, ...] = ()  # the ids of the stack's own records whose things become part of this one
+    sparing: tuple[Claim, ...] = ()  # to release before a delete, so that it does not take their things along
 
 
 class Permit(NamedTuple):

@@ -1,7 +1,8 @@
 """How records bear on each other: what each claims, mentions, goes with and acts on."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator
+import uuid
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 
 from resources.contract import Blocker, Claim, Declaration, ResourceType
@@ -111,6 +112,23 @@ def parents_of(records: RecordSet, record: Record) -> set[str]:
 def owner_or_holder(records: RecordSet, blocker: Blocker) -> Record | None:
     """Return the record of the blocker itself, or else of the server or router that it belongs to."""
     return records.owner(blocker.id) or records.owner(blocker.held_by)
+
+
+def unowned_parts(records: RecordSet, whole: Record, parts: Mapping[str, str]) -> list[Record]:
+    """Return a record for each part that outlives a thing, but for those that the stack has a record of already."""
+    return [
+        Record(
+            str(uuid.uuid5(uuid.NAMESPACE_OID, physical_id)),
+            whole.path,
+            type_name,
+            type_name,
+            physical_id=physical_id,
+            tenant=whole.tenant,
+            made=True,
+        )
+        for physical_id, type_name in parts.items()
+        if not records.with_id(physical_id)
+    ]
 
 
 def _claim_keys(records: RecordSet, record: Record) -> Iterator[tuple[str, str]]:

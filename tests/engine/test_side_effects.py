@@ -77,7 +77,10 @@ def test_a_boot_volume_that_passes_to_the_successor_is_not_shown_as_lost(stack, 
 
 @pytest.mark.parametrize("sliced", [False, True], ids=["in one slice", "over many"])
 def test_a_wanted_volume_that_went_with_its_server_is_made_again(stack, cloud, in_slices, sliced):
-    stack.create(BOOT_VOLUME + BOOTED % "{volume_id: {get_resource: boot}, delete_on_termination: true}")
+    stack.create(BOOT_VOLUME + BOOTED % "{volume_id: {get_resource: boot}}")
+    volume, server = stack["boot"].physical_id, cloud.path("server", stack["server"].physical_id)
+    by_hand = {"volumeAttachment": {"volumeId": volume, "delete_on_termination": True}}
+    cloud.call("PUT", f"{server}/os-volume_attachments/{volume}", by_hand, version="compute 2.85")
     preview = stack.preview(BOOT_VOLUME)
     if sliced:
         in_slices()

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from resources.contract import Claim, Context, Failure, NotYet
+from resources.contract import SPARING, Claim, Context, Failure, NotYet, Thing
 from resources.nova import volumes
 from resources.schema import Boolean, Flaw, Integer, ListOf, Map, Property, Reference, Text
 from resources.values import Values, has_unknown
@@ -101,7 +101,7 @@ def for_boot(ctx: Context, values: Values) -> list[dict[str, Any]]:
 
 def claims(values: Values) -> Iterator[Claim]:
     """Claim the existing volumes. Nova never detaches a boot volume, so its server goes first, and must spare it."""
-    name = OLD if values.get(OLD) else NEW
+    name = _written_in(values)
     for device in devices(values):
         if "volume_id" in device and not has_unknown(device["volume_id"]):
             yield Claim("volume", device["volume_id"], name, releasable=not is_root(device))
@@ -109,8 +109,26 @@ def claims(values: Values) -> Iterator[Claim]:
                 yield Claim("volume", device["volume_id"], name, releasable=True)
 
 
-def release(ctx: Context, values: Values, server: Values, volume_id: str) -> NotYet | None:
-    if not boots_from(values, volume_id):
+def made_for(values: Values, server: Values) -> list[str]:
+    """Return the ids of a new server's volumes that Nova made for it."""
+    given = {device.get("volume_id") for device in devices(values)}
+    return [volume_id for volume_id in volumes.listed_by(server) if volume_id not in given]
+
+
+def own_volumes(thing: Thing) -> list[str]:
+    """Return the ids of the volumes that were made for the server, or were last seen to be deleted with it."""
+    return sorted({*thing.data.get("volumes", ()), *volumes.deleted_with(thing.attributes.get("show") or {})})
+
+
+def sparing(ctx: Context, values: Values, volume_id: str) -> str:
+    """Return the property that has an existing volume deleted with the server, if Nova can be told otherwise."""
+    asked = any(d.get("volume_id") == volume_id and d.get("delete_on_termination") for d in devices(values))
+    return _written_in(values) if asked and volumes.can_set_fate(ctx) else ""
+
+
+def release(ctx: Context, values: Values, server: Values, claim: Claim) -> NotYet | None:
+    volume_id = claim.key
+    if claim.kind != SPARING and not boots_from(values, volume_id):
         return volumes.detach(ctx, server["id"], volume_id)
     if volume_id not in volumes.deleted_with(server):
         return None
@@ -136,6 +154,10 @@ def set_fates(ctx: Context, values: Values, server_id: str) -> None:
     for device in devices(values):
         if "volume_id" in device and device.get("delete_on_termination") and volumes.can_set_fate(ctx):
             volumes.set_fate(ctx, server_id, device["volume_id"], deleted=True)
+
+
+def _written_in(values: Values) -> str:
+    return OLD if values.get(OLD) else NEW
 
 
 def _mapping(device: Values) -> dict[str, Any]:

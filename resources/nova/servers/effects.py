@@ -38,7 +38,8 @@ def of_delete(ctx: Context, thing: Thing) -> Iterator[Effect]:
     if _has_local_data(thing.values, server) and not images.saved_first(ctx, server["status"]):
         yield Effect(Impact.LOSES_DATA, "its local disk is deleted with it")
     for volume_id in volumes.deleted_with(server):
-        yield Effect(Impact.LOSES_DATA, f"volume {volume_id} is deleted with it", volume_id, "volume")
+        name = block_devices.sparing(ctx, thing.values, volume_id)
+        yield Effect(Impact.LOSES_DATA, f"volume {volume_id} is deleted with it", volume_id, "volume", spared_by=name)
     going = ports.deleted_with(ctx, thing)
     for port in going:
         yield Effect(Impact.DESTROYS, f"{ports.named(port)} is deleted with it", port["id"], "port")

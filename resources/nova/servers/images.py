@@ -18,6 +18,10 @@ def save(ctx: Context, server_id: str) -> Done | NotYet:
 
 
 def _save(ctx: Context, server_id: str) -> Done | NotYet:
+    if why := ctx.progress.get("failed"):
+        if wait := delete(ctx, ctx.progress["image"]):
+            return wait
+        raise Failure(f"The server could not be saved: {why}.")
     if not (image_id := ctx.progress.get("image")):
         name = f"{ctx.name}-{ctx.token}"
         rows = ctx.cloud.rows("image", "/images", "images", {"name": f"eq:{name}" if ":" in name else name})
@@ -39,19 +43,31 @@ def _save(ctx: Context, server_id: str) -> Done | NotYet:
     failed = [status for status in parts if status != "available"]
     if image["status"] == "active" and not failed:
         return Done(data={"image": image_id})
-    delete(ctx, image_id)  # Nova has finished, so nothing will ever fill it
     why = f"Cinder left a snapshot in {failed[0]}" if failed else f"Nova left its image {image['status']}"
-    raise Failure(f"The server could not be saved: {why}.")
+    return api.waiting(ctx, "deleting the image, which nothing will ever fill", at_once=True, failed=why)
 
 
-def delete(ctx: Context, image_id: str) -> None:
-    """Delete an image, with the volume snapshots that it lists."""
+def delete(ctx: Context, image_id: str) -> NotYet | None:
+    """Delete an image, once the volume snapshots that it lists are gone. Until then, they keep their volumes alive."""
     url = api.path("images", image_id)
     with api.refusing(404):
-        for snapshot in _snapshots(ctx.cloud.call("image", "GET", url)):
+        for path in _snapshots(ctx.cloud.call("image", "GET", url)):
             with api.refusing(404):
-                ctx.cloud.call("block-storage", "DELETE", snapshot)
+                if wait := _delete_snapshot(ctx, path):
+                    return wait
         ctx.cloud.call("image", "DELETE", url)
+    return None
+
+
+def _delete_snapshot(ctx: Context, path: str) -> NotYet | None:
+    """Ask only once. Some drivers keep a snapshot that a volume was made from, and call it available again."""
+    status, asked = ctx.cloud.call("block-storage", "GET", path)["snapshot"]["status"], ctx.progress.get("asked", [])
+    if status == "available" and path in asked:
+        return None
+    if status not in ("creating", "deleting"):
+        ctx.cloud.call("block-storage", "DELETE", path)
+        asked = [*asked, path]
+    return api.waiting(ctx, "deleting the snapshots of its volumes", asked=asked)
 
 
 def _snapshots(image: Values) -> list[str]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from resources.contract import Claim, Context, Effect, Failure, Impact, InUse, NotYet, Thing
-from resources.nova import api, ports
+from resources.nova import api, ports, states
 from resources.nova.servers import networks
 from resources.values import Values, has_unknown
 
@@ -135,7 +135,7 @@ def release(ctx: Context, thing: Thing, server: Values, claim: Claim) -> NotYet 
         return None
     if port := next((port for port in held if networks.holds(port, claim)), None):
         ports.withdraw(ctx, networks.floating_ips(thing.values.get("networks")), [port])
-        return api.open_to_detach(ctx, server) or _detach(ctx, server, port)
+        return states.open_to_detach(ctx, server) or _detach(ctx, server, port)
     ports.delete(ctx, [port for port in ports.spare(ctx) if networks.holds(port, claim)])
     return _lagging(ctx, server, held)
 

@@ -1,10 +1,10 @@
 """The life of a server. `server.py` has its declaration."""
 
 from collections.abc import Hashable, Iterable
-from dataclasses import replace
 from typing import Any
 
 from resources.contract import (
+    SPARING,
     Blocker,
     Change,
     Claim,
@@ -20,7 +20,7 @@ from resources.contract import (
     ResourceType,
     Thing,
 )
-from resources.nova import api, obstacles, ports, texts
+from resources.nova import api, obstacles, ports, states, texts
 from resources.nova.servers import (
     attributes,
     block_devices,
@@ -41,6 +41,7 @@ class Machine(ResourceType):
     kind = "server"
     service = "compute"
     can_snapshot = True
+    restores_again = True
     tidies_without_id = True
 
     def awaits(self, written: Values) -> Iterable[Hashable]:
@@ -66,6 +67,8 @@ class Machine(ResourceType):
         if networks.floating_ips(values.get("networks")):
             interfaces.point_floating_ips(ctx, values["networks"], held)
         data: dict[str, Any] = {"booted_with": updates.fingerprint(values)}
+        if own := block_devices.made_for(values, server):
+            data["volumes"] = own
         if networks.allocation(values.get("networks")) in ("auto", "unsaid"):
             data["given"] = [port["network_id"] for port in held]
         return Done(attributes=attributes.every(ctx, thing, server, held), data=data)
@@ -74,10 +77,7 @@ class Machine(ResourceType):
         server = api.get_server(ctx, thing.physical_id)
         if server["status"] == "UNKNOWN":
             return Observation(Health.UNKNOWN, "Nova cannot reach the server's host.")
-        problem = api.fault(server) if server["status"] == "ERROR" else ""
-        if server["status"] == "SHUTOFF":
-            problem = thing.data.get("stopped_for", "")
-        if problem:
+        if problem := api.fault(server) if server["status"] == "ERROR" else states.stopped_for(ctx, server):
             return Observation(Health.BROKEN, problem)
         if server["status"] == "BUILD":
             return Observation(Health.HEALTHY, complete=True, building=True)
@@ -125,12 +125,10 @@ class Machine(ResourceType):
         if server["status"] == "BUILD" and not block_devices.boots_from(thing.values, claim.key):
             raise InUse(f"Server {server['id']} is still being built, and Nova detaches nothing from it until then.")
         ports.adopt(ctx, thing)
-        if claim.kind == "volume":
-            wait = block_devices.release(ctx, thing.values, server, claim.key)
+        if claim.kind in ("volume", SPARING):
+            wait = block_devices.release(ctx, thing.values, server, claim)
         else:
             wait = api.in_turn(ctx, lambda: interfaces.release(ctx, thing, server, claim))
-        if wait and server["status"] == "ERROR":  # stopping it, in order to detach, does not mend it
-            return replace(wait, data={**thing.data, "stopped_for": api.fault(server)})
         return wait or Done()
 
     def hold_on(self, thing: Thing, blocker: Blocker) -> Claim | None:
@@ -156,9 +154,7 @@ class Machine(ResourceType):
         return api.with_begun(images.save(ctx, thing.physical_id), "image")
 
     def delete_snapshot(self, ctx: Context, snapshot: Values) -> Done | NotYet:
-        if "image" in snapshot:
-            images.delete(ctx, snapshot["image"])
-        return Done()
+        return (images.delete(ctx, snapshot["image"]) if "image" in snapshot else None) or Done()
 
 
 def _seen(ctx: Context, recorded: Values, server: Values) -> Values:

@@ -1,8 +1,8 @@
-"""Deletes a server, and then the ports that it made."""
+"""Deletes a server, and then the ports that it made. The volumes that it made and that outlive it are named."""
 
-from resources.contract import Context, Done, Failure, NotFound, NotYet, Thing
-from resources.nova import api, ports
-from resources.nova.servers import images, networks, watch
+from resources.contract import Context, Done, Failure, LeftBehind, NotFound, NotYet, Thing
+from resources.nova import api, ports, volumes
+from resources.nova.servers import block_devices, images, networks, watch
 
 TRIES = 3
 
@@ -50,4 +50,16 @@ def _ask(ctx: Context, thing: Thing, status: str) -> NotYet | None:
 def _tidy(ctx: Context, thing: Thing) -> Done:
     watch.of(ctx.cloud).forget("deleting", thing.physical_id)
     ports.delete(ctx, ports.spare(ctx, thing.physical_id))
+    if left := [volume_id for volume_id in block_devices.own_volumes(thing) if _lies_about(ctx, volume_id)]:
+        why = "Its server made it, and is gone. Nova keeps a volume that has a snapshot, or no delete_on_termination."
+        raise LeftBehind(why, parts=dict.fromkeys(left, "OS::Cinder::Volume"))
     return Done()
+
+
+def _lies_about(ctx: Context, volume_id: str) -> bool:
+    """True if the volume is neither going nor in use. Nova has asked Cinder to delete it before the server is gone."""
+    try:
+        volume = volumes.get_volume(ctx, volume_id)
+    except NotFound:
+        return False
+    return volume["status"] != "deleting" and not volume["attachments"]

@@ -75,7 +75,8 @@ class Server(Machine):
         for name in sorted(change.names & {"flavor", "image", "user_data"}):
             policy = values.get(f"{name}_update_policy")
             # Somebody may have rebuilt or restored it by hand. That is shown as drift, and never undone by a rebuild.
-            only_drifted = name == "image" and values.get(name) == thing.values.get(name)
+            unchanged = name not in change.restoring and values.get(name) == thing.values.get(name)
+            only_drifted = name == "image" and unchanged
             if policy == "REPLACE" or only_drifted or (str(policy).startswith("REBUILD") and not rebuildable):
                 forcing.append(name)
         return forcing

@@ -4,7 +4,7 @@ import hashlib
 from typing import Any
 
 from resources.contract import Change, CloudError, Context, Failure, NotYet, Thing
-from resources.nova import api, texts, volumes
+from resources.nova import api, states, texts, volumes
 from resources.nova.servers import block_devices, boot, interfaces, user_data
 from resources.values import Values
 
@@ -27,7 +27,7 @@ def rebuilding(thing: Thing, server: Values, change: Change) -> list[str]:
     if not server["image"]:
         return []
     differs = {
-        "image": server["image"]["id"] != values.get("image"),
+        "image": server["image"]["id"] != values.get("image") or "image" in change.restoring,
         "user_data": values.get("user_data_update_policy") == "REBUILD" and not boots_with(thing, values),
     }
     return [name for name in differs if name in change.names and differs[name]]
@@ -44,6 +44,7 @@ def next_step(ctx: Context, thing: Thing, server: Values, change: Change) -> Not
         or _label(ctx, server, change)
         or (interfaces.rewire(ctx, thing, server, values) if "networks" in names else None)
         or (block_devices.take_back(ctx, values, server) if names & _DISKS else None)
+        or states.start_again(ctx, server["id"])
         or _rebuild(ctx, thing, server, change)
         or _set_password(ctx, server, change)
     )
@@ -98,10 +99,11 @@ def _label(ctx: Context, server: Values, change: Change) -> NotYet | None:
 
 
 def _rebuild(ctx: Context, thing: Thing, server: Values, change: Change) -> NotYet | None:
-    if not (names := rebuilding(thing, server, change)):
+    asked = ctx.progress.get("rebuilt")
+    if not (names := rebuilding(thing, server, Change(change.values, change.names) if asked else change)):
         return None
     values, new_user_data = change.values, "user_data" in names
-    if ctx.progress.get("rebuilt"):
+    if asked:
         raise Failure(f"Nova could not rebuild the server from image {values['image']}.")
     if wait := volumes.any_busy(ctx, server):
         return wait

@@ -7,7 +7,7 @@ from resources.values import Unknown, Values, leaves
 from stacks.engine.apply import steps
 from stacks.engine.apply.hooks import pass_hook, resume_post_hook
 from stacks.engine.conflicts.resolver import Resolver
-from stacks.engine.evaluate.definitions import restate_kept, restored_before, text_of, wanted_at
+from stacks.engine.evaluate.definitions import restate_kept, text_of, wanted_at
 from stacks.engine.evaluate.place import Place, restate
 from stacks.engine.evaluate.references import pins_of, still_there
 from stacks.engine.gate.permits import permit_for, plain_permit
@@ -118,8 +118,6 @@ class Convergence:
 
     async def _keep(self, step: Step, record: Record) -> bool:
         run = self.run
-        if restored_before(run, self.place, self.wanted, record):
-            return await self._create(Step(Action.REPLACE, record, "it is restored from the same snapshot again"))
         self._stay(record.id)
         run.executor.note_step(run, self.place, step, record.values)
         values = step.difference.values if step.difference else record.values
@@ -130,7 +128,7 @@ class Convergence:
         if remark or unsettled or record.doubt or record.attempted:
             reason = "It was looked at, and needs no change." if record.id in self.seen else "It needs no change."
             ended(run, record.id, Status.COMPLETE, remark or reason, action=Verb.UPDATE, doubt=Doubt.NONE, attempted={})
-        elif record.id in self.seen:
+        elif record.id in self.seen or self.wanted.restoring:
             run.ledger.change(record.id, operation=run.job.number)
         await resume_post_hook(run, self.path, record.type_name, record.hooks)
         return True

@@ -45,7 +45,7 @@ async def update(run: Run, permit: Permit, change: Change, because: str, /, **fi
     async with _turn(run, permit) as turns:
         if not (record := run.ledger.get(permit.record_id)):
             return
-        change = Change(change.values, change.names.union(record.released))
+        change = Change(change.values, change.names.union(record.released), change.restoring)
         attempted = {**record.attempted, **{name: change.values.get(name) for name in change.names}}
         begun(run, record, Verb.UPDATE, because, attempted=attempted, doubt=Doubt.CUT_OFF, turns=turns)
         _note_harmed(run, permit)
@@ -70,6 +70,8 @@ async def release(run: Run, record_id: str, claim: Claim) -> None:
 
 async def delete(run: Run, permit: Permit, *, keep_record: bool = False) -> None:
     """Delete a thing, which needs only its record. What is already gone counts as deleted."""
+    for claim in permit.request.sparing:
+        await release(run, permit.record_id, claim)
     async with _turn(run, permit) as turns:
         if not (record := run.ledger.get(permit.record_id)):
             return

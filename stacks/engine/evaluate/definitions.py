@@ -15,7 +15,8 @@ async def wanted_at(run: Run, place: Place, kind: ResourceType, pins: Values) ->
         run.this_pass.restored[place.path] = written
         written = kind.restored(written, part["data"])
     values, references = await resolve(run, kind, {} if external_id else written, pins)
-    return Wanted(kind, written, values, references, external_id)
+    restoring = frozenset(n for n in written if written[n] != place.evaluated.written.get(n)) if part else frozenset()
+    return Wanted(kind, written, values, references, external_id, restoring)
 
 
 def text_of(run: Run, place: Place, wanted: Wanted, record: Record | None = None) -> Fields:
@@ -29,12 +30,6 @@ def settle_restored(run: Run) -> None:
     for path, written in run.this_pass.restored.items():
         if record := run.ledger.current(path):
             restate(run, record.id, {"written": written})
-
-
-def restored_before(run: Run, place: Place, wanted: Wanted, record: Record) -> bool:
-    """Whether a record that needs no change is the work of an earlier restore of the same snapshot."""
-    earlier = place.path in run.this_pass.restored and record.operation != run.job.number
-    return earlier and wanted.written not in (place.evaluated.written, record.written)
 
 
 def restate_kept(run: Run, place: Place, wanted: Wanted, before: Record, values: Values) -> Record:

@@ -29,6 +29,7 @@ from stacks.engine.state.run import Run
 from stacks.models import EventData
 from stacks.plan.gate import Permit
 from stacks.plan.record import Record, Status, Verb, shown_record
+from stacks.plan.relations import unowned_parts
 
 A_LONG_TIME = 3600.0  # clearing the hook ends the wait
 
@@ -72,7 +73,8 @@ class CloudExecutor(Executor):
                 with contextlib.suppress(NotFound):
                     await poll(run, permit, resource_type.delete)
             except LeftBehind as why:
-                run.ledger.leave(record, run.scrub(str(why)))
+                for left in unowned_parts(run.ledger, record, why.parts) if why.parts else [record]:
+                    run.ledger.leave(left, run.scrub(str(why)))
 
     def abandon(self, run: Run, record: Record) -> None:
         if resource_type := run.ledger.type_of(record):

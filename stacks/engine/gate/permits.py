@@ -12,7 +12,7 @@ from stacks.engine.state.events import under_way
 from stacks.engine.state.run import Run
 from stacks.plan.cause import Stopped
 from stacks.plan.dispositions import Disposition
-from stacks.plan.effects import own_target, plain_effects, removes
+from stacks.plan.effects import own_target, plain_effects, removes, sparing
 from stacks.plan.gate import Call, Permit, Refusal, Request, Rules, check
 from stacks.plan.record import Record, State, Verb
 
@@ -45,7 +45,8 @@ async def request_for(run: Run, call: Call, record: Record, change: Change | Non
     if not (declared or owners):
         return request
     taken = tuple(own.id for e in declared if e.takes_over and (own := own_target(run.ledger, record, e)))
-    return request._replace(owners={effect: owner for effect, owner in owners.items() if owner}, taken_over=taken)
+    claims = tuple(claim for e in declared if (claim := sparing(run.ledger, run.this_pass.dispositions, record, e)))
+    return request._replace(owners={e: owner for e, owner in owners.items() if owner}, taken_over=taken, sparing=claims)
 
 
 def passed(run: Run, request: Request) -> Permit:

@@ -2,6 +2,7 @@
 
 import pytest
 
+from stacks.operations import leftovers
 from stacks.operations.repairs import Request, diagnose, make_repair
 from stacks.operations.stacks import actions, changes
 from tests.processes.services import wait_for
@@ -162,3 +163,7 @@ def test_a_server_on_a_volume_of_its_own_is_saved_restored_and_deleted(stack, cl
     assert ([used["snapshot_id"]], holders(cloud, used["id"])) == (cloud.ids("snapshot"), cloud.ids("server"))
     assert stack.delete() == "DELETE_COMPLETE", stack.reason
     until(lambda: cloud.everything() == {"volume": old})  # it had a snapshot when Nova tried to delete it
+    [leftover] = stack.actor.project.leftovers.all()
+    assert [leftover.physical_id] == old
+    leftovers.remove(leftover.id)
+    assert cloud.everything() == {}

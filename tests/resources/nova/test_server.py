@@ -235,8 +235,8 @@ def test_a_server_on_a_volume_is_saved_as_volume_snapshots_and_restored_as_a_new
     later = Change({**restored.thing.values, "image": "another"}, frozenset({"image"}))
     assert list(KIND.forces_replacement(restored.thing, later)) == ["image"]
     bench.delete(restored)
-    KIND.delete_snapshot(server.ctx, saved)
-    until(lambda: not bench.cloud.lookup("snapshot", snapshot["id"]))
+    bench.run(replace(server), lambda ctx: KIND.delete_snapshot(ctx, saved))
+    assert not bench.cloud.lookup("snapshot", snapshot["id"])
 
 
 def volume_ids(bench, server):

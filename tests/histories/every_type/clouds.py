@@ -4,6 +4,7 @@ import re
 import time
 import uuid
 from collections import Counter, defaultdict
+from functools import partial
 
 from resources.cloud import OpenStack
 from resources.cloud.lookup import KINDS
@@ -23,12 +24,20 @@ SAVED = {"image", "snapshot", "backup"}  # what a stack's snapshots keep
 UNOWNED = ("project", "flavor", "volume_type", "loadbalancer_flavor", "segment", "keypair")
 # What differs between two stacks that are alike: times, counters, secrets, and what the cloud chooses.
 CHOSEN = re.compile(
-    r"(.*\.)?(_born|_given|_slot|_made_for|_pools|_span|_content|.*_at|created|updated|launched|.*timestamp|revision_number|version|serial|mac_address"
-    r"|fingerprint|public_key|user_data|hostname|device|provider:segmentation_id|fault\..*)"
+    r"(.*\.)?(_born|_given|_slot|_made_for|_pools|_span|_content|.*_at|created|updated|launched|(?!evaluate_)\w*timestamp|revision_number|version|serial|mac_address"
+    r"|fingerprint|public_key|user_data|hostname|ip_allocation|device|provider:segmentation_id|fault\..*)"
 )
 AS_IF_UNSET = {("name", "*"), ("_readonly", "False")}
+POOL_END = re.compile(r"'(start|end)': '[^']*'")  # the cloud may choose such an address for anything
 TOKEN = re.compile(r" ?\[anneal:[^]]*\]")
-WORD = re.compile(r"[0-9a-f]{8}-[0-9a-f-]{27}|[0-9a-f]{32}|\d+\.\d+\.\d+\.\d+|fd00:[0-9a-f:]+|\b(web|other)-\S+")
+WORD = re.compile(
+    r"\d{4}-\d\d-\d\dT[\d:.]+|[0-9a-f]{8}-[0-9a-f-]{27}|[0-9a-f]{32}|\d+\.\d+\.\d+\.\d+|fd00:[0-9a-f:]+|\b(web|other)-\S+"
+)
+
+
+def kept_by_nova(project):
+    """Returns the leftovers that are volumes which a server made for itself, and which outlived it."""
+    return list(project.leftovers.filter(why__startswith="Its server made it"))
 
 
 class Outsider(OpenStack):
@@ -68,17 +77,22 @@ class Simulated:
     def picture(self, labels, template):
         """Returns every field of all that the tenant has, with paths in place of ids."""
         store, tenant = self.operator.served.app._store, self.operator.tenant
+        kept = {leftover.physical_id for leftover in kept_by_nova(self.project)}
 
-        def general(word):
-            return labels.get(word[0]) or (word[0] if word[0] in template else "*")
+        given = {word[0] for word in WORD.finditer(POOL_END.sub("", template))}
+
+        def general(key, word):
+            return labels.get(word[0]) or (word[0] if word[0] in given or "allocation_pools" in key else "*")
 
         facts = Counter()
         for kind in set(store.kinds()) - BOOKKEEPING - SAVED:
-            for doc in (doc for doc in store.find(kind, project_id=tenant) if not doc.get("_given")):
+            for doc in store.find(kind, project_id=tenant):
+                if doc.get("_given") or doc["id"] in kept:
+                    continue
                 label = f"{kind} {labels.get(doc['id'], '')}".strip()
                 fields = ((key, value) for key, value in _fields(doc) if not CHOSEN.fullmatch(key))
                 texts = ((key, TOKEN.sub("", str(value))) for key, value in fields)
-                told = ((key, WORD.sub(general, text)) for key, text in texts if text)
+                told = ((key, WORD.sub(partial(general, key), text)) for key, text in texts if text)
                 facts.update((label, *fact) for fact in told if fact not in AS_IF_UNSET)
         return facts
 

@@ -1,4 +1,5 @@
 import contextlib
+import gc
 import os
 
 import pytest
@@ -9,6 +10,17 @@ from tests.histories.every_type.clouds import Real, Simulated
 from tests.histories.every_type.tenants import entry_named, new_tenant
 
 PACE = 1.0  # seconds of the skipping clock for which a passing state lasts
+
+
+@pytest.fixture(scope="module", autouse=True)
+def quiet_collector():
+    """Keeps the collector from going through all that has been imported, again and again."""
+    usual = gc.get_threshold()
+    gc.freeze()
+    gc.set_threshold(50_000)
+    yield
+    gc.set_threshold(*usual)
+    gc.unfreeze()
 
 
 @pytest.fixture

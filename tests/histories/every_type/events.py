@@ -9,11 +9,14 @@ from stacks.engine.state.declarations import declaration_of
 from stacks.hot import Invalid
 from stacks.operations.repairs import Request, diagnose
 from stacks.operations.stacks import actions, marks, protection
+from stacks.plan.paths import parent_of
 from stacks.plan.record import State
 from tests.histories.every_type.design import Design
 from tests.histories.every_type.edits import SUBJECT
 from tests.histories.every_type.faults import can_break, is_harmless
 from tests.resources.bench import Bench, Made
+
+SERVER, VOLUME, GROUP = "OS::Nova::Server", "OS::Cinder::Volume", "OS::Heat::ResourceGroup"
 
 # What people do.
 
@@ -77,7 +80,34 @@ def restore(history, design):
     if history.snapshot:
         history.anchors.give_up()
         history.restored = True
-        history.make(Request("restore", snapshot=history.snapshot.id))
+        for _ in range(history.chance.choice([1, 2])):
+            history.make(Request("restore", snapshot=history.snapshot.id))
+
+
+def write_down_the_zone(history, design):
+    """The template comes to say what is so already, which must cost nothing its id."""
+    if not history.at_rest():
+        return
+    design, before = history.revisions[history.stack.row.good.number], history.stack.ids()
+    for name, resource in design.resources.items():
+        if resource.type_name in (SERVER, VOLUME) and "availability_zone" not in resource.properties:
+            design = design.having(name, resource.having({"availability_zone": "nova"}))
+    history.update(design)
+    assert history.stack.ids() == before, "a thing was made again for the zone that it was in"
+
+
+def remove_a_member_by_its_id(history, design):
+    if not history.at_rest():
+        return
+    design = history.revisions[history.stack.row.good.number]
+    group, path = design.resources.get(SUBJECT), design.path(SUBJECT)
+    members = {r.path: r.physical_id for r in history.stack.records() if parent_of(r.path) == path}
+    if members and group.type_name == GROUP and design.wrap in ("inline", "file"):
+        named = history.chance.choice(sorted(members))
+        smaller = {"count": len(members) - 1, "removal_policies": [{"resource_list": [members.pop(named)]}]}
+        history.update(design.having(SUBJECT, group.having(smaller)))
+        left = {member: id for member, id in history.stack.ids().items() if parent_of(member) == path}
+        assert left == members or history.stack.row.failure, f"{named} was named, and the group has {sorted(left)}"
 
 
 def suspend(history, design):
@@ -119,6 +149,7 @@ def drift(history, design):
 def delete_by_hand(history, design):
     if record := history.pick(lambda record: declaration_of(record).service):
         client = history.cloud.client
+        history.lacked_subnet |= declaration_of(record).kind == "subnet"
         context = replace(context_in_request(history.stack.row, record), cloud=client)
         made = Made(declaration_of(record), context, record.thing)
         _tamper(history, f"delete {record.path} by hand", lambda: Bench(client).delete(made))
@@ -127,6 +158,20 @@ def delete_by_hand(history, design):
 def break_something(history, design):
     if record := history.pick(can_break):
         _tamper(history, f"break {record.path}", lambda: history.faults.break_thing(record))
+
+
+def shelve(history, design):
+    if record := history.pick(lambda record: declaration_of(record).kind == "server"):
+        _tamper(history, f"shelve {record.path}", lambda: history.faults.shelve(record))
+
+
+def lose_the_name_servers(history, design):
+    """Designate then shows ERROR until they are back. Nothing may be replaced for that."""
+    if record := history.pick(lambda record: declaration_of(record).service == "dns"):
+        history.tell(f"{record.path} is not published")
+        history.unseen = True
+        history.faults.break_thing(record)
+        history.update(history.design, converge=True)
 
 
 def _tamper(history, what, how):
@@ -159,6 +204,7 @@ def stop_faults(history, design):
     if history.cloud.faulty:
         history.tell("the faults stop")
         history.faults.stop()
+        history.faults.unshelve()
         history.cloud.settle()
         history.faults.mend_data()
 
@@ -168,5 +214,13 @@ EVENTS = {
     **dict.fromkeys((check, drift, protect, snapshot, restore, suspend, build_another_stack, delete), 1),
 }
 FAULTS = {fault: 6, get_stuck: 2, break_something: 1, stop_faults: 1}
-SETTING_UP = (fault, get_stuck, protect, build_another_stack, snapshot)  # of little use unless an update follows
+# Events that are drawn only if the first design has a type whose name begins so.
+EVENTS_BY_TYPE = {
+    SERVER: {write_down_the_zone: 1},
+    VOLUME: {write_down_the_zone: 1},
+    GROUP: {remove_a_member_by_its_id: 6},
+}
+FAULTS_BY_TYPE = {SERVER: {shelve: 1}, "OS::Designate::": {lose_the_name_servers: 3}}
+# These are of little use unless an update follows.
+SETTING_UP = (fault, get_stuck, protect, build_another_stack, snapshot, shelve)
 BEFORE_THE_CREATE = (fault, get_stuck)

@@ -33,7 +33,7 @@ class Faults:
 
     def __init__(self, operator):
         self.operator = operator
-        self.rules, self.lasting = [], []
+        self.rules, self.lasting, self.shelved = [], [], []
 
     def add(self, chance):
         """Adds a rule, and returns it."""
@@ -56,8 +56,12 @@ class Faults:
         return {timer["thing"] for rule in self.lasting for timer in store.find("stalled", rule=rule)}
 
     def break_thing(self, record):
-        kind = declaration_of(record).kind
-        self.operator.request("PUT", f"/control/things/{kind}/{record.physical_id}", {kind: {"status": BROKEN[kind]}})
+        status = BROKEN.get(kind := declaration_of(record).kind, "ERROR")
+        self.operator.request("PUT", f"/control/things/{kind}/{record.physical_id}", {kind: {"status": status}})
+
+    def shelve(self, record):
+        self.shelved.append(path := self.operator.path("server", record.physical_id))
+        self.operator.request("POST", f"{path}/action", {"shelve": None})
 
     def stop(self):
         for rule in self.operator.faults():
@@ -75,6 +79,12 @@ class Faults:
             if thing["status"].startswith("error"):
                 attached = self.operator.get("volume", thing["id"])["attachments"]
                 self.operator.tamper("volume", thing["id"], status="in-use" if attached else "available")
-        for thing in things.get("zone", ()):
-            if thing["status"] == "ERROR":
-                self.operator.tamper("zone", thing["id"], status="ACTIVE")
+        for kind in ("zone", "recordset"):  # Designate keeps trying by itself
+            for thing in things.get(kind, ()):
+                if thing["status"] == "ERROR":
+                    self.operator.tamper(kind, thing["id"], status="ACTIVE")
+
+    def unshelve(self):
+        """Whoever shelved a server brings it back, as being shelved is no fault. It may be gone or back by now."""
+        while self.shelved:
+            self.operator.request("POST", f"{self.shelved.pop()}/action", {"unshelve": None})

@@ -27,7 +27,7 @@ class History:
         self.story, self.revisions = [], {1: first}
         self.stack = self.other = self.snapshot = self.chance = None
         self.unseen = False  # the cloud may differ from the records in a way that no preview could know
-        self.restored = False
+        self.restored = self.lacked_subnet = False
 
     def live(self, events):
         try:
@@ -168,7 +168,8 @@ class History:
         if good and not (self.other or self.restored or self.cannot_go_back or self._only_declared(good)):
             design = self.revisions[good.number]
             self.cloud.settle()
-            assert_alike(self.twin(design), self.cloud, self.site.labels(self.stack), design, self.revisions.values())
+            labels, earlier = self.site.labels(self.stack), self.revisions.values()
+            assert_alike(self.twin(design), self.cloud, labels, design, earlier, self.lacked_subnet)
 
     def _only_declared(self, revision):
         """True if a force revert made the revision current, which leaves what differs until the next update."""

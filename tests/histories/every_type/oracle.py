@@ -13,6 +13,7 @@ from stacks.plan.record import State
 # Why a valid template may not be reached although nothing is wrong with the cloud. The preview must show these.
 FAIR_STOPS = {"Immutable", "Impossible", "Protected", "OtherStack"}
 HINDERED = "It cannot be changed while something else relies on it"
+STRANDED = "no other range takes over"  # a port that stays is not made again without an address
 NO_ROOM = "IpAddressGenerationFailure"  # for a successor beside its original; no preview counts addresses
 
 
@@ -100,7 +101,8 @@ def assert_as_previewed(preview, operation, before, after):
     assert kinds or not stops, "the preview showed a stop that did not come"
     inner = {cause.type_name for cause in operation.causes} == {"OS::Heat::Stack"}  # it passes on only the text
     hindered = all(cause.message.startswith(HINDERED) for cause in operation.causes)
-    assert kinds <= FAIR_STOPS or inner or hindered, f"it cannot get there: {operation.summary}"
+    stranded = kinds == {"SubnetInUse"} and any(STRANDED in step.because for step in preview.steps)
+    assert kinds <= FAIR_STOPS or inner or hindered or stranded, f"it cannot get there: {operation.summary}"
     if not kinds:
         _assert_same_actions(preview, operation, before, after)
         # What goes along with a deleted thing is missing afterwards, although the template still has it.

@@ -5,7 +5,15 @@ from dataclasses import dataclass, replace
 
 from tests.histories.every_type.design import WRAPS, Design
 from tests.histories.every_type.edits import SUBJECT, edit
-from tests.histories.every_type.events import EVENTS, FAULTS, SETTING_UP, update, update_and_leave
+from tests.histories.every_type.events import (
+    EVENTS,
+    EVENTS_BY_TYPE,
+    FAULTS,
+    FAULTS_BY_TYPE,
+    SETTING_UP,
+    update,
+    update_and_leave,
+)
 from tests.histories.every_type.way_out import find_the_way_out
 
 
@@ -35,7 +43,8 @@ def plan(case, seed, twin, faulty, opening=()):
     assert not (refusal := twin(plain).refusal), f"the case is not a valid template: {refusal}"
     wrapped = replace(plain, wrap=chance.choice([*WRAPS, *["inline"] * 6]))
     first = design = edited(plain if twin(wrapped).refusal else wrapped, 0, 2)
-    weights, chosen, events = EVENTS | (FAULTS if faulty else {}), [*opening], []
+    weights, chosen, events = _weights(first, EVENTS, EVENTS_BY_TYPE), [*opening], []
+    weights |= _weights(first, FAULTS, FAULTS_BY_TYPE) if faulty else {}
     for happen in chance.choices(list(weights), list(weights.values()), k=chance.randint(2, 5)):
         chosen += [happen, update] if happen in SETTING_UP and chance.random() < 0.7 else [happen]
     for happen in [*chosen, find_the_way_out]:
@@ -43,3 +52,9 @@ def plan(case, seed, twin, faulty, opening=()):
             design = edited(design, 1, 3)
         events.append(Event(happen, design, chance.random()))
     return first, events
+
+
+def _weights(design, common, by_type):
+    types = [resource.type_name for resource in design.resources.values()]
+    special = (events for prefix, events in by_type.items() if any(name.startswith(prefix) for name in types))
+    return common | {event: weight for events in special for event, weight in events.items()}

@@ -3,6 +3,7 @@
 from tests.resources.contract.case import Case, Ref
 from tests.resources.contract.cases.cinder import VOLUME
 from tests.resources.contract.cases.nova import ROUTED
+from tests.resources.contract.cases.octavia import BALANCER, SPARE
 from tests.resources.contract.test_contract import CASES
 from tests.resources.nova.scenery import OFFLINE, SERVER, SMALL
 
@@ -11,6 +12,7 @@ DISKLESS = {"flavor": "m1.tiny", "networks": OFFLINE["networks"]}
 BOOTABLE = ("OS::Cinder::Volume", {"size": 1, "image": "cirros"})
 POLLING = (SERVER, {**OFFLINE, "user_data_format": "SOFTWARE_CONFIG"})
 DISK = {"type": VOLUME[0], "properties": VOLUME[1]}
+MEMBER = {"pool": Ref("spare"), "address": "10.20.0.7%index%", "protocol_port": 80}
 LAUNCH = {"launch": ("AWS::AutoScaling::LaunchConfiguration", {"ImageId": "cirros", "InstanceType": "m1.tiny"})}
 INSTANCES = {"AvailabilityZones": ["nova"], "LaunchConfigurationName": Ref("launch")}
 AUTO_SCALING = ("AWS::AutoScaling::AutoScalingGroup", {**INSTANCES, "MinSize": 1, "MaxSize": 3})
@@ -78,6 +80,13 @@ MORE = [
         {"count": 3, "resource_def": DISK},
         update={"count": 2, "removal_policies": [{"resource_list": ["0"]}]},
         replace={"resource_def": {"type": SERVER, "properties": OFFLINE}},
+    ),
+    Case(
+        H + "ResourceGroup",
+        {"count": 3, "resource_def": {"type": "OS::Octavia::PoolMember", "properties": MEMBER}},
+        label="pool-members",
+        given=BALANCER | SPARE,
+        update={"count": 1},
     ),
     Case(H + "ResourceChain", {"resources": ["OS::Neutron::Net"] * 2}, update={"resources": ["OS::Neutron::Router"]}),
     Case(*SCALING, update={"desired_capacity": 2}),

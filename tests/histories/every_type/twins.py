@@ -34,7 +34,7 @@ def _made(design, admin, make_sandbox):
     try:
         stack = site.create("web", design.source(site.cloud.suffix))
         site.work()
-        if not stack.row.failure:  # two resources may undo each other's work
+        if len(design.resources) > 1 and not stack.row.failure:  # two resources may undo each other's work
             actions.check(site.actor, stack.row)
             site.work()
         if stack.row.status != "COMPLETE":
@@ -48,7 +48,7 @@ def _made(design, admin, make_sandbox):
         site.close()
 
 
-def assert_alike(twin, cloud, labels, design, earlier):
+def assert_alike(twin, cloud, labels, design, earlier, lacked_subnet=False):
     """The cloud holds what a fresh create would have made: nothing is missing, miswired, stale or left over."""
     resources = design.resources
     if any(resource.type_name.endswith("AutoScalingGroup") for resource in resources.values()):
@@ -62,9 +62,9 @@ def assert_alike(twin, cloud, labels, design, earlier):
     def counts(label, key):
         name = label.rpartition(" ")[2].rpartition("/")[2].removesuffix("-renamed")
         free = key in LEFT_TO_THE_CLOUD or (switched and key in INHERITED and not label.startswith("network"))
-        free |= (
-            key in ("fixed_ips.subnet_id", "_addresses") and subnets > 1 and "subnet" not in str(resources.get(name))
-        )
+        if "subnet" not in str(resources.get(name)):  # it is put on any subnet, and on none while there is none
+            free |= key in ("fixed_ips.subnet_id", "_addresses") and (subnets > 1 or lacked_subnet)
+            free |= key == "fixed_ips.ip_address" and lacked_subnet
         if label.startswith("member") and key == "subnet_id":
             return False  # a member without one is on its balancer's subnet, so naming that replaces nothing
         return key == "id" or not (name in kept or (free and key not in str(resources.get(name))))

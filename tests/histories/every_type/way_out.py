@@ -4,6 +4,7 @@ from stacks.models import Leftover, SoftwareConfig, SoftwareDeployment
 from stacks.operations import leftovers
 from stacks.operations.repairs import Request, diagnose
 from stacks.operations.stacks import changes, previews, protection
+from tests.histories.every_type.clouds import kept_by_nova
 from tests.histories.every_type.events import check, stop_faults
 
 MOST_REPAIRS = 3
@@ -32,6 +33,8 @@ def find_the_way_out(history, design):
         history.make(Request("delete"))
         assert history.stack.row.deleted_at, history.stack.reason
     history.cloud.settle()
+    for leftover in kept_by_nova(history.cloud.project) if history.snapshot else ():  # as it had a snapshot
+        leftovers.remove(leftover.id)
     assert not (left := history.cloud.things()), f"the delete left {left}"
     stored = (Leftover, SoftwareConfig, SoftwareDeployment)
     assert not (kept := [row for model in stored for row in model.objects.filter(project=history.cloud.project)]), kept

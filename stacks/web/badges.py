@@ -62,7 +62,7 @@ def status_badge(action: str, status: str) -> Badge:
         return Badge("bad", "circle-x", f"{action.capitalize()} failed")
     if status == STOPPED:
         return Badge("idle", "ban", f"{action.capitalize()} stopped")
-    quiet = {"ROLLBACK": "undo-2", "SUSPEND": "circle-pause", "DELETE": "circle-minus"}
+    quiet = {"ROLLBACK": "undo-2", "SUSPEND": "circle-pause", "DELETE": "circle-minus", "CHECK": "stethoscope"}
     return Badge("idle", quiet[action], done) if action in quiet else Badge("ok", "circle-check", done)
 
 
@@ -77,7 +77,7 @@ def condition_badge(verdict: Verdict) -> Badge:
 def record_status_badge(record: Record) -> Badge:
     """Heat's status for a finding or a mark is CHECK_FAILED. Here a check has failed only if it could not look."""
     if (record.action, record.status) == (Verb.CHECK, Status.FAILED) and (record.unhealthy or record.container):
-        return Badge("idle", "flag", "Marked") if record.marked else Badge("idle", "stethoscope", "Checked")
+        return Badge("idle", "flag", "Marked") if record.marked else status_badge(Verb.CHECK, Status.COMPLETE)
     return status_badge(record.action, record.status)
 
 

@@ -57,6 +57,17 @@ def test_a_failure_is_diagnosed_and_mended_by_an_offered_repair(admin, blocked):
     assert admin.get(f"{url}/diagnosis")["diagnosis"]["sound"]
 
 
+def test_a_check_changes_heats_status_and_not_the_verdict(admin, blocked, client):
+    url, _, _ = blocked
+    admin.ok("POST", f"{url}/actions", {"check": None})
+    found = admin.get(f"{url}/diagnosis")["diagnosis"]
+
+    assert admin.get(url)["stack"]["stack_status"] == "CHECK_COMPLETE"
+    assert [found["verdict"][name] for name in ("action", "status", "condition")] == ["UPDATE", "FAILED", "failed"]
+    assert [offer["request"]["name"] for offer in found["offers"] if offer["recommended"]] == ["roll-back"]
+    assert 'anneal_stacks_by_condition{condition="failed"} 1.0' in client.get("/metrics").text
+
+
 def test_an_admin_skips_a_thing_and_later_deletes_the_leftover(api, admin, blocked, cloud):
     url, subnet, port = blocked
     skip = {"name": "skip", "paths": ["subnet"], "go_on": True, "reason": "in use"}

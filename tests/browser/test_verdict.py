@@ -2,13 +2,16 @@
 
 import pytest
 from django.urls import reverse
+from django_q.models import OrmQ
 from playwright.sync_api import expect
 
-from stacks.models import AuditEntry, Leftover
+from stacks.models import Leftover
 from stacks.operations import leftovers
 from stacks.operations.repairs import Request, make_repair
-from stacks.operations.stacks import actions, changes
+from stacks.operations.stacks import actions
+from tests.browser.test_every_page import AXE, FINDINGS
 from tests.engine.templates import ATTACHED, FAILING, LAN, NET, SERVER
+from tests.fixtures.stack import DrivenStack
 
 pytestmark = pytest.mark.usefixtures("paced")
 
@@ -81,7 +84,7 @@ def test_a_check_after_a_skip_or_a_move_gives_the_reason_until_it_is_mended(visi
 def test_a_create_that_is_stuck_or_has_failed_is_not_healthy(visitor, stack, cloud):
     cloud.fault("POST", "/servers", "stall")
     stack.create(SERVER, wait=False)
-    while not cloud.ids("server"):
+    while stack.row.busy and not cloud.ids("server"):
         stack.work(longest_wait=0)
     look(visitor, stack, "Creating", "Not known yet", attention=0)
 
@@ -90,9 +93,9 @@ def test_a_create_that_is_stuck_or_has_failed_is_not_healthy(visitor, stack, clo
     look(visitor, stack, "Create stopped", "Needs repair", attention=1)
     expect(visitor.page.locator("[data-path=server]")).not_to_contain_text("Healthy")
 
-    stack.do(changes.update_stack, stack.row.revision.source(), wait=False)
-    stack.do(changes.cancel, rollback=False)
-    visitor.go(reverse("snapshots", args=[stack.id]))
+    (failed := DrivenStack(stack.actor, "failed")).create(NET + FAILING % "net")
+    visitor.go(reverse("snapshots", args=[failed.id]))
+    expect(visitor.page.locator("#stack-state .status")).to_have_text(["Create failed", "Needs repair"])
     expect(visitor.page.get_by_role("button", name="Take a snapshot")).to_be_disabled()
 
 
@@ -104,6 +107,8 @@ def test_a_missing_external_resource_is_not_put_back(visitor, stack, cloud):
     look(visitor, stack, "Checked", "Missing", attention=1)
     expect(visitor.page.locator("#diagnosis")).not_to_contain_text("Put things back")
     visitor.sees("Give it another external_id", "#advice")
+    visitor.page.evaluate(AXE)
+    assert visitor.page.evaluate(FINDINGS, {}) == []
 
     visitor.click("Edit the template", "#advice")
     assert visitor.page.url.endswith(reverse("update", args=[stack.id]))
@@ -152,7 +157,7 @@ def test_the_audit_says_how_a_leftovers_delete_ended(visitor, stack, cloud):
 
     def delete_it():
         leftovers.delete_leftover(stack.actor, leftover, "tidying")
-        leftovers.remove(leftover.id, None, AuditEntry.objects.latest("id").id)
+        leftovers.remove(*OrmQ.objects.latest("id").task["args"])
         visitor.go(reverse("audit"))
         return visitor.page.locator("#audit tbody tr").first
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from resources.contract import Failure, ResourceType
-from resources.values import Values, has_unknown
+from resources.values import Values, has_unknown, masked
 from stacks.engine.apply.walk import build_tree, evaluate_outputs
 from stacks.engine.evaluate.place import Place
 from stacks.engine.lifecycle.amend import Amendment, records_after
@@ -23,13 +23,22 @@ from stacks.plan.verdict import Mismatch, Remainder
 
 
 def remainders_of(ledger: Ledger, steps: Iterable[PlannedStep]) -> dict[str, Remainder]:
-    """Return, by path, what a preview would do to things that stay. A marked one is on show already."""
-    marked = {record.path for record in ledger if record.marked}
+    """Return, by path, what a preview would do to things that stay."""
     return {
         step.path: Remainder(step.action, step.because, [Mismatch(c.name, c.new, c.old) for c in step.changes])
         for step in steps
-        if step.action in (Action.UPDATE, Action.REPLACE, Action.STOP) and not (step.container or step.path in marked)
+        if step.action in (Action.UPDATE, Action.REPLACE, Action.STOP)
+        and not (step.container or _only_mends(step, ledger.current(step.path)))
     }
+
+
+def _only_mends(step: PlannedStep, record: Record | None) -> bool:
+    """True if the step is there because the record is unhealthy, which the verdict says already."""
+    if record is None or not record.unhealthy:
+        return False
+    return all(
+        change.name in record.drift and change.new == masked(record.values.get(change.name)) for change in step.changes
+    )
 
 
 def with_outputs(stack: Stack, ledger: Ledger, amendment: Amendment, target: Target) -> Amendment:

@@ -121,7 +121,7 @@ def _ways_out(now: Situation, failure: Operation) -> list[Offer]:
     if good and good.id == failure.revision_id:
         return [forward, back] if failure.kind == OperationKind.RESTORE else [forward]
     interrupted = all(cause.kind in PASSING for cause in causes) and bool(causes)
-    return [forward, back] if good is None or interrupted else [back, forward]
+    return [forward, back] if good is None or (interrupted and mends) else [back, forward]
 
 
 def _ways_around(now: Situation, failure: Operation) -> Iterator[Offer]:

@@ -5,7 +5,7 @@ import time
 from dataclasses import replace
 
 from resources.contract import Failure, Health
-from resources.values import has_unknown
+from resources.values import has_unknown, leaves
 from stacks.engine.lifecycle.amend import Amendment, records_after
 from stacks.engine.lifecycle.preview import dry_run, preview_of, refreshed
 from stacks.engine.lifecycle.start import target_of
@@ -20,6 +20,7 @@ from stacks.operations.stacks.changes import forward_revision
 from stacks.operations.stacks.ownership import require_unowned
 from stacks.plan.decide import Action
 from stacks.plan.record import Doubt, Record, State, Status, Verb, shown_record
+from stacks.plan.relations import is_link
 
 UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 
@@ -31,6 +32,8 @@ def relink(stack: Stack, ledger: Ledger, path: str, given_id: str, *, go_on: boo
     base = old or _as_it_would_be_made(stack, ledger, path)
     if not lives_outside(base.but(external=False)):
         raise BadRequest(f"{path} is not a thing in the cloud, so it cannot be relinked.")
+    if is_link(ledger, base) and physical_id not in leaves(dict(base.values)):
+        raise BadRequest(f"{path} has no id of its own. Relink what it joins instead.")
     if base.external and go_on:
         raise BadRequest(f"{path} has an external_id. Relink only the record, then update without the external_id.")
     require_unowned(stack.project, physical_id, base.implementation)

@@ -81,7 +81,9 @@ class Situation:
         if not named:
             return ()
         leftovers = self.stack.project.leftovers.filter(physical_id__in=set().union(*named.values()))
-        left = set(leftovers.values_list("physical_id", flat=True))
+        # A skipped attachment is listed under the id of its volume, which may still be the stack's.
+        owned = {record.physical_id for record in self.records if not is_link(self.ledger, record)}
+        left = set(leftovers.values_list("physical_id", flat=True)) - owned
         return tuple(path for path, ids in named.items() if ids & left)
 
     @cached_property
@@ -106,7 +108,10 @@ class Situation:
 
     @property
     def every_update_stops(self) -> bool:
-        return any(advice.stops for advice in self._on_records)
+        """True if going back would fail as well. A skipped thing hinders that only if it had been current."""
+        skipped = ((r.audit.get("taken", ()), data) for r in self.repairs for data in r.audit["before"])
+        taken = any(data["path"] in paths and data.get("state") == State.CURRENT for paths, data in skipped)
+        return taken or any(advice and advice.stops for advice in self._on_ailments)
 
     @property
     def update_stops(self) -> bool:
@@ -115,7 +120,8 @@ class Situation:
 
     @cached_property
     def advice(self) -> list[Advice]:
-        found = [*self._on_causes, *self._on_records, *([] if self.loads else [_UNLOADABLE])]
+        found = [*self._on_causes, *filter(None, self._on_ailments), *advice_on_skips(self.repairs)]
+        found += [] if self.loads else [_UNLOADABLE]
         found += [
             Advice(f"{path} holds on to a leftover and will not come off it. An admin can skip it.", stops=True)
             for path in self.stuck_links
@@ -130,10 +136,6 @@ class Situation:
         setback = self.verdict.setback
         repaired = bool(setback and self.repairs and self.repairs[0].id > setback.operation)
         return [] if repaired else advice_on_causes(self.causes)
-
-    @cached_property
-    def _on_records(self) -> list[Advice]:
-        return [*filter(None, self._on_ailments), *advice_on_skips(self.repairs)]
 
     @cached_property
     def _on_ailments(self) -> list[Advice | None]:

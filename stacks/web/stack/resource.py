@@ -7,12 +7,14 @@ from django.http import HttpRequest, HttpResponse
 
 from resources.contract import ResourceType
 from stacks.engine.state.declarations import declaration_of, lives_outside
+from stacks.engine.state.ledger import Ledger
 from stacks.models import Role, Stack
 from stacks.operations.access import Actor
 from stacks.operations.errors import Absent
 from stacks.operations.repairs.advice import advice_on_record
 from stacks.plan.paths import ancestors, name_of, parent_of
 from stacks.plan.record import Record, State, shown_record
+from stacks.plan.relations import is_link
 from stacks.web.guards import on_stack
 from stacks.web.pages import asked, page, version_of
 from stacks.web.stack.tree import Tree
@@ -64,7 +66,7 @@ def _details(stack: Stack, records: list[Record], siblings: list[Record]) -> dic
         "needed_by": [other for other in siblings if record.id in other.needs][:MOST_LISTED],
         "protected": any(place in stack.protected for place in ("", record.path, *ancestors(record.path))),
         "mendable": record.unhealthy and not advice_on_record(stack, record),
-        "relinkable": lives_outside(record.but(external=False)),
+        "relinkable": lives_outside(record.but(external=False)) and not is_link(Ledger(siblings), record),
         "takes_signals": isinstance(kind, ResourceType) and type(kind).signal is not ResourceType.signal,
     }
 

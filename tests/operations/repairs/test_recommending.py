@@ -9,7 +9,7 @@ from stacks.operations.repairs import Request, can_undo, diagnose, make_repair, 
 from stacks.operations.stacks.protection import protect
 from stacks.operations.watching import scheduled_check
 from stacks.plan.decide import Action
-from tests.engine.templates import LAN, NET, VOLUME
+from tests.engine.templates import ATTACHED, LAN, NET, SERVER, VOLUME
 from tests.fixtures.stack import DrivenStack
 
 BALANCER = """  balancer:
@@ -82,6 +82,25 @@ def test_a_load_balancer_that_keeps_its_address_can_be_skipped(stack, cloud):
     assert stack.update(LAN + BALANCER % 51) == "UPDATE_COMPLETE"
     assert stack.actor.project.leftovers.get().physical_id == stuck
     assert cloud.ids("loadbalancer") == sorted([stuck, stack["balancer"].physical_id])
+
+
+def test_once_a_stuck_load_balancer_is_skipped_going_back_is_recommended(stack, cloud):
+    stack.create(LAN)
+    cloud.fault("POST", "/lbaas/loadbalancers", "error", count=1)
+    cloud.fault("DELETE", "/lbaas/loadbalancers/*", status=403)
+    assert [stack.update(LAN + BALANCER % 50), stack.retry()] == ["UPDATE_FAILED"] * 2
+    stuck = cloud.ids("loadbalancer")
+
+    [skip] = [offer.request for offer in diagnosis(stack).offers if offer.request.name == "skip"]
+    stack.do(make_repair, skip, "because")
+    assert stack.do(make_repair, diagnosis(stack).recommended.request, "because") == "ROLLBACK_COMPLETE"
+    assert (diagnosis(stack).sound, cloud.ids("loadbalancer")) == (True, stuck)
+
+
+def test_an_attachment_cannot_be_relinked_to_just_any_id(stack):
+    stack.create(SERVER + ATTACHED)
+    with pytest.raises(BadRequest, match="no id of its own"):
+        repair(stack, "relink", "attachment", physical_id="detail")
 
 
 def test_nothing_is_offered_that_protection_or_the_role_refuses(stack, cloud):

@@ -7,6 +7,9 @@ import pytest
 from django.urls import reverse
 
 from stacks.models import Role
+from stacks.operations.stacks.changes import Options
+from stacks.operations.templates.sources import patch_stack
+from tests.fixtures.stack import source
 from tests.web.routes import DEFAULT_SECRET, PASSWORD, World
 
 
@@ -68,6 +71,19 @@ def test_a_download_has_the_files_as_given_and_no_hidden_parameter(world, operat
     ]
     assert DEFAULT_SECRET in archive.read("template").decode()
     assert archive.read("parameters.yaml") == b"parameters:\n  size: 1\n"
+
+
+@pytest.mark.parametrize(("environment", "kept"), [({}, PASSWORD), ({"parameters": {"word": "newer"}}, "newer")])
+def test_a_patch_keeps_a_hidden_parameter_out_of_the_editor(stack, operator, environment, kept):
+    template = """
+    parameters: {word: {type: string, hidden: true}}
+    resources: {kept: {type: OS::Heat::Value, properties: {value: {get_param: word}}}}
+    """
+    stack.create(template, parameters={"word": PASSWORD})
+    assert stack.do(patch_stack, source(template, environment=environment), (), Options()) == "UPDATE_COMPLETE"
+
+    assert stack["kept"].values["value"] == kept
+    assert PASSWORD not in operator.get(reverse("update", args=[stack.id])).text
 
 
 def test_a_secret_is_masked_as_a_file_in_json_spells_it(stack, operator):

@@ -84,8 +84,14 @@ def patched(actor: Actor, stack: Stack, patch: Source, cleared: Collection[str] 
     kept = {name: text for name, text in old.files.items() if name not in old.environment_files}
     name = old.name if patch.name == UNNAMED else patch.name
     new = replace(patch, template=patch.template or old.template, files={**kept, **patch.files}, name=name)
-    earlier = _flattened(old, load_program(Source(new.template, name=name)).template.parameters.keys() - set(cleared))
-    return with_fetched_files(replace(new, environment=laid_over(earlier, patch.environment)))
+    declared = load_program(Source(new.template, name=name)).template.parameters
+    staying = declared.keys() - set(cleared)
+    # A hidden value stays beside the files. In the environment, the editor and a download would show it.
+    hidden = {k: v for k, v in old.parameters.items() if k in staying and declared[k].hidden and v is not None}
+    earlier = _flattened(old, staying - hidden.keys())
+    new = with_fetched_files(replace(new, environment=laid_over(earlier, patch.environment)))
+    given = load_program(new).environment.parameters if hidden else {}
+    return replace(new, parameters={**new.parameters, **{k: v for k, v in hidden.items() if k not in given}})
 
 
 def _flattened(source: Source, parameters: Collection[str]) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """Turns what a person uploads into a source: text files, with the likely root template and environments."""
 
 import posixpath
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -15,6 +16,7 @@ from stacks.hot.parse.uploads import contents
 from stacks.hot.problems import Invalid, Problem
 
 _DOCUMENTS = (*TEMPLATE_SUFFIXES, ".env", ".hot")
+_SECTION_LINE = re.compile(f"^({'|'.join(SECTIONS)}):", re.MULTILINE)
 _USUAL_ROOTS = ("main", "stack", "template", "root")
 
 
@@ -74,7 +76,7 @@ def unpack(uploads: Mapping[str, bytes], limits: Limits = DEFAULT_LIMITS) -> Bun
     named = set().union(*names.values())
     templates = [path for path, data in parsed.items() if _could_be_template(path, files[path], data)]
     taken = named.union(templates)
-    environments = [p for p, data in parsed.items() if p not in taken and _could_be_environment(p, data)]
+    environments = [p for p, data in parsed.items() if p not in taken and _could_be_environment(p, files[p], data)]
     if not templates and len(files) == 1 and not environments:
         templates = list(files)  # loading it will say what it lacks
     templates.sort(key=lambda p: (p in named, p.count("/"), _stem(p) not in _USUAL_ROOTS, -len(names[p])))
@@ -96,11 +98,12 @@ def _could_be_template(path: str, text: str, data: Any) -> bool:
     return is_template(data) or (data is None and looks_like_template(text) and path.lower().endswith(_DOCUMENTS))
 
 
-def _could_be_environment(path: str, data: Any) -> bool:
+def _could_be_environment(path: str, text: str, data: Any) -> bool:
+    """True if the file is an environment, or looks like one but cannot be parsed, so that its error gets shown."""
     if isinstance(data, dict):
         return any(section in data for section in SECTIONS) and "resources" not in data
     name = posixpath.basename(path).lower()
-    return "env" in name and name.endswith(_DOCUMENTS) and name != ".env"
+    return ("env" in name or bool(_SECTION_LINE.search(text))) and name.endswith(_DOCUMENTS) and name != ".env"
 
 
 def _stem(path: str) -> str:

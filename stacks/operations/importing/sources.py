@@ -5,13 +5,12 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
-import yaml
-
 from resources.contract import CloudError, Unreachable
 from resources.heat.none import Nothing
 from resources.values import MASK, Values, plain
 from stacks.hot import Source
 from stacks.operations.importing.heat import Heat
+from stacks.operations.templates.layout import template_yaml
 from stacks.operations.templates.sources import document_text
 
 VALUE_SECTIONS = ("parameters", "parameter_defaults")
@@ -22,15 +21,6 @@ class HeatSource:
     source: Source
     hidden: tuple[str, ...]  # the parameters whose values Heat does not show
     had_event_sinks: bool
-
-
-class _Dumper(yaml.SafeDumper):
-    """Writes scripts as blocks. Heat keeps a template as data, so its comments and layout are gone."""
-
-
-_Dumper.add_representer(
-    str, lambda dumper, text: dumper.represent_scalar("tag:yaml.org,2002:str", text, "|" if "\n" in text else None)
-)
 
 
 def read_source(heat: Heat, address: tuple[str, ...], given: Values) -> HeatSource:
@@ -45,8 +35,7 @@ def read_source(heat: Heat, address: tuple[str, ...], given: Values) -> HeatSour
     for values in sections.values():
         values.update({name: plain(given[name]) for name in hidden if name in given and values.get(name) == MASK})
     sections["resource_registry"] = environment.get("resource_registry") or {}
-    text = yaml.dump(template, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=120)
-    return HeatSource(Source(text, files, sections), hidden, bool(environment.get("event_sinks")))
+    return HeatSource(Source(template_yaml(template), files, sections), hidden, bool(environment.get("event_sinks")))
 
 
 def without_types(source: Source, type_names: Iterable[str]) -> Source:

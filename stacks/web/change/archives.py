@@ -10,7 +10,7 @@ from resources.values import Values
 from stacks.engine.evaluate.programs import limits
 from stacks.hot import Invalid, Problem, parse_environment
 from stacks.operations.stacks.reading import INLINE, Reading, as_yaml
-from stacks.web.change.draft import Draft, File, Use
+from stacks.web.change.draft import Draft, File, Use, files_of
 
 MANIFEST = "anneal-revision.json"
 PARAMETERS = "parameters"  # the use, in a manifest, of the file with the parameters that were given beside the files
@@ -20,7 +20,7 @@ def packed(reading: Reading) -> bytes:
     """Return a zip of a revision's files as they were given, and of its parameters that are not hidden."""
     hidden = {name for name, setting in reading.settings().items() if setting.declared.hidden}
     given = {name: value for name, value in reading.source.parameters.items() if name not in hidden}
-    files = list(Draft.of(reading.source).files)
+    files = files_of(reading.source)
     if given:
         files.append(File("parameters.yaml", as_yaml({"parameters": given}), PARAMETERS))
     content, manifest = io.BytesIO(), {}

@@ -13,10 +13,12 @@ from django.http import QueryDict
 
 from stacks.engine.evaluate.programs import limits, load_program
 from stacks.hot import Invalid, Parameter, Problem, Source, parse_environment
+from stacks.hot.parse.files import looks_like_template
 from stacks.models.encrypted import decrypt, encrypt
 from stacks.operations.errors import BadRequest
 from stacks.operations.stacks.changes import Options, valid_tags, valid_timeout
 from stacks.operations.stacks.reading import INLINE, texts_of
+from stacks.operations.templates.layout import is_one_line_json, laid_out
 from stacks.web.change.origin import Origin
 
 PARAMETER = "parameter:"  # begins the name of a parameter's field
@@ -37,6 +39,14 @@ class File:
     text: str
     use: str = Use.FILE
 
+    @property
+    def sent_as_data(self) -> bool:
+        """True for a template or an environment that a client has parsed, and sent as one line of JSON."""
+        return is_one_line_json(self.text) and (self.use != Use.FILE or looks_like_template(self.text))
+
+    def editable(self) -> "File":
+        return replace(self, text=laid_out(self.text)) if self.sent_as_data else self
+
 
 @dataclass(frozen=True)
 class Draft:
@@ -54,10 +64,7 @@ class Draft:
     @classmethod
     def of(cls, source: Source, **fields: Any) -> Self:
         """Return the draft of a source, without its hidden parameters. `source()` takes those from the base again."""
-        uses = {INLINE: Use.INLINE} if INLINE not in source.files else {}
-        uses |= dict.fromkeys(source.environment_files, Use.ENVIRONMENT) | {source.name: Use.TEMPLATE}
-        files = tuple(File(name, text, uses.get(name, Use.FILE)) for name, text in texts_of(source).items())
-        return cls(files=files, typed=_shown_parameters(source), **fields)
+        return cls(files=tuple(file.editable() for file in files_of(source)), typed=_shown_parameters(source), **fields)
 
     @classmethod
     def at(cls, origin: Origin, source: Source) -> Self:
@@ -141,17 +148,20 @@ class Draft:
 
     def without_parameters(self, base: Source | None) -> Source:
         root = self.root()
-        stored = texts_of(base) if base else {}
-        texts = {
-            file.name: stored[file.name] if _with_plain_lines(stored.get(file.name, "\0")) == file.text else file.text
-            for file in self.files
-        }
+        stored, unedited = texts_of(base) if base else {}, self.unedited(base)
+        texts = {file.name: stored[file.name] if file.name in unedited else file.text for file in self.files}
         inline = next((texts.pop(file.name) for file in self.files if file.use == Use.INLINE), "")
         environments = tuple(file.name for file in self.files if file.use == Use.ENVIRONMENT)
         environment = parse_environment(inline, INLINE, limits()) if inline else {}
         if base and inline == stored.get(INLINE, ""):
             environment = dict(base.environment)
         return Source(texts.pop(root), texts, environment, environments, {}, root)
+
+    def unedited(self, base: Source | None) -> set[str]:
+        """Return the names of the files that are as `base` has them, or as the editor shows those."""
+        stored = (form for file in (files_of(base) if base else ()) for form in (file, file.editable()))
+        known = {(file.name, _with_plain_lines(file.text)) for file in stored}
+        return {file.name for file in self.files if (file.name, file.text) in known}
 
     def options(self) -> Options:
         return Options(
@@ -180,6 +190,13 @@ class Draft:
         if len(roots) != 1:
             raise Invalid([Problem("exactly one file must be used as the main template")])
         return roots[0]
+
+
+def files_of(source: Source) -> list[File]:
+    """Return a source's files as they were given."""
+    uses = {INLINE: Use.INLINE} if INLINE not in source.files else {}
+    uses |= dict.fromkeys(source.environment_files, Use.ENVIRONMENT) | {source.name: Use.TEMPLATE}
+    return [File(name, text, uses.get(name, Use.FILE)) for name, text in texts_of(source).items()]
 
 
 def _fields(form: QueryDict, prefix: str) -> dict[str, str]:

@@ -6,12 +6,11 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from resources.values import MASK
-from stacks.engine.evaluate.programs import limits, load_program
-from stacks.hot import Invalid, Problem, Source, parse_document
-from stacks.hot.parse.files import looks_like_template
+from stacks.engine.evaluate.programs import load_program
+from stacks.hot import Invalid, Problem, Source
 from stacks.operations.stacks.line_merge import hunks
-from stacks.operations.stacks.reading import as_yaml
-from stacks.web.change.draft import Draft, File, Use, as_text, declared_in
+from stacks.operations.templates.layout import laid_out
+from stacks.web.change.draft import Draft, File, Use, as_text, declared_in, files_of
 from stacks.web.change.origin import Origin
 
 MARKERS = ("<<<<<<< your draft", "======= their change", ">>>>>>> end of the conflict")
@@ -54,6 +53,7 @@ class Merge:
     ) -> None:
         assert mine.origin
         self._answers, self._overrule = answers, overrule
+        self._without_layout = {file.name for file in files_of(theirs) if file.sent_as_data}
         self.conflicts: list[MergeConflict] = []
         was, new = Draft.at(mine.origin, base), Draft.at(now, theirs)
         undone_since = mine.origin.undone_since or (mine.origin.revision if overrule else 0)
@@ -102,7 +102,9 @@ class Merge:
         was = was or File(mine.name, "", "")
         name = self._value("The name of the main template", was.name, mine.name, theirs.name)
         use = self._value(f"The use of {mine.name}", was.use, mine.use, theirs.use, USES)
-        return File(name, self._text(mine.name, *_comparable(was, mine, theirs)), use)
+        # If a client sent their text as data, the comments and layout that it lacks are no change of theirs.
+        original = laid_out(was.text) if theirs.name in self._without_layout else was.text
+        return File(name, self._text(mine.name, original, mine.text, theirs.text), use)
 
     def _text(self, name: str, was: str, mine: str, theirs: str) -> str:
         lines: list[str] = []
@@ -181,29 +183,6 @@ def _by_key(draft: Draft) -> dict[str, File]:
     """Raises `Invalid` if the files cannot be told apart."""
     root = draft.root()
     return {ROOT if file.name == root else file.name: file for file in draft.tidied().files}
-
-
-def _comparable(was: File, mine: File, theirs: File) -> tuple[str, str, str]:
-    """Return the three texts. A template or environment that a client sent as one line of JSON gets lines."""
-    texts = was.text, mine.text, theirs.text
-    is_data = mine.use != Use.FILE or looks_like_template(mine.text)
-    if not is_data or was.text in (mine.text, theirs.text) or not any(map(_is_one_line_json, texts)):
-        return texts
-    my_text, their_text = (_laid_out(text) if _is_one_line_json(text) else text for text in texts[1:])
-    return _laid_out(was.text), my_text, their_text
-
-
-def _is_one_line_json(text: str) -> bool:
-    return text.startswith('{"') and "\n" not in text.strip()
-
-
-def _laid_out(text: str) -> str:
-    """Return a document's data as YAML. Any other text is returned as it is."""
-    try:
-        data = parse_document(text, "", limits())
-    except Invalid:
-        return text
-    return as_yaml(data) if isinstance(data, dict) else text
 
 
 def _merged_tags(was: Draft, mine: Draft, theirs: Draft) -> str:

@@ -2,15 +2,15 @@
 
 import contextlib
 import posixpath
+from collections.abc import Iterator
 from dataclasses import replace
 
 from django.http import HttpRequest
 
 from stacks.engine.evaluate.programs import limits, load_program
-from stacks.hot import Invalid, Problem, Source, named_files
+from stacks.hot import Invalid, Problem, Source, named_files, parse_environment
 from stacks.hot.parse.bundle import Bundle, unpack
 from stacks.hot.parse.files import looks_like_template
-from stacks.operations.stacks.reading import texts_of
 from stacks.web.change.archives import MANIFEST, unpacked
 from stacks.web.change.draft import Draft, File, Use
 
@@ -29,13 +29,27 @@ def with_upload(draft: Draft, bundle: Bundle, base: Source | None) -> tuple[Draf
     if MANIFEST in bundle.files:
         return _with_revision(draft, unpacked(bundle.files), base), list(bundle.warnings)
     bundle = _placed(bundle, _folder_for(draft, bundle))
-    draft = _with_bundle(draft, bundle, base.template if base else "")
+    draft = _with_bundle(draft, bundle, draft.unedited(base))
+    return draft, [*bundle.warnings, *_unused(draft, bundle), *_overridden(draft, bundle, base)]
+
+
+def _unused(draft: Draft, bundle: Bundle) -> list[Problem]:
+    """Warn of each uploaded file that changes nothing. In a folder, only templates and environments are expected to."""
     used = _named_in(draft) | {file.name for file in draft.files if file.use != Use.FILE}
-    hint = "Give it the name that a template uses, or make it the main template."
-    unused = [
-        Problem("nothing uses this file", n, suggestion=hint, warning=True) for n in bundle.templates if n not in used
-    ]
-    return draft, [*bundle.warnings, *unused]
+    meant = bundle.files if len(bundle.files) == 1 else (*bundle.templates, *bundle.environments)
+    hint = "Give it the name that a template uses, or choose its use below its text."
+    return [Problem("nothing uses this file", n, suggestion=hint, warning=True) for n in meant if n not in used]
+
+
+def _overridden(draft: Draft, bundle: Bundle, base: Source | None) -> Iterator[Problem]:
+    """Warn of each parameter in an uploaded environment that the form's own value overrides."""
+    with contextlib.suppress(Invalid):  # the editor shows that problem by itself
+        given = draft.source(base).parameters
+        for file in (file for file in draft.files if file.use == Use.ENVIRONMENT and file.name in bundle.files):
+            for name, value in (parse_environment(file.text, file.name, limits()).get("parameters") or {}).items():
+                if name in given and str(given[name]) != str(value):
+                    message = "the value under Parameters counts, and not this one"
+                    yield Problem(message, file.name, path=f"parameters.{name}", warning=True)
 
 
 def _with_revision(draft: Draft, revision: Draft, base: Source | None) -> Draft:
@@ -43,12 +57,11 @@ def _with_revision(draft: Draft, revision: Draft, base: Source | None) -> Draft:
 
     What was typed and the download lacks stays: edited files, as plain ones, and hidden parameters.
     """
-    stored, brought = texts_of(base) if base else {}, {file.name for file in revision.files}
-    edited = [file for file in draft.files if file.text.split() not in ([], stored.get(file.name, "").split())]
-    kept = (replace(file, use=Use.FILE) for file in edited if file.name not in brought)
+    going = draft.unedited(base) | {file.name for file in revision.files}
+    kept = (replace(file, use=Use.FILE) for file in draft.files if file.text.strip() and file.name not in going)
     declared = load_program(revision.without_parameters(None)).template.parameters
     hidden = {name: text for name, text in draft.typed.items() if name in declared and declared[name].hidden}
-    return replace(draft, files=(*revision.files, *kept), typed={**hidden, **revision.typed})
+    return replace(draft, files=(*map(File.editable, revision.files), *kept), typed={**hidden, **revision.typed})
 
 
 def _folder_for(draft: Draft, bundle: Bundle) -> str:
@@ -81,14 +94,14 @@ def _named_in(draft: Draft) -> set[str]:
     return named
 
 
-def _with_bundle(draft: Draft, bundle: Bundle, stored_template: str) -> Draft:
+def _with_bundle(draft: Draft, bundle: Bundle, unedited: set[str]) -> Draft:
     """A file of the same name is replaced. A former main template stays as a plain file if it holds typed text."""
     root = _new_root(draft, bundle)
     files = {file.name: file for file in draft.files}
     if root:
         for old in [file for file in draft.files if file.use == Use.TEMPLATE]:
             files[old.name] = replace(old, use=Use.FILE)
-            if old.text.strip() in ("", stored_template.strip()):
+            if not old.text.strip() or old.name in unedited:
                 del files[old.name]
     for name, text in bundle.files.items():
         # Of several environments, the person chooses which apply.

@@ -1,5 +1,6 @@
 import html
 import io
+import json
 import re
 import zipfile
 
@@ -137,6 +138,17 @@ def test_an_untouched_editor_changes_nothing(operator, stack):
     assert stack.row.revisions.count() == 1
 
 
+def test_a_template_that_a_client_sent_as_json_is_edited_as_yaml(operator, stack):
+    script = {"type": "OS::Heat::Value", "properties": {"value": "echo one\necho two\n"}}
+    stack.create(json.dumps({"heat_template_version": "2021-04-16", "resources": {"script": script}}))
+    address = reverse("update", args=[stack.id])
+    fields = untouched(operator.get(address))
+    assert "value: |\r\n        echo one\r\n" in fields["text"][0]
+
+    operator.confirm(operator.post(address, fields), do="confirm")
+    assert (stack.finish(), stack.row.revisions.count()) == ("UPDATE_COMPLETE", 1)
+
+
 def test_a_zip_brings_its_nested_templates_and_its_environment(operator, create):
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w") as archive:
@@ -154,6 +166,21 @@ def test_uploading_a_nested_file_keeps_the_main_template(operator, create):
     files = operator.post(create, form(main, "upload") | {"upload": upload}).context["draft"].files
 
     assert [(file.name, file.use) for file in files] == [("main.yaml", "template"), ("inner.yaml", "file")]
+
+
+@pytest.mark.parametrize(
+    ("uploads", "said"),
+    [
+        ({"prod.yaml": "parameters:\n\tname: prod"}, "prod.yaml:2 Not valid YAML"),
+        ({"prod.yaml": "parameters: {name: prod}"}, "prod.yaml parameters.name: the value under Parameters counts"),
+        ({"prod.yaml": "parameters: {}", "test.yaml": "parameters: {}"}, "test.yaml Nothing uses this file"),
+        ({"boot.sh": "echo"}, "boot.sh Nothing uses this file"),
+    ],
+    ids=["broken environment", "overridden", "two environments", "script"],
+)
+def test_an_upload_that_would_change_nothing_says_so(operator, create, uploads, said):
+    files = [SimpleUploadedFile(name, text.encode()) for name, text in uploads.items()]
+    assert said in words(operator.post(create, form(NET, "upload") | {"parameter:name": "typed", "upload": files}))
 
 
 def test_a_bad_upload_loses_nothing(operator, create):

@@ -18,8 +18,8 @@ class Limits:
     levels: int = 10  # of nested templates and groups below the root
     resources: int = 50_000  # in the whole tree
     nesting: int = 100  # of lists and maps inside each other
-    value_size: int = 16 * MIB  # of a document with its aliases expanded, or of all that one resource computes
-    computed_size: int = 256 * MIB  # of all that one validation computes, and of a stack's properties as it runs
+    value_size: int = 16 * MIB  # of a document with its aliases expanded, of one resource, or of a template's outputs
+    computed_size: int = 256 * MIB  # of all that one validation computes, and of all that a stack stores as it runs
     expression_seconds: float = 2.0  # of processor time, for one `yaql` or `allowed_pattern`
     yaql_items: int = 10_000
     validation_seconds: float = 60.0
@@ -84,3 +84,27 @@ def weigh(value: Any, limits: Limits) -> int:
             return size
         level = below
     raise too_deep(limits)
+
+
+def weight_up_to_limit(value: Any, limits: Limits) -> int:
+    """Returns what `weigh` does, or one more than the limit where that would raise."""
+    try:
+        return weigh(value, limits)
+    except TooMuch:
+        return limits.value_size + 1
+
+
+class ParsedSize:
+    """Adds up the data of a source's files. Aliases and short items make that much larger than their text."""
+
+    def __init__(self, limits: Limits) -> None:
+        self._most = 2 * limits.total_size
+        self._size = 0
+
+    def add(self, size: int) -> None:
+        self._size += size
+
+    def require_room(self) -> None:
+        """Raises `Exceeded` if no further file may be parsed."""
+        if self._size > self._most:
+            raise Exceeded([Problem(f"the files together expand to more than the limit of {amount(self._most)}")])

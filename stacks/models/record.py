@@ -6,17 +6,21 @@ from operator import attrgetter
 from typing import Any
 
 from django.db import models
+from django.db.models.functions import Coalesce
 
 from resources.contract import Health
 from stacks.models import rows
 from stacks.models.encrypted import EncryptedField, decrypt_all, encrypt
 from stacks.models.stack import Stack
+from stacks.plan.brief import brief_of
 from stacks.plan.paths import parent_of
-from stacks.plan.record import BLANK_FIELDS, Doubt, Record, State, Status, Verb, new_record
+from stacks.plan.record import BLANK_FIELDS, UNSOUND, Doubt, Record, State, Status, Verb, new_record
 
+LARGEST_LISTED = 8192  # bytes; a larger record is also stored without its large values
+BRIEF = Coalesce("brief", "body")
 # Copied out of the body so that they can be searched.
 _COLUMNS = ("id", "path", "state", "implementation", "physical_id", "name", "container", "status", "health", "created")
-_STORED = ("stack_id", "parent", "body", *_COLUMNS)
+_STORED = ("stack_id", "parent", "body", "brief", *_COLUMNS)
 _OVERWRITE = "(id) DO UPDATE SET " + ", ".join(f"{name} = excluded.{name}" for name in _STORED if name != "id")
 _ENUMS = {"state": State, "action": Verb, "status": Status, "health": Health, "doubt": Doubt}
 _FROM_JSON: dict[str, Callable[[Any], Any]] = {
@@ -42,9 +46,19 @@ def records_of(stack: Stack) -> list[Record]:
     return StoredRecord.objects.filter(stack_id=stack.id).records()
 
 
+def records_to_show(stack: Stack) -> list[Record]:
+    """Return all of a stack's records, oldest first. Only the unhealthy have their large values: see `plan.brief`."""
+    shown = models.Case(models.When(health__in=UNSOUND, then="body"), default=BRIEF, output_field=models.BinaryField())
+    return _opened(StoredRecord.objects.filter(stack_id=stack.id).order_by("created").values_list(shown))
+
+
 def row_for(stack_id: str, record: Record) -> tuple[Any, ...]:
     searchable = [str.__str__(value) if isinstance(value, str) else value for value in _columns_of(record)]
-    return (stack_id, parent_of(record.path), encrypt(record_to_data(record)), *searchable)
+    body = encrypt(record_to_data(record))
+    brief = encrypt(record_to_data(brief_of(record))) if len(body) > LARGEST_LISTED else None
+    if brief and 2 * len(brief) > len(body):  # as for a group, whose list of members is most of it
+        brief = None
+    return (stack_id, parent_of(record.path), body, brief, *searchable)
 
 
 def delete_rows(record_ids: list[str]) -> None:
@@ -60,6 +74,10 @@ class RecordQuerySet(models.QuerySet["StoredRecord"]):
         """Oldest first, in one query."""
         encrypted = models.ExpressionWrapper(models.F("body"), models.BinaryField())
         return _opened(self.order_by("created").values_list(encrypted))
+
+    def briefs(self) -> list[Record]:
+        """The same without reading any large value. These are for showing only: see `plan.brief`."""
+        return _opened(self.order_by("created").values_list(models.ExpressionWrapper(BRIEF, models.BinaryField())))
 
     def store(self, stack_id: str, records: Iterable[Record]) -> None:
         store_rows([row_for(stack_id, record) for record in records])
@@ -79,6 +97,7 @@ class StoredRecord(models.Model):
     health = models.CharField(max_length=16)
     created = models.FloatField()
     body = EncryptedField()
+    brief = EncryptedField(null=True)
 
     objects = RecordQuerySet.as_manager()
 

@@ -115,7 +115,7 @@ def test_each_operation_makes_a_fixed_number_of_calls_for_each_network(actor, cl
 
 
 def test_values_that_grow_only_as_the_stack_runs_are_limited(stack, settings):
-    settings.ANNEAL_LIMITS = {"computed_size": 50_000}
+    settings.ANNEAL_LIMITS = {"computed_size": 130_000}
     seed = "  seed: {type: OS::Heat::RandomString, properties: {length: 500}}\n"
     copy = (
         "  v%d: {type: OS::Heat::Value, properties: {value: {list_join: ['', ["
@@ -123,4 +123,47 @@ def test_values_that_grow_only_as_the_stack_runs_are_limited(stack, settings):
         + "]]}}}\n"
     )
     assert stack.create("resources:\n" + seed + "".join(copy % n for n in range(8))) == "CREATE_FAILED"
-    assert ("limit of 50,000 characters" in stack.reason, len(stack.records())) == (True, 5)
+    assert ("limit of 130,000 characters" in stack.reason, len(stack.records())) == (True, 5)
+    assert sum(len(json.dumps(vars(record))) for record in stack.records()) < 130_000
+
+
+SEED = {"type": "OS::Heat::RandomString", "properties": {"length": 500}}
+GROWN = {"list_join": ["", [{"get_attr": ["seed", "value"]}] * 20]}
+INNER = {
+    "metadata": {"resources": {"seed": SEED, "it": {"type": "OS::Heat::None", "metadata": {"text": GROWN}}}},
+    "outputs": {"resources": {"seed": SEED}, "outputs": {"text": {"value": GROWN}}},
+    "defaults": {"parameters": {"text": {"type": "string", "default": "x" * 10_000}}},
+}
+
+
+def group_of(count, member):
+    return {"type": "OS::Heat::ResourceGroup", "properties": {"count": count, "resource_def": {"type": member}}}
+
+
+@pytest.mark.parametrize("where", INNER)
+def test_what_is_stored_beside_properties_is_limited_too(stack, settings, where):
+    settings.ANNEAL_LIMITS = {"computed_size": 100_000}
+    template = json.dumps({"resources": {"group": group_of(30, "inner.yaml")}})
+
+    assert stack.create(template, files={"inner.yaml": json.dumps(INNER[where])}) == "CREATE_FAILED"
+    assert "limit of 100,000 characters" in stack.reason
+    assert sum(len(json.dumps([r.metadata, r.attributes, r.values])) for r in stack.records()) < 110_000
+    assert stack.delete() == "DELETE_COMPLETE"
+
+
+def test_outputs_past_the_limit_are_errors(stack, settings):
+    settings.ANNEAL_LIMITS = {"value_size": 25_000}
+    stack.create(json.dumps({"resources": {"seed": SEED}, "outputs": {name: {"value": GROWN} for name in "abcd"}}))
+
+    outputs = stack.row.outputs.values()
+    assert [len(output["value"] or "") for output in outputs] == [10_000, 10_000, 0, 0]
+    assert ["limit of 25,000 characters" in output["error"] for output in outputs] == [False, False, True, True]
+
+
+def test_groups_that_open_together_share_the_limit_on_resources(stack, settings):
+    settings.ANNEAL_LIMITS = {"resources": 50}
+    groups = {f"g{n}": group_of({"get_attr": ["size", "value"]}, "OS::Heat::None") for n in range(5)}
+    size = {"type": "OS::Heat::Value", "properties": {"value": 20}}
+
+    assert stack.create(json.dumps({"resources": {"size": size, **groups}})) == "CREATE_FAILED"
+    assert ("at most 50 resources" in stack.reason, len(stack.records())) == (True, 46)

@@ -80,3 +80,41 @@ def test_slow_patterns_are_limited_together(monkeypatch):
     assert "p4: slow patterns and yaql expressions together ran for longer than the limit of 6 s" in problem(template)
     assert "p0: checking the template took longer" in problem(template, limits=Limits(validation_seconds=-1))
     assert len(asked) == 4
+
+
+MANY = "[" + "[]," * 2000 + "[]]"
+
+
+@pytest.mark.parametrize(
+    "sections",
+    [
+        {"outputs": {"o": {"value": json.loads(MANY)}}},
+        {"parameters": {"p": {"type": "json", "default": MANY}}},
+        {
+            "parameters": {
+                "p": {"type": "string", "default": MANY, "constraints": [{"custom_constraint": "json_string"}]}
+            }
+        },
+        {"outputs": {"o": {"value": {"Fn::Select": [0, MANY]}}}},
+    ],
+)
+def test_json_is_counted_before_it_is_built(monkeypatch, sections):
+    text, built, loads = json.dumps({"heat_template_version": "2013-05-23", **sections}), [], json.loads
+    monkeypatch.setattr(json, "loads", lambda *given, **named: built.append(data := loads(*given, **named)) or data)
+
+    assert "limit of 16,000 characters" in problem(text, limits=Limits(value_size=16_000))
+    assert not any(data == loads(MANY) or "[], []" in str(data) for data in built)
+
+
+def test_aliases_are_limited_over_all_files():
+    text = "x" * 100
+    wide = f"heat_template_version: rocky\noutputs: {{o: {{value: [&a {text}{', *a' * 100}]}}}}"
+    limits, names = Limits(total_size=15_000), [f"{n}.yaml" for n in range(10)]
+    template = {"heat_template_version": "rocky", "resources": {name: {"type": name} for name in names}}
+    environment = f"parameter_defaults: {{p: [&a {text}{', *a' * 100}]}}"
+
+    assert "together expand to more than the limit" in problem(
+        template, files=dict.fromkeys(names, wide), limits=limits
+    )
+    files = {"files": dict.fromkeys(names, environment), "environment_files": names}
+    assert "together expand to more than the limit" in problem(hot(""), **files, limits=limits)

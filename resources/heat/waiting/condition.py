@@ -48,9 +48,11 @@ class WaitCondition(ResourceType):
     def _wait(self, ctx: Context, values: Values) -> Done | NotYet:
         handle, timeout, count = (values[self.spelled(name)] for name in ("handle", "timeout", "count"))
         inbox = Signals(ctx.store, handle)
-        signals = inbox.by_id(ctx.started)
+        signals = inbox.by_id(ctx.started, whole=False)
         if not signals and not inbox.is_open():
             raise Failure(f"{quoted(handle)} is not a wait condition handle")
+        if len(signals) >= count or any(signal.status == FAILURE for signal in signals.values()):
+            signals = inbox.by_id(ctx.started)
         if failures := [str(signal.reason) for signal in signals.values() if signal.status == FAILURE]:
             inbox.spend_failures(ctx.now)
             raise Failure(f"a signal reported failure: {'; '.join(failures)}")
@@ -59,7 +61,7 @@ class WaitCondition(ResourceType):
         so_far = f"{len(signals)} of {count} received"
         if waiting := wait(ctx, timeout, reason=f"waiting for signals: {so_far}"):
             return waiting
-        reasons = "".join(f" - {signal.reason}" for signal in signals.values())
+        reasons = "".join(f" - {signal.reason}" for signal in inbox.by_id(ctx.started).values())
         raise Failure(f"timed out after {timeout} s: {so_far}{reasons}")
 
     def _data(self, signals: dict[str, Signal]) -> Values:

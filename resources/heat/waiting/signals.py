@@ -22,9 +22,9 @@ class Signal:
 
 
 class Signals:
-    """One handle's inbox, which is read whole for every signal that arrives.
+    """One handle's inbox. Its totals are kept beside it, so that taking a signal reads no earlier one.
 
-    So it only points to a large signal. That has a box of its own, where the next one with its id overwrites it.
+    It only points to a large signal. That has a box of its own, where the next one with its id overwrites it.
     """
 
     def __init__(self, store: Store, handle: str) -> None:
@@ -41,33 +41,50 @@ class Signals:
     def close(self) -> None:
         for box in _sizes(self._store.messages(self._box)):
             self._store.empty(box)
+            self._store.empty(f"{box}:size")
+        self._store.empty(f"{self._box}:totals")
         self._store.empty(self._box)
 
     def add(self, signal: Values) -> Signal:
-        messages = self._store.messages(self._box)
-        if len(messages) > MOST_SIGNALS:
+        totals = self._totals()
+        if totals["messages"] > MOST_SIGNALS:
             raise Failure(f"a handle takes at most {MOST_SIGNALS} signals")
         if len(str(signal.get("id"))) > LARGE:
             raise Failure(f"a signal's id has at most {LARGE} characters")
-        name = f"id {signal['id']}" if "id" in signal else f"message {len(messages)}"
-        box, size, sizes = f"{self._box}:{_digest(name)}", len(json.dumps(signal)), _sizes(messages)
-        if size <= LARGE and box not in sizes:
+        name = f"id {signal['id']}" if "id" in signal else f"message {totals['messages']}"
+        box, size, large = f"{self._box}:{_digest(name)}", len(json.dumps(signal)), totals["large"]
+        replaced = self._store.messages(f"{box}:size")
+        if size <= LARGE and not replaced:
             self._store.post(self._box, {"signal": signal})
-        elif sum((sizes | {box: size}).values()) > MOST_MIB * 2**20:
+        elif (large := large + size - sum(earlier["size"] for earlier in replaced)) > MOST_MIB * 2**20:
             raise Failure(f"a handle's signals together may not be larger than the limit of {MOST_MIB} MiB")
         else:
-            self._store.empty(box)
-            self._store.post(box, signal)
+            self._overwrite(box, signal)
+            self._overwrite(f"{box}:size", {"size": size})
             heading = {key: signal[key] for key in ("id", "status") if key in signal}
             self._store.post(self._box, {"signal": heading, "box": box, "size": size})
-        return _filled(signal, sum("signal" in message for message in messages) + 1)
+        totals = {"messages": totals["messages"] + 1, "signals": totals["signals"] + 1, "large": large}
+        self._overwrite(f"{self._box}:totals", totals)
+        return _filled(signal, totals["signals"])
+
+    def _totals(self) -> Values:
+        """Return how many messages and signals there have been, and the size of the large ones that are kept."""
+        if kept := self._store.messages(f"{self._box}:totals"):
+            return kept[-1]
+        messages = self._store.messages(self._box)
+        signals = sum("signal" in message for message in messages)
+        return {"messages": len(messages), "signals": signals, "large": sum(_sizes(messages).values())}
+
+    def _overwrite(self, box: str, message: Values) -> None:
+        self._store.empty(box)
+        self._store.post(box, message)
 
     def spend_failures(self, now: float) -> None:
         """The failures so far have been reported, so a wait that begins after `now` gets a fresh chance."""
         self._store.post(self._box, {"spent": now})
 
-    def by_id(self, wait_began: float) -> dict[str, Signal]:
-        """Return the latest signal with each id. One that gave no id is numbered."""
+    def by_id(self, wait_began: float, *, whole: bool = True) -> dict[str, Signal]:
+        """Return the latest signal with each id, or a number. Unless `whole`, a large one has only its status."""
         latest: dict[str, tuple[Values, int]] = {}
         for message in self._store.messages(self._box):
             if "signal" in message:
@@ -77,7 +94,9 @@ class Signals:
                 latest[str(message["signal"].get("id", number))] = message, number
             elif "spent" in message and message["spent"] < wait_began:
                 latest = {key: it for key, it in latest.items() if it[0]["signal"].get("status") != FAILURE}
-        return {key: _filled(self._whole(message), number) for key, (message, number) in latest.items()}
+        return {
+            key: _filled(self._whole(it) if whole else it["signal"], number) for key, (it, number) in latest.items()
+        }
 
     def _whole(self, message: Values) -> Values:
         apart = self._store.messages(message["box"]) if "box" in message else []

@@ -15,7 +15,7 @@ from stacks.api.fields import Commas, any_of, count, flag
 from stacks.api.heat import shapes
 from stacks.api.paging import PAGING, SORT_DIR, next_links, ordered
 from stacks.models import Role, Stack, StoredRecord
-from stacks.models.record import record_from_data
+from stacks.models.record import BRIEF, record_from_data
 from stacks.operations.stacks.tree import StackNode
 from stacks.plan.paths import parent_of
 
@@ -101,7 +101,7 @@ def _with_nested(call: Call) -> list[Values]:
     """Nested stacks are not rows of the same table, so this list is put together here."""
     stacks = _visible(call, **_settings(call.query))
     roots = {row["id"]: row for row in _tagged(stacks.values(*shapes.ROW), call.query)}
-    bodies = StoredRecord.objects.filter(container=True, stack__in=stacks).values_list("stack_id", "body")
+    bodies = StoredRecord.objects.filter(container=True, stack__in=stacks).values_list("stack_id", BRIEF)
     containers = [(root, record_from_data(body)) for root, body in bodies if root in roots]
     ids = {(root, container.path): container.physical_id for root, container in containers}
     nested = [shapes.nested_row(roots[root], c, ids.get((root, parent_of(c.path)), root)) for root, c in containers]

@@ -40,7 +40,7 @@ MARK = {
 @endpoint(Role.VIEWER, query=QUERY, strict=True)
 def index(call: Call, level: StackNode) -> Any:
     """Lists a stack's resources."""
-    listed = entries(level, call.query.get("nested_depth", 0))
+    listed = entries(level, call.query.get("nested_depth", 0), whole=call.query["with_detail"])
     for name in _FILTERS.keys() & call.query.keys():
         listed = [e for e in listed if not _FILTERS[name](e, e.record or _NOT_BEGUN).isdisjoint(call.query[name])]
     rows = _rows(call, listed)

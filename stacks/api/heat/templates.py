@@ -77,6 +77,6 @@ def _as_recorded(level: StackNode) -> dict[str, Any]:
     """For a group, which has no file, and for a nested stack whose file a later revision dropped."""
     resources = {
         entry.name: {"type": entry.type_name, "properties": masked(dict(entry.record.written)) if entry.record else {}}
-        for entry in entries(level)
+        for entry in entries(level, whole=True)
     }
     return {"heat_template_version": "2016-10-14", "resources": resources}

@@ -103,12 +103,15 @@ def _outline(run: Run, record_id: str, outline: dict[str, str]) -> None:
 
 async def _build_template(run: Run, place: Place, template: Template, record: Record, build: Build) -> Fields | None:
     scope = place.level.scope.nested(place.definition, place.evaluated, _identity(run, record))
+    run.this_pass.budget.add_values(place.path, "parameters", scope.parameters.values())
     _outline(run, record.id, {name: definition.type_name for name, definition in scope.definitions.items()})
     restate(run, record.id, {"template": template.file, "values": dict(scope.parameters)})
     run.this_pass.dispositions.members[place.path] = scope.definitions
     if not await build(run, Level(place.path, scope, record.name)):
         return None
+    run.this_pass.budget.require_room()
     outputs = await evaluate_fresh(run, place.path, scope.outputs) if template.outputs else {}
+    run.this_pass.budget.add_values(place.path, "outputs", (output.value for output in outputs.values()))
     return {
         "attributes": {name: output.value for name, output in outputs.items()},
         "output_errors": {name: run.scrub(output.error) for name, output in outputs.items() if output.error},

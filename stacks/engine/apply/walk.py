@@ -20,7 +20,6 @@ from stacks.engine.runtime.errors import Skipped
 from stacks.engine.runtime.scheduler import Abandoned, Task
 from stacks.engine.state.run import Pass, Run
 from stacks.hot import Definition, Evaluated
-from stacks.hot.limits import amount, weigh
 from stacks.plan.paths import join
 
 MOST_PASSES = 4
@@ -79,8 +78,7 @@ def _needs_another_pass(run: Run) -> bool:
 
 async def _build_level(build_resource: BuildResource, run: Run, level: Level) -> bool:
     scope, this_pass = level.scope, run.this_pass
-    if len(this_pass.dispositions.staying) + len(scope.definitions) > (most := scope.setting.limits.resources):
-        raise Failure(f"A stack may have at most {most} resources, nested ones included.")
+    this_pass.budget.add_members(level.path, len(scope.definitions))
     follow_moves(run, level)
     this_pass.waits.needs[level.path] = scope.needs
     tasks: dict[str, Task[bool]] = {}
@@ -114,13 +112,11 @@ async def _build(build_resource: BuildResource, run: Run, level: Level, definiti
         current = run.ledger.current(path)
         return not current or current.unhealthy or (not current.template and current.written != evaluated.written)
 
+    run.this_pass.budget.require_room()
     evaluated = await evaluate_fresh(
         run, level.path, lambda reader: level.scope.evaluate(definition, reader), changes_something
     )
-    limits = level.scope.setting.limits
-    run.this_pass.computed += weigh(evaluated.written, limits)
-    if run.this_pass.computed > limits.computed_size:
-        raise Failure(f"The stack's properties together are larger than the limit of {amount(limits.computed_size)}.")
+    run.this_pass.budget.add_resource(path, definition, evaluated)
     place = Place(level, path, definition, evaluated)
     if not isinstance(definition.implementation, ResourceType):
         return await build_container(run, place, partial(_build_level, build_resource))

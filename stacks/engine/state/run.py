@@ -12,6 +12,7 @@ from stacks.engine.state.checkpoint import Checkpoint
 from stacks.engine.state.job import Job
 from stacks.engine.state.ledger import Ledger
 from stacks.hot import Definition, Scope, definitions_along
+from stacks.hot.budget import Budget
 from stacks.models import StoredRecord
 from stacks.plan.dispositions import Dispositions
 from stacks.plan.paths import parent_of
@@ -31,7 +32,7 @@ class Pass:
         self.restricted: dict[str, frozenset[str]] = {}  # the environment's restricted_actions, by path
         self.restored: dict[str, Values] = {}  # the template's own text, by each restored path
         self.disturbed: set[str] = set()  # the paths that gave way to another's step
-        self.computed = 0  # the size of all the properties so far, some of which no validation could know
+        self.budget = Budget(root.setting.limits) if root else Budget()
         self.postponed = False  # a step has lost one of its own inputs, and waits for the next pass
         self.skipped: dict[str, None] = {}
         self.outputs: dict[str, Any] | None = None

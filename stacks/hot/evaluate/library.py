@@ -10,12 +10,12 @@ from stacks.hot.evaluate.bounded import Bounded
 from stacks.hot.evaluate.definitions import Definition
 from stacks.hot.evaluate.needs import Graph
 from stacks.hot.evaluate.registry import Registry
-from stacks.hot.limits import Limits
+from stacks.hot.limits import Limits, ParsedSize
 from stacks.hot.parse.environment import merge_environments
 from stacks.hot.parse.files import Files, Source, looks_like_template
 from stacks.hot.parse.parameters import Parameter
 from stacks.hot.parse.template import Template, read_template
-from stacks.hot.problems import Invalid, Mistake, Problem
+from stacks.hot.problems import Exceeded, Invalid, Mistake, Problem
 
 Layout = tuple[Mapping[str, Definition], Graph, bool]  # definitions, stated needs, and whether types add needs
 
@@ -29,6 +29,7 @@ class Library:
         self.files = Files(source, limits)
         self.bounded = Bounded(limits, self.asker)
         self.template = read_template(source.template, source.name, limits)
+        self._parsed = ParsedSize(limits)
         self.layouts: dict[tuple[Template, Registry], Layout] = {}
         self._read: dict[str, Template | list[Problem]] = {source.name: self.template}
         try:
@@ -42,12 +43,16 @@ class Library:
     def template_in(self, file: str) -> Template:
         """Returns the template in one of the files. Raises `Invalid` if the file is missing or is no template."""
         if file not in self._read:
+            self._parsed.require_room()
             try:
                 key = file if file in self.files.texts else self.files.require(file, self.source.name)
-                self._read.setdefault(file, read_template(self.files.texts[key], key, self.limits))
+                template = read_template(self.files.texts[key], key, self.limits)
+                self._parsed.add(template.document.size)
+                self._read.setdefault(file, template)
             except Mistake as mistake:
                 raise Invalid([Problem(mistake.message, suggestion=mistake.suggestion)]) from None
             except Invalid as error:
+                self._parsed.add(self.limits.value_size if isinstance(error, Exceeded) else 0)
                 self._read[file] = error.problems
         if isinstance(found := self._read[file], list):
             raise Invalid(found)
@@ -57,6 +62,8 @@ class Library:
         """Yields the template in every file that has one, used or not. The root comes first."""
         for file, text in self.files.texts.items():
             if looks_like_template(text):
+                if file not in self._read:
+                    self._parsed.require_room()  # to skip the file would leave its hidden parameters unmasked
                 with contextlib.suppress(Invalid):
                     yield self.template_in(file)
 

@@ -16,7 +16,7 @@ from stacks.hot.evaluate.frame import Frame, Reader, Setting
 from stacks.hot.evaluate.library import Library
 from stacks.hot.evaluate.readers import NothingYet, Symbols
 from stacks.hot.evaluate.registry import Registry
-from stacks.hot.limits import too_many
+from stacks.hot.limits import amount, too_many, weight_up_to_limit
 from stacks.hot.parse.dialects import Dialect
 from stacks.hot.parse.template import DeclaredOutput, Resource, Template
 from stacks.hot.problems import Exceeded, Invalid, Mistake, Problem
@@ -88,8 +88,17 @@ class Scope:
         return evaluated
 
     def outputs(self, reader: Reader) -> dict[str, Output]:
-        declared = self.template.outputs if self.template else {}
-        return {name: self.output(output, Frame(self.setting, reader)) for name, output in declared.items()}
+        """Evaluates the outputs in order. From the one that takes them past the limit on, each has an error."""
+        outputs, limits, size = {}, self.setting.limits, 0
+        for name, declared in self.template.outputs.items() if self.template else ():
+            if size <= limits.value_size:
+                outputs[name] = self.output(declared, Frame(self.setting, reader))
+                size += weight_up_to_limit(outputs[name].value, limits)
+            if size > limits.value_size:
+                message = f"the outputs together are larger than the limit of {amount(limits.value_size)}"
+                problem = self.setting.document.problem(declared.where, message)
+                outputs[name] = Output(None, declared.description, str(problem))
+        return outputs
 
     def output(self, output: DeclaredOutput, frame: Frame) -> Output:
         try:

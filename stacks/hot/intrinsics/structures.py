@@ -10,7 +10,7 @@ from resources.values import Unknown, derived, dig, has_unknown
 from stacks.hot.evaluate.frame import Frame
 from stacks.hot.intrinsics.arguments import NotKnown, as_list, as_map, as_text, as_whole, known, named, positional
 from stacks.hot.limits import weigh
-from stacks.hot.parse.documents import parse_json, type_in_words
+from stacks.hot.parse.documents import check_json_items, parse_json, type_in_words
 from stacks.hot.problems import Misfit
 
 
@@ -81,6 +81,7 @@ def select(arguments: Any, frame: Frame) -> Any:
     if items in (None, ""):
         return ""
     if isinstance(items, str):
+        check_json_items(items, frame.setting.limits)
         try:
             parsed = parse_json(as_text(items, "the collection"))
         except ValueError:

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from resources.values import Values
-from stacks.hot.limits import DEFAULT_LIMITS, Limits
-from stacks.hot.parse.documents import parse_document
+from stacks.hot.limits import DEFAULT_LIMITS, Limits, ParsedSize
+from stacks.hot.parse.documents import read_counted
 from stacks.hot.parse.environment_files import SECTIONS
 from stacks.hot.parse.files import TEMPLATE_SUFFIXES, Source, looks_like_template
 from stacks.hot.parse.naming import files_in, is_template
@@ -71,7 +71,8 @@ def unpack(uploads: Mapping[str, bytes], limits: Limits = DEFAULT_LIMITS) -> Bun
             if path.lower().endswith(_DOCUMENTS):
                 raise
             warnings.append(Problem("the file is left out, since it is not UTF-8 text", path, warning=True))
-    parsed = {path: _parsed(path, text, limits) for path, text in files.items()}
+    size = ParsedSize(limits)
+    parsed = {path: _parsed(path, text, limits, size) for path, text in files.items()}
     names = {path: set(files_in(data, path)) - {path} for path, data in parsed.items()}
     named = set().union(*names.values())
     templates = [path for path, data in parsed.items() if _could_be_template(path, files[path], data)]
@@ -84,12 +85,14 @@ def unpack(uploads: Mapping[str, bytes], limits: Limits = DEFAULT_LIMITS) -> Bun
     return Bundle(files, tuple(templates), roots, tuple(environments), tuple(warnings))
 
 
-def _parsed(path: str, text: str, limits: Limits) -> Any:
+def _parsed(path: str, text: str, limits: Limits, size: ParsedSize) -> Any:
     """Returns the file's data, or None if it cannot be parsed or looks like neither template nor environment."""
+    if not (looks_like_template(text) or any(section in text for section in SECTIONS)):
+        return None
     try:
-        worth_it = looks_like_template(text) or any(section in text for section in SECTIONS)
-        return parse_document(text, path, limits) if worth_it else None
+        return read_counted(text, path, limits, size).data
     except Invalid:
+        size.require_room()
         return None
 
 

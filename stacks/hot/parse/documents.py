@@ -9,7 +9,7 @@ from typing import Any
 import yaml
 
 from resources.schema import Where, quoted
-from stacks.hot.limits import DEFAULT_LIMITS, Limits, check_sizes, too_deep, weigh
+from stacks.hot.limits import DEFAULT_LIMITS, ITEM, Limits, ParsedSize, check_sizes, too_deep, too_large, weigh
 from stacks.hot.parse.yaml_reader import Lines, YamlReader, check_item_count
 from stacks.hot.problems import Exceeded, Invalid, Location, Mistake, Problem, TooMuch, dotted, suggest
 
@@ -35,6 +35,7 @@ class Document:
     def __init__(self, file: str, data: Any, text: str = "", limits: Limits = DEFAULT_LIMITS) -> None:
         self.file = file
         self.data = data
+        self.size = 0  # of its data, as `weigh` counts
         self.warnings: list[Problem] = []
         self._text = text
         self._has_lines = "\n" in text or "\r" in text
@@ -114,11 +115,23 @@ def read_document(text: str, file: str, limits: Limits) -> Document:
     text = text.lstrip("\ufeff")
     try:
         document = _read_json(text, file, limits) or _read_yaml(text, file, limits)
-        weigh(document.data, limits)
+        document.size = weigh(document.data, limits)
     except TooMuch as error:
         raise Exceeded([Problem(error.message, file)]) from None
     except UnicodeEncodeError:
         raise Invalid([Problem("the file has half of a surrogate pair, which is not text", file)]) from None
+    return document
+
+
+def read_counted(text: str, file: str, limits: Limits, size: ParsedSize) -> Document:
+    """Reads one of several files. One that is cut off at a limit has cost as much as the largest, and counts so."""
+    size.require_room()
+    try:
+        document = read_document(text, file, limits)
+    except Exceeded:
+        size.add(limits.value_size)
+        raise
+    size.add(document.size)
     return document
 
 
@@ -131,6 +144,12 @@ def parse_json(text: str, **options: Any) -> Any:
     except RecursionError:
         raise ValueError("it is nested too deeply") from None
     return data
+
+
+def check_json_items(text: str, limits: Limits) -> None:
+    """Raises `TooMuch` if the text looks like JSON with more items than a value may have. It builds none of them."""
+    if text.lstrip().startswith(("[", "{")) and has_more_items(text, limits.value_size // ITEM):
+        raise too_large(limits)
 
 
 def has_more_items(text: str, most: int) -> bool:
@@ -147,6 +166,7 @@ def has_more_items(text: str, most: int) -> bool:
 
 
 def _read_json(text: str, file: str, limits: Limits) -> Document | None:
+    check_json_items(text, limits)
     repeated: list[str] = []
 
     def to_map(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

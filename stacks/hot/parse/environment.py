@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from resources.values import Values, secret
-from stacks.hot.limits import Limits, amount, weigh
-from stacks.hot.parse.documents import Document, read_document
+from stacks.hot.limits import Limits, ParsedSize, amount, weigh
+from stacks.hot.parse.documents import Document, read_counted
 from stacks.hot.parse.environment_files import checked_sections
 from stacks.hot.parse.files import Files, Source, beside
 from stacks.hot.parse.merging import merge, overlay
@@ -85,12 +85,13 @@ def _check_inline(source: Source, limits: Limits) -> None:
 def _documents(source: Source, files: Files, limits: Limits) -> Iterator[Document]:
     if sum(len(files.texts.get(name, "")) for name in source.environment_files) > limits.total_size:
         raise Invalid([Problem(f"the environments together are larger than the limit of {amount(limits.total_size)}")])
+    parsed = ParsedSize(limits)
     for name in source.environment_files:
         try:
             key = name if name in files.texts else files.require(name, source.name)
         except Mistake as mistake:
             raise Invalid([Problem(mistake.message, path="environment_files", suggestion=mistake.suggestion)]) from None
-        yield read_document(files.texts[key], key, limits)
+        yield read_counted(files.texts[key], key, limits, parsed)
 
 
 class _Merger:

@@ -7,12 +7,12 @@ from typing import Any
 from resources.schema import Where, quoted
 from resources.values import Unknown, Values, has_secret, secret
 from stacks.hot.evaluate.bounded import Bounded
-from stacks.hot.limits import Limits, weigh
+from stacks.hot.limits import ITEM, Limits, too_large, weigh
 from stacks.hot.parse import constraints
 from stacks.hot.parse.constraints import Constraint
 from stacks.hot.parse.conversions import API_NAMES, CONVERSIONS
 from stacks.hot.parse.dialects import Dialect
-from stacks.hot.parse.documents import Findings
+from stacks.hot.parse.documents import Findings, check_json_items
 from stacks.hot.problems import Mistake, suggest
 
 _HOT_KEYS = ("type", "label", "description", "default", "hidden", "immutable", "constraints", "schema")
@@ -41,6 +41,7 @@ class Parameter:
         """Returns the value converted to this parameter's type. Raises `Mistake` if that or a constraint fails."""
         if isinstance(given, Unknown):
             return given
+        self._check_items(given, limits)
         try:
             value = CONVERSIONS[self.type](given)
         except ValueError as error:
@@ -54,6 +55,15 @@ class Parameter:
                 )
                 raise Mistake(f"{self.shown(value)} {complaint}", hint)
         return self.marked(value)
+
+    def _check_items(self, given: Any, limits: Limits) -> None:
+        """Raises `TooMuch` if a text would become too many items, before any is built."""
+        if not isinstance(given, str):
+            return
+        if self.type == "json" or any(constraint.rule == "json_string" for constraint in self.constraints):
+            check_json_items(given, limits)
+        if self.type == "comma_delimited_list" and given.count(",") * ITEM > limits.value_size:
+            raise too_large(limits)
 
     def check_default(self, limits: Limits, bounded: Bounded) -> None:
         """Checks the default against all constraints but the custom ones. Heat does so even if it is not used."""

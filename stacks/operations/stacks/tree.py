@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 
 from resources.contract import ResourceType
 from stacks.engine.state.declarations import declaration_of
-from stacks.models import Role, Stack, StoredRecord, records_of, rows
+from stacks.models import Role, Stack, StoredRecord, rows
+from stacks.models.record import RecordQuerySet
 from stacks.operations.access import Actor
 from stacks.operations.errors import Absent
 from stacks.plan.paths import join, parent_of
@@ -96,20 +97,24 @@ def parent_level(level: StackNode) -> StackNode | None:
     return StackNode(level.stack, shown_record(around) if around else None)
 
 
-def entries(level: StackNode, depth: int = 0) -> list[Entry]:
-    """The level's resources, each container followed by its own down to `depth`. One query."""
+def entries(level: StackNode, depth: int = 0, *, whole: bool = False) -> list[Entry]:
+    """The level's resources, each container followed by its own down to `depth`. One query.
+
+    Unless they are asked for `whole`, the records lack their large values.
+    """
+    stored = _rows_in(level, depth)
     by_parent: dict[str, dict[str, list[Record]]] = defaultdict(dict)
-    for record in _records_in(level, depth):
+    for record in stored.records() if whole else stored.briefs():
         parent, _, name = record.path.rpartition("/")
         by_parent[parent].setdefault(name, []).append(record)
     return list(_entries(level, by_parent, depth))
 
 
-def _records_in(level: StackNode, depth: int) -> list[Record]:
+def _rows_in(level: StackNode, depth: int) -> RecordQuerySet:
     if depth and not level.path:
-        return records_of(level.stack)
+        return level.stack.stored_records.all()
     match = {"path__startswith": f"{level.path}/"} if depth else {"parent": level.path}
-    return level.stack.stored_records.all().filter(**match).records()
+    return level.stack.stored_records.all().filter(**match)
 
 
 def _entries(level: StackNode, by_parent: dict[str, dict[str, list[Record]]], depth: int) -> Iterator[Entry]:
@@ -132,7 +137,7 @@ def _entries(level: StackNode, by_parent: dict[str, dict[str, list[Record]]], de
 def references(level: StackNode) -> dict[str, Any]:
     """Return what `get_resource` gives for each wanted resource of the level. It is None for one not yet made."""
     wanted = level.outline
-    return {entry.name: _reference(entry.record) for entry in entries(level) if entry.name in wanted}
+    return {entry.name: _reference(entry.record) for entry in entries(level, whole=True) if entry.name in wanted}
 
 
 def _reference(record: Record | None) -> Any:
@@ -150,4 +155,7 @@ def find_entry(level: StackNode, name: str) -> Entry:
     found = found or [entry for entry in listed if entry.record and entry.record.physical_id == name]
     if not found:
         raise NoResource(f"Stack {level.name} has no resource {name}.")
-    return found[0]
+    if found[0].record is None:
+        return found[0]
+    whole = level.stack.stored_records.all().filter(id=found[0].record.id).records()
+    return found[0]._replace(record=whole[0] if whole else None)

@@ -20,7 +20,7 @@ def waits_of(stack: Stack, operation: Operation | None) -> list[Wait]:
     """Return one wait for each path that is held up, those that need a person first."""
     if operation is None or operation.outcome != Outcome.RUNNING:
         return []
-    running = stack.stored_records.all().filter(status=Status.IN_PROGRESS, container=False).records()
+    running = stack.stored_records.all().filter(status=Status.IN_PROGRESS, container=False).briefs()
     by_path = {record.path: _step_under_way(record) for record in running if record.operation == operation.id}
     for path, sentence in operation.notes.get("waiting", {}).items():
         by_path[path] = Wait(path, _sentence(sentence))

@@ -58,7 +58,7 @@ def _cloud_problems(stack: Stack, report: Report) -> Iterator[Problem]:
         if (lookup.parameter or lookup.kind not in report.kinds_made) and not _unchanged_parameter(stack, lookup)
     }
     if fresh and stack.revision_id:
-        for record in stack.stored_records.all().records():
+        for record in stack.stored_records.all().briefs():
             for text in record.references:
                 fresh.pop(text, None)
     for lookup in fresh.values():

@@ -21,7 +21,7 @@ LONGEST_NOTE = 300
 
 @on_stack(Role.VIEWER)
 def graph(request: HttpRequest, actor: Actor, stack: Stack) -> HttpResponse:
-    records = stack.stored_records.all().records()
+    records = stack.stored_records.all().briefs()
     paths = {record.id: record.path for record in records}
     troubled = Tree(stack, records, whole_verdict(stack, records)).troubled
     troubled |= {above for path in troubled for above in ancestors(path)}

@@ -35,8 +35,8 @@ class Comparison:
 @on_stack(Role.VIEWER)
 def resource(request: HttpRequest, actor: Actor, stack: Stack) -> HttpResponse:
     path = asked(request, "path")
-    siblings = stack.stored_records.all().filter(parent=parent_of(path)).records()
-    records = [record for record in siblings if record.path == path]
+    siblings = stack.stored_records.all().filter(parent=parent_of(path)).briefs()
+    records = stack.stored_records.all().filter(parent=parent_of(path), path=path).records()
     events = list(stack.events.filter(path=path).order_by("-id")[:15]) if path else []
     wanted = not records and path in Tree(stack).types  # the template has it, and nothing has been made for it
     if not (records or events or wanted):

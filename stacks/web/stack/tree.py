@@ -82,7 +82,7 @@ class Tree:
         return replace(row, note=note, tone="warn") if note and not (row.record and row.record.unhealthy) else row
 
     def _at_least(self, **match: Any) -> list[Record]:
-        return self._records or self._stack.stored_records.all().filter(**match).records()
+        return self._records or self._stack.stored_records.all().filter(**match).briefs()
 
 
 def _downward(members: dict[str, dict[str, None]], parent: str) -> Iterator[str]:

@@ -3,9 +3,11 @@ import json
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
+from django.urls import reverse
 
 from resources.values import MASK
 from stacks.api import streaming
+from stacks.models import encrypted
 from tests.api.client import VALUE, hot, link
 
 TREE = {
@@ -114,3 +116,24 @@ def test_a_long_event_list_comes_in_pieces_that_make_the_same_answer(api, monkey
     assert json.loads(b"".join(pieces)) == whole
     assert max(piece.count(b'"event_time"') for piece in pieces) == 3
     assert (answer["Content-Type"], answer["Cache-Control"], len(queries)) == ("application/json", "no-store", 0)
+
+
+def test_a_listing_reads_no_large_value(api, client, monkeypatch):
+    text, sizes, decrypt = "x" * 100_000, [], encrypted._decrypt
+    big = {"type": "OS::Heat::Value", "properties": {"value": {"get_file": "text"}}}
+    inner = json.dumps(hot({"deep": big}, outputs={"text": {"value": {"get_file": "text"}}}))
+    template = hot({"big": big, "small": VALUE, "inner": {"type": "inner.yaml"}})
+    url = api.create(template, files={"text": text, "inner.yaml": inner})
+    stack_id, revision = url.rpartition("/")[2], len(text) + 2000
+    monkeypatch.setattr(encrypted, "_decrypt", lambda data, keys: sizes.append(len(data)) or decrypt(data, keys))
+    client.force_login(api.user)
+
+    assert len(api.get(f"{url}/resources?nested_depth=2")["resources"]) == 4
+    assert api.get(f"{url}/resources/small")["resource"]["attributes"] == {"value": "x"}
+    assert len(api.get("/stacks?show_nested=true")["stacks"]) == 2
+    assert max(sizes) < 10_000
+    for page in ("stack", "graph"):
+        assert b"inner/deep" in client.get(reverse(page, args=[stack_id])).content
+    assert max(sizes) < 2 * revision
+    assert api.get(f"{url}/resources/big")["resource"]["attributes"] == {"value": text}
+    assert api.get(f"{url}/resources?with_detail=true&name=big")["resources"][0]["attributes"] == {"value": text}

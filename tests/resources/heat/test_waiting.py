@@ -125,3 +125,16 @@ def test_a_handle_whose_reference_is_its_url(world, kind):
     assert condition.again()
     assert condition["Data"] == '{"a": "ok"}'
     assert handle.kind.metadata(handle.ctx, handle.thing) == {"a": {"Status": "SUCCESS", "Reason": "up", "Data": "ok"}}
+
+
+def test_neither_a_signal_nor_an_unfinished_wait_reads_what_it_does_not_need(world, handle, monkeypatch):
+    for n in range(50):
+        handle.signal({"id": n % 5, "data": "x" * 900})
+    handle.signal({"id": "log", "data": "y" * 5000})
+    read, messages = [], world.store.messages
+    monkeypatch.setattr(world.store, "messages", lambda box: read.extend(found := messages(box)) or found)
+
+    assert handle.signal().reason.endswith("Signal 52 received")
+    assert len(json.dumps(read)) < 100
+    assert not waiting(world, handle, count=8).done
+    assert "yyy" not in json.dumps(read)

@@ -11,7 +11,7 @@ from stacks.models.event import Event, EventData
 from stacks.models.leftover import Leftover
 from stacks.models.mention import Mention
 from stacks.models.operation import CHANGES, Operation, OperationKind, Outcome
-from stacks.models.record import StoredRecord, records_of
+from stacks.models.record import StoredRecord, records_of, records_to_show
 from stacks.models.revision import Blob, Revision
 from stacks.models.snapshot import Snapshot
 from stacks.models.software import Message, SoftwareConfig, SoftwareDeployment
@@ -52,4 +52,5 @@ __all__ = [
     "StoredRecord",
     "Watch",
     "records_of",
+    "records_to_show",
 ]

@@ -17,6 +17,7 @@ from stacks.plan.paths import parent_of
 from stacks.plan.record import BLANK_FIELDS, UNSOUND, Doubt, Record, State, Status, Verb, new_record
 
 LARGEST_LISTED = 8192  # bytes; a larger record is also stored without its large values
+DECRYPTED_AT_ONCE = 4 * 2**20  # bytes
 BRIEF = Coalesce("brief", "body")
 # Copied out of the body so that they can be searched.
 _COLUMNS = ("id", "path", "state", "implementation", "physical_id", "name", "container", "status", "health", "created")
@@ -110,4 +111,12 @@ class StoredRecord(models.Model):
 
 
 def _opened(bodies: Iterable[tuple[Any, ...]]) -> list[Record]:
-    return [record_from_data(data) for data in decrypt_all(body for (body,) in bodies)]
+    """Decrypting takes several copies, so it is done for a few megabytes at a time."""
+    records: list[Record] = []
+    batch, size = [], 0
+    for (body,) in bodies:
+        batch.append(body)
+        if (size := size + len(body)) > DECRYPTED_AT_ONCE:
+            records += map(record_from_data, decrypt_all(batch))
+            batch, size = [], 0
+    return [*records, *map(record_from_data, decrypt_all(batch))]

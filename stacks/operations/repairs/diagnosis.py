@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from stacks.models import Operation, OperationKind, Role, Stack, records_of
+from stacks.models import Operation, OperationKind, Role, Stack, records_to_show
 from stacks.operations.access import Actor
 from stacks.operations.repairs.advice import Advice
 from stacks.operations.repairs.offers import Offer, offers_for
@@ -50,7 +50,7 @@ class Diagnosis:
 def diagnose(actor: Actor, stack: Stack, records: list[Record] | None = None) -> Diagnosis:
     """Diagnose a stack. A caller that has loaded all of its records may pass them."""
     actor.require(Role.VIEWER, stack)
-    records = [] if stack.busy else records_of(stack) if records is None else records
+    records = [] if stack.busy else records_to_show(stack) if records is None else records
     now = Situation(stack, verdict := whole_verdict(stack, records), records)
     failure = now.failure or (stack.operations.get(id=verdict.setback.operation) if verdict.setback else None)
     rollback = next((op for op in (failure, stack.operation) if op and op.kind == OperationKind.ROLLBACK), None)

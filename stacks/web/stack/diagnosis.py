@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from stacks.models import Operation, OperationKind, Outcome, Stack, StoredRecord, records_of
+from stacks.models import Operation, OperationKind, Outcome, Stack, StoredRecord, records_to_show
 from stacks.operations.access import Actor
 from stacks.operations.repairs import Diagnosis, Offer, diagnose
 from stacks.operations.stacks.verdicts import verdict_of
@@ -38,7 +38,7 @@ class Panel:
 
 def records_to_diagnose(stack: Stack) -> list[Record] | None:
     """Return all the records of an idle stack that needs attention, and otherwise None."""
-    return None if verdict_of(stack).sound or stack.busy else records_of(stack)
+    return None if verdict_of(stack).sound or stack.busy else records_to_show(stack)
 
 
 def panel_for(actor: Actor, stack: Stack, records: list[Record] | None) -> Panel | None:

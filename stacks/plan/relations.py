@@ -15,13 +15,18 @@ UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
 def claims_of(declaration: Declaration | None, record: Record) -> list[Claim]:
-    """Return what the record's thing holds. While an update is unfinished, that may be the old claims or the new."""
+    """Return what the record's thing holds. While an update is unfinished, that may be the old claims or the new.
+
+    It also holds what it has drifted into, where the cloud would hand that to a second holder.
+    """
     if not isinstance(declaration, ResourceType) or record.external:
         return []
     claims = list(declaration.claims(record.values))
     if record.attempted:
         tried = {name: value for name, value in {**record.values, **record.attempted}.items() if value is not None}
         claims += [claim for claim in declaration.claims(tried) if claim not in claims]
+    if record.drift and (seen := {name: value for name, value in record.drift.items() if isinstance(value, str)}):
+        claims += [c for c in declaration.claims({**record.values, **seen}) if not (c.enforced or c in claims)]
     return claims
 
 

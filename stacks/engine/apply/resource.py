@@ -201,6 +201,9 @@ class Convergence:
         record = self._new_record()
         permit = None if self.wanted.external_id else await permit_for(run, Call.CREATE, record)
         self._stay("")
+        for taken in map(run.ledger.get, permit.request.taken_over if permit else ()):
+            if taken and taken.implementation == record.implementation:  # it may have drifted into what is wanted here
+                await refresh(run, taken)
         if permit and (twin := await self.resolver.before_create(self.wanted)):
             # It arrives as an earlier record of this path, so it is looked at before it is trusted.
             run.executor.note_move(twin, self.path, f"it is the same thing as {twin.path}")

@@ -144,3 +144,18 @@ resources:
 
     assert (stop.path, "while port is on it" in stop.because) == ("subnet", True)
     assert (stack.update(without), cloud.everything()) == ("UPDATE_FAILED", things)
+
+
+def test_a_grant_that_has_drifted_is_not_taken_over_by_another_of_the_same_stack(stack, cloud):
+    shared = "object_type: network, object_id: {get_resource: net}, action: access_as_shared"
+    grant = f"  to_%s: {{type: OS::Neutron::RBACPolicy, properties: {{{shared}, target_tenant: %s}}}}\n"
+    template = "resources:\n  net: {type: OS::Neutron::Net}\n" + grant % ("one", "one")
+    stack.create(template)
+    cloud.change("rbac_policy", stack["to_one"].physical_id, target_tenant="two")
+
+    assert stack.update(template + grant % ("two", "two")) == "UPDATE_FAILED"
+    assert "which to_one keeps" in stack.reason
+    assert stack.retry() == "UPDATE_COMPLETE", stack.reason
+
+    for project in ("one", "two"):
+        assert cloud.get("rbac_policy", stack[f"to_{project}"].physical_id)["target_tenant"] == project

@@ -23,7 +23,7 @@ from stacks.engine.lifecycle.start import prepare_target, target_of
 from stacks.engine.runtime.errors import LeaseLost
 from stacks.engine.runtime.lease import Lease, take_lease
 from stacks.engine.state.events import close_unfinished
-from stacks.engine.state.job import Job
+from stacks.engine.state.job import ASKING_STACK, Job, parents_of
 from stacks.engine.state.ledger import Ledger, list_leftover
 from stacks.engine.state.run import Run
 from stacks.engine.state.store import ProjectStore
@@ -35,6 +35,7 @@ from stacks.worker.carrier import Seat, SeatedAsker, Work, carry
 
 DEFAULT_TIMEOUT_MINUTES = 60
 GRACE_SECONDS = 120  # past the deadline, for the steps to say themselves which of them ran out of time
+HEAD_START = 15.0  # seconds by which a stack times out before the one that waits for it, so that it can say where
 _BUILDERS: dict[str, BuildResource] = {OperationKind.ADOPT: adopt, OperationKind.SCALE: scale_resource}
 
 logger = logging.getLogger(__name__)
@@ -84,12 +85,20 @@ def run_slice(stack_id: str, seat: Seat) -> Work:
 def _load(stack: Stack, operation: Operation) -> Run:
     first_slice = operation.started_at is None
     operation.started_at = operation.started_at or timezone.now()
-    deadline = operation.started_at.timestamp() + 60 * (stack.timeout_minutes or DEFAULT_TIMEOUT_MINUTES)
-    job = Job(stack, operation, ProjectStore(stack.project_id, leased=stack), deadline)
+    job = Job(stack, operation, ProjectStore(stack.project_id, leased=stack), _deadline(stack, operation))
     run = Run(job, Ledger(records_of(stack)), CloudExecutor())
     if not first_slice:
         run.cache.changes = 1  # an earlier slice may have changed anything
     return run
+
+
+def _deadline(stack: Stack, operation: Operation) -> float:
+    began = operation.started_at or operation.created_at
+    own = began.timestamp() + 60 * (stack.timeout_minutes or DEFAULT_TIMEOUT_MINUTES)
+    for parent in parents_of(stack)[:1] if operation.actor.startswith(ASKING_STACK) else ():
+        if parent.stack.busy and (asking := parent.stack.operation) and asking.id < operation.id:
+            return min(own, _deadline(parent.stack, asking) - HEAD_START)
+    return own
 
 
 async def _carry_out(run: Run) -> None:

@@ -4,7 +4,9 @@ import pytest
 
 from stacks.engine.task import process_stack
 from stacks.models import Operation, Stack
+from stacks.operations.repairs import diagnose, make_repair
 from stacks.operations.stacks import actions, changes, protection
+from stacks.plan.cause import CauseKind
 from stacks.plan.gate import ONLY_DELETES
 from tests.engine.templates import CHILD, EMPTY, LAN, NET, SUBNET_ON, VOLUME
 
@@ -62,3 +64,20 @@ def test_a_child_is_previewed_free_of_the_parents_last_confirmed_plan(stack, clo
     stack.update(parent, files={"child.yaml": LAN}, confirmed=stack.preview(parent, files={"child.yaml": LAN}))
     assert stack.update(EMPTY, confirmed=stack.preview(EMPTY)) == "UPDATE_COMPLETE", stack.reason
     assert cloud.everything() == {}
+
+
+def test_a_child_times_out_before_its_parent_so_that_what_is_stuck_can_be_skipped_there(stack, cloud, monkeypatch):
+    stack.create("resources:\n" + CHILD % ("", ""), files={"child.yaml": VOLUME})
+    child_id, volumes = stack["child"].physical_id, cloud.ids("volume")
+    cloud.fault("DELETE", "/volumes/*", "stall")
+    monkeypatch.setattr("stacks.engine.task.HEAD_START", 3600)
+    assert stack.delete() == "DELETE_FAILED"
+
+    child = Stack.objects.get(id=child_id)
+    assert [(cause.path, cause.kind) for cause in child.failure.causes] == [("volume", CauseKind.TIMEOUT)]
+    assert child.name in diagnose(stack.actor, stack.row).advice[0].text
+    [skip] = [offer.request for offer in diagnose(stack.actor, child).offers if offer.request.name == "skip"]
+    make_repair(stack.actor, child, skip, "it is stuck")
+
+    assert stack.delete() == "DELETE_COMPLETE", stack.reason
+    assert [leftover.physical_id for leftover in stack.actor.project.leftovers.all()] == volumes

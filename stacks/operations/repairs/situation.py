@@ -1,6 +1,7 @@
 """What the offers and the advice of a diagnosis are chosen by: the verdict, and what follows from it."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from resources.values import leaves
@@ -8,9 +9,10 @@ from stacks.engine.lifecycle.start import target_of
 from stacks.engine.state.declarations import lives_outside
 from stacks.engine.state.ledger import Ledger
 from stacks.hot import Invalid
-from stacks.models import Operation, Stack
+from stacks.models import Operation, Stack, records_of
 from stacks.models.verdict import standing_repairs
 from stacks.operations.repairs.advice import Advice, advice_on, advice_on_causes, advice_on_skips
+from stacks.operations.stacks.verdicts import whole_verdict
 from stacks.plan.cause import Cause
 from stacks.plan.record import Record, State, Verb
 from stacks.plan.relations import is_link
@@ -30,6 +32,7 @@ class Situation:
     stack: Stack
     verdict: Verdict
     records: list[Record]  # none while an operation runs, as they say nothing yet
+    above: tuple[str, ...] = ()  # the ids of the stacks on whose behalf this one is looked at
 
     @property
     def failure(self) -> Operation | None:
@@ -126,9 +129,20 @@ class Situation:
             Advice(f"{path} holds on to a leftover and will not come off it. An admin can skip it.", stops=True)
             for path in self.stuck_links
         ]
+        found += self._on_children()
         if (setback := self.verdict.setback) and setback.action in _FOR_ACTION:
             found.append(_FOR_ACTION[setback.action])
         return list(dict.fromkeys(found))
+
+    def _on_children(self) -> Iterator[Advice]:
+        """Point to each OS::Heat::Stack that has failed itself, and pass on what would stop its next update."""
+        paths = {r.physical_id: r.path for _, r in self.failed if r.implementation == "OS::Heat::Stack"}
+        children = Stack.objects.live().filter(project=self.stack.project_id, id__in=paths, failure__isnull=False)
+        for child in (child for child in children if not child.busy and child.id not in self.above):
+            path, records = paths[child.id], records_of(child)
+            yield Advice(f"{path} is the stack {child.name}. If it fails again, see that stack's own Repair page.")
+            inner = Situation(child, whole_verdict(child, records), records, (*self.above, self.stack.id))
+            yield from (replace(advice, text=f"In {path}: {advice.text}") for advice in inner.advice if advice.stops)
 
     @cached_property
     def _on_causes(self) -> list[Advice]:

@@ -98,10 +98,10 @@ class History:
         self.revisions[operation.revision.number] = design
         return self._carry_out(preview, operation, before, calm, leave)
 
-    def make(self, request, prefix=""):
-        """Previews and confirms a repair."""
+    def make(self, request, prefix="", row=None):
+        """Previews and confirms a repair. `row` is that of an OS::Heat::Stack, if the repair is made there."""
         self.tell(f"{prefix}{request.name} {' '.join(request.paths)}{request.revision or ''}")
-        row, calm, before = self.stack.row, self.calm, self.stack.records()
+        row, calm, before = row or self.stack.row, self.calm, self.stack.records()
         if request.name == "mark-unhealthy":
             self.anchors.give_up()
         try:

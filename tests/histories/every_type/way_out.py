@@ -62,11 +62,19 @@ def _follow_advice(history):
         if diagnosis.sound or row.deleted_at:
             return bool(row.good) and not row.deleted_at
         assert step < MOST_REPAIRS, f"the recommended repairs do not lead out: {row.reason}"
-        stuck = history.faults.stuck() if history.cloud.faulty else ()
-        paths = {record.path for record in history.stack.records() if record.physical_id in stuck}
-        skips = [o for o in diagnosis.offers if o.request.name == "skip" and set(o.request.paths) <= paths]
-        history.make([*skips, *diagnosis.offers][0].request, "advised: ")
+        named = (child for child in history.site.rows() if any(child.name in a.text for a in diagnosis.advice))
+        skips = ((each, skip) for each in (row, *named) for skip in _skips_of_what_is_stuck(history, each))
+        where, offer = next(skips, (row, diagnosis.recommended or diagnosis.offers[0]))
+        history.make(offer.request, "advised: " if where is row else "advised, in its stack: ", where)
     return False
+
+
+def _skips_of_what_is_stuck(history, row):
+    if not (stuck := history.cloud.faulty and history.faults.stuck()):
+        return []
+    paths = {record.path for record in history.site.records_of(row.id) if record.physical_id in stuck}
+    offers = diagnose(history.actor, row).offers
+    return [offer for offer in offers if offer.request.name == "skip" and set(offer.request.paths) <= paths]
 
 
 def _clear_what_was_stuck(history):

@@ -149,13 +149,13 @@ resources:
 def test_a_grant_that_has_drifted_is_not_taken_over_by_another_of_the_same_stack(stack, cloud):
     shared = "object_type: network, object_id: {get_resource: net}, action: access_as_shared"
     grant = f"  to_%s: {{type: OS::Neutron::RBACPolicy, properties: {{{shared}, target_tenant: %s}}}}\n"
-    template = "resources:\n  net: {type: OS::Neutron::Net}\n" + grant % ("one", "one")
+    template = "resources:\n  net: {type: OS::Neutron::Net}\n" + grant % ("one", "a" * 32)
     stack.create(template)
-    cloud.change("rbac_policy", stack["to_one"].physical_id, target_tenant="two")
+    cloud.change("rbac_policy", stack["to_one"].physical_id, target_tenant="b" * 32)
 
-    assert stack.update(template + grant % ("two", "two")) == "UPDATE_FAILED"
+    assert stack.update(template + grant % ("two", "b" * 32)) == "UPDATE_FAILED"
     assert "which to_one keeps" in stack.reason
     assert stack.retry() == "UPDATE_COMPLETE", stack.reason
 
-    for project in ("one", "two"):
-        assert cloud.get("rbac_policy", stack[f"to_{project}"].physical_id)["target_tenant"] == project
+    grants = [cloud.get("rbac_policy", stack[path].physical_id) for path in ("to_one", "to_two")]
+    assert [grant["target_tenant"] for grant in grants] == ["a" * 32, "b" * 32]

@@ -212,12 +212,15 @@ def test_a_confirmed_replacement_of_a_routed_network_keeps_its_route_and_its_flo
     assert neutron(bench, "floatingip", old["ip"])["port_id"] == stack["a"].physical_id != old["a"]
 
 
-def test_a_forwarding_that_keeps_a_network_from_being_replaced_is_shown_by_the_next_preview(made, benches):
+@pytest.mark.parametrize("foreseen", [True, False], ids=["at once", "after a try, if only the cloud can tell"])
+def test_a_forwarding_that_keeps_a_network_from_being_replaced_is_shown(made, benches, monkeypatch, foreseen):
     bench = benches(needs=["network:floating-ip-port-forwarding"])
     template = LAN + FIXED + IP + FORWARD
     stack = made(template)
     stack.mark("net")
-    assert stack.update(template, confirmed=stack.preview(template)) == "UPDATE_FAILED"
+    if not foreseen:
+        monkeypatch.setattr("stacks.plan.conflicts.with_range", lambda records, claim: claim)
+        assert stack.update(template, confirmed=stack.preview(template)) == "UPDATE_FAILED"
 
     assert stack.update(template, confirmed=stack.preview(template)) == "UPDATE_COMPLETE", stack.reason
 

@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -118,3 +119,18 @@ def test_aliases_are_limited_over_all_files():
     )
     files = {"files": dict.fromkeys(names, environment), "environment_files": names}
     assert "together expand to more than the limit" in problem(hot(""), **files, limits=limits)
+
+
+def test_wide_ranges_are_not_compiled_outside_the_time_limit(monkeypatch):
+    def template(pattern):
+        return {
+            "heat_template_version": "rocky",
+            "parameters": {"p": {"type": "string", "default": "é", "constraints": [{"allowed_pattern": pattern}]}},
+        }
+
+    compiled, compile_pattern = [], re.compile
+    monkeypatch.setattr(re, "compile", lambda text, flags=0: compiled.append(text) or compile_pattern(text, flags))
+
+    assert problems(template(wide := r"[ -\uffff]+")) == []
+    assert wide not in compiled
+    assert "is not a regular expression" in problem(template(f"({wide}"))

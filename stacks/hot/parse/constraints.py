@@ -23,6 +23,8 @@ _APPLIES_TO = {
     "custom_constraint": tuple(CONVERSIONS),
 }
 _LONGEST_PATTERN = 20_000
+# Compiling a range takes a step for each character in it. So a pattern with these is compiled only under a time limit.
+_WIDE = re.compile(r"[^\x00-\xff]|\\[uUN]")
 
 
 @dataclass(frozen=True)
@@ -129,7 +131,10 @@ def _check_pattern(pattern: str) -> None:
     if len(pattern) > _LONGEST_PATTERN:
         raise Mistake(f"the pattern is longer than {_LONGEST_PATTERN:,} characters")
     try:
-        re.compile(pattern)
+        if _WIDE.search(pattern):
+            re._parser.parse(pattern)  # type: ignore[attr-defined]
+        else:
+            re.compile(pattern)
     except (re.error, OverflowError, RecursionError, ValueError) as error:
         raise Mistake(f"is not a regular expression: {error}") from None
 

@@ -6,8 +6,10 @@ import time
 from collections import defaultdict
 from typing import TYPE_CHECKING, Any
 from urllib.parse import parse_qs, urlsplit
+from weakref import WeakValueDictionary
 
 from resources.cloud import catalog, lookup, retries
+from resources.cloud.batching import Line
 from resources.cloud.connection_errors import why_cloud_unanswered
 from resources.cloud.dialects import DIALECTS
 from resources.cloud.identity import Identity, TokenInfo
@@ -39,6 +41,8 @@ class OpenStack:
         self._throttles: defaultdict[str, Throttle] = defaultdict(lambda: Throttle(concurrency))  # by service
         self._features: dict[str, tuple[float, Any]] = {}
         self._features_lock = threading.Lock()
+        self._lookups: WeakValueDictionary[tuple[str, str | None], Line[Match]] = WeakValueDictionary()
+        self._lookups_lock = threading.Lock()
 
     @property
     def tenant(self) -> str:
@@ -116,7 +120,9 @@ class OpenStack:
     def lookup(self, kind: str, text: str | None = None) -> list[Match]:
         if kind == "project":
             return lookup.projects(self, self.token_info(), text)
-        return lookup.matches(self, kind, text)
+        with self._lookups_lock:  # stacks that ask for one name at once share the answer
+            line = self._lookups.setdefault((kind, text), Line())
+        return list(line.ask([kind], lambda _: lookup.matches(self, kind, text)))
 
     def supports(self, service: str, *, extension: str | None = None, microversion: str | None = None) -> bool:
         if service not in self._identity.access().endpoints:

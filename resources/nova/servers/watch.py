@@ -7,11 +7,11 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
-from weakref import WeakKeyDictionary
+from weakref import WeakKeyDictionary, WeakValueDictionary
 
+from resources.cloud.batching import Line
 from resources.contract import Cloud, Context, NotYet
 from resources.nova import api
-from resources.nova.servers.batching import Line
 from resources.values import Values
 
 FRESH = 0.75  # seconds for which a poll is shared, at the least
@@ -20,6 +20,7 @@ TRUSTED = 60.0  # seconds after which a server looks for itself, as Nova ignores
 CROWD = 3  # fewer servers than this are cheaper to poll one by one
 # A shared poll costs so little that it backs off more gently than the engine would.
 POLL_SHARE, LONGEST_POLL = 0.05, 10.0
+MOST_CROWDS = 3  # the share grows with the number of servers, up to so many times: a long list costs Nova more
 
 
 class Watch:
@@ -27,29 +28,38 @@ class Watch:
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
+        self._fetching: WeakValueDictionary[str, threading.Semaphore] = WeakValueDictionary()
         self._answers: dict[str, tuple[float, Any]] = {}
         self._waiting: dict[tuple[str, str], float] = {}
-        self.lines: defaultdict[str, Line] = defaultdict(Line)
+        self.lines: defaultdict[str, Line[Values]] = defaultdict(Line)
 
     def shared(self, key: str, fetch: Callable[[], Any], seconds: float) -> tuple[Any, float]:
         """An answer that came in the last `seconds`, and how much of that time is left."""
         with self._lock:
-            now = time.monotonic()
-            self._answers = {known: kept for known, kept in self._answers.items() if now - kept[0] < LONGEST_POLL}
-            if key not in self._answers or now - self._answers[key][0] >= seconds:
+            turn = self._fetching.setdefault(key, threading.Semaphore())
+        with turn:
+            if not (kept := self.recent(key)) or time.monotonic() - kept[0] >= seconds:
                 answer = fetch()
-                self._answers[key] = (time.monotonic(), answer)
-            fetched, answer = self._answers[key]
-            return answer, max(0.0, fetched + seconds - time.monotonic())
+                with self._lock:
+                    kept = self._answers[key] = (time.monotonic(), answer)
+        return kept[1], max(0.0, kept[0] + seconds - time.monotonic())
 
-    def crowded(self, topic: str, server_id: str) -> bool:
+    def recent(self, key: str) -> tuple[float, Any] | None:
+        """The last shared answer, with its time, unless it is too old for anybody."""
         with self._lock:
             now = time.monotonic()
-            self._waiting.pop((topic, server_id), None)
+            self._answers = {known: kept for known, kept in self._answers.items() if now - kept[0] < LONGEST_POLL}
+            return self._answers.get(key)
+
+    def join(self, topic: str, server_id: str) -> tuple[int, bool]:
+        """Note that a server waits. Returns how many do, and whether this one is new among them."""
+        with self._lock:
+            now = time.monotonic()
+            new = self._waiting.pop((topic, server_id), None) is None
             self._waiting[topic, server_id] = now
             while now - self._waiting[oldest := next(iter(self._waiting))] > REMEMBERED:
                 del self._waiting[oldest]
-            return len(self._waiting) >= CROWD
+            return len(self._waiting), new
 
     def forget(self, topic: str, server_id: str) -> None:
         with self._lock:
@@ -71,7 +81,7 @@ def still_building(ctx: Context, server_id: str) -> NotYet | None:
 
 def new_server(ctx: Context, server_id: str, mark: str) -> Values:
     """Return a server that is being made, and in a crowd share the call."""
-    crowded = of(ctx.cloud).crowded("building", server_id)
+    crowded = of(ctx.cloud).join("building", server_id)[0] >= CROWD
     return api.alive(shared_row(ctx, server_id, mark) if crowded else api.server_row(ctx, server_id))
 
 
@@ -111,13 +121,16 @@ def _while_listed(
         }
 
     watch = of(ctx.cloud)
-    if not (watch.crowded(topic, server_id) and ctx.progress.get("looks", 0) >= _looks_due(ctx)):
+    (crowd, new), earlier = watch.join(topic, server_id), watch.recent(topic)
+    if not ((crowd >= CROWD or (earlier and not new)) and ctx.progress.get("looks", 0) >= _looks_due(ctx)):
         return None
-    waiting, left = watch.shared(topic, listed, _interval(ctx.now - ctx.started))
-    return NotYet(topic, left) if server_id in waiting else None
+    waiting, left = watch.shared(topic, listed, _interval(ctx.now - ctx.started, crowd))
+    too_old = new and earlier and waiting is earlier[1]  # it was listed before this server was asked for
+    return NotYet(topic, left) if server_id in waiting or too_old else None
 
 
-def _interval(waited: float) -> float:
+def _interval(waited: float, crowd: int) -> float:
     """It doubles in steps, so that servers of about one age wake together, and share their last looks too."""
-    doublings = int(math.log2(max(waited * POLL_SHARE / FRESH, 1)))
+    share = POLL_SHARE * min(max(crowd / CROWD, 1), MOST_CROWDS)
+    doublings = int(math.log2(max(waited * share / FRESH, 1)))
     return min(math.ldexp(FRESH, doublings), LONGEST_POLL)

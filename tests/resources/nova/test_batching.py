@@ -5,8 +5,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from resources.cloud import batching
 from resources.contract import Unreachable
-from resources.nova.servers import batching
+from stacks.engine.runtime.clouds import cloud_for
 from tests.benchmarks.fleet import Fleet
 from tests.processes.services import wait_for
 
@@ -85,3 +86,13 @@ def test_a_fleet_shares_its_looks_and_each_server_gets_its_own_ports(stack, clou
     del fleet["resources"]["server0"], fleet["resources"]["server1"]
     assert stack.update(json.dumps(fleet)) == "UPDATE_COMPLETE"
     assert len(cloud.ids("port")) == 1 + 12 + 10, "the router's, the lent ones, and the other servers' own"
+
+
+def test_those_who_look_one_name_up_at_once_share_a_call(project, cloud):
+    client = cloud_for(project)
+    client.token_info()
+    cloud.fault("GET", "/*", "delay", seconds=0.5)
+    with ThreadPoolExecutor(12) as threads:
+        found = list(threads.map(lambda _: client.lookup("image", "cirros"), range(12)))
+    assert {match.name for [match] in found} == {"cirros"}
+    assert len(cloud.calls("GET")) < 12

@@ -36,6 +36,7 @@ def test_many_building_servers_share_one_listing(monkeypatch):
 
     assert [name for name in "abcdefghz"[::-1] if watch.still_building(ctx, name)] == list("hgfedcba")
     assert ctx.cloud.asked == 1
+    assert watch.still_building(ctx, "y"), "a newcomer waits for a list that could have it"
 
 
 def test_an_old_listing_is_not_used(monkeypatch):

@@ -5,30 +5,30 @@ import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, wait
 from dataclasses import dataclass, field
+from typing import Generic, TypeVar
 
-from resources.values import Values
-
+Row = TypeVar("Row")
 MOST_KEYS = 40  # keeps a URL well under the usual limit of 8 kB
 LINGER_SHARE, LONGEST_LINGER = 0.1, 0.1  # a call waits this share of the last one's time for others to join it
 LONGEST_TURN = 0.25  # seconds for which a call waits for the one before, so that a slow one holds up no other
 
 
 @dataclass
-class _Batch:
+class _Batch(Generic[Row]):
     keys: list[str] = field(default_factory=list)
-    answer: Future[Sequence[Values]] = field(default_factory=Future)
+    answer: Future[Sequence[Row]] = field(default_factory=Future)
 
 
-class Line:
+class Line(Generic[Row]):
     """Those who come while a call is out share the next one. So no answer is older than its question."""
 
     def __init__(self) -> None:
         self._joining = threading.Lock()
-        self._open = _Batch()
-        self._last: Future[Sequence[Values]] | None = None
+        self._open: _Batch[Row] = _Batch()
+        self._last: Future[Sequence[Row]] | None = None
         self._linger = 0.0
 
-    def ask(self, keys: Sequence[str], fetch: Callable[[list[str]], Sequence[Values]]) -> Sequence[Values]:
+    def ask(self, keys: Sequence[str], fetch: Callable[[list[str]], Sequence[Row]]) -> Sequence[Row]:
         """The rows for these keys, among those for others. The first to join a batch sends it."""
         if not keys:
             return []
@@ -41,7 +41,7 @@ class Line:
             self._send(batch, fetch)
         return batch.answer.result()
 
-    def _send(self, batch: _Batch, fetch: Callable[[list[str]], Sequence[Values]]) -> None:
+    def _send(self, batch: _Batch[Row], fetch: Callable[[list[str]], Sequence[Row]]) -> None:
         wait([self._last] if self._last else [], LONGEST_TURN)
         time.sleep(self._linger)
         with self._joining:

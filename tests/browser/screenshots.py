@@ -38,6 +38,23 @@ def test_make_the_pictures(visit, worker):
     picture(visitor, "timeline", "dark", 680)
 
 
+def test_make_the_picture_of_the_editor(visitor, worker):
+    visitor.launch("web-tier")
+    visitor.go(reverse("update", args=[Stack.objects.get().id]))
+    page = visitor.page
+    page.set_viewport_size({"width": 1360, "height": 900})
+    visitor.click("web-server.yaml")
+    text = page.locator(".file:visible [name=text]").input_value()
+    visitor.write(text.replace("get_param: firewall", "get_param: firewal"))
+    visitor.sees("firewal", "#problems")
+    page.locator(".file:visible .cm-line", has_text="name: {get_param: name}").click()
+    page.keyboard.press("End")
+    page.route("**/update", lambda route: None)  # the problems stay as they are while the word is half typed
+    page.keyboard.type("\nuser")
+    page.wait_for_selector(".cm-completionInfo")
+    picture(visitor, "editor", "light", 900)
+
+
 def test_make_the_picture_of_a_merge(visit, stack):
     template = hot("""
     resources:

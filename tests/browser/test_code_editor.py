@@ -4,12 +4,14 @@ import json
 
 import pytest
 from django.urls import reverse
-from playwright.sync_api import expect
+from playwright.sync_api import Expect
 
 from tests.browser.test_every_page import findings
 from tests.fixtures.browser import PATIENCE
 
 pytestmark = pytest.mark.usefixtures("paced")
+expect = Expect()
+expect.set_options(timeout=PATIENCE)
 
 SHOP = """\
 heat_template_version: 2021-04-16
@@ -39,6 +41,8 @@ OFFERS = [
     ("properties: {|}\n    type: OS::Neutron::Subnet", "cidr", "flavor"),
     (SERVER + "networks:\n        - |", "fixed_ip", "flavor"),
     (SERVER + "user_data_format: |", "SOFTWARE_CONFIG", "true"),
+    (SERVER + "flavor: |", "m1.small", "cirros"),
+    (SERVER + "networks: [{network: |}]", "public", "m1.small"),
     (SERVER + "name: {|", "str_replace", "Fn::Join"),
     (SERVER + "name: {get_param: |", "size", "net"),
     (SERVER + "name: {get_resource: |}", "net", "subject"),
@@ -90,7 +94,7 @@ def test_each_place_offers_what_may_be_written_there(code):
     for text, offered, absent in rows:
         code.write(text)
         code.page.keyboard.press("Control+Space")
-        expect(code.labels.get_by_text(offered, exact=True), text).to_be_attached(timeout=PATIENCE)
+        expect(code.labels.get_by_text(offered, exact=True), text).to_be_attached()
         assert absent not in code.labels.all_inner_texts(), text
 
 
@@ -131,9 +135,15 @@ def test_a_template_that_a_client_sent_on_one_line_is_broken_into_lines_with_its
 
 
 def test_words_are_explained_on_hover_and_by_key(code):
-    help_box = code.page.locator(".cm-tooltip-hover")
+    help_box, held = code.page.locator(".cm-tooltip-hover"), []
+    code.page.route("**/declarations", lambda route: held.append(route))
+    code.write(SHOP % (SERVER + "fla|vor: m1.tiny"))
+    code.page.keyboard.press("F1")
+    expect(code.file.locator(".cm-lint-marker-error")).to_be_visible()
+    held[0].continue_()
+    expect(help_box).to_contain_text("Name or id: flavor")
+
     for written, said in [
-        (SERVER + "fla|vor: m1.tiny", "Name or id: flavor"),
         (SERVER + "key_name|: ada", "A change replaces the resource"),
         (SERVER + "flavor: {get_param: si|ze}", "How large the server is."),
         (SERVER + "flavor: {get_|attr: [net, name]}", "get_attr: [RESOURCE, ATTRIBUTE, KEY, ...]"),
@@ -141,7 +151,7 @@ def test_words_are_explained_on_hover_and_by_key(code):
     ]:
         code.write(SHOP % written)
         code.page.keyboard.press("F1")
-        expect(help_box).to_contain_text(said, timeout=PATIENCE)
+        expect(help_box).to_contain_text(said)
 
     code.page.keyboard.press("Escape")
     expect(help_box).to_have_count(0)
@@ -187,7 +197,7 @@ def test_the_keyboard_passes_through_and_a_phone_has_buttons_and_axe_finds_nothi
 
     code.page.set_viewport_size({"width": 390, "height": 844})
     code.write(SHOP % (SERVER + "fl|"))
-    expect(code.file.locator(".cm-lint-marker-error").first).to_be_visible(timeout=PATIENCE)
+    expect(code.file.locator(".cm-lint-marker-error").first).to_be_visible()
     visitor.click("Find")
     visitor.click("Suggest")
     expect(code.page.locator(".cm-completionInfo")).to_be_in_viewport(ratio=1)

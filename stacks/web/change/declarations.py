@@ -42,7 +42,7 @@ def declarations(request: HttpRequest) -> HttpResponse:
 def _type(declaration: Declaration) -> Data:
     on_change = {entry.name: ON_CHANGE[entry.effect] for entry in reference.entries(declaration)}
     if reference.weighs_values(declaration):
-        unsure = {ON_CHANGE[reference.Effect.IN_PLACE]: "A change is made in place, unless the preview says otherwise."}
+        unsure = {ON_CHANGE[reference.Effect.IN_PLACE]: "The preview tells whether a change replaces the resource."}
         on_change = {name: unsure.get(text, text) for name, text in on_change.items()}
     return {
         "doc": reference.description(declaration).partition("\n\n")[0],

@@ -15,7 +15,7 @@ const contents = (file) => ({ name: part(file, "file").value, use: part(file, "u
 // A file gets its CodeMirror when it is first opened.
 function viewOf(file) {
   const draft = () => ({ file: contents(file), files: files.map(contents) });
-  if (!views.has(file)) views.set(file, replaceArea(part(file, "text"), part(file, "file").value, assistance(draft, sheet.dataset)));
+  if (!views.has(file)) views.set(file, replaceArea(part(file, "text"), part(file, "file").value, assistance(draft)));
   return views.get(file);
 }
 

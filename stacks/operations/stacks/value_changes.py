@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from resources.schema import Where
-from resources.values import leaves, map_leaves
+from resources.values import map_leaves
 from stacks.hot.parse.spellings import read_both
 from stacks.hot.problems import dotted
 from stacks.operations.stacks.line_changes import Line, changed_lines, shared_ends
@@ -42,7 +42,9 @@ def value_changes(change: PropertyChange) -> list[ValueChange]:
 def _named(change: PropertyChange) -> list[Any]:
     """Return both values with names in place of ids. A name that two things share is followed by the id."""
     sides, names = [change.old, change.new], change.names
-    uses = Counter(names.get(leaf, leaf) for leaf in set(leaves(sides)))
+    values: set[Any] = set()
+    map_leaves(sides, values.add)  # unlike `leaves`, it passes over keys
+    uses = Counter(names.get(value, value) for value in values)
     shown = {thing_id: name if uses[name] == 1 else f"{name} ({thing_id})" for thing_id, name in names.items()}
     return [map_leaves(side, lambda leaf: shown.get(leaf, leaf)) for side in sides]
 

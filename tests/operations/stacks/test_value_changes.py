@@ -32,6 +32,10 @@ def test_only_what_differs_is_shown(old, new, lines):
     assert shown(old, new) == ["p:", *lines]
 
 
+def test_a_name_is_not_confused_with_a_key():
+    assert shown({"port": "1"}, {"port": "2"}, names={"1": "port", "2": "spare"}) == ["p:", 'port: "port" -> "spare"']
+
+
 def test_a_long_line_is_cut_to_the_part_that_changes():
     (line,) = shown(WORDS, WORDS.replace("word50", "fifty"))
     assert "word49 word50 word51" in line and "word49 fifty word51" in line and len(line) < 150

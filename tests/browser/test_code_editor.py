@@ -124,16 +124,6 @@ def test_a_template_is_typed_with_completion_and_makes_what_it_says(visitor, clo
     assert (made["name"], made["admin_state_up"]) == ("a {b} é", False)
 
 
-def test_a_template_that_a_client_sent_on_one_line_is_broken_into_lines_with_its_values_untouched(visitor, stack):
-    value = {"type": "OS::Heat::Value", "properties": {"value": [2**70, 1.0, 'a, "b": {c}\\', [], {}]}}
-    template = {"heat_template_version": "2021-04-16", "resources": {"v": value}}
-    stack.create(json.dumps(template))
-    visitor.go(reverse("update", args=[stack.id]))
-
-    visitor.click("Break into lines")
-    Code(visitor.page).holds(json.dumps(template, indent=2))
-
-
 def test_words_are_explained_on_hover_and_by_key(code):
     help_box, held = code.page.locator(".cm-tooltip-hover"), []
     code.page.route("**/declarations", lambda route: held.append(route))

@@ -2,7 +2,6 @@
 
 import { on } from "../page.js";
 import { assistance } from "./completion.js";
-import { isOneLineOfJson } from "./json.js";
 import { COMMANDS, replaceArea, showLine, showProblems } from "./view.js";
 
 const sheet = document.getElementById("sheet");
@@ -29,9 +28,7 @@ function markProblems() {
   files.forEach((file, number) => {
     const own = problems.filter((problem) => problem.file === part(file, "file").value);
     tabs[number].classList.toggle("faulty", own.some(({ severity }) => severity === "error"));
-    if (file.hidden) return;
-    showProblems(viewOf(file), own);
-    sheet.querySelector("[data-command=layOut]").hidden = !isOneLineOfJson(part(file, "text").value);
+    if (!file.hidden) showProblems(viewOf(file), own);
   });
 }
 

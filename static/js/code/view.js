@@ -3,7 +3,6 @@
 import * as cm from "../../vendor/codemirror/codemirror.js";
 import { colour, isYaml } from "./colours.js";
 import { showHelp } from "./completion.js";
-import { indented } from "./json.js";
 
 // CodeMirror would add a <style>, which the content security policy refuses. A constructed sheet is allowed, and its
 // layer lets editor.css overrule it.
@@ -62,9 +61,7 @@ const keys = cm.keymap.of([
   ...cm.defaultKeymap,
 ]);
 
-const layOut = (view) => view.dispatch({ changes: { from: 0, to: view.state.doc.length, insert: indented(view.state.doc.toString()) } });
-
-export const COMMANDS = { search: cm.openSearchPanel, suggest: cm.startCompletion, help: showHelp, layOut };
+export const COMMANDS = { search: cm.openSearchPanel, suggest: cm.startCompletion, help: showHelp };
 
 export function replaceArea(area, name, assistance) {
   const attributes = { "aria-label": area.ariaLabel, "aria-describedby": area.getAttribute("aria-describedby"), tabindex: "0" };

@@ -29,6 +29,8 @@ class Migration(migrations.Migration):
                         choices=[("failure", "Failure"), ("drift", "Drift"), ("test", "Test")], max_length=16
                     ),
                 ),
+                ("condition", models.CharField(max_length=16)),
+                ("trouble", models.TextField(blank=True)),
                 ("receiver", models.TextField()),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 (

@@ -43,6 +43,7 @@ class DeliveryQuerySet(models.QuerySet["Delivery"]):
     def add(self, stack: Stack, operation: Operation | None, event: NoticeEvent, receivers: Iterable[str]) -> None:
         """Puts one notice in the outbox, with a delivery for each receiver."""
         notice = {"notice_id": new_id(), "stack": stack, "operation": operation, "event": event}
+        notice |= {"condition": stack.condition, "trouble": stack.trouble}
         self.bulk_create(self.model(receiver=receiver, **notice) for receiver in receivers)
 
     def waiting(self) -> "DeliveryQuerySet":
@@ -59,6 +60,8 @@ class Delivery(models.Model):
     stack = models.ForeignKey(Stack, models.CASCADE, related_name="deliveries")
     operation = models.ForeignKey(Operation, models.CASCADE, null=True, related_name="+")
     event = models.CharField(max_length=16, choices=NoticeEvent)
+    condition = models.CharField(max_length=16)  # with `trouble`, the stack's verdict when the notice was made
+    trouble = models.TextField(blank=True)
     receiver = models.TextField()
     created_at = models.DateTimeField(default=timezone.now)
 

@@ -77,6 +77,17 @@ def test_drift_that_a_failed_update_put_back_is_sent_when_it_happens_again(stack
     assert receiver.events == ["drift", "failure", "drift"]
 
 
+def test_a_notice_has_the_verdict_of_its_time(stack, cloud, watch, receiver):
+    cloud.fault("POST", "/networks", status=403)
+    stack.update(NAMED.replace("resources:\n", "resources:\n  net: {type: OS::Neutron::Net}\n"))
+    cloud.change("volume", stack["volume"].physical_id, name="by hand")
+    stack.check()
+    shown = {"condition": "failed", "trouble": stack.row.trouble}
+    assert stack.roll_back() == "ROLLBACK_COMPLETE"
+    send_due()
+    assert [notice["verdict"] for notice in receiver.notices] == [shown, shown]
+
+
 def test_a_refused_check_is_a_failure_and_does_not_make_known_drift_new(stack, cloud, watch, drift, receiver):
     drift()
     cloud.fault("GET", "/volumes/*", status=403, count=2)

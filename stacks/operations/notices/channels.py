@@ -44,6 +44,7 @@ def _notice(delivery: Delivery) -> dict[str, Any]:
         "operation": operation and {"id": operation.id, "kind": operation.kind, "actor": operation.actor},
         "summary": real.summary if real else TEST_SUMMARY,
         "causes": real.cause_data if real else [],
+        "verdict": {"condition": delivery.condition, "trouble": delivery.trouble},
         "id": delivery.notice_id,
         "created_at": f"{delivery.created_at:%Y-%m-%dT%H:%M:%SZ}",
     }
@@ -52,8 +53,9 @@ def _notice(delivery: Delivery) -> dict[str, Any]:
 def _mail(delivery: Delivery) -> str:
     notice = _notice(delivery)
     subject = f"[Anneal] {notice['stack']['name']}: {notice['event']}"
+    paragraphs = dict.fromkeys(filter(None, (notice["summary"], delivery.trouble, notice["stack"]["url"])))
     try:
-        send_mail(subject, f"{notice['summary']}\n\n{notice['stack']['url']}\n", None, [delivery.receiver])
+        send_mail(subject, "\n\n".join(paragraphs) + "\n", None, [delivery.receiver])
     except smtplib.SMTPAuthenticationError:
         raise Undelivered("was not sent: the mail server refused ANNEAL_EMAIL_USER or its password") from None
     except smtplib.SMTPRecipientsRefused:

@@ -104,8 +104,8 @@ def remove_a_member_by_its_id(history, design):
     members = {r.path: r.physical_id for r in history.stack.records() if parent_of(r.path) == path}
     if members and group.type_name == GROUP and design.wrap in ("inline", "file"):
         named = history.chance.choice(sorted(members))
-        smaller = {"count": len(members) - 1, "removal_policies": [{"resource_list": [members.pop(named)]}]}
-        history.update(design.having(SUBJECT, group.having(smaller)))
+        policies = [*group.properties.get("removal_policies", ()), {"resource_list": [members.pop(named)]}]
+        history.update(design.having(SUBJECT, group.having({"count": len(members), "removal_policies": policies})))
         left = {member: id for member, id in history.stack.ids().items() if parent_of(member) == path}
         assert left == members or history.stack.row.failure, f"{named} was named, and the group has {sorted(left)}"
 

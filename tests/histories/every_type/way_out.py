@@ -2,7 +2,7 @@
 
 from stacks.models import Leftover, SoftwareConfig, SoftwareDeployment
 from stacks.operations import leftovers
-from stacks.operations.repairs import Request, diagnose
+from stacks.operations.repairs import Request, diagnose, propose
 from stacks.operations.stacks import changes, previews, protection
 from tests.histories.every_type.clouds import kept_by_nova
 from tests.histories.every_type.events import check, stop_faults
@@ -44,6 +44,7 @@ def _delete_the_other_stack(history):
     if other := history.other:
         history.tell("delete the other stack")
         sound, history.other = history.at_rest(), None
+        history.data.shown(propose(history.actor, other.row, Request("delete"), "a test").preview)
         changes.delete_stack(history.actor, other.row)
         history.run()
         assert other.row.deleted_at, other.reason

@@ -61,6 +61,7 @@ class Blocker:
     held_by: str = ""  # the id of the server or router that it belongs to
     relation: str = "is in the way"  # ends the sentence: "is on this subnet"
     token: str = field(default="", compare=False)  # the one that it carries: whose it is while nothing holds it
+    overrun: bool = False  # the cloud goes on and undoes it, so the stack's own holder lets go and takes hold again
 
 
 @dataclass(frozen=True)

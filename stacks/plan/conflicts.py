@@ -75,6 +75,9 @@ def _judge(need: Need, conflict: Conflict, records: RecordSet, dispositions: Dis
     def answer(what: Answer) -> Resolution:
         return Resolution(what, conflict, holder)
 
+    can_let_go = holder and holder.path != need.path and conflict.releasable
+    if conflict.blocker and conflict.blocker.overrun and not can_let_go:
+        return None
     if holder is None:
         return answer(Answer.REFUSE)
     disposition = dispositions.of(holder)

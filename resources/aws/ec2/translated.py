@@ -46,6 +46,7 @@ class Translated(ResourceType):
             setattr(cls, name, getattr(cls.inner, name))
         for name in ("goes_with", "acts_on"):
             setattr(cls, name, tuple(own for own, fed in cls.meanings.items() if fed in getattr(cls.inner, name)))
+        cls.hindered = frozenset(own for own, fed in cls.meanings.items() if fed in cls.inner.hindered)
         cls.attributes = {**cls.attributes, "show": cls.inner.attributes["show"]}
 
     def reshaped(self, values: Values) -> Values:
@@ -123,6 +124,9 @@ class Translated(ResourceType):
 
     def blockers(self, ctx: Context, thing: Thing) -> list[Blocker]:
         return self.inner.blockers(ctx, self._thing(thing))
+
+    def hindrances(self, ctx: Context, thing: Thing, change: Change) -> list[Blocker]:
+        return self.inner.hindrances(ctx, self._thing(thing), self._change(change))
 
     def obstacles(self, ctx: Context, values: Values, error: Failure) -> list[Blocker]:
         return self.inner.obstacles(ctx, self.completed(ctx, self._values(values)), error)

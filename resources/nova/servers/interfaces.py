@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from resources.contract import Claim, Context, Effect, Failure, Impact, InUse, NotYet, Thing
+from resources.contract import Blocker, Claim, Context, Effect, Failure, Impact, InUse, NotYet, Thing
 from resources.nova import api, ports, states
 from resources.nova.servers import networks
 from resources.values import Values, has_unknown
@@ -115,6 +115,15 @@ def effects(ctx: Context, thing: Thing, server: Values, values: Values) -> Itera
         if leaves or any(row["port_id"] == port["id"] for port in wiring.surplus):
             yield ports.cut_off(row)
     yield from ports.taking(ctx, networks.floating_ips(new) - held.keys())
+
+
+def overrun(ctx: Context, thing: Thing, server: Values, values: Values) -> list[Blocker]:
+    """Return the floating IPs that `rewire` would cut off, as they lead to ports that the server gives up."""
+    if has_unknown(values.get("networks")) and not networks.entries_of(values["networks"]):
+        return []
+    surplus = _compare(ctx, thing, server, _wanted(ctx, thing, values)).surplus
+    rows = ports.floating_ips(ctx, surplus)
+    return [Blocker("floatingip", row["id"], relation="leads to a port that goes", overrun=True) for row in rows]
 
 
 def _compare(ctx: Context, thing: Thing, server: Values, new: Sequence[Values]) -> _Wiring:

@@ -42,6 +42,7 @@ class Machine(ResourceType):
     service = "compute"
     can_snapshot = True
     restores_again = True
+    hindered = frozenset({"networks"})
     tidies_without_id = True
 
     def awaits(self, written: Values) -> Iterable[Hashable]:
@@ -137,6 +138,9 @@ class Machine(ResourceType):
         if blocker.id in networks.floating_ips(thing.values.get("networks")):
             return Claim("floating IP", blocker.id, "networks", releasable=True, enforced=False)
         return None
+
+    def hindrances(self, ctx: Context, thing: Thing, change: Change) -> list[Blocker]:
+        return interfaces.overrun(ctx, thing, api.get_server(ctx, thing.physical_id), change.values)
 
     def obstacles(self, ctx: Context, values: Values, error: Failure) -> list[Blocker]:
         return obstacles.of_server(ctx, values, error)

@@ -16,6 +16,7 @@ class Twin:
 
 # Fields that the cloud chooses unless a template gives them, and that then keep whatever value they have.
 LEFT_TO_THE_CLOUD = {"cidr", "mtu", "position"}
+GO_WHEN_LEFT_OUT = ("gateway_ip", "allocation_pools")
 INHERITED = {"port_security_enabled", "security_groups"}  # by a port, from what its network had when it was made
 _known = {}
 
@@ -57,7 +58,11 @@ def assert_alike(twin, cloud, labels, design, earlier, lacked_subnet=False):
     kept = {name for name, old in past if _leaves_out_what_is_fixed(resources[name], old)}
     switched = any("port_security_enabled" in old.properties for _, old in past if old.type_name.endswith("Net"))
 
-    subnets = sum(resource.type_name.endswith("Subnet") for resource in resources.values())
+    subnets = _subnets(design)
+    lacked_subnet |= any(_subnets(each) < subnets for each in earlier)
+    # As in Heat, a gateway or pools that a subnet was made with go when they are left out.
+    dropped = {(name, n) for name, old in past for n in GO_WHEN_LEFT_OUT if n in old.properties}
+    dropped = {(name, n) for name, n in dropped if n not in resources[name].properties}
 
     def counts(label, key):
         name = label.rpartition(" ")[2].rpartition("/")[2].removesuffix("-renamed")
@@ -65,6 +70,7 @@ def assert_alike(twin, cloud, labels, design, earlier, lacked_subnet=False):
         if "subnet" not in str(resources.get(name)):  # it is put on any subnet, and on none while there is none
             free |= key in ("fixed_ips.subnet_id", "_addresses") and (subnets > 1 or lacked_subnet)
             free |= key == "fixed_ips.ip_address" and lacked_subnet
+        free |= (name, key.partition(".")[0]) in dropped
         if label.startswith("member") and key == "subnet_id":
             return False  # a member without one is on its balancer's subnet, so naming that replaces nothing
         return key == "id" or not (name in kept or (free and key not in str(resources.get(name))))
@@ -79,6 +85,10 @@ def assert_alike(twin, cloud, labels, design, earlier, lacked_subnet=False):
         differing = [link for link in twin.wiring if seen.get(link) != twin.wiring[link] and counts(*link)]
         missing, extra = ([(*link, each.get(link)) for link in differing] for each in (twin.wiring, seen))
     assert not (missing or extra), f"unlike a fresh create, it lacks {missing[:6]} and has {extra[:6]}"
+
+
+def _subnets(design):
+    return sum(resource.type_name.endswith("Subnet") for resource in design.resources.values())
 
 
 def _leaves_out_what_is_fixed(resource, old):

@@ -143,3 +143,22 @@ def test_a_server_that_was_stopped_to_detach_is_still_broken_until_a_person_has_
         cloud.act("server", server, action)
         until(lambda reached=reached: status(cloud, server) == reached)
     assert stack.check() == "CHECK_COMPLETE"
+
+
+@pytest.mark.parametrize("ours", [True, False], ids=["the stack's", "made by hand"])
+def test_a_floating_ip_follows_its_server_to_a_new_port_if_the_stack_pointed_it_there(stack, cloud, ours):
+    subnet = cloud.add("subnet", network_id=cloud.add_network(), cidr="10.47.0.0/24")
+    cloud.add_router(subnet)
+    address = cloud.add("floatingip")
+    ends = f"server_id: @server, floating_ip: {address}"
+    link = f"link: {{type: OS::Nova::FloatingIPAssociation, properties: {{{ends}}}}}"
+    wired = template(SERVER.replace("allocate_network: none", f"{{subnet: {subnet}}}"), *[link] * ours)
+    stack.create(wired)
+    [old] = cloud.ports_of(server := stack["server"].physical_id)
+    cloud.change("floatingip", address, port_id=old)
+
+    other_mac = f"{subnet}, port_extra_properties: {{mac_address: 'fa:16:3e:00:00:21'}}"
+    assert stack.update(wired.replace(subnet, other_mac)) == "UPDATE_COMPLETE", stack.reason
+
+    [new] = cloud.ports_of(server)
+    assert (new != old, cloud.get("floatingip", address)["port_id"]) == (True, new if ours else None)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from resources.contract import Expansion, Failure, Group, Member
 from resources.heat.groups.batches import MOST_MEMBERS, Pace, Roll, digest_of
 
-UNSURE = ""  # in place of a digest: the member may have any definition, so it is rolled whichever is wanted
+UNSURE = "?"  # before a digest: the member may have been given another since, so it is rolled whichever is wanted
 
 
 @dataclass(frozen=True)
@@ -32,12 +32,13 @@ class Pool:
         given = {name: was for name, was in stored if name in group.existing or was == digest}
         adopted = "members" not in group.state  # then what exists is taken to be as the template says
         given |= {name: digest if adopted else UNSURE for name in group.existing if name not in given}
-        given |= {name: digest for name in group.built if given.get(name) == UNSURE}
+        given |= {name: digest for name in group.built if given.get(name, "").startswith(UNSURE)}
         stale = [name for name, was in given.items() if was != digest]
         pace = self.pace or self.usual_pace if stale else self.pace
         # Rather than make spares and throw them away, keep the new members and let the oldest stand in.
         extra = pace.spares(self.size) if pace and stale else 0
-        ranked = _ranked(group, list(given), set(stale))
+        maybe_untouched = {name for name in stale if given[name] in (UNSURE + digest, UNSURE + as_written)}
+        ranked = _ranked(group, list(given), set(stale), maybe_untouched)
         discarded = _discarded(group, ranked, self.size + extra)
         kept = self._kept([name for name in ranked if name not in discarded], set(stale), self.size - extra)
         serial = group.state.get("serial", 0)
@@ -47,7 +48,8 @@ class Pool:
         batch = Roll(names, lambda name: self.member, pace, spares, changed=bool(stale)).expansion(group, digest, {})
         given = {name: was for name, was in given.items() if name in kept or name in group.existing}
         given |= dict.fromkeys((*new, *batch.members), digest)
-        given |= {name: UNSURE for later in batch.later for name in later if given[name] != digest}
+        planned = (name for later in batch.later for name in later if given[name] != digest)
+        given |= {name: UNSURE + given[name].removeprefix(UNSURE) for name in planned}
         members = [list(pair) for pair in given.items()]
         state = {**batch.state, "members": members, "serial": serial + len(new)}
         if still_there := sorted(discarded.intersection(given)):
@@ -82,13 +84,16 @@ def _discarded(group: Group, ranked: list[str], room: int) -> set[str]:
     return set([*sorted(earlier), *(name for name in failed if name not in earlier)][: max(excess, 0)])
 
 
-def _ranked(group: Group, names: list[str], stale: set[str]) -> list[str]:
-    """Return the members with the most wanted first: the current definition, then sound ones, then the newest."""
+def _ranked(group: Group, names: list[str], stale: set[str], maybe_untouched: set[str]) -> list[str]:
+    """Return the members with the most wanted first: the current definition, then sound ones, then the newest.
+
+    On the way back from a roll, those that it may never have reached come before those that it made or changed.
+    """
     age = {name: n for n, name in enumerate(reversed(names))}
 
     def rank(name: str) -> tuple[int, ...]:
         found = group.existing.get(name)
-        return name in stale, found is not None and found.failed, found is None, age[name]
+        return name in stale, found is not None and found.failed, name not in maybe_untouched, found is None, age[name]
 
     return sorted(names, key=rank)
 

@@ -52,6 +52,18 @@ def test_a_roll_that_stopped_among_planned_batches_keeps_its_pace_forward_and_ba
     assert {member.properties["value"] for member in group.members.values()} == {word}
 
 
+@pytest.mark.parametrize("kind", ["AutoScalingGroup", "InstanceGroup"])
+@pytest.mark.parametrize("failures", [0, 1])
+def test_going_back_drops_the_new_members_and_none_that_was_only_planned(kind, failures):
+    group = apply(Container(kind, LAUNCHES), "one", SIZE, 0)
+    before = dict(group.members)
+    apply(group, "two", 3, SIZE, stop_after=1)
+    group.failed = set(sorted(group.failed)[:failures])
+    apply(group, "one", 3, SIZE)
+
+    assert group.members == before
+
+
 def template(kind, size, word):
     return json.dumps({**VERSION, "resources": KINDS[kind](size, word)})
 

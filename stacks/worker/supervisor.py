@@ -8,7 +8,7 @@ import subprocess
 import sys
 import threading
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
 
 from django import db
 
@@ -66,10 +66,13 @@ class Supervisor:
         self._cluster = ClusterProcess()
 
     def run(self, stopping: threading.Event) -> None:
-        pause = SWEEP_SECONDS
-        while not stopping.wait(pause):
+        """Sweeps run on a thread of their own, as one may wait for a lock that only ending the cluster frees."""
+        db.connection.close()
+        sweeping = threading.Thread(target=_keep_sweeping, args=(stopping,), name="anneal-sweep", daemon=True)
+        sweeping.start()
+        while not stopping.wait(SWEEP_SECONDS):
             self._watch()
-            pause = SWEEP_SECONDS if _swept() else 4 * SWEEP_SECONDS
+        sweeping.join(SWEEP_SECONDS)
 
     def close(self) -> None:
         self._cluster.stop(DRAIN_SECONDS + 1)
@@ -80,8 +83,15 @@ class Supervisor:
             logger.error("The cluster has %s. Starting another.", trouble)
             self._cluster.stop(patience=2)
             self._cluster = ClusterProcess()
-            with suppress(db.Error):
+            with suppress(db.Error), closing(db.connection):
                 IncidentCounter.objects.add(Incident.CLUSTER_RESTART)
+
+
+def _keep_sweeping(stopping: threading.Event) -> None:
+    pause = SWEEP_SECONDS
+    with closing(db.connection):
+        while not stopping.wait(pause):
+            pause = SWEEP_SECONDS if _swept() else 4 * SWEEP_SECONDS
 
 
 def _swept() -> bool:

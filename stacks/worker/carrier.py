@@ -22,6 +22,8 @@ from django.conf import settings
 from greenlet import getcurrent, greenlet
 
 from stacks.hot.evaluate.asker import Asker
+from stacks.hot.limits import Limits
+from stacks.hot.problems import TooMuch
 from stacks.worker.call_limits import CallLimits, Endpoint
 from stacks.worker.leases import HeldLease, LeaseKeeper
 from stacks.worker.queue import draining
@@ -44,6 +46,7 @@ class Seat:
         self.records = 0
         self.held_back: Endpoint | None = None  # where its next call would go
         self.due = 0.0
+        self.expression_seconds = 0.0  # of processor time for patterns and yaql, since the work last yielded
         self.context = contextvars.copy_context()
         self.work = begin(self)
         self._greenlet: greenlet | None = None
@@ -52,7 +55,7 @@ class Seat:
     def take_turn(self) -> float | None:
         """Run the work until it has to wait. Returns for how many seconds it may be left, or None if it has ended."""
         if not self.carrier.shared:
-            return self.context.run(next, self.work, None)
+            return self.context.run(self._advance)
         if self._greenlet is None:
             self._greenlet = greenlet(self._run)
             self._greenlet.gr_context = self.context
@@ -61,8 +64,12 @@ class Seat:
         return seconds
 
     def _run(self) -> None:
-        for seconds in self.work:
+        while (seconds := self._advance()) is not None:
             _pause(seconds)
+
+    def _advance(self) -> float | None:
+        self.expression_seconds = 0.0
+        return next(self.work, None)
 
     def wait_for(self, answer: futures.Future[str]) -> None:
         """Let the other work run until the answer has come. In a transaction it does not: they share its connection."""
@@ -102,6 +109,16 @@ class SeatedAsker(Asker):
     def wait_for(self, answer: futures.Future[str]) -> str:
         self._seat.wait_for(answer)
         return answer.result()
+
+    def require_time(self, limits: Limits) -> None:
+        """Also bounds one step's expressions together, as a cancel or a timeout is noticed only between steps."""
+        super().require_time(limits)
+        if self._seat.expression_seconds >= (most := limits.validation_seconds):
+            raise TooMuch(f"its patterns and yaql expressions together ran for longer than the limit of {most:g} s")
+
+    def spend(self, seconds: float) -> None:
+        super().spend(seconds)
+        self._seat.expression_seconds += seconds
 
 
 class Carrier:

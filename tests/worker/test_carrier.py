@@ -1,13 +1,18 @@
 """One carrier, as in a worker process, with the real engine and the sandbox."""
 
+import json
+import re
 import threading
+import time
 
 import pytest
 from django.db import connection
 
 from resources.neutron.networks.net import Net
 from stacks.engine import task
+from stacks.engine.runtime.scheduler import TICK
 from stacks.engine.task import process_stack
+from stacks.hot.evaluate.bounded_pool import Pool
 from stacks.models import Project, Role, Stack
 from stacks.operations.access import Actor
 from stacks.operations.stacks import changes
@@ -162,3 +167,33 @@ def test_one_projects_slow_pattern_holds_up_no_other(actor, cloud, cloud_for, ha
     assert cloud.ids("network") == []
     slow_word.release()
     assert (await_all([slow]), len(cloud.ids("network"))) == ({"CREATE_COMPLETE"}, 1)
+
+
+def values_from_yaql(*counts):
+    """Each resource runs so many expressions, on data that validation cannot know."""
+
+    def value(name, count):
+        calls = [{"yaql": {"expression": "$.data", "data": [{"get_resource": "net"}, name, n]}} for n in range(count)]
+        return {"type": "OS::Heat::Value", "properties": {"value": calls}, "depends_on": list(resources)}
+
+    resources = {"net": {"type": "OS::Neutron::Net"}}
+    for index, count in enumerate(counts):
+        resources[f"v{index}"] = value(f"v{index}", count)
+    return json.dumps({"heat_template_version": "rocky", "resources": resources})
+
+
+@pytest.mark.parametrize("shared", [False, True])
+def test_a_steps_expressions_are_limited_together_since_no_cancel_reaches_into_it(actor, request, monkeypatch, shared):
+    def exchange(pool, question):
+        if '"data"' not in question:
+            return '0 {"value": true}'
+        time.sleep(TICK)  # so that no two steps share a turn
+        return '25 {"value": 1}'
+
+    monkeypatch.setattr(Pool, "_exchange", exchange)
+    if shared:
+        request.getfixturevalue("hanging").go.set()
+    [stack] = launch(actor, "slow", template=values_from_yaql(2, 2, 9))
+
+    assert await_all([stack]) == {"CREATE_FAILED"}
+    assert re.search("v2.*together ran for longer than the limit of 60 s", stack.row.reason)

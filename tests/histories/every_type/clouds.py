@@ -82,7 +82,8 @@ class Simulated:
         given = {word[0] for word in WORD.finditer(POOL_END.sub("", template))}
 
         def general(key, word):
-            return labels.get(word[0]) or (word[0] if word[0] in given or "allocation_pools" in key else "*")
+            written = word[0] in given or ("allocation_pools" in key and repr(word[0]) in template)
+            return labels.get(word[0]) or (word[0] if written else "*")
 
         facts = Counter()
         for kind in set(store.kinds()) - BOOKKEEPING - SAVED:

@@ -15,6 +15,7 @@ from tests.histories.every_type.design import Design
 from tests.histories.every_type.edits import SUBJECT
 from tests.histories.every_type.faults import can_break, is_harmless
 from tests.resources.bench import Bench, Made
+from tests.resources.conftest import require
 
 SERVER, VOLUME, GROUP = "OS::Nova::Server", "OS::Cinder::Volume", "OS::Heat::ResourceGroup"
 
@@ -71,6 +72,8 @@ def snapshot(history, design):
     if history.at_rest():
         history.data.save(history.stack.records())
         history.snapshot = history.act(actions.take_snapshot)
+        if history.stack.row.status != "COMPLETE" and "could not be backed up" in history.stack.reason:
+            require(history.cloud.client, "backups")  # a real cloud may lack the service
         assert history.stack.row.status == "COMPLETE", history.stack.reason
 
 

@@ -23,9 +23,16 @@ def waiting(ctx: Context, reason: str, *, at_once: bool = False, data: Values | 
     return NotYet(reason, seconds=0 if at_once else None, data=data, progress={**ctx.progress, **noted})
 
 
-def server_row(ctx: Context, server_id: str) -> Values:
-    row: Values = ctx.cloud.call("compute", "GET", path("servers", server_id), microversion=SHOWS_TAGS)["server"]
+def show(ctx: Context, service: str, kind: str, thing_id: str, microversion: str | None = None) -> Values:
+    """Return a server, a flavor or a volume. To the id "detail" the services answer with a list, and not with 404."""
+    if thing_id == "detail":
+        raise NotFound(f"There is no {kind} with the id {thing_id}.")
+    row: Values = ctx.cloud.call(service, "GET", path(f"{kind}s", thing_id), microversion=microversion)[kind]
     return row
+
+
+def server_row(ctx: Context, server_id: str) -> Values:
+    return show(ctx, "compute", "server", server_id, SHOWS_TAGS)
 
 
 def get_server(ctx: Context, server_id: str) -> Values:

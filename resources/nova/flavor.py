@@ -104,8 +104,7 @@ def _id(ctx: Context, values: Values) -> str:
 
 
 def _get(ctx: Context, flavor: str) -> Values:
-    row: Values = ctx.cloud.call("compute", "GET", api.path("flavors", flavor))["flavor"]
-    return row
+    return api.show(ctx, "compute", "flavor", flavor)
 
 
 def _specs(ctx: Context, flavor: str) -> Values:

@@ -15,8 +15,7 @@ _LISTED = "os-extended-volumes:volumes_attached"
 
 
 def get_volume(ctx: Context, volume_id: str) -> Values:
-    volume: Values = ctx.cloud.call("block-storage", "GET", api.path("volumes", volume_id))["volume"]
-    return volume
+    return api.show(ctx, "block-storage", "volume", volume_id)
 
 
 def attachment(volume: Values, server_id: str) -> Values | None:

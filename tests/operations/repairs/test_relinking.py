@@ -108,6 +108,12 @@ def test_a_word_that_the_cloud_answers_with_a_list_is_no_id(stack, template, pat
         relink(stack, path, "detail")
 
 
+@pytest.mark.parametrize("kind", ["OS::Nova::Server", "OS::Nova::Flavor", "OS::Cinder::Volume"])
+def test_nor_is_it_an_external_id(stack, kind):
+    assert stack.create(f"resources: {{thing: {{type: {kind}, external_id: detail}}}}") == "CREATE_FAILED"
+    assert f"The external {kind} detail does not exist." in stack.reason
+
+
 BY_HAND = {
     "server": ("OS::Nova::Server", "{name: stray, image: cirros, flavor: m1.tiny, networks: [network: %(network)s]}"),
     "subnet": ("OS::Neutron::Subnet", "{network: %(network)s, cidr: 10.9.0.0/24}"),

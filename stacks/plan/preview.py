@@ -8,11 +8,12 @@ from functools import cached_property
 from typing import Any
 
 from resources.contract import Effect, Impact
-from resources.values import Secret, Values, has_unknown, leaves, masked
+from resources.values import Secret, Values, has_unknown, leaves, map_leaves, masked
+from stacks.hot.parse.files import TEMPLATE_SUFFIXES
 from stacks.plan.decide import Action, Step
 from stacks.plan.diff import identical
 from stacks.plan.gate import LOSSES, plan_key
-from stacks.plan.paths import ancestors
+from stacks.plan.paths import ancestors, name_of
 from stacks.plan.record import TEMPLATE, Record
 
 
@@ -48,6 +49,7 @@ class PlannedStep:
     needs: tuple[str, ...] = ()  # the paths that it waits for
     properties: Any = None  # all wanted values, masked
     fingerprint: str = ""  # equal for a deletion and a creation of the same definition
+    passed_on: tuple[PropertyChange, ...] = ()  # by a container; they join `changes` if no step inside it shows one
 
     @property
     def interrupts(self) -> bool:
@@ -135,11 +137,36 @@ def property_changes(step: Step, written: Values) -> tuple[PropertyChange, ...]:
 
 
 def _group_changes(record: Record, written: Values) -> tuple[PropertyChange, ...]:
-    """A group's numbers, such as its sizes, are its own. What else it is given shows in its members' steps."""
+    """A group's numbers, such as its sizes and its pace, are its own. It passes on what else it is given."""
     if record.implementation == TEMPLATE or not record.made:
         return ()
-    numbers = {name for side in (record.written, written) for name in side if isinstance(side[name], int | float)}
+    numbers = {name for side in (record.written, written) for name in side if _is_numbers(side[name])}
     return _changes(numbers, record.written, written, frozenset())
+
+
+def _is_numbers(value: Any) -> bool:
+    return (
+        bool(value) and all(map(_is_numbers, value.values()))
+        if isinstance(value, dict)
+        else isinstance(value, int | float)
+    )
+
+
+def passed_on(step: Step, after: Record | None) -> tuple[PropertyChange, ...]:
+    """Return the known changes to a nested template's parameters, or to a group's properties but for its numbers."""
+    if not (step.action is Action.UPDATE and (before := step.record) and before.container and before.made and after):
+        return ()
+    old, new = (record.values if record.implementation == TEMPLATE else record.written for record in (before, after))
+    own = {change.name for change in _group_changes(before, new)}
+    names = [name for name in {*old, *new} - own if not has_unknown(new.get(name))]
+    if before.implementation != TEMPLATE:
+        names = [name for name in names if not identical(*_without_folders([old.get(name), new.get(name)]))]
+    return _changes(names, old, new, frozenset())
+
+
+def _without_folders(value: Any) -> Any:
+    """Return the value with only the last name of each template. Clients write where it is in different ways."""
+    return map_leaves(value, lambda leaf: name_of(leaf) if str(leaf).endswith(TEMPLATE_SUFFIXES) else leaf)
 
 
 def _changes(names: Iterable[str], old: Values, new: Values, forcing: frozenset[str]) -> tuple[PropertyChange, ...]:
@@ -196,4 +223,15 @@ class PreviewBuilder:
             s.with_effects(self._suffered[s.record_id]) if s.record_id in self._suffered and not s.interrupts else s
             for s in steps
         )
-        return Preview(tuple(whole), tuple(warnings))
+        return Preview(_showing_what_is_passed_in_vain(tuple(whole)), tuple(warnings))
+
+
+def _showing_what_is_passed_in_vain(steps: tuple[PlannedStep, ...]) -> tuple[PlannedStep, ...]:
+    """Return the steps, where a container in which nothing changes has what it passes on among its own changes."""
+    if not any(step.passed_on for step in steps):
+        return steps
+    telling = (s for s in steps if s.passed_on or not (s.action is Action.KEEP or _says_nothing(s)))
+    around = {path for step in telling for path in ancestors(step.path)}
+    return tuple(
+        replace(s, changes=s.changes + s.passed_on) if s.passed_on and s.path not in around else s for s in steps
+    )

@@ -135,7 +135,7 @@ def test_a_preview_shows_by_name_only_what_changes(visitor, stack, cloud, previe
     page = visitor.page
     assert sorted(page.locator(".step strong").all_inner_texts()) == ["files", "group/0", "line"]
     parts = page.locator("[data-path='group/0'] .parts > div")
-    expect(parts).to_have_text(["m1.tinym1.small", "stage testlive", "A hidden value in it changes."])
+    expect(parts).to_have_text(["m1.tinym1.small", "stage testlive", "A part that holds a hidden value changes."])
     expect(page.locator("[data-path=line] ins")).to_have_text("…ler filler filler filler live end")
     expect(page.locator("[data-path=files] .diff code")).to_have_text(["set -e", "- echo test", "+ echo live"])
     assert findings(visitor) == []

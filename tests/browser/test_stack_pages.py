@@ -92,4 +92,4 @@ def test_a_preview_shows_only_the_changed_lines_of_a_script_and_no_two_equal_mas
 
     lines = ["step-18", "step-19", "- step-20", "+ step-twenty", "step-21", "step-22"]
     expect(visitor.page.locator("[data-path=script] .diff code")).to_have_text(lines)
-    visitor.sees("A hidden value in it changes", "[data-path=secret]")
+    visitor.sees("A part that holds a hidden value changes", "[data-path=secret]")

@@ -120,3 +120,34 @@ def test_templates_that_a_client_sent_as_json_are_no_change_as_yaml(planned, wri
     write("member.yaml", member)
 
     assert planned(GROUP, "--fail-on", "change") == "Nothing would change.\n"
+
+
+SCALING = """
+resources:
+  group:
+    type: OS::Heat::AutoScalingGroup
+    properties: {min_size: %s, max_size: 2, rolling_updates: {pause_time: 0}, resource: {type: OS::Heat::None}}
+"""
+EMPTY = GROUP.replace("default: 1", "default: 0")
+ECHO = "{parameters: {word: {type: string, hidden: %s}}, outputs: {word: {value: {get_param: word}}}}"
+NESTED = "resources: {inner: {type: %s, properties: {word: before}}}"
+
+
+@pytest.mark.parametrize(
+    ("template", "old", "new", "said"),
+    [
+        (SCALING % 1, "pause_time: 0", "pause_time: 5", "pause_time: 0 -> 5"),
+        (EMPTY, "m1.tiny", "m1.small", 'properties.flavor: "m1.tiny" -> "m1.small"'),
+        (NESTED % "echo.yaml", "before", "after", 'word: "before" -> "after"'),
+        (NESTED % "hidden.yaml", "before", "after", "word: a part that holds a hidden value changes"),
+    ],
+    ids=["a group's pace", "an empty group's members", "a parameter for an output", "a hidden one"],
+)
+def test_a_change_that_no_member_shows_is_the_containers_own(plan, write, stack, template, old, new, said):  # noqa: F811
+    files = {"member.yaml": MEMBER, "echo.yaml": ECHO % "false", "hidden.yaml": ECHO % "true"}
+    stack.create(template, files=files)
+    for name, text in {**files, "web.yaml": template.replace(old, new)}.items():
+        write(name, hot(text))
+
+    code, text = plan("--fail-on", "change")
+    assert code == 3 and said in text and text.endswith("\n1 to update.\n")

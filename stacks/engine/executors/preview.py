@@ -16,7 +16,7 @@ from stacks.plan.cause import CauseKind, Stopped
 from stacks.plan.conflicts import may_strand, stranded
 from stacks.plan.decide import Action, Step
 from stacks.plan.gate import Call, Permit, Request
-from stacks.plan.preview import PlannedStep, PreviewBuilder, is_certain, property_changes
+from stacks.plan.preview import PlannedStep, PreviewBuilder, is_certain, passed_on, property_changes
 from stacks.plan.record import Record
 
 _REMOVALS = {Call.REPLACE: Action.REPLACE, Call.DISPLACE: Action.RETAIN}
@@ -82,6 +82,7 @@ class PreviewExecutor(Executor):
             needs=place.needed_paths,
             properties=masked(dict(values)),
             fingerprint=_fingerprint(definition.type_name, place.evaluated.written) if new_thing else "",
+            passed_on=passed_on(step, run.ledger.get(record.id)) if container and record else (),
         )
         self.steps.add(planned.with_effects(_scrubbed(run, effects, values)) if effects else planned)
 

@@ -14,7 +14,7 @@ from stacks.plan.preview import PropertyChange
 
 LONGEST_WHOLE = 70  # characters of a line that is shown whole
 AROUND = 25  # characters that are kept on each side of what changes in a longer one
-HIDDEN = "a hidden value in it changes"
+HIDDEN = "a part that holds a hidden value changes"
 
 _canonical = json.JSONEncoder(sort_keys=True).encode
 

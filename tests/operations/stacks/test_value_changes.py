@@ -44,4 +44,8 @@ def test_a_long_line_is_cut_to_the_part_that_changes():
 def test_a_change_that_cannot_be_seen_is_told():
     assert shown("a\nb\n", "a \r\nb") == ["p: only line endings or trailing spaces change"]
     assert shown('{"a": 1}', '{"a":1}') == [r'p: "{\"a\": 1}" -> "{\"a\":1}"']
-    assert shown(["******", 1], ["******", 2], hidden=True) == ["p:", "[1]: 1 -> 2", "a hidden value in it changes"]
+    assert shown(["******", 1], ["******", 2], hidden=True) == [
+        "p:",
+        "[1]: 1 -> 2",
+        "a part that holds a hidden value changes",
+    ]

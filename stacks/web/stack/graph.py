@@ -23,9 +23,9 @@ LONGEST_NOTE = 300
 def graph(request: HttpRequest, actor: Actor, stack: Stack) -> HttpResponse:
     records = stack.stored_records.all().briefs()
     paths = {record.id: record.path for record in records}
-    troubled = Tree(stack, records, whole_verdict(stack, records)).troubled
-    troubled |= {above for path in troubled for above in ancestors(path)}
-    nodes = [_node(row, paths, troubled=row.path in troubled) for row in _rows(stack, records)]
+    tree = Tree(stack, records, whole_verdict(stack, records))
+    troubled = tree.troubled | {above for path in tree.troubled for above in ancestors(path)}
+    nodes = [_node(tree.noted(row), paths, troubled=row.path in troubled) for row in _rows(stack, records)]
     return stack_page(request, actor, stack, "graph/graph.html", nodes=json.dumps(nodes, separators=(",", ":")))
 
 
@@ -44,12 +44,11 @@ def _rows(stack: Stack, records: list[Record]) -> list[Row]:
 def _node(row: Row, paths: dict[str, str], *, troubled: bool) -> dict[str, Any]:
     """Edges join records. Here they join paths, so one to an outgoing record ends at its replacement."""
     node: dict[str, Any] = {"path": row.path, "type": row.type_name, "icon": row.icon, "status": row.status}
-    node["troubled"] = troubled
+    node |= {"troubled": troubled, "note": row.note[:LONGEST_NOTE]}
     if record := row.record:
         node |= {
             "health": row.health,
             "id": masked(record.physical_id),
-            "note": row.note[:LONGEST_NOTE],
             "needs": sorted({paths[need] for need in record.needs if need in paths} - {row.path}),
         }
     return {name: value for name, value in node.items() if value}

@@ -9,8 +9,8 @@ from resources.contract import Health
 from stacks.models import Stack
 from stacks.plan.paths import ancestors, join, name_of, parent_of
 from stacks.plan.record import UNSOUND, Record, State, Status, Verb, shown_record
-from stacks.plan.verdict import Verdict
-from stacks.web.badges import NOT_STARTED, Badge, record_health_badge, record_status_badge
+from stacks.plan.verdict import Condition, Verdict
+from stacks.web.badges import CONDITIONS, NOT_STARTED, Badge, record_health_badge, record_status_badge
 
 ICONS = {"Security": "shield", "Neutron": "network", "Cinder": "hard-drive", "KeyPair": "key-round", "Nova": "server"}
 
@@ -75,11 +75,14 @@ class Tree:
         for record in self._at_least(path__in=paths):
             records[record.path].append(record)
         rows = (row_of(path, self.types.get(path, ""), records[path]) for path in paths)
-        return [self._noted(row) for row in rows]
+        return [self.noted(row) for row in rows]
 
-    def _noted(self, row: Row) -> Row:
+    def noted(self, row: Row) -> Row:
+        """Return the row with what a repair has left for the next update, unless something graver is wrong there."""
         note = self._unsettled.get(row.path)
-        return replace(row, note=note, tone="warn") if note and not (row.record and row.record.unhealthy) else row
+        if not note or (row.record and row.record.unhealthy):
+            return row
+        return replace(row, note=note, tone="warn", health=row.health and CONDITIONS[Condition.UNSETTLED])
 
     def _at_least(self, **match: Any) -> list[Record]:
         return self._records or self._stack.stored_records.all().filter(**match).briefs()

@@ -18,6 +18,7 @@ from stacks.operations.repairs.skipping import skip
 from stacks.operations.repairs.undo import undo
 from stacks.operations.stacks import actions, changes
 from stacks.operations.stacks.locking import (
+    again_after_a_check,
     locked,
     require_not_being_deleted,
     require_same_version,
@@ -102,6 +103,10 @@ def make_repair(actor: Actor, stack: Stack, request: Request, reason: str, *, ch
         raise BadRequest("A repair needs a reason.")
     if request.name not in OVERTAKING:
         wait_out_scheduled_check(stack)
+    return again_after_a_check(stack, lambda: _make(actor, stack, request, reason, checksum))
+
+
+def _make(actor: Actor, stack: Stack, request: Request, reason: str, checksum: str | None) -> Operation:
     proposal = propose(actor, stack, request, reason)
     if proposal.refusal:
         raise Conflict(proposal.refusal)

@@ -1,8 +1,9 @@
 """Lets one request at a time change a stack."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import TypeVar
 
 from django.db import transaction
 
@@ -12,6 +13,8 @@ from stacks.operations.errors import Absent, Busy, Conflict
 
 SCHEDULE = "a schedule"  # the actor of a scheduled check
 LONGEST_WAIT = 15.0  # seconds for which a confirmation waits for such a check
+
+_Result = TypeVar("_Result")
 
 
 @contextmanager
@@ -49,6 +52,19 @@ def wait_out_scheduled_check(stack: Stack) -> None:
     while stack.busy and stack.operation and stack.operation.actor == SCHEDULE and time.monotonic() < until:
         time.sleep(0.1)
         stack.refresh_from_db()
+
+
+def again_after_a_check(stack: Stack, attempt: Callable[[], _Result]) -> _Result:
+    """Call `attempt`, which previews a change and then makes it. If only a check came between, call it once more."""
+    before = stack.operation_id or 0
+    try:
+        return attempt()
+    except Conflict:
+        if not _only_checked_since(stack, before):
+            raise
+    stack.refresh_from_db()
+    wait_out_scheduled_check(stack)
+    return attempt()
 
 
 def require_same_version(read: Stack, fresh: Stack) -> None:

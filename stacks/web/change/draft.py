@@ -137,10 +137,11 @@ class Draft:
         bare = self.without_parameters(base)
         declared = load_program(bare).template.parameters
         earlier, shown = (base.parameters, _shown_parameters(base)) if base else ({}, {})
-        parameters = {}
+        was_hidden, parameters = hidden_in(base), {}
         for name in (name for name in {**earlier, **self.typed} if name in declared):
             text = self.typed.get(name, "")
-            if name in earlier and text == shown.get(name, ""):
+            unchanged = not text if declared[name].hidden else name not in was_hidden and text == shown.get(name, "")
+            if name in earlier and (unchanged or text == shown.get(name)):
                 parameters[name] = earlier[name]
             elif text:
                 parameters[name] = text
@@ -220,6 +221,12 @@ def declared_in(source: Source) -> Mapping[str, Parameter]:
         return load_program(source).template.parameters
     except Invalid:
         return {}
+
+
+def hidden_in(source: Source | None) -> list[str]:
+    """Return the names of the hidden parameters that a source gives a value."""
+    declared = declared_in(source) if source else {}
+    return [name for name in declared if declared[name].hidden and source and name in source.parameters]
 
 
 def _shown_parameters(source: Source) -> dict[str, str]:

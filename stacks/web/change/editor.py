@@ -20,7 +20,12 @@ from stacks.operations.errors import Absent, BadRequest, Conflict
 from stacks.operations.repairs.moving import possible_moves, preview_with_moves, update_with_moves
 from stacks.operations.stacks.changes import create_stack, require_free_name, update_stack
 from stacks.operations.stacks.drafts import draft_stack
-from stacks.operations.stacks.locking import require_not_being_deleted, require_unchanged
+from stacks.operations.stacks.locking import (
+    again_after_a_check,
+    require_not_being_deleted,
+    require_unchanged,
+    wait_out_scheduled_check,
+)
 from stacks.operations.stacks.previews import preview_update
 from stacks.operations.stacks.reading import numbered
 from stacks.operations.templates.groups import stored_groups
@@ -30,7 +35,7 @@ from stacks.web.change.confirming import STALE, Question, reason_in
 from stacks.web.change.draft import Draft, File
 from stacks.web.change.merge import unsettled_conflicts
 from stacks.web.change.merging import MergePage
-from stacks.web.change.parameters import ParameterForm
+from stacks.web.change.parameters import ParameterForm, no_longer_hidden
 from stacks.web.change.plans import Plan
 from stacks.web.change.uploads import uploaded, with_upload
 from stacks.web.pages import asked, asked_number, page
@@ -83,7 +88,7 @@ class Editor:
 
     def _do(self, draft: Draft, wish: str) -> HttpResponse:
         if wish == "upload":
-            return self.edit(*with_upload(draft, uploaded(self.request), self.base))
+            return self.edit(*with_upload(draft, *uploaded(self.request), self.base))
         if wish == "add":
             added = File(f"file-{len(draft.files) + 1}.yaml", "")
             return self.edit(replace(draft, files=(*draft.files, added)), opened=added.name)
@@ -98,7 +103,11 @@ class Editor:
             return self.edit(draft)
         if mistakes := self._mistakes(draft):
             return self.edit(draft, mistakes=mistakes)
-        return self.preview(draft, confirmed=wish == "confirm")
+        if wish != "confirm" or not self.stack:
+            return self.preview(draft, confirmed=wish == "confirm")
+        if draft.moves:  # they edit records, so they cannot overtake a check
+            wait_out_scheduled_check(self.stack)
+        return again_after_a_check(self.stack, lambda: self.preview(draft, confirmed=True))
 
     def _save(self, draft: Draft) -> None:
         untouched = Draft.at(draft.origin, self.base) if draft.origin and self.base else Draft()
@@ -170,6 +179,8 @@ class Editor:
 
     def preview(self, draft: Draft, *, confirmed: bool = False) -> HttpResponse:
         source, objection = draft.source(self.base), ""
+        if exposed := no_longer_hidden(load_program(source), draft, self.base):
+            raise Invalid(exposed)
         preview = self._preview_of(draft, source)
         if (moves := self._chosen_moves(draft, preview)) != draft.moves:
             draft = replace(draft, moves=moves)
@@ -247,7 +258,7 @@ class Editor:
             )
         except Invalid as invalid:
             return None, invalid.problems
-        return program, [*report.problems, *report.warnings]
+        return program, [*report.problems, *no_longer_hidden(program, draft, self.base), *report.warnings]
 
     def _page(self, template: str, **context: object) -> HttpResponse:
         return page(self.request, self.actor, template, stack=self.stack, address=self.address, **context)

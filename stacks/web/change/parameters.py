@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from stacks.hot import Constraint, Parameter, ParameterGroup, Problem, Program, Source
 from stacks.web.change.cloud_kinds import CloudKinds
-from stacks.web.change.draft import PARAMETER, Draft, as_text
+from stacks.web.change.draft import PARAMETER, Draft, as_text, declared_in, hidden_in
 
 KINDS = {"number": "A number", "comma_delimited_list": "Items with commas between", "json": "JSON"}
 
@@ -34,6 +34,7 @@ class ParameterForm:
     def __init__(self, program: Program, draft: Draft, base: Source | None, problems: Sequence[Problem]) -> None:
         self._program, self._draft, self._problems = program, draft, problems
         self._earlier = base.parameters if base else {}
+        self._unreadable = bool(base and base.parameters and not declared_in(base))  # then no field shows its value
         self._kinds = CloudKinds(program).of(program.template)
 
     def groups(self) -> list[tuple[ParameterGroup, list[Field]]]:
@@ -66,7 +67,25 @@ class ParameterForm:
         value = {**environment.parameter_defaults, **environment.parameters}.get(declared.name, declared.default)
         if declared.hidden:
             return "Unchanged" if declared.name in self._earlier else "" if value is None else "The hidden default"
+        if self._unreadable and declared.name in self._earlier:
+            return "Unchanged"
+        if self._earlier.get(declared.name) in ("", []):  # that looks like an empty field, and is kept
+            return "Empty"
         return "" if value is None else as_text(value, declared)[:200] or "Empty"
+
+
+def no_longer_hidden(program: Program, draft: Draft, base: Source | None) -> list[Problem]:
+    """Return a problem for each empty field whose value in the stack is hidden, if the draft would not hide it.
+
+    Keeping such a value would show it to everybody, and taking the default would change it unasked.
+    """
+    template = program.template
+    message, hint = "the stack's value is hidden, and this parameter no longer is", "Hide it again, or type a value."
+    return [
+        Problem(message, template.file, path=f"{template.dialect.words['parameters']}.{name}", suggestion=hint)
+        for name in hidden_in(base)
+        if name in template.parameters and not (template.parameters[name].hidden or draft.typed.get(name))
+    ]
 
 
 def _options(declared: Parameter) -> list[str]:

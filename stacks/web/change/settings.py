@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from django import forms
 from django.conf import settings as site
 from django.contrib import messages
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect
 
 from stacks.models import Role, Stack
@@ -31,18 +31,21 @@ class WatchForm(forms.Form):
         required=False,
         min_value=1,
         max_value=LONGEST_INTERVAL,
+        show_hidden_initial=True,
     )
     webhook_url = forms.CharField(
         label="Webhook",
         help_text="Gets a signed POST after a failure or new drift. Its secret stays until the address is emptied.",
         required=False,
         max_length=2000,
+        show_hidden_initial=True,
     )
     emails = forms.CharField(
         label="Email",
         help_text="Addresses that get the same news, with commas between.",
         required=False,
         max_length=2000,
+        show_hidden_initial=True,
     )
 
     def clean_webhook_url(self) -> str:
@@ -72,15 +75,37 @@ def _refusal_at_the_field() -> Iterator[None]:
 
 @on_stack(Role.VIEWER)
 def settings(request: HttpRequest, actor: Actor, stack: Stack) -> HttpResponse:
+    return _page(request, actor, stack, WatchForm(initial=_stored(stack)))
+
+
+def _stored(stack: Stack) -> dict[str, str]:
     now = watch_of(stack)
-    initial = {"check_minutes": now.check_minutes, "webhook_url": now.webhook_url, "emails": ", ".join(now.emails)}
-    return _page(request, actor, stack, WatchForm(initial=initial))
+    return {
+        "check_minutes": str(now.check_minutes or ""),
+        "webhook_url": now.webhook_url,
+        "emails": ", ".join(now.emails),
+    }
+
+
+def _merged_form(posted: QueryDict, stored: dict[str, str]) -> WatchForm:
+    """Return the form with what others have saved since its page was made. A field that both changed gets an error."""
+    data, conflicts = posted.copy(), []
+    for name, theirs in stored.items():
+        seen, mine = posted.get(f"initial-{name}", theirs), posted.get(name, "")
+        data[name], data[f"initial-{name}"] = theirs if mine == seen else mine, theirs
+        if len({seen, mine, theirs}) == 3:
+            conflicts.append(name)
+    form = WatchForm(data)
+    for name in conflicts:
+        change = f"changed this to {stored[name]}" if stored[name] else "emptied this"
+        form.add_error(name, f"Somebody {change} in the meantime. Save again to put yours in its place.")
+    return form
 
 
 @on_stack(Role.OPERATOR, BOTH)
 def watch(request: HttpRequest, actor: Actor, stack: Stack) -> HttpResponse:
     if request.method == "POST":
-        form = WatchForm(request.POST)
+        form = _merged_form(request.POST, _stored(stack))
         if not form.is_valid():
             return _page(request, actor, stack, form)
         set_watch(actor, stack, **form.cleaned_data)

@@ -2,6 +2,7 @@
 
 import contextlib
 import posixpath
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -15,22 +16,38 @@ from stacks.web.change.archives import MANIFEST, unpacked
 from stacks.web.change.draft import Draft, File, Use
 
 
-def uploaded(request: HttpRequest) -> Bundle:
-    """Raises `Invalid`. Django keeps only a file's last name, so the page sends a folder's paths beside the files."""
+def uploaded(request: HttpRequest) -> tuple[Bundle, str]:
+    """Return the upload, and the name of the folder or the zip that it came in, if any. Raises `Invalid`.
+
+    Django keeps only a file's last name, so the page sends a folder's paths beside the files.
+    """
     files, paths = request.FILES.getlist("upload"), request.POST.get("paths", "").splitlines()
     if not files:
         raise Invalid([Problem("no file was sent", suggestion="Choose files, a folder or a zip.")])
     names = paths if len(paths) == len(files) else [file.name or "file" for file in files]
-    return unpack({name: file.read() for name, file in zip(names, files, strict=True)}, limits())
+    bundle = unpack({name: file.read() for name, file in zip(names, files, strict=True)}, limits())
+    if len(names) == 1 and names[0].lower().endswith(".zip"):
+        return bundle, posixpath.basename(names[0])[: -len(".zip")]
+    return bundle, posixpath.basename(posixpath.commonpath([posixpath.dirname(name).lstrip("/") for name in names]))
 
 
-def with_upload(draft: Draft, bundle: Bundle, base: Source | None) -> tuple[Draft, list[Problem]]:
+def with_upload(draft: Draft, bundle: Bundle, came_in: str, base: Source | None) -> tuple[Draft, list[Problem]]:
     """Return the draft with the upload laid over it, and warnings about what the upload has in vain."""
     if MANIFEST in bundle.files:
         return _with_revision(draft, unpacked(bundle.files), base), list(bundle.warnings)
-    bundle = _placed(bundle, _folder_for(draft, bundle))
+    folders = _folders_for(draft, bundle, came_in)
+    bundle = _placed(bundle, folders[0] if len(folders) == 1 else "")
     draft = _with_bundle(draft, bundle, draft.unedited(base))
-    return draft, [*bundle.warnings, *_unused(draft, bundle), *_overridden(draft, bundle, base)]
+    warnings = [*_ambiguous(bundle, folders), *_unused(draft, bundle), *_overridden(draft, bundle, base)]
+    return draft, [*bundle.warnings, *warnings]
+
+
+def _ambiguous(bundle: Bundle, folders: list[str]) -> Iterator[Problem]:
+    if len(folders) > 1:
+        message = f"this name is also used in {', '.join(filter(None, folders))}, where nothing was replaced"
+        yield Problem(
+            message, min(bundle.files), suggestion="To replace a file there, upload its folder.", warning=True
+        )
 
 
 def _unused(draft: Draft, bundle: Bundle) -> list[Problem]:
@@ -64,16 +81,16 @@ def _with_revision(draft: Draft, revision: Draft, base: Source | None) -> Draft:
     return replace(draft, files=(*map(File.editable, revision.files), *kept), typed={**hidden, **revision.typed})
 
 
-def _folder_for(draft: Draft, bundle: Bundle) -> str:
-    """Return the one folder in which the draft has or names the uploaded files, or else "".
+def _folders_for(draft: Draft, bundle: Bundle, came_in: str) -> list[str]:
+    """Return the folders in which the draft has or names the most of the uploaded files. The top one is "".
 
     A browser sends a single file without its folder, and a folder's own name is dropped when it is unpacked.
     """
     known = _named_in(draft) | {file.name for file in draft.files}
-    if not known.isdisjoint(bundle.files):
-        return ""
-    folders = {path.removesuffix(name) for name in bundle.files for path in known if path.endswith(f"/{name}")}
-    return folders.pop() if len(folders) == 1 else ""
+    found = Counter(path.removesuffix(n) for n in bundle.files for path in known if f"/{path}".endswith(f"/{n}"))
+    likeliest = sorted(folder for folder, count in found.items() if count == max(found.values()))
+    named_alike = [folder for folder in likeliest if f"/{folder}".endswith(f"/{came_in}/")]
+    return named_alike or ([""] if came_in and "" in likeliest else likeliest)
 
 
 def _placed(bundle: Bundle, folder: str) -> Bundle:
@@ -112,12 +129,14 @@ def _with_bundle(draft: Draft, bundle: Bundle, unedited: set[str]) -> Draft:
 
 
 def _new_root(draft: Draft, bundle: Bundle) -> str | None:
-    """The upload's likeliest template, unless the draft uses it as a nested one."""
+    """The upload's likeliest template, unless the upload has the draft's own main template, or is nested in it."""
     if not bundle.templates:
         return None
     likeliest = bundle.templates[0]
     if not any(file.text.strip() for file in draft.files if file.use == Use.TEMPLATE):
         return likeliest
-    last_name = posixpath.basename(likeliest)
-    is_nested = any(last_name in file.text for file in draft.files if file.name not in bundle.files)
+    if any(file.use == Use.TEMPLATE and file.name in bundle.roots for file in draft.files):
+        return None
+    last_names = [posixpath.basename(name) for name in (likeliest, *bundle.roots)]
+    is_nested = any(name in file.text for file in draft.files if file.name not in bundle.files for name in last_names)
     return likeliest if looks_like_template(bundle.files[likeliest]) and not is_nested else None

@@ -216,3 +216,53 @@ def test_a_preview_warns_of_lost_data_and_offers_a_move(admin, stack, cloud):
     admin.confirm(moved, do="confirm")
     assert stack.finish() == "UPDATE_COMPLETE"
     assert cloud.ids("volume") == before == [stack["new"].physical_id]
+
+
+OLD, NEW = hot("description: old"), hot("description: new")
+
+
+@pytest.mark.parametrize(
+    ("uploads", "replaced", "said"),
+    [
+        (["lib/server.yaml"], ["lib/server.yaml"], "No problems"),
+        (["lib/a-spare.yaml", "lib/server.yaml"], ["lib/a-spare.yaml", "lib/server.yaml"], "Nothing uses this file"),
+        (["shop/server.yaml", "shop/main.yaml"], ["server.yaml", "main.yaml"], "Nothing uses this file"),
+        (["server.yaml"], ["server.yaml"], "also used in lib/"),
+    ],
+    ids=["folder", "folder with a spare template", "top folder", "one file"],
+)
+def test_an_upload_replaces_the_files_of_its_own_folder_and_the_main_template_stays(
+    operator, create, uploads, replaced, said
+):
+    main = hot("resources: {inner: {type: lib/server.yaml}}")
+    draft = {"file": ["server.yaml", "lib/server.yaml"], "use": ["template", "file"], "text": [main, OLD]}
+    files = [SimpleUploadedFile(path, NEW.encode()) for path in uploads]
+    page = operator.post(create, draft | {"do": "upload", "upload": files, "paths": "\n".join(uploads)})
+
+    after = page.context["draft"]
+    assert (after.root(), {file.name for file in after.files if file.text == NEW}) == ("server.yaml", set(replaced))
+    assert said in words(page)
+
+
+def test_a_hidden_value_is_neither_shown_nor_dropped_when_its_parameter_is_no_longer_hidden(operator, stack):
+    stack.create(NET, parameters={"name": "shop-net", "password": "hunter22"})
+    fields = form(NET.replace("hidden: true", "hidden: false")) | {"parameter:name": "shop-net"}
+    page = operator.post(reverse("update", args=[stack.id]), fields)
+
+    assert "Hide it again, or type a value." in words(page)
+    assert "hunter22" not in page.text and "checksum" not in page.text
+
+
+def test_an_empty_field_means_what_it_says(operator, stack):
+    shown = NET.replace("hidden: true", "hidden: false")
+    stack.create(shown, parameters={"name": "shop-net", "password": ""})
+    address = reverse("update", args=[stack.id])
+    assert [field.fallback for field in operator.get(address).context["groups"][0][1]] == ["", "Empty"]
+
+    stack.update(shown, parameters={"name": "shop-net", "password": "hunter22"})
+    operator.confirm(operator.post(address, form(NET, password="") | {"parameter:name": "shop-net"}), do="confirm")
+    assert (stack.finish(), stack.row.revision.number, stack["kept"].values["value"]) == (
+        "UPDATE_COMPLETE",
+        3,
+        "hunter22",
+    )

@@ -1,6 +1,7 @@
 import email
 import posixpath
 from collections.abc import Iterator
+from email.encoders import encode_base64
 from email.message import Message
 from email.mime.multipart import MIMEMultipart
 from email.mime.text import MIMEText
@@ -42,7 +43,24 @@ class MultipartMime(StoredConfig):
 
     def comparable(self, body: Any) -> Any:
         """Return the parts without the boundary between them, which is random."""
-        return [part.as_string() for part in email.message_from_string(body).walk() if not part.is_multipart()]
+        return [part.as_string() for part in parts_in(body)]
+
+
+def parts_in(text: str) -> list[Message]:
+    """Return the innermost parts of a multipart, ready to be packed again. Other text has none."""
+    message = email.message_from_string(text)
+    return [_in_ascii(part) for part in message.walk() if message.is_multipart() and not part.is_multipart()]
+
+
+def _in_ascii(part: Message) -> Message:
+    """Encode a part that holds other characters than ASCII, which cloud-init would otherwise skip or garble."""
+    if not (written := str(part.get_payload())).isascii():
+        part.set_payload(written.encode())
+        part.set_payload(part.get_payload(decode=True))  # undoes any encoding that the part declares
+        del part["Content-Transfer-Encoding"]
+        part.set_param("charset", "utf-8")
+        encode_base64(part)
+    return part
 
 
 def _text(store: Store, id_or_text: str) -> str:
@@ -56,8 +74,7 @@ def _text(store: Store, id_or_text: str) -> str:
 
 def _parts(part: Values, text: str) -> Iterator[Message]:
     if part["type"] == "multipart":
-        message = email.message_from_string(text)
-        yield from (inner for inner in message.walk() if message.is_multipart() and not inner.is_multipart())
+        yield from parts_in(text)
         return
     filename = part.get("filename", "")
     subtype = part.get("subtype") or posixpath.splitext(filename)[0] or "plain"

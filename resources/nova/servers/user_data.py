@@ -1,7 +1,6 @@
 """Packs a server's user data for cloud-init or Ignition."""
 
 import base64
-import email
 import gzip
 import json
 import re
@@ -12,6 +11,7 @@ from typing import Any
 from urllib.parse import quote
 
 from resources.contract import Context, Failure
+from resources.heat.software.multipart import parts_in
 from resources.nova.servers import guest
 from resources.values import Values, plain
 
@@ -41,14 +41,18 @@ def handle_part(data, content_type, filename, payload):
             out.write(payload if isinstance(payload, bytes) else payload.encode("utf-8"))
 """
 
+# Templates call the tools as /opt/aws/bin/cfn-*. A boothook runs before any of their commands and scripts.
+_LINK_TOOLS = """#!/bin/sh
+if command -v cfn-create-aws-symlinks >/dev/null; then
+    cfn-create-aws-symlinks >/dev/null
+fi
+"""
+
 # A shell would run a file without "#!" line by line, as root, even if it is a cloud-config.
 _RUN_SCRIPT = f"""#!/bin/sh
 script={_FOLDERS[0]}/cfn-userdata
 log=/var/log/heat-provision.log
 (umask 077 && touch "$log")
-if command -v cfn-create-aws-symlinks >/dev/null; then
-    cfn-create-aws-symlinks >>"$log" 2>&1
-fi
 if [ "$(head -c 2 "$script")" = '#!' ]; then
     chmod 700 "$script"
     "$script" >>"$log" 2>&1 || exit
@@ -91,7 +95,7 @@ def _packed(ctx: Context, values: Values) -> tuple[str, bool]:
 
 
 def _multipart(own: list[Message], metadata: Values, values: Values) -> str:
-    parts = [_part(_SAVE_FILES, "part-handler", "save-files.py")]
+    parts = [_part(_SAVE_FILES, "part-handler", "save-files.py"), _part(_LINK_TOOLS, "cloud-boothook", "link-tools")]
     if user := values.get("admin_user"):
         parts.append(_part(f"#cloud-config\nuser: {json.dumps({'name': user})}\n", "cloud-config", "default-user"))
     if metadata:
@@ -100,9 +104,8 @@ def _multipart(own: list[Message], metadata: Values, values: Values) -> str:
 
 
 def _parts_of(text: str) -> list[Message]:
-    message = email.message_from_string(text)
-    if message.is_multipart():
-        return [part for part in message.walk() if not part.is_multipart()]
+    if parts := parts_in(text):
+        return parts
     return [_part(text, "plain", "user-data")] if text else []  # cloud-init tells a plain part by its first line
 
 

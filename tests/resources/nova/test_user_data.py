@@ -25,7 +25,7 @@ def sent(ctx, form, text):
 
 
 def parts(content):
-    return {part.get_filename(): part for part in email.message_from_bytes(content).get_payload()}
+    return {part.get_filename(): part for part in email.message_from_string(content.decode()).get_payload()}
 
 
 def boot(content, root):
@@ -40,7 +40,9 @@ def boot(content, root):
         if part.get_content_type() == "text/part-handler":
             exec(text(part), module)
             module["handle_part"](None, "__begin__", None, None)
-        elif part.get_content_type() == "text/x-shellscript":
+        elif part.get_content_type() == "text/cloud-boothook":
+            subprocess.run(["sh", "-c", text(part)], check=True)
+        elif part.get_content_type() in ("text/x-shellscript", "text/plain"):
             scripts.append(text(part))
         elif part.get_content_type() in module["list_types"]():
             module["handle_part"](None, part.get_content_type(), part.get_filename(), text(part))
@@ -98,10 +100,27 @@ def test_cfntools_data_that_is_no_script_is_not_run(ctx, tmp_path):
     assert "not run" in (tmp_path / "var/log/heat-provision.log").read_text()
 
 
-def test_the_links_to_cfntools_are_made_before_the_script_runs(ctx, tmp_path, monkeypatch):
+@pytest.mark.parametrize("form", ["HEAT_CFNTOOLS", "SOFTWARE_CONFIG"])
+def test_the_links_to_cfntools_are_made_before_the_script_runs(ctx, tmp_path, monkeypatch, form):
     tool = tmp_path / "cfn-create-aws-symlinks"
     tool.write_text(f"#!/bin/sh\ntouch {tmp_path}/linked")
     tool.chmod(0o700)
     monkeypatch.setenv("PATH", str(tmp_path), prepend=":")
 
-    assert boot(sent(ctx, "HEAT_CFNTOOLS", f"#!/bin/sh\ntest -e {tmp_path}/linked"), tmp_path) == [0]
+    assert boot(sent(ctx, form, f"#!/bin/sh\ntest -e {tmp_path}/linked"), tmp_path) == [0]
+
+
+@pytest.mark.parametrize(
+    ("header", "written"),
+    [
+        ("", "é €"),
+        ("Content-Transfer-Encoding: 8bit\n", "é €"),
+        ("Content-Transfer-Encoding: quoted-printable\n", "=C3=A9 €"),
+    ],
+)
+def test_a_written_multipart_keeps_characters_beyond_ascii(ctx, tmp_path, header, written):
+    part = f"Content-Type: text/x-shellscript\n{header}\necho {written} >/var/log/said"
+
+    boot(sent(ctx, "SOFTWARE_CONFIG", f'Content-Type: multipart/mixed; boundary="b"\n\n--b\n{part}\n--b--\n'), tmp_path)
+
+    assert (tmp_path / "var/log/said").read_text() == "é €\n"

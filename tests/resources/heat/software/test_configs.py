@@ -43,6 +43,12 @@ def test_multipart_joins_configs_text_and_other_multiparts(world):
     assert has_secret(outer["config"])
 
 
+def test_multipart_encodes_the_parts_of_a_written_one_so_that_cloud_init_can_read_them(world):
+    written = 'Content-Type: multipart/mixed; boundary="b"\n\n--b\nContent-Type: text/cloud-config\n\na: é €\n--b--\n'
+    joined = world.create("MultipartMime", parts=[{"config": written, "type": "multipart"}])
+    assert parts_of(joined) == [("text/cloud-config", None, "a: é €")]
+
+
 def test_a_file_name_cannot_add_a_header():
     assert flaws_of("MultipartMime", parts=[{"config": "", "filename": "a\nContent-Type: text/x-shellscript"}])
 

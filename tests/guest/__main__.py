@@ -3,8 +3,10 @@
 import argparse
 import os
 import shutil
+import signal
 import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from tests.guest import image
@@ -24,26 +26,28 @@ def arguments():
 
 
 def run(trial):
-    print(trial.name, flush=True)
     try:
         SCENARIOS[trial.name](trial)
-    except AssertionError as error:
-        trial.fail(error)
-    finally:
-        trial.finish()
+    except Exception as error:
+        trial.fail(f"{type(error).__name__}: {error}")
+    trial.finish()
 
 
 def main():
     options = arguments()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the guests and Anneal are stopped too
     if missing := [program for program in PROGRAMS if not shutil.which(program)]:
         return f"Not installed: {', '.join(missing)}. See docs/groups-and-software.md."
     folder = Path(tempfile.mkdtemp(prefix="anneal-guest-"))
     print(f"Logs are in {folder}, which is kept if anything fails.", flush=True)
     prepared = image.prepare(options.cache.resolve(), options.mirror, folder)
-    with running_anneal(folder / "anneal") as anneal:
+    with ThreadPoolExecutor() as pool, running_anneal(folder / "anneal") as anneal:
         trials = [Trial(name, prepared, anneal, folder / name) for name in dict.fromkeys(options.only)]
-        for trial in trials:
-            run(trial)
+        try:
+            list(pool.map(run, trials))
+        finally:
+            for trial in trials:
+                trial.stop()
     failed = sum(trial.failed for trial in trials)
     print(f"{sum(trial.passed for trial in trials)} checks passed, {failed} failed.")
     if not failed:

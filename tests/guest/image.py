@@ -92,5 +92,6 @@ def _pack_overlay(agents, target):
             name = member.name.partition("/")[2]
             for origin, place in AGENT_PATHS.items():
                 if name.startswith(origin):
-                    moved = member.replace(name=place + name.removeprefix(origin), mode=0o755)
+                    mode = 0o644 if "templates" in place else 0o755  # a template that can be run is not rendered
+                    moved = member.replace(name=place + name.removeprefix(origin), mode=mode)
                     overlay.addfile(moved, source.extractfile(member))

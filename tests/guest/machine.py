@@ -36,7 +36,8 @@ class Machine:
             *("-serial", "file:console.log", "-serial", "stdio"),
         ]
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-        self._qemu = subprocess.Popen(["qemu-system-x86_64", *options], cwd=folder, **pipes)
+        with (folder / "qemu.log").open("w") as log:
+            self._qemu = subprocess.Popen(["qemu-system-x86_64", *options], cwd=folder, stderr=log, **pipes)
 
     def wait_for_cloud_init(self):
         assert self._line("cloud-init to end") == b"ready\n"
@@ -47,9 +48,13 @@ class Machine:
         self._qemu.stdin.flush()
         return base64.b64decode(self._line(command)).decode(errors="backslashreplace").strip()
 
+    def check_alive(self):
+        alive = self._qemu.poll() is None and b"The agent has ended." not in (self.folder / "console.log").read_bytes()
+        assert alive, f"The guest or its agent has stopped. See the logs in {self.folder}."
+
     def stop(self):
         self._qemu.terminate()
-        self._qemu.communicate()
+        self._qemu.wait()
 
     def destinations(self):
         """Returns each address to which the guest sent a packet, or which it looked for with ARP."""
@@ -66,7 +71,7 @@ class Machine:
     def _line(self, awaited):
         answered = select.select([self._qemu.stdout], [], [], PATIENCE)[0]
         line = self._qemu.stdout.readline() if answered else b""
-        assert line, f"The guest stopped or hung while waiting for {awaited}. See {self.folder}/console.log."
+        assert line, f"The guest stopped or hung while waiting for {awaited}. See the logs in {self.folder}."
         return line
 
 

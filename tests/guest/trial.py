@@ -77,7 +77,7 @@ class Trial:
     def expect(self, what, seen, wanted):
         if seen == wanted:
             self.passed += 1
-            print(f"  ok    {what}", flush=True)
+            print(f"ok    {self.name}: {what}\n", end="", flush=True)
         else:
             self.fail(f"{what}: wanted {wanted!r:.500}, got {seen!r:.500}")
 
@@ -86,19 +86,27 @@ class Trial:
 
     def expect_status(self, what, wanted):
         """Waits for the operation to end. Another end than `wanted` stops the scenario."""
-        wait_for(lambda: not self.client.status(self.stack).endswith("IN_PROGRESS"), what, PATIENCE, pause=1)
+        wait_for(self._ended, what, PATIENCE, pause=2)
         stack = self.shown()
         assert stack["stack_status"] == wanted, f"{what}: {stack['stack_status']}: {stack['stack_status_reason']}"
         self.expect(what, stack["stack_status"], wanted)
 
     def fail(self, message):
         self.failed += 1
-        print(f"  FAIL  {message}", flush=True)
+        print(f"FAIL  {self.name}: {message}\n", end="", flush=True)
 
-    def finish(self):
+    def stop(self):
         if self.guest:
             self.guest.stop()
+
+    def finish(self):
+        self.stop()
+        if self.guest:
             self.expect("the guest sent nothing but to Anneal", self.guest.destinations() - {ANNEAL_ADDRESS}, set())
+
+    def _ended(self):
+        self.guest.check_alive()
+        return not self.client.status(self.stack).endswith("IN_PROGRESS")
 
     def _server_id(self):
         stack = self.shown()

@@ -1,6 +1,7 @@
 #!/bin/sh
 # The guest's init. It does what systemd would, at a fraction of the cost under emulation.
-export PATH=/usr/sbin:/usr/bin HOME=/root LANG=C.UTF-8
+export PATH=/usr/local/bin:/usr/sbin:/usr/bin HOME=/root
+export LC_ALL=C PYTHONUTF8=1 # os-collect-config crashes under C.UTF-8
 mount -t proc proc /proc
 mount -t sysfs sysfs /sys
 mount -t tmpfs tmpfs /run
@@ -20,7 +21,7 @@ cloud-init modules --mode config
 cloud-init modules --mode final
 
 if grep -qs os-collect-config /var/lib/heat-cfntools/cfn-init-data; then
-    os-collect-config --config-file /etc/agent.conf &
+    (os-collect-config --config-file /etc/agent.conf; echo "The agent has ended.") &
 fi
 
 # Answer the host on the second serial port: a command and its output are each one line of base64.

@@ -89,7 +89,7 @@ def test_a_deleted_credential_is_replaced_for_all_the_stacks_that_ran_on_it(visi
     scheduled_check(second.rpartition("/")[2])
     settle()
     assert (ann.status(first), ann.status(second)) == ("UPDATE_COMPLETE", "CHECK_COMPLETE")
-    assert Stack.objects.get(name="two").health == "healthy"
+    assert Stack.objects.get(name="two").condition == "healthy"
 
 
 @pytest.mark.parametrize("inside", [False, True], ids=["directly", "through another stack"])

@@ -95,4 +95,5 @@ def redis():
 
 if __name__ == "__main__":
     with postgres() as database:
+        database.execute("ALTER SYSTEM SET fsync = off", "SELECT pg_reload_conf()")  # nothing here cuts its power
         sys.exit(subprocess.run(sys.argv[1:], env={**os.environ, "DATABASE_URL": database.url()}).returncode)

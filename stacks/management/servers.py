@@ -17,6 +17,7 @@ from django import db
 from django.conf import settings
 from django.core.management import CommandError
 from waitress.server import create_server
+from waitress.task import ThreadedTaskDispatcher
 
 from resources.registry import all_types
 from stacks.api.identity import sandbox_caller
@@ -97,18 +98,28 @@ def _caller(token: str) -> Caller | None:
         return sandbox_caller(token)
 
 
+class _Threads(ThreadedTaskDispatcher):
+    """A server's threads. The site's come and go as requests wait for slots, and Django would not close after them."""
+
+    def handler_thread(self, thread_no: int) -> None:
+        with closing(db.connection):
+            super().handler_thread(thread_no)
+
+
 @contextmanager
 def _serving(application: WSGIApplication, listener: socket.socket, threads: int, **options: Any) -> Iterator[Any]:
     server: Any = create_server(
         application,
         sockets=[listener],
-        threads=threads,
+        threads=0,
         ident="",
         asyncore_use_poll=True,
         outbuf_overflow=8 << 20,  # a longer answer goes through a temporary file
         outbuf_high_watermark=1 << 40,  # so that no thread waits for a slow reader of a streamed answer
         **{"connection_limit": 900, **options},
     )
+    server.task_dispatcher = _Threads()
+    server.task_dispatcher.set_thread_count(threads)
     threading.Thread(target=server.run, daemon=True).start()
     try:
         yield server

@@ -3,8 +3,10 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import requests
+from django import db
 
 from stacks.management import servers
+from tests.processes.services import wait_for
 
 MEGABYTE = b"x" * (1 << 20)
 
@@ -35,3 +37,20 @@ def test_as_many_requests_are_answered_at_once_as_there_are_threads():
         answers = clients.map(requests.get, [servers.url_of(listener, servers.LOOPBACK)] * 12)
 
         assert sorted(answer.text for answer in answers) == sorted("012345" * 2)
+
+
+def test_a_thread_that_is_no_longer_needed_closes_its_database_connection(transactional_db):
+    used = []
+
+    def connect(environ, start_response):
+        used.append(db.connections["default"])
+        used[0].ensure_connection()
+        return long_or_short(environ, start_response)
+
+    listener = servers.listen(servers.LOOPBACK, 0)
+    with servers._serving(connect, listener, 1) as server:
+        requests.get(servers.url_of(listener, servers.LOOPBACK), timeout=20)
+        assert used[0].connection is not None
+
+        server.task_dispatcher.set_thread_count(0)
+        wait_for(lambda: used[0].connection is None, "the connection to close", 20)

@@ -12,7 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from keystoneauth1.exceptions import HttpError
 
-from tests.benchmarks.slow_cloud import Bench
+from tests.benchmarks.projects import Projects
 from tests.processes.installation import Installation
 
 AT_ONCE = 10
@@ -73,7 +73,8 @@ def _timed(action, *arguments):
 
 def main(names):
     with tempfile.TemporaryDirectory(prefix="anneal-") as folder, Installation(folder) as anneal:
-        costly, modest = Bench(anneal, 2).clients
+        anneal.up()
+        costly, modest = Projects(anneal, 2).clients
         for client in (costly, modest):
             _send(client, "/stacks", MODEST)
         print(f"{'Beside ten':18}{'they take':>10}{'a listing':>11}{'a create':>10}  (the slowest, in seconds)")

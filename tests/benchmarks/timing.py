@@ -20,7 +20,8 @@ from tests.benchmarks import crowd
 from tests.fixtures.sandbox import Operator, serving
 from tests.web.routes import World
 
-BUDGET = 200  # milliseconds of CPU; not for a repair's preview, which walks the whole stack
+BUDGET = 200  # milliseconds of CPU; not for a preview, which walks the whole stack
+PREVIEWS = {*REPAIRS, "restore-snapshot"}
 RUNS = 3
 # What is slowest: a search that finds nothing, and the last page.
 SEARCHED = {"stacks", "stack", "events", "troubled", "leftovers", "audit", "types"}
@@ -87,7 +88,7 @@ def _costs(client, world, routes, runs):
 
 def _report(cost, base):
     faults = {
-        "slow": cost.cpu > BUDGET and cost.label.split()[0] not in REPAIRS,
+        "slow": cost.cpu > BUDGET and cost.label.split()[0] not in PREVIEWS,
         f"{base.queries} queries when small": cost.queries > base.queries,
         "failed": cost.status >= 400,
     }

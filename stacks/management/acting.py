@@ -14,7 +14,6 @@ DEFAULT_PROJECT = "demo"
 
 
 def add_confirmation(parser: ArgumentParser) -> None:
-    parser.add_argument("--project", default=DEFAULT_PROJECT, help="default: %(default)s")
     parser.add_argument("--yes", action="store_true", help="do it; without this it is only shown")
     parser.add_argument("--reason", default="", help="why, for the audit log; needed with --yes")
     parser.add_argument("--json", action="store_true", help="print JSON")

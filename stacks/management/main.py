@@ -21,7 +21,7 @@ from stacks.site import environment
 
 OWN = [module.name for module in pkgutil.iter_modules(commands.__path__)]
 MAKE_A_HOME = {"up", "setup", "migrate", "makemigrations", "shell", "check"}
-NEED_NO_HOME = {"validate", "plan", "restore"}
+NEED_NO_HOME = {"validate", "restore"}  # nor do those with `add_place`, which look for it only if they use it
 HELP = {"-h", "--help"}
 OPEN_FILES = 8192  # every call in flight is a socket, and many systems allow only 1,024 unless asked
 
@@ -61,10 +61,10 @@ def _run_command(typed: str, arguments: tuple[str, ...]) -> None:
     if name not in get_commands():
         hint = did_you_mean(typed, map(_dashed, OWN)) or "`anneal --help` lists the commands."
         raise CommandError(f'There is no command "{typed}". {hint}', returncode=2)
-    if name not in NEED_NO_HOME and HELP.isdisjoint(arguments):
-        require_home(environment.home())
     command = load_command_class(get_commands()[name], name)
     if name not in OWN:
+        if HELP.isdisjoint(arguments):
+            require_home(environment.home())
         command.run_from_argv(["anneal", typed, *arguments])
         return
     command.suppressed_base_arguments = {
@@ -73,6 +73,8 @@ def _run_command(typed: str, arguments: tuple[str, ...]) -> None:
     }
     command._called_from_command_line = True  # type: ignore[attr-defined]  # so that bad arguments print the usage
     options = vars(command.create_parser("anneal", typed).parse_args(arguments))
+    if name not in NEED_NO_HOME and not options.get("may_be_remote"):
+        require_home(environment.home())
     command.execute(*options.pop("args", ()), **{**options, "skip_checks": True})
 
 

@@ -41,6 +41,17 @@ def source_from(options: dict[str, Any]) -> Source:
     return Source(texts.pop(root), texts, {}, tuple(environments), dict(options["parameter"]), root)
 
 
+def source_body(source: Source) -> dict[str, Any]:
+    """Returns the API's fields for a source. The files go as they were written, so that errors have their lines."""
+    return {
+        "template": source.template,
+        "template_name": source.name,
+        "files": source.files,
+        "environment_files": source.environment_files,
+        "parameters": source.parameters,
+    }
+
+
 def _pair(text: str) -> tuple[str, str]:
     name, sign, value = text.partition("=")
     if not (name and sign):

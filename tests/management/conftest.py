@@ -1,6 +1,7 @@
 import shutil
 
 import pytest
+import yaml
 from django.core.management import CommandError, call_command
 
 from stacks.operations.errors import Refusal
@@ -43,6 +44,21 @@ def run(capsys):
         return 0, capsys.readouterr().out
 
     return run
+
+
+@pytest.fixture
+def clouds(run, project, live_server, tmp_path, monkeypatch):
+    """Gives a function that adds a cloud to a clouds.yaml for the live server. It takes `clouds-yaml`'s options."""
+    entries, file = {}, tmp_path / "clouds.yaml"
+    monkeypatch.setenv("OS_CLIENT_CONFIG_FILE", str(file))
+
+    def add(name, *options):
+        entries.update(yaml.safe_load(run("clouds_yaml", "--project", "demo", "--cloud", name, *options)[1])["clouds"])
+        entries[name]["auth"]["auth_url"] = f"{live_server.url}/identity/v3"
+        file.write_text(yaml.safe_dump({"clouds": entries}))
+        return "--cloud", name
+
+    return add
 
 
 def refusal(result):

@@ -5,7 +5,6 @@ import re
 from pathlib import Path
 
 import pytest
-import yaml
 
 from tests.fixtures.stack import hot
 
@@ -72,15 +71,8 @@ def test_unreadable_and_oversized_files(write, run, settings):
 
 
 @pytest.fixture(params=["home", "api"])
-def plan(request, write, run, project, monkeypatch):
-    where = ()
-    if request.param == "api":
-        server = request.getfixturevalue("live_server")
-        clouds = yaml.safe_load(run("clouds_yaml", "--project", "demo")[1])
-        clouds["clouds"]["anneal"]["auth"]["auth_url"] = f"{server.url}/identity/v3"
-        write("clouds.yaml", yaml.safe_dump(clouds))
-        monkeypatch.setenv("OS_CLIENT_CONFIG_FILE", str(Path("clouds.yaml").absolute()))
-        where = ("--cloud", "anneal")
+def plan(request, write, run, project):
+    where = request.getfixturevalue("clouds")("anneal") if request.param == "api" else ()
     return lambda *arguments: run("plan", "web", "web.yaml", *where, *arguments)
 
 

@@ -3,10 +3,12 @@
 import json
 import re
 import shlex
+from pathlib import Path
 
 import pytest
+from django.contrib.auth.models import User
 
-from stacks.models import AuditEntry, Leftover
+from stacks.models import AuditEntry, Leftover, Membership, Role
 from stacks.operations.leftovers import remove
 from stacks.operations.stacks import actions
 from stacks.operations.stacks.protection import protect
@@ -78,3 +80,18 @@ def test_a_restore_is_shown_with_its_losses_and_refused_while_they_are_protected
     assert "Data is lost in: data" in shown and len(cloud.ids("volume")) == 1
     run(*command, *shlex.split(shown.rpartition("add: ")[2]))
     assert (stack.finish(), cloud.ids("volume")) == ("RESTORE_COMPLETE", [])
+
+
+def test_repairs_and_leftovers_need_only_a_clouds_yaml(run, clouds, stack, cloud, blocked, settings, monkeypatch):
+    Membership.objects.create(user=User.objects.create_user("ada"), project=stack.row.project, role=Role.ADMIN)
+    operator, _ = clouds("operator"), clouds("ada", "--user", "ada")
+    settings.ANNEAL_HOME = Path("/nowhere")
+    monkeypatch.setenv("OS_CLOUD", "ada")
+    skip = ("repair", "web", "skip", "subnet", "--go-on", "--yes", "--reason", "blocked")
+
+    assert "anneal repair web roll-back --cloud ada" in run("repair", "web")[1]
+    assert run(*skip, *operator) == (1, "This needs the admin role in project demo.")
+    assert (run(*skip)[0], stack.finish(), stack.row.operation.actor) == (0, "UPDATE_COMPLETE", "ada")
+    (row,) = json.loads(run("leftovers", "--json")[1])["leftovers"]
+    assert "In the way: port JUNK" in run("leftovers", "--delete", row["id"])[1]
+    assert run("repair", "absent") == (1, "Cloud ada has no stack absent.")

@@ -38,6 +38,8 @@ OFFER = {
 }
 DIAGNOSIS = {
     "verdict": Map(answers.VERDICT, doc="The stack's state, as the dashboard shows it."),
+    "status": Text(doc="Its last action and how that went, such as UPDATE_FAILED."),
+    "causes": ListOf(Text(), doc="The root causes, in words."),
     "sound": Boolean(doc="Nothing needs mending."),
     "stalled": Boolean(doc="An operation has waited long for a worker."),
     "failure": Map(OPERATION, doc="The operation that failed, with its causes."),
@@ -70,6 +72,8 @@ def diagnosis(call: Call, level: StackNode) -> Any:
     found = diagnose(call.actor, root_of(level))
     shown = {
         "verdict": verdict_data(found.verdict),
+        "status": level.stack.full_status,
+        "causes": [str(cause) for cause in found.causes],
         "sound": found.sound,
         "stalled": found.stalled,
         "failure": found.failure and operation_row(found.failure),

@@ -19,6 +19,7 @@ ROUTES: Routes = {
     f"{STACK}/deliveries/test": {"POST": care.send_test},
     "repairs": {"GET": repairs.catalogue},
     "leftovers": {"GET": leftovers.index},
+    "leftovers/{leftover}/preview": {"GET": leftovers.preview},
     "leftovers/{leftover}/delete": {"POST": leftovers.delete},
     "leftovers/{leftover}/forget": {"POST": leftovers.forget},
 }

@@ -9,7 +9,7 @@ from typing import Any
 
 from django.core.management import BaseCommand, CommandError
 
-from stacks.management.acting import add_confirmation, local_actor
+from stacks.management.acting import DEFAULT_PROJECT, add_confirmation, local_actor
 from stacks.management.plans import Data
 from stacks.management.terminal import printable
 from stacks.operations.access import Actor
@@ -28,6 +28,7 @@ class Command(BaseCommand):
         parser.add_argument("--leave-unsupported", action="store_true", help="leave things of unknown types unmanaged")
         parser.add_argument("--stuck", action="store_true", help="take it although Heat shows it IN_PROGRESS")
         parser.add_argument("--checksum", default="", help="refuse to take anything but what was shown with this")
+        parser.add_argument("--project", default=DEFAULT_PROJECT, help="default: %(default)s")
         add_confirmation(parser)
 
     def handle(self, *args: Any, **options: Any) -> None:

@@ -1,5 +1,4 @@
 import json
-import os
 import sys
 from argparse import ArgumentParser
 from dataclasses import asdict
@@ -8,13 +7,10 @@ from typing import Any
 from django.core.management import BaseCommand, CommandError
 
 from stacks.hot import Invalid, Source
-from stacks.management.acting import DEFAULT_PROJECT, local_actor
 from stacks.management.plans import Data, plan_lines, verdicts
-from stacks.management.remote import remote_plan
-from stacks.management.sources import add_source, source_from
+from stacks.management.remote import add_place, api_from
+from stacks.management.sources import add_source, source_body, source_from
 from stacks.management.terminal import printable
-from stacks.operations.stacks.previews import plan_data, preview_create, preview_update
-from stacks.operations.templates.sources import with_fetched_files
 
 OBJECTED = 3
 
@@ -28,9 +24,7 @@ class Command(BaseCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("stack", help="the stack's name; if there is none, the plan is to create it")
         add_source(parser)
-        where = parser.add_mutually_exclusive_group()
-        where.add_argument("--cloud", help="ask the Anneal that clouds.yaml has under this name (default: OS_CLOUD)")
-        where.add_argument("--project", help="read this project in ANNEAL_HOME (default without a cloud: demo)")
+        add_place(parser)
         parser.add_argument("--converge", action="store_true", help="look at every resource before deciding")
         parser.add_argument(
             "--fail-on",
@@ -58,10 +52,11 @@ class Command(BaseCommand):
 
 
 def _plan(source: Source, options: Data) -> Data:
-    name, converge = options["stack"], options["converge"]
-    if not options["project"] and (cloud := options["cloud"] or os.environ.get("OS_CLOUD")):
-        return remote_plan(cloud, name, source, converge=converge)
-    actor, source = local_actor(options["project"] or DEFAULT_PROJECT), with_fetched_files(source)
-    if stack := actor.project.stacks.filter(name=name, deleted_at=None).first():
-        return plan_data(preview_update(actor, stack, source, converge=converge))
-    return plan_data(preview_create(actor, name, source))
+    api, name, body = api_from(options), options["stack"], source_body(source)
+    if stack := api.find_stack(name):
+        answer = api.ask("PUT", f"{stack}/preview", {**body, "converge": options["converge"]})
+    else:
+        answer = api.post("/stacks/preview", {**body, "stack_name": name})
+    if "plan" not in answer:
+        raise CommandError(f"{api} has an orchestration service that is not Anneal.")
+    return dict(answer["plan"])

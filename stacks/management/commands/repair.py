@@ -2,19 +2,16 @@ import json
 import shlex
 from argparse import ArgumentParser
 from collections.abc import Iterator
-from dataclasses import asdict, fields
+from dataclasses import fields
 from typing import Any
 
-from django.core.management import BaseCommand, CommandError
+from django.core.management import BaseCommand
 
-from stacks.management.acting import DEFAULT_PROJECT, add_confirmation, local_actor
+from stacks.management.acting import add_confirmation
 from stacks.management.plans import Data, plan_lines
+from stacks.management.remote import Api, add_place, api_from
 from stacks.management.terminal import printable
-from stacks.models import Stack
-from stacks.operations.access import Actor
-from stacks.operations.repairs import REPAIRS, Request, diagnose, make_repair, propose
-from stacks.operations.stacks.previews import plan_data
-from stacks.operations.stacks.verdicts import verdict_data
+from stacks.operations.repairs import REPAIRS, Request
 
 
 class Command(BaseCommand):
@@ -31,41 +28,37 @@ class Command(BaseCommand):
         parser.add_argument("--snapshot", default="", metavar="ID", help="the snapshot to restore")
         parser.add_argument("--go-on", action="store_true", help="then carry on with what failed")
         parser.add_argument("--checksum", help="refuse if it would do anything but what was shown with this checksum")
+        add_place(parser)
         add_confirmation(parser)
 
     def handle(self, *args: Any, **options: Any) -> None:
-        actor = local_actor(options["project"])
-        if not (stack := Stack.objects.live().filter(project=actor.project, name=options["stack"]).first()):
-            raise CommandError(f"Project {actor.project} has no stack {options['stack']}.")
+        api = api_from(options, home_first=True)
         if options["name"]:
-            data = _repair(actor, stack, options)
+            data = _repair(api, options)
             lines = _repair_lines(data)
         else:
-            data = _diagnosis(actor, stack)
+            data = _diagnosis(api, options["stack"])
             lines = _diagnosis_lines(data)
         self.stdout.write(json.dumps(data, indent=2) if options["json"] else printable(lines))
 
 
-def _diagnosis(actor: Actor, stack: Stack) -> Data:
-    found = diagnose(actor, stack)
+def _diagnosis(api: Api, name: str) -> Data:
+    found = api.get(f"{api.stack(name)}/diagnosis")["diagnosis"]
     return {
-        "status": stack.full_status,
-        "verdict": verdict_data(found.verdict),
-        "sound": found.sound,
-        "stalled": found.stalled,
-        "causes": [str(cause) for cause in found.causes],
-        "half_done": [asdict(item) for item in found.half_done],
-        "unhealthy": [{"path": r.path, "what": r.marked or r.problem or r.health} for r in found.unhealthy],
+        **{field: found[field] for field in ("status", "verdict", "sound", "stalled", "causes", "half_done")},
+        "unhealthy": [
+            {"path": r["path"], "what": r["marked"] or r["problem"] or r["health"]} for r in found["unhealthy"]
+        ],
         "offers": [
             {
-                "label": o.label,
-                "why": o.why,
-                "command": _command(stack, o.request),
-                "recommended": o is found.recommended,
+                "label": offer["label"],
+                "why": offer["why"],
+                "command": _command(api, name, offer["request"]),
+                "recommended": offer["recommended"],
             }
-            for o in found.offers
+            for offer in found["offers"]
         ],
-        "advice": [advice.text for advice in found.advice],
+        "advice": found["advice"],
     }
 
 
@@ -86,30 +79,24 @@ def _diagnosis_lines(found: Data) -> Iterator[str]:
         )
 
 
-def _command(stack: Stack, request: Request) -> str:
-    words = ["anneal", "repair", stack.name, request.name, *request.paths]
+def _command(api: Api, name: str, request: Data) -> str:
+    words = ["anneal", "repair", name, request["name"], *request["paths"]]
     for field in ("physical_id", "to", "revision", "operation"):
-        if (value := getattr(request, field)) or field in REPAIRS[request.name].needs:
+        if (value := request[field]) or field in REPAIRS[request["name"]].needs:
             words += [f"--{field.replace('_', '-')}", str(value or field.upper())]
-    project = [] if stack.project.name == DEFAULT_PROJECT else ["--project", stack.project.name]
-    return shlex.join(words + ["--go-on"] * request.go_on + project)
+    return shlex.join([*words, *["--go-on"] * request["go_on"], *api.flags])
 
 
-def _repair(actor: Actor, stack: Stack, options: Data) -> Data:
-    given: Data = {field.name: options[field.name] for field in fields(Request)}
-    given["paths"] = tuple(given["paths"])
-    proposal = propose(actor, stack, Request(**given))
-    checksum = options["checksum"] or proposal.checksum
-    made = options["yes"] and make_repair(actor, stack, proposal.request, options["reason"], checksum=checksum)
+def _repair(api: Api, options: Data) -> Data:
+    stack = api.stack(options["stack"])
+    request = {field.name: options[field.name] for field in fields(Request) if options[field.name] is not None}
+    proposal = api.post(f"{stack}/repairs/preview", request)["proposal"]
+    confirmation = {"reason": options["reason"], "checksum": options["checksum"] or proposal["checksum"]}
+    made = options["yes"] and api.post(f"{stack}/repairs", request | confirmation)["operation"]
     return {
-        "effect": REPAIRS[proposal.request.name].effect,
-        "notes": proposal.notes,
-        "edits": [asdict(edit) for edit in proposal.edits],
-        "starts": proposal.kind,
-        "plan": proposal.preview and plan_data(proposal.preview),
-        "refusal": proposal.refusal,
-        "checksum": proposal.checksum,
-        "operation": made.id if made else None,
+        "effect": REPAIRS[options["name"]].effect,
+        **{field: proposal[field] for field in ("notes", "edits", "starts", "plan", "refusal", "checksum")},
+        "operation": made["id"] if made else None,
     }
 
 

@@ -30,6 +30,7 @@ class VolumeType(Unmarked):
     """A kind of volume. For admins."""
 
     type_name = "OS::Cinder::VolumeType"
+    admin_only = True
     kind = "volume_type"
     service = "block-storage"
     properties = {
@@ -94,6 +95,7 @@ class EncryptedVolumeType(Link):
     """Has Cinder encrypt the volumes of a type. For admins."""
 
     type_name = "OS::Cinder::EncryptedVolumeType"
+    admin_only = True
     service = "block-storage"
     kind = "volume type encryption"
     goes_with = ("volume_type",)

@@ -54,6 +54,7 @@ class ResourceType(Declaration):
     kind: ClassVar[str] = ""  # what a `Reference` calls these
     service: ClassVar[str] = ""  # the catalog type that it needs
     extension: ClassVar[str] = ""  # the alias of an extension that this service must have
+    admin_only: ClassVar[bool] = False  # the service's default policy lets only an admin make one
     pure: ClassVar[bool] = False  # uses neither cloud nor store, so it needs no intent and no thread
     holds_data: ClassVar[bool] = False
     can_snapshot: ClassVar[bool] = False  # honours the deletion policy Snapshot

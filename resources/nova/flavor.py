@@ -18,6 +18,7 @@ class Flavor(Unmarked):
     """A size of server. For admins."""
 
     type_name = "OS::Nova::Flavor"
+    admin_only = True
     kind = "flavor"
     service = "compute"
     properties = {

@@ -13,6 +13,7 @@ from rest_framework.response import Response
 from stacks.hot import Invalid
 from stacks.operations.errors import Absent, Busy, Conflict, Forbidden, NameTaken, Refusal, TooManyRequests, Unavailable
 from stacks.operations.stacks.tree import NoResource, NoStack
+from stacks.operations.templates.availability import NeedsAdmin, TypeUnavailable
 
 log = logging.getLogger(__name__)
 
@@ -45,11 +46,16 @@ _KINDS: tuple[tuple[type[Exception], int, str], ...] = (
     (NotSupported, 400, "NotSupported"),
     (Refusal, 400, "HTTPBadRequest"),
 )
+_INVALID: dict[type[Invalid], tuple[int, str]] = {
+    NeedsAdmin: (403, "Forbidden"),
+    TypeUnavailable: (400, "ResourceTypeUnavailable"),
+}
 
 
 def answer_to(error: Exception) -> Response:
     if isinstance(error, Invalid):
-        return _error(400, "StackValidationFailed", str(error), problems=[asdict(p) for p in error.problems])
+        status, name = _INVALID.get(type(error), (400, "StackValidationFailed"))
+        return _error(status, name, str(error), problems=[asdict(p) for p in error.problems])
     for kind, status, name in _KINDS:
         if isinstance(error, kind):
             return _error(status, name, str(error))

@@ -160,9 +160,10 @@ def test_an_enormous_error_is_cut_short(stack, monkeypatch):
 
 
 def test_a_type_whose_service_the_cloud_lacks_does_not_trap_its_stack(stack, cloud, monkeypatch):
+    stack.create(VOLUME + "  net: {type: OS::Neutron::Net}", wait=False)  # the service goes after the validation
     monkeypatch.setattr(Net, "service", "absent")
     monkeypatch.setattr(Net, "create", lambda kind, ctx, values: ctx.cloud.call("absent", "POST", "/things"))
     monkeypatch.setattr(Net, "find", lambda kind, ctx, values: ctx.cloud.call("absent", "GET", "/things"))
-    assert stack.create(VOLUME + "  net: {type: OS::Neutron::Net}") == "CREATE_FAILED"
+    assert stack.finish() == "CREATE_FAILED"
     assert stack.delete() == "DELETE_COMPLETE"
     assert cloud.everything() == {}

@@ -40,7 +40,7 @@ def test_an_unknown_type_gets_a_suggestion(operator):
 def test_a_type_that_the_cloud_cannot_make_is_set_apart_with_the_reason(operator, cloud, monkeypatch):
     monkeypatch.setattr(all_types()["OS::Neutron::Trunk"], "extension", "absent")
 
-    usable, _, rest = operator.text(reverse("types")).partition("1 more that the cloud")
+    usable, _, rest = operator.text(reverse("types")).partition("more that demo cannot make")
 
     assert "Trunk" not in usable
     assert "OS::Neutron::Trunk Needs the network service's extension absent." in rest

@@ -14,6 +14,7 @@ class ProviderNet(Network):
     """A network that is mapped onto a physical one. For admins."""
 
     type_name = "OS::Neutron::ProviderNet"
+    admin_only = True
     extension = "provider"
     properties = {
         **Network.properties,

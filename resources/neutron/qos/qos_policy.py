@@ -12,6 +12,7 @@ class QoSPolicy(NeutronObject):
     """A set of quality of service rules for ports and networks."""
 
     type_name = "OS::Neutron::QoSPolicy"
+    admin_only = True
     extension = "qos"
     kind = "qos_policy"
     path, singular, plural = "/qos/policies", "policy", "policies"

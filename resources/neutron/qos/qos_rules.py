@@ -29,6 +29,7 @@ def _amount(doc: str) -> Integer:
 class QoSRule(UniqueObject):
     identity: ClassVar[tuple[str, ...]] = ("direction",)
     kind = "qos_rule"
+    admin_only = True
     unsent = frozenset({"policy", "tenant_id"})
     goes_with = ("policy",)
 

@@ -12,7 +12,7 @@ from stacks.api.fields import Words, flag
 from stacks.hot import CONSTRAINT_KINDS
 from stacks.models import Role
 from stacks.operations.errors import Absent
-from stacks.operations.templates.availability import lacks_of
+from stacks.operations.templates.availability import lacks_of, require_type
 
 _DESCRIBED = {"with_description": flag("Include the description.")}
 _PARAMETER_TYPES = {"integer": "number", "list": "comma_delimited_list", "map": "json", "any": "json"}
@@ -28,7 +28,7 @@ QUERY = {
 
 @endpoint(Role.VIEWER, query=QUERY)
 def index(call: Call) -> Any:
-    """Lists the resource types that the project's cloud can make."""
+    """Lists the resource types that the project can make on its cloud."""
     # Heat takes a regular expression here. The usual ones mean the same as a glob, which cannot run away.
     text = call.query.get("name", "").replace(".*", "*")
     pattern = f"*{text}*".replace("*^", "").replace("$*", "")
@@ -44,7 +44,7 @@ def index(call: Call) -> Any:
 @endpoint(Role.VIEWER, query=_DESCRIBED)
 def show(call: Call, name: str) -> Any:
     """Shows a type's properties and attributes."""
-    kind = _kind(name)
+    kind = _kind(call, name)
     shown = {
         "resource_type": name,
         "properties": {key: _schema(declared) for key, declared in kind.properties.items()},
@@ -57,7 +57,7 @@ def show(call: Call, name: str) -> Any:
 @endpoint(Role.VIEWER, query={"template_type": Text(doc="The format.", default="cfn", allowed=("hot", "cfn"))})
 def template(call: Call, name: str) -> Any:
     """Writes a template that has a parameter for each of a type's properties and an output for each attribute."""
-    kind, resource = _kind(name), name.rpartition("::")[2]
+    kind, resource = _kind(call, name), name.rpartition("::")[2]
     parameters = {key: _parameter(declared) for key, declared in kind.properties.items() if not declared.unsupported}
     description = f"Holds one {name}."
     if call.query["template_type"] == "hot":
@@ -79,8 +79,9 @@ def template(call: Call, name: str) -> Any:
     }
 
 
-def _kind(name: str) -> Declaration:
+def _kind(call: Call, name: str) -> Declaration:
     if kind := all_types().get(name):
+        require_type(call.actor.project, kind)
         return kind
     raise Absent(f"There is no resource type {name}. {did_you_mean(name[:255], all_types())}".strip())
 

@@ -19,6 +19,7 @@ class TreeFindings:
         self.handed_down: set[Problem] = set()  # errors in values that one nested template gives another
         self.lookups: dict[tuple[str, str], Lookup] = {}
         self.types: set[ResourceType] = set()
+        self.places: dict[ResourceType, Problem] = {}  # where each type is first made
         self.secrets: set[str] = set()
         self.resources = 0
         self.computed = 0

@@ -1,7 +1,9 @@
 """Finds all that is wrong with a program, before anything is changed."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
+from resources.contract import ResourceType
 from stacks.hot.evaluate.definitions import Identity
 from stacks.hot.problems import Problem
 from stacks.hot.program import Program
@@ -16,6 +18,7 @@ class Report:
     kinds_made: frozenset[str]
     services: frozenset[str]
     warnings: list[Problem] = field(default_factory=list)
+    places: Mapping[ResourceType, Problem] = field(default_factory=dict)  # where each type is first made
 
 
 def validate(
@@ -47,6 +50,7 @@ def validate(
         frozenset(used.kind for used in walk.findings.types if used.kind),
         frozenset(used.service for used in walk.findings.types if used.service),
         list(dict.fromkeys([*program.warnings, *walk.findings.warnings, *warnings])),
+        walk.findings.places,
     )
 
 

@@ -130,6 +130,8 @@ class Walk:
             return self._check_nested(scope, definition, evaluated, made, path)
         if isinstance(implementation, ResourceType) and made is not Existence.NEVER:
             self.findings.types.add(implementation)
+            if definition.external_id is None and implementation not in self.findings.places:
+                self.findings.places[implementation] = definition.document.problem(definition.resource.where, "")
         if frame.problems:
             return None
         siblings.check(scope, definition, implementation, frame)

@@ -1,25 +1,83 @@
-"""Finds the resource types that a project's cloud cannot make."""
+"""Finds the resource types that a project cannot make: its cloud lacks their service, or they are for admins."""
 
-from resources.contract import Cloud, Declaration, Failure, ResourceType
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
+
+from django.conf import settings
+
+from resources.cloud import OpenStack
+from resources.contract import Declaration, Failure, ResourceType
 from resources.registry import all_types
-from stacks.engine.runtime.clouds import cloud_for
-from stacks.models import Project
+from stacks.engine.runtime.clouds import caller_for, calling_as, cloud_for
+from stacks.hot import Invalid, Problem
+from stacks.models import Project, Stack
+
+ADMIN_ROLE = "the admin role in the cloud"
+
+
+class NeedsAdmin(Invalid):
+    """A type is for the cloud's admins, and the credential is not one's."""
+
+
+class TypeUnavailable(Invalid):
+    """The cloud lacks the service or the extension that a type needs."""
+
+
+@dataclass(frozen=True)
+class _Asked:
+    kind: ResourceType
+    service: bool = True  # whether to ask for its service, besides its role
 
 
 def lacks_of(project: Project) -> dict[str, str]:
-    """Returns the missing service or extension, by the name of each type that needs it. {} if the cloud is silent."""
+    """Returns the missing role, service or extension, by the name of each type that needs it. {} if nobody answers."""
+    lacks = _lacks(project, (_Asked(kind) for kind in all_types().values() if isinstance(kind, ResourceType)))
+    return {name: lacks[kind.type_name] for name, kind in all_types().items() if kind.type_name in lacks}
+
+
+def require_type(project: Project, kind: Declaration) -> None:
+    """Raises `NeedsAdmin` or `TypeUnavailable` if the project cannot make this type."""
+    if isinstance(kind, ResourceType):
+        _refuse(_lacks(project, [_Asked(kind)]), {kind: Problem("")})
+
+
+def require_types(stack: Stack, places: Mapping[ResourceType, Problem]) -> None:
+    """Raises `NeedsAdmin` or `TypeUnavailable`, with the place of each type that the stack cannot make.
+
+    The service of a type that the stack already has is not asked for, so an unchanged stack asks the cloud nothing.
+    """
+    had: set[str] = set()
+    if stack.revision_id and any(kind.service for kind in places):
+        had = set(stack.stored_records.exclude(physical_id="").values_list("implementation", flat=True).distinct())
+    with calling_as(caller_for(stack)):
+        _refuse(_lacks(stack.project, (_Asked(kind, kind.type_name not in had) for kind in places)), places)
+
+
+def _refuse(lacks: Mapping[str, str], places: Mapping[ResourceType, Problem]) -> None:
+    problems = [
+        replace(place, message=f"{kind.type_name} is not available here: it needs {lacks[kind.type_name]}")
+        for kind, place in places.items()
+        if kind.type_name in lacks
+    ]
+    if problems:
+        raise (NeedsAdmin if ADMIN_ROLE in lacks.values() else TypeUnavailable)(problems)
+
+
+def _lacks(project: Project, asked: Iterable[_Asked]) -> dict[str, str]:
     try:
         cloud = cloud_for(project)
-        return {name: lack for name, kind in all_types().items() if (lack := _lack(cloud, kind))}
+        return {each.kind.type_name: lack for each in asked if (lack := _lack(cloud, each))}
     except Failure:
-        return {}
+        return {}  # an operation will say so, with more patience than a request has
 
 
-def _lack(cloud: Cloud, kind: Declaration) -> str:
-    if not (isinstance(kind, ResourceType) and kind.service):
-        return ""
-    if not cloud.supports(kind.service):
-        return f"the {kind.service} service"
-    if kind.extension and not cloud.supports(kind.service, extension=kind.extension):
-        return f"the {kind.service} service's extension {kind.extension}"
-    return ""
+def _lack(cloud: OpenStack, asked: _Asked) -> str:
+    kind = asked.kind
+    if kind.service and asked.service:
+        if not cloud.supports(kind.service):
+            return f"the {kind.service} service"
+        if kind.extension and not cloud.supports(kind.service, extension=kind.extension):
+            return f"the {kind.service} service's extension {kind.extension}"
+    restricted = kind.admin_only and not any(fnmatchcase(kind.type_name, glob) for glob in settings.ANNEAL_OPEN_TYPES)
+    return ADMIN_ROLE if restricted and "admin" not in map(str.lower, cloud.token_info().roles) else ""

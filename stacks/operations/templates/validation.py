@@ -14,6 +14,7 @@ from stacks.models import Role, Stack
 from stacks.operations.access import Actor
 from stacks.operations.clouds.regions import remote_problems
 from stacks.operations.clouds.remote_limits import require_within_limit
+from stacks.operations.templates.availability import require_types
 from stacks.operations.templates.groups import stored_groups
 
 
@@ -22,7 +23,9 @@ def validate_source(actor: Actor, source: Source) -> Program:
     actor.require(Role.VIEWER)
     program = load_program(source)
     stack = Stack(project=actor.project, name="stack")
-    _raise_errors(validate(program, identity_of(stack), require_parameters=False).problems)
+    report = validate(program, identity_of(stack), require_parameters=False)
+    _raise_errors(report.problems)
+    require_types(stack, report.places)
     return program
 
 
@@ -31,6 +34,8 @@ def checked(stack: Stack, source: Source) -> Target:
     program = load_program(source)
     groups = stored_groups(stack)
     report = validate(program, identity_of(stack), groups=groups)
+    if not report.problems:
+        require_types(stack, report.places)
     _raise_errors([*report.problems, *_cloud_problems(stack, report)])
     if RemoteStack.kind in report.kinds_made:
         with program.asker.validating(program.limits):

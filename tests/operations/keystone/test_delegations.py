@@ -93,7 +93,9 @@ def test_a_deleted_credential_is_replaced_for_all_the_stacks_that_ran_on_it(visi
 
 
 @pytest.mark.parametrize("inside", [False, True], ids=["directly", "through another stack"])
-def test_a_member_does_not_act_on_the_credential_that_an_admin_left(visitor, cloud, kind, inside):
+def test_a_member_does_not_act_on_the_credential_that_an_admin_left(visitor, cloud, kind, inside, settings):
+    settings.ANNEAL_OPEN_TYPES = ["*"]  # so that the cloud is the one to refuse
+
     def template(*names):
         plain = hot(dict.fromkeys(names, FLAVOR))
         return (
@@ -124,7 +126,8 @@ def test_a_members_edit_is_not_carried_out_on_an_admins_credential_by_a_later_si
     assert flavors(cloud) == 1
 
 
-def test_a_token_with_fewer_roles_does_not_get_its_users_wider_credential(visitor, keystone, cloud):
+def test_a_token_with_fewer_roles_does_not_get_its_users_wider_credential(visitor, keystone, cloud, settings):
+    settings.ANNEAL_OPEN_TYPES = ["*"]  # so that the cloud is the one to refuse
     ann = visitor("ann", "admin")
     url = ann.create()
     keystone.tokens[ann.token].roles = ["member", "reader"]

@@ -100,7 +100,10 @@ def test_an_association_can_become_a_property_and_back(stack, cloud):
     ],
     ids=["qos", "address scope", "grant"],
 )
-def test_a_type_whose_extension_is_missing_says_so_and_can_be_deleted(stack, cloud, monkeypatch, path, written):
+def test_a_type_whose_extension_is_missing_says_so_and_can_be_deleted(
+    stack, cloud, monkeypatch, settings, path, written
+):
+    settings.ANNEAL_OPEN_TYPES = ["OS::Neutron::QoS*"]
     for method in ("GET", "POST"):
         cloud.fault(method, f"{path}*", status=404, type="HTTPNotFound", message="The resource could not be found.")
     assert clouds.cloud_for(stack.actor.project).supports("network", extension="qos")  # validation remembers this

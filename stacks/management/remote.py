@@ -125,7 +125,7 @@ class HomeApi(Api):
         return f"Project {self._actor.project}"
 
     def _send(self, method: str, path: str, body: Data | None) -> tuple[int, Data]:
-        grant = Grant(Principal(self._actor, user_id=""), expires=0)
+        grant = Grant(Principal(self._actor, user_id="", superuser=True), expires=0)
 
         class Trusted(Token):
             def authenticate(self, request: Any) -> tuple[None, Grant]:

@@ -13,6 +13,7 @@ from stacks.models.mention import Mention
 from stacks.models.operation import CHANGES, Operation, OperationKind, Outcome
 from stacks.models.record import StoredRecord, records_of, records_to_show
 from stacks.models.revision import Blob, Revision
+from stacks.models.search import SearchEntry
 from stacks.models.snapshot import Snapshot
 from stacks.models.software import Message, SoftwareConfig, SoftwareDeployment
 from stacks.models.stack import Stack
@@ -44,6 +45,7 @@ __all__ = [
     "Revision",
     "Role",
     "SavedDraft",
+    "SearchEntry",
     "SignInAttempt",
     "Snapshot",
     "SoftwareConfig",

@@ -42,6 +42,8 @@ def test_the_stacks_of_an_earlier_release_open_update_and_delete(archive, bring_
 
         network = client.heat("GET", f"{stacks['sound']}/resources/network")["resource"]["physical_resource_id"]
         assert "sound" in anneal.run("shell", "--command", USERS % network).stdout
+        [hit] = client.heat("GET", f"/find?text={network}")["hits"]
+        assert (hit["stack_name"], hit["path"]) == ("sound", "network")
 
         before = ids(client)
         for name in ("sound", "nested"):

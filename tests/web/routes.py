@@ -130,6 +130,7 @@ class World:
             "resource": [{"path": path} for path in ("net", "router", "subnet", "random", "group/0", "group/0/value")],
             "outputs": [{}, {"reveal": "random"}],
             "template": [{}, {"file": "environment"}, {"file": "member.yaml"}],
+            "find": [{}, {"q": "net"}, {"q": "main"}],
             "signal": [{"path": "handle"}],
             "mark-unhealthy": [{"path": "net", "go_on": 1}],
             "mark-healthy": [{"path": "volume"}],

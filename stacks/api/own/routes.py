@@ -2,7 +2,7 @@
 
 from stacks.api.calls import Routes
 from stacks.api.heat.routes import STACK
-from stacks.api.own import care, history, leftovers, repairs
+from stacks.api.own import care, finding, history, leftovers, repairs
 
 ROUTES: Routes = {
     f"{STACK}/revisions": {"GET": history.list_revisions},
@@ -18,6 +18,7 @@ ROUTES: Routes = {
     f"{STACK}/deliveries": {"GET": care.list_deliveries},
     f"{STACK}/deliveries/test": {"POST": care.send_test},
     "repairs": {"GET": repairs.catalogue},
+    "find": {"GET": finding.find},
     "leftovers": {"GET": leftovers.index},
     "leftovers/{leftover}/preview": {"GET": leftovers.preview},
     "leftovers/{leftover}/delete": {"POST": leftovers.delete},

@@ -7,6 +7,7 @@ from typing import Any
 from resources.registry import all_types
 from stacks.models import Event, EventData, Leftover, Mention, Stack
 from stacks.models.record import delete_rows, record_to_data, row_for, store_rows
+from stacks.models.search import IndexChanges
 from stacks.plan.record import Record
 from stacks.plan.record_set import RecordSet
 from stacks.plan.relations import shared_keys
@@ -20,6 +21,7 @@ class Ledger(RecordSet):
         self._stored: dict[str, Record | None] = {}  # each changed record as it is stored; None for a new one
         self._rows: dict[str, tuple[Any, ...] | None] = {}  # to be written; None for one to be deleted
         self._mentions: dict[str, frozenset[str]] = {}  # to be written, by record id
+        self._index = IndexChanges()
         self._events: list[EventData] = []
         self._writes: dict[Hashable, Callable[[], object]] = {}
 
@@ -59,6 +61,7 @@ class Ledger(RecordSet):
             self._rows[record_id] = row_for(stack.id, record) if record else None
             if (keys := self._shared_keys(record)) != self._shared_keys(stored):
                 self._mentions[record_id] = keys
+            self._index.note(stack.project_id, stored, record)
         self._stored = {}
 
     def flush(self, stack: Stack, operation_id: int | None) -> None:
@@ -67,6 +70,7 @@ class Ledger(RecordSet):
         store_rows([row for row in self._rows.values() if row])
         delete_rows([record_id for record_id, row in self._rows.items() if not row])
         Mention.objects.store(self._mentions)
+        self._index.store(stack)
         Event.objects.store(stack.id, operation_id, self._events)
         for record, why in self.leftovers:
             list_leftover(stack, record, why)

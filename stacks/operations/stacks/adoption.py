@@ -9,6 +9,7 @@ from django.db import IntegrityError, transaction
 from resources.values import Values
 from stacks.engine.actions.adopt import ADOPT
 from stacks.engine.lifecycle.start import start_operation
+from stacks.engine.state.ledger import Ledger
 from stacks.hot import Source
 from stacks.models import Operation, OperationKind, Revision, Role, Stack, StoredRecord
 from stacks.models.ids import new_id
@@ -36,7 +37,10 @@ def adopt_stack(actor: Actor, name: str, export: Values, given: Source, options:
         with transaction.atomic():
             stack.save(force_insert=True)
             _require_free(actor, things)
-            StoredRecord.objects.store(stack.id, _containers(stack, things))
+            ledger = Ledger(())
+            for container in _containers(stack, things):
+                ledger.put(container)
+            ledger.flush(stack, None)
             revision = Revision.objects.keep(stack, source, actor.name)
             audit = {ADOPT: dict(_seeds(things)), "members": _members(things)}
             start_operation(

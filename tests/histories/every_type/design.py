@@ -10,6 +10,7 @@ from tests.histories.designs import VERSION
 from tests.resources.contract.case import Ref, Unique
 
 WRAPS = {"inline": "", "file": "site/", "group of 1": "site/0/", "group of 2": "site/0/", "stack": "site/"}
+FLAGS = ("renamed", "hook", "retained")
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,7 @@ class Resource:
     after: tuple[str, ...] = ()
     renamed: bool = False
     hook: str = ""
+    retained: bool = False
 
     @property
     def declaration(self):
@@ -105,6 +107,7 @@ class Design:
                 "type": resource.type_name,
                 "properties": self.filled(resource.properties, suffix, outside),
                 "depends_on": [self.spelled(other) for other in resource.after],
+                **({"deletion_policy": "Retain"} if resource.retained else {}),
             }
             for name, resource in self.resources.items()
         }
@@ -129,8 +132,8 @@ class Design:
         for name, resource in self.resources.items():
             if (old := earlier.resources.get(name)) is None:
                 lines.append(f"+ {name}: {resource.type_name} {resource.properties} {resource.hook}")
-                lines[-1] += "(renamed)" * resource.renamed
+                lines[-1] += "(renamed)" * resource.renamed + "(retained)" * resource.retained
             elif replace(old, after=resource.after) != resource:
-                was, now = ({**r.properties, "renamed": r.renamed, "hook": r.hook} for r in (old, resource))
+                was, now = ({**r.properties, **{flag: getattr(r, flag) for flag in FLAGS}} for r in (old, resource))
                 lines.append(f"~ {name}: { {n: now.get(n) for n in was | now if was.get(n) != now.get(n)} }")
         return "".join(f"\n      {line}" for line in lines)

@@ -109,6 +109,15 @@ def _hook(design, name, cases, chance):
     return design.having(name, replace(design.resources[name], hook=chance.choice(sorted(HOOKS))))
 
 
+def _retain(design, name, cases, chance):
+    """Retains a thing in the cloud that stands on no other, as people do with volumes, networks and zones."""
+    free = [n for n, r in design.resources.items() if getattr(r.declaration, "service", "") and not r.references]
+    if not free:
+        return design
+    name = chance.choice(free)
+    return design.having(name, replace(design.resources[name], retained=True))
+
+
 def _wrap(design, name, cases, chance):
     """Nothing moves into or out of an OS::Heat::Stack, whose conflicts with its parent no preview foresees."""
     return design if design.wrap == "stack" else replace(design, wrap=chance.choice(sorted(WRAPS.keys() - {"stack"})))
@@ -124,5 +133,6 @@ EDITS = {
     _rename: 3,
     _remove: 2,
     _hook: 1,
+    _retain: 1,
     _wrap: 1,
 }

@@ -13,6 +13,7 @@ from tests.histories.every_type import oracle
 from tests.histories.every_type.design import Design
 from tests.histories.every_type.events import BEFORE_THE_CREATE
 from tests.histories.every_type.faults import Faults
+from tests.histories.every_type.retention import Retention
 from tests.histories.every_type.site import Site
 from tests.histories.every_type.twins import assert_alike
 
@@ -24,6 +25,7 @@ class History:
         self.case, self.design, self.cloud, self.twin = case, first, cloud, twin
         self.site, self.data, self.anchors = Site(cloud), oracle.Data(cloud), oracle.Anchors()
         self.actor, self.faults = self.site.actor, Faults(cloud.operator) if cloud.faulty else None
+        self.retention = Retention(self.actor)
         self.story, self.revisions = [], {1: first}
         self.stack = self.other = self.snapshot = self.chance = None
         self.unseen = False  # the cloud may differ from the records in a way that no preview could know
@@ -123,6 +125,7 @@ class History:
     def _carry_out(self, preview, operation, before, calm, leave=False):
         self.data.shown(preview)
         self.anchors.shown(preview)
+        self.retention.shown(preview)
         shown = (f"{s.action}{'?' * (not s.certain)} {s.path}" for s in preview.changes if not s.container)
         self.tell(f"  preview: {', '.join(shown)}")
         crashing = leave or self.chance.random() < 0.2
@@ -144,6 +147,8 @@ class History:
         self.data.assert_kept(records)
         if not finish:
             return
+        self.retention.assert_kept(records, self.unseen)
+        self.delete_what_was_retained()
         self.anchors.assert_kept(row, records, list(self.revisions.values()))
         if row.full_status == "RESTORE_COMPLETE":
             self.data.assert_restored(row.operation.id, self.stack.ids())
@@ -157,6 +162,11 @@ class History:
             self.site.work()
             gone = [cause.text for cause in self.other.causes if cause.kind == "Missing"]
             assert not gone, f"the other stack has lost a thing: {gone}"
+
+    def delete_what_was_retained(self):
+        if self.retention.delete_leftovers():
+            self.tell("  an admin deletes what was retained")
+            self.data.vanished()
 
     def assert_sound(self, after):
         actions.check(self.actor, self.stack.row)

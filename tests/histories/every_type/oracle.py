@@ -74,7 +74,7 @@ class Anchors:
 
     def shown(self, preview):
         """A thing may go along with another, as a volume does with `delete_on_termination`, if the preview says so."""
-        if self.ids and _harmed(preview).intersection(self.ids.values()):
+        if self.ids and harmed_by(preview).intersection(self.ids.values()):
             self.give_up()
 
     def assert_kept(self, row, records, designs):
@@ -106,11 +106,11 @@ def assert_as_previewed(preview, operation, before, after):
     if not kinds:
         _assert_same_actions(preview, operation, before, after)
         # What goes along with a deleted thing is missing afterwards, although the template still has it.
-        harmed = _harmed(preview)
+        harmed = harmed_by(preview)
         assert not (unsound := [r.path for r in after if r.unhealthy and r.physical_id not in harmed]), unsound
 
 
-def _harmed(preview):
+def harmed_by(preview):
     return {effect.target for step in preview.steps for effect in step.effects if effect.impact in LOSSES}
 
 

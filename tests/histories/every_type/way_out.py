@@ -14,6 +14,7 @@ ALWAYS_UPDATED = ("OS::Heat::Stack", "OS::Heat::UpdateWaitConditionHandle")
 def find_the_way_out(history, design):
     stop_faults(history, design)
     history.run()
+    history.delete_what_was_retained()
     for path in history.stack.row.protected:
         protection.protect(history.actor, history.stack.row, path, on=False)
     history.data.protect([], [])

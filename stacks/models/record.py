@@ -44,7 +44,7 @@ def record_from_data(data: dict[str, Any]) -> Record:
 
 def records_of(stack: Stack) -> list[Record]:
     """Return all of a stack's records, oldest first."""
-    return StoredRecord.objects.filter(stack_id=stack.id).records()
+    return _opened(rows.select("SELECT body FROM stacks_storedrecord WHERE stack_id = %s ORDER BY created", stack.id))
 
 
 def records_to_show(stack: Stack) -> list[Record]:

@@ -21,6 +21,13 @@ def execute(sql: str, *parameters: Any) -> int:
         return int(cursor.rowcount)
 
 
+def select(sql: str, *parameters: Any) -> list[tuple[Any, ...]]:
+    """Returns a query's rows as the driver gives them."""
+    with connection.cursor() as cursor:
+        cursor.execute(sql, parameters)
+        return list(cursor.fetchall())
+
+
 def get(model: type[Row], key: Any, *, lock: bool = False) -> Row | None:
     """Returns the row with this primary key, if there is one. With `lock`, it is held until the transaction ends."""
     sql = f'SELECT * FROM {model._meta.db_table} WHERE "{model._meta.pk.column}" = %s'

@@ -25,6 +25,7 @@ _TAKE = (
     "WHERE id = %s AND fence = %s AND version = %s AND due_at <= %s AND lease_until < %s"
 )
 _HOLD = "UPDATE stacks_stack SET lease_until = %s, version = version + %s WHERE id = %s AND fence = %s"
+_LOOK = f"SELECT {', '.join(WATCHED)} FROM stacks_stack WHERE id = %s AND fence = %s"
 
 
 def take_lease(stack_id: str) -> Stack | None:
@@ -120,10 +121,10 @@ class Lease:
                 del run.ledger.uncommitted[record_id]
 
     def _look(self) -> None:
-        held = Stack.objects.filter(id=self.run.job.stack.id, fence=self.run.job.stack.fence)
-        if not (found := list(held.values_list(*WATCHED))):
+        if not (found := rows.select(_LOOK, self.run.job.stack.id, self.run.job.stack.fence)):
             raise LeaseLost
-        _, operation_id, self.wakeups, protected = self._watch.seen = found[0]
+        fence, operation_id, self.wakeups, protected = found[0]
+        self._watch.seen = fence, operation_id, self.wakeups, (protected := json.loads(protected))
         if not self.run.ledger.dirty:  # or a move that has not been committed would lose its protection
             self.run.job.stack.protected = protected
         self.stopping |= operation_id != self.run.job.number

@@ -133,7 +133,7 @@ def build_another_stack(history, design):
         theirs = Design({SUBJECT: replace(subject, after=())})
         history.tell(f"another stack{theirs.told(Design())}")
         with contextlib.suppress(Invalid):
-            history.other = history.site.create("other", theirs.source(f"{history.cloud.suffix}b", ids))
+            history.other = history.site.create("other", history.site.source_of(theirs, "b", ids))
             history.run()
             history.tell(f"  it is {history.other.row.full_status}: {history.other.reason}")
             history.assert_sound("the other stack's create")

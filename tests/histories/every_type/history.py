@@ -34,7 +34,7 @@ class History:
     def live(self, events):
         try:
             self.tell(f"create{self.design.told(Design())}")
-            self.stack = self.site.create("web", self.design.source(self.cloud.suffix))
+            self.stack = self.site.create("web", self.site.source_of(self.design))
             if events[0].happen not in BEFORE_THE_CREATE:
                 self.run()
                 assert self.stack.row.full_status == "CREATE_COMPLETE", self.stack.reason
@@ -86,7 +86,7 @@ class History:
 
     def update(self, design, converge=False, leave=False):
         """One update in five is not confirmed, as through Heat's API."""
-        row, source, calm = self.stack.row, design.source(self.cloud.suffix), self.calm and not leave
+        row, source, calm = self.stack.row, self.site.source_of(design), self.calm and not leave
         confirming = not calm or self.chance.random() < 0.8
         self.tell(f"update{', converging' * converge}{', unconfirmed' * (not confirming)}{design.told(self.design)}")
         self.design, before = design, self.stack.records()

@@ -162,6 +162,8 @@ def _outcomes(step):
     """Returns the step's action and, if it only "may" happen, the lesser ones."""
     if step.action is Action.MOVE:
         return [Action.REVIVE]
+    if step.action is Action.RETAIN:  # it leaves its path; `Retention` sees that it stays in the cloud
+        return [Action.DELETE]
     if step.action is Action.KEEP and step.interrupts:  # it lets go of something, and takes hold again
         return [Action.KEEP, Action.UPDATE]
     lesser = {Action.REPLACE: [Action.UPDATE, Action.KEEP, Action.DELETE], Action.UPDATE: [Action.KEEP]}

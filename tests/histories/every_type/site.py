@@ -25,6 +25,7 @@ class Site:
         self.cloud, self.memory = cloud, Memory()
         connection.execute_wrappers.append(self.memory.notice)
         self.actor = Actor("tester", cloud.project, Role.ADMIN)
+        self.may_wait_for_people = False  # looking for hooks and handles before every slice is costly
         self.stacks = Stack.objects.filter(project=cloud.project)
 
     def rows(self):
@@ -39,6 +40,11 @@ class Site:
     def close(self):
         self.cloud.close()
         connection.execute_wrappers.remove(self.memory.notice)
+
+    def source_of(self, design, suffix="", outside=None):
+        resources = design.resources.values()
+        self.may_wait_for_people |= any(each.hook or each.type_name.endswith("Handle") for each in resources)
+        return design.source(self.cloud.suffix + suffix, outside)
 
     def create(self, name, source):
         stack = _Stack(self, name)
@@ -64,6 +70,8 @@ class Site:
 
     def _answer(self, stack):
         """Clears the hooks that the stack waits at, and signals the handles that it waits on."""
+        if not self.may_wait_for_people:
+            return False
         hooks = signals.waiting_hooks(stack)
         for path, hook in hooks.items():
             signals.clear_hook(self.actor, stack, path, hook)

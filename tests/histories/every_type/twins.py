@@ -33,7 +33,7 @@ def _made(design, admin, make_sandbox):
     app = site.cloud.operator.served.app
     pace, app.pace = app.pace, 0
     try:
-        stack = site.create("web", design.source(site.cloud.suffix))
+        stack = site.create("web", site.source_of(design))
         site.work()
         if len(design.resources) > 1 and not stack.row.failure:  # two resources may undo each other's work
             actions.check(site.actor, stack.row)

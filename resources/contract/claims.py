@@ -24,6 +24,8 @@ class Claim:
     releasable: bool = False
     enforced: bool = True  # the cloud refuses a second holder; if not, Anneal does, in this stack and in others
     range_of: str = ""  # the id of a thing whose own claim has the range; if the stack lacks it, the cloud decides
+    momentary: bool = False  # nobody may hold it during a create or an update, and it is not held afterwards
+    pins: bool = False  # meanwhile the thing whose id is the key can release none of its own claims
 
     def collides(self, other: "Claim") -> bool:
         if (self.kind, self.key) != (other.kind, other.key):

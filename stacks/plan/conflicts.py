@@ -10,7 +10,15 @@ from stacks.plan.diff import Wanted, compare
 from stacks.plan.dispositions import Disposition, Dispositions
 from stacks.plan.record import Record, State, Status, Verb
 from stacks.plan.record_set import RecordSet
-from stacks.plan.relations import claims_of, holders_of, owner_or_holder, releasable_claims, users_of, with_range
+from stacks.plan.relations import (
+    as_held,
+    claims_of,
+    holders_of,
+    owner_or_holder,
+    releasable_claims,
+    users_of,
+    with_range,
+)
 
 
 class Purpose(Enum):
@@ -93,6 +101,8 @@ def _judge(need: Need, conflict: Conflict, records: RecordSet, dispositions: Dis
             return refusal
         if not outgoing and holder.id not in need.in_cycle:
             return answer(Answer.WAIT)
+        if claim and not outgoing and any(needed.momentary and needed.collides(claim) for needed in need.claims):
+            return refusal  # the cloud may not let it take hold again afterwards
         if _has_left(need, holder, records, dispositions) and _is_wanted_here(need, conflict, holder):
             return answer(Answer.MOVE)
     if not (holder.physical_id or conflict.blocker):
@@ -169,7 +179,8 @@ def may_strand(going: Record, records: RecordSet, dispositions: Dispositions) ->
 def stranded(going: Record, records: RecordSet, dispositions: Dispositions, blockers: Sequence[Blocker]) -> str:
     """Return why a previewed delete would be refused: a thing of the stack is in its way, and is left as it is."""
     for holder in filter(None, (records.owner(blocker.id) or records.get(blocker.token) for blocker in blockers)):
-        if dispositions.of(holder) is Disposition.STAYING and not (holder.id in records.predicted or holder.released):
+        may_have_left = holder.released or holder.id in records.predicted - records.predicted_in_place
+        if dispositions.of(holder) is Disposition.STAYING and not may_have_left:
             why = "it cannot move" if successors(going, records, dispositions) else "no other range takes over"
             return f"It cannot be deleted while {holder.path} is on it, and {why}. Remove or change that too."
     return ""
@@ -180,7 +191,7 @@ def _foretold(need: Need, records: RecordSet) -> Iterator[Conflict]:
     own = need.record.id if need.record else ""
     for claim in need.claims:
         wanted = with_range(records, claim)
-        rivals = ((holder, with_range(records, held)) for holder, held in holders_of(records, claim.kind, claim.key))
+        rivals = ((who, as_held(records, who, held)) for who, held in holders_of(records, claim.kind, claim.key))
         yield from (Conflict(holder, held) for holder, held in rivals if holder.id != own and held.collides(wanted))
     if need.record and need.purpose is Purpose.DELETE_FIRST:
         going = need.record.physical_id

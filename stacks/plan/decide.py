@@ -45,6 +45,7 @@ class Knowledge(NamedTuple):
     converge: bool = False
     going_back: bool = False  # it is a rollback or a restore
     already_so: Mapping[str, frozenset[str]] = {}  # by record id: the answers to `Action.COMPARE`
+    taken_up: Collection[str] = ()  # the records whose create an earlier operation began, and this one has finished
 
 
 def decide(records: Sequence[Record], wanted: Wanted, known: Knowledge) -> Step:
@@ -87,7 +88,8 @@ def _judge(record: Record, wanted: Wanted, known: Knowledge) -> Step:
         if names and wanted.resource_type.declares("already_so"):
             return Step(Action.COMPARE, record, difference=difference._replace(names=names))
     step = _judge_difference(record, difference)
-    if step.action is Action.KEEP and wanted.resource_type.must_update(record.thing, acted=ours and not resuming):
+    acted = ours and not resuming and record.id not in known.taken_up
+    if step.action is Action.KEEP and wanted.resource_type.must_update(record.thing, acted=acted):
         return Step(Action.UPDATE, record, "every update is passed on to it", step.difference)
     return step
 

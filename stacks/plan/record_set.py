@@ -36,6 +36,7 @@ class RecordSet:
         for record in records:
             self._records[record.id] = self._paths[record.path][record.id] = record
         self.predicted: set[str] = set()  # the ids of those that a preview has changed, and the cloud has not
+        self.predicted_in_place: set[str] = set()  # those of them whose update leaves their connections as they are
         self.predicted_gone: set[str] = set()  # the same, for those whose things went along with another
         self.predicted_released: set[tuple[str, str]] = set()  # the same, for a record's id and a key that it let go of
 

@@ -27,7 +27,7 @@ def claims_of(declaration: Declaration | None, record: Record) -> list[Claim]:
         claims += [claim for claim in declaration.claims(tried) if claim not in claims]
     if record.drift and (seen := {name: value for name, value in record.drift.items() if isinstance(value, str)}):
         claims += [c for c in declaration.claims({**record.values, **seen}) if not (c.enforced or c in claims)]
-    return claims
+    return [claim for claim in claims if not claim.momentary]
 
 
 def with_range(records: RecordSet, claim: Claim) -> Claim:
@@ -80,6 +80,14 @@ def releasable_claims(
     """Return the claims on any of `keys` that these holders can release, each with its holder."""
     held = ((holder, claim) for holder in holders for claim in claims_of(records.type_of(holder), holder))
     return [(holder, claim) for holder, claim in held if holder.physical_id and claim.releasable and claim.key in keys]
+
+
+def as_held(records: RecordSet, holder: Record, claim: Claim) -> Claim:
+    """Return a holder's claim with its range. It is not releasable while another record pins the holder."""
+    users = users_of(records, holder.physical_id) if claim.releasable else ()
+    others = (other for user in users if user.physical_id for other in claims_of(records.type_of(user), user))
+    pinned = any(other.pins and other.key == holder.physical_id for other in others)
+    return with_range(records, replace(claim, releasable=False) if pinned else claim)
 
 
 def holders_of(records: RecordSet, kind: str, key: str) -> list[tuple[Record, Claim]]:

@@ -1,6 +1,6 @@
 """What the types that point a floating IP at a port share."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import suppress
 
 from resources.contract import Blocker, Claim, Context, Effect, Failure, Impact, NotFound
@@ -9,6 +9,12 @@ from resources.neutron.properties import known
 from resources.values import Values
 
 ASSOCIATION, FORWARDING = "floating IP association", "port_forwarding"  # the kinds of those resources
+OF_PORT = "floating IP of port"  # the kind of a claim
+
+
+def forwarded(port: object) -> Hashable:
+    """Return the tag by which a port's floating IP waits for its forwardings, the one order that Neutron allows."""
+    return "forwardings to", port
 
 
 def port_claim(values: Values) -> Iterator[Claim]:
@@ -18,7 +24,7 @@ def port_claim(values: Values) -> Iterator[Claim]:
     """
     if known(values.get("port_id")):
         address = values["fixed_ip_address"] if known(values.get("fixed_ip_address")) else ""
-        yield Claim("floating IP of port", values["port_id"], "port_id", cidr=address, releasable=True, enforced=False)
+        yield Claim(OF_PORT, values["port_id"], "port_id", cidr=address, releasable=True, enforced=False)
 
 
 def target(values: Values) -> dict[str, str | None]:

@@ -52,7 +52,7 @@ class FloatingIP(NeutronObject):
             yield Flaw(("fixed_ip_address",), 'needs "port_id"')
 
     def awaits(self, written: Values) -> Iterable[Hashable]:
-        return [("routes",), ("subnets", written.get("floating_network"))]
+        return [("routes",), ("subnets", written.get("floating_network")), floating.forwarded(written.get("port_id"))]
 
     def seen(self, row: Values, recorded: Values) -> dict[str, Any]:
         """Return where it leads, since nothing else about it can change."""

@@ -26,7 +26,7 @@ class FloatingIPAssociation(Link):
     goes_with = ("floatingip_id", "port_id")
 
     def awaits(self, written: Values) -> Iterable[Hashable]:
-        return [("routes",)]
+        return [("routes",), floating.forwarded(written.get("port_id"))]
 
     def claims(self, values: Values) -> Iterable[Claim]:
         yield from floating.port_claim(values)

@@ -35,6 +35,9 @@ class FloatingIPPortForward(UniqueObject):
     goes_with = ("floating_ip", "internal_port")
     interrupting = dict.fromkeys(properties.keys() - {"floating_ip"}, "connections through it are cut")
 
+    def provides(self, written: Values) -> Iterable[Hashable]:
+        return [floating.forwarded(written.get("internal_port"))]
+
     def awaits(self, written: Values) -> Iterable[Hashable]:
         return [("routes",)]
 
@@ -45,6 +48,11 @@ class FloatingIPPortForward(UniqueObject):
         port, address = values.get("internal_port"), values.get("internal_ip_address")
         if known(protocol, inner := values.get("internal_port_number", number), port, address):
             yield Claim("forwarding target", f"{protocol} {inner} of {address} on {port}", "internal_port")
+        # Neutron forwards neither from a floating IP that leads to a whole port, nor to such a port.
+        if known(floating_ip):
+            yield Claim("floating IP", values["floating_ip"], "floating_ip", momentary=True)
+        if known(port):
+            yield Claim(floating.OF_PORT, values["internal_port"], "internal_port", momentary=True)
 
     def satisfies(self, ctx: Context, row: Values, name: str, values: Values) -> bool:
         return super().satisfies(ctx, row, name, {"internal_port_number": values["external_port"], **values})

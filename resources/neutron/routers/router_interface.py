@@ -53,7 +53,7 @@ class RouterInterface(Link):
         if known(values.get("router")) and values.get("subnet"):
             yield Claim("route to", values["router"], "subnet", range_of=values["subnet"])
         if known(values.get("port")):
-            yield Claim("port", values["port"], "port", enforced=False)
+            yield Claim("port", values["port"], "port", enforced=False, pins=True)
 
     def identify(self, ctx: Context, values: Values) -> str:
         field, target = _target(values)

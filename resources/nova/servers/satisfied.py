@@ -2,7 +2,7 @@
 
 from resources.contract import Change, Context, Thing
 from resources.nova import api, ports
-from resources.nova.servers import block_devices, updates
+from resources.nova.servers import block_devices, networks, updates
 from resources.values import Values, has_unknown
 
 
@@ -48,10 +48,18 @@ def _is_in(server: Values, place: str) -> bool:
 
 
 def _has_groups(ctx: Context, thing: Thing, wanted: list[str] | None) -> bool:
-    """True if every port that the server made has just these groups, or the default one if none are wanted."""
-    groups = set(wanted or (match.id for match in ctx.cloud.lookup("security_group", "default")))
-    filtered = (port for port in ports.deleted_with(ctx, thing) if port.get("port_security_enabled", True))
-    return all(set(port["security_groups"]) == groups for port in filtered)
+    """True if every port that the server made has just these groups, or the default one if none are wanted.
+
+    If it has had to give up its ports for a while, what they had counts, so that the answer is the preview's.
+    """
+
+    def or_default(groups: list[str] | None) -> set[str]:
+        return set(groups or (match.id for match in ctx.cloud.lookup("security_group", "default")))
+
+    own, groups = ports.deleted_with(ctx, thing), or_default(wanted)
+    if not own and any("port" not in entry for entry in networks.entries_of(thing.values.get("networks"))):
+        return or_default(thing.values.get("security_groups")) == groups
+    return all(set(port["security_groups"]) == groups for port in own if port.get("port_security_enabled", True))
 
 
 def _follows(ctx: Context, thing: Thing, hints: Values) -> bool:

@@ -24,6 +24,7 @@ from stacks.plan.paths import join, name_of
 from stacks.plan.record import TEMPLATE, Fields, Record, State, Status, Verb
 
 Build = Callable[[Run, Level], Awaitable[bool]]
+UNDECIDED = "what it holds is known after apply"
 
 
 async def build_container(run: Run, place: Place, build: Build) -> bool:
@@ -156,7 +157,7 @@ async def _plan_undecided(run: Run, place: Place, record: Record) -> None:
         raise Failure("Its members cannot be worked out.")
     run.ledger.predicted.add(record.id)
     run.this_pass.dispositions.members[place.path] = {name_of(member.path) for member in run.ledger.members(place.path)}
-    because = "what it holds is known after apply"
+    because = UNDECIDED
     step = Step(Action.UPDATE, record, because) if record.made else Step(Action.CREATE, None, because)
     run.executor.note_step(run, place, step, place.evaluated.written)
     for member in run.ledger.under(place.path):

@@ -46,11 +46,14 @@ class Convergence:
         self.seen: dict[str, Observation] = {}
         self.searched: set[str] = set()
         self.already_so: dict[str, frozenset[str]] = {}
+        self.taken_up: set[str] = set()
         self.pinned = False
 
     async def converge(self) -> None:
         run, job = self.run, self.run.job
-        known = Knowledge(job.number, self.seen, self.searched, job.operation.converge, job.going_back, self.already_so)
+        known = Knowledge(
+            job.number, self.seen, self.searched, job.operation.converge, job.going_back, self.already_so, self.taken_up
+        )
         records = run.ledger.at(self.path)
         await self._resolve(pins_of(records) if records else {})
         if self.place.definition.hooks:
@@ -187,6 +190,8 @@ class Convergence:
         if self.wanted.external_id:
             await self._adopt_external(record)
         else:
+            if record.operation != run.job.number:
+                self.taken_up.add(record.id)
             await steps.finish_create(run, await permit_for(run, Call.CREATE, record))
         self.seen.pop(record.id, None)
         await self._hook("post-create")

@@ -52,5 +52,8 @@ class Executor(ABC):
     def note_removal(self, run: Run, request: Request, because: str) -> None:  # noqa: B027
         """Hear that a record is deleted, that it is retained (DISPLACE), or that it may be replaced."""
 
+    def note_effects(self, run: Run, record: Record, effects: Sequence[Effect]) -> None:  # noqa: B027
+        """Hear of what a step would do before it stops."""
+
     def note_move(self, record: Record, to: str, because: str) -> None:  # noqa: B027
         """Hear that a record moves to another path."""

@@ -43,11 +43,16 @@ class PreviewExecutor(Executor):
         record = run.ledger[permit.record_id]
         changed = change.names or frozenset(record.values if permit.request.effects else ())  # as in a child stack
         run.ledger.change(record.id, attributes=type_of(record).predict(change.values, record.thing, changed))
+        connections = type_of(record).hindered
+        if connections and connections.isdisjoint(change.names) and record.id not in run.ledger.predicted:
+            run.ledger.predicted_in_place.add(record.id)
+        else:
+            run.ledger.predicted_in_place.discard(record.id)
         run.ledger.predicted.add(record.id)
 
     async def release(self, run: Run, permit: Permit, claim: Claim) -> None:
         run.ledger.predicted_released.add((permit.record_id, claim.key))
-        self.steps.add_effects(permit.record_id, _scrubbed(run, permit.request.effects))
+        self.note_effects(run, permit.request.record, permit.request.effects)
 
     async def delete(self, run: Run, permit: Permit) -> None:
         record, dispositions = permit.request.record, run.this_pass.dispositions
@@ -108,6 +113,9 @@ class PreviewExecutor(Executor):
             fingerprint="" if record.container else _fingerprint(record.type_name, record.written),
         )
         self.steps.add(planned)
+
+    def note_effects(self, run: Run, record: Record, effects: Sequence[Effect]) -> None:
+        self.steps.add_effects(record.id, _scrubbed(run, effects))
 
     def note_move(self, record: Record, to: str, because: str) -> None:
         move = PlannedStep(to, Action.MOVE, record.type_name, because, properties=masked(dict(record.values)))

@@ -6,6 +6,7 @@ from resources.contract import Change, Context, Effect, Health, NotFound, Thing
 from resources.values import Unknown
 from stacks.engine.gate.targets import with_owners
 from stacks.engine.runtime.calls import call_with_retry
+from stacks.engine.runtime.errors import WouldStop
 from stacks.engine.runtime.refresh import refresh
 from stacks.engine.state.declarations import holds_data
 from stacks.engine.state.events import under_way
@@ -75,6 +76,9 @@ async def _declared_effects(run: Run, call: Call, record: Record, change: Change
         return await call_with_retry(run, record, lambda ctx, thing: list(ask(ctx, thing)))
     except NotFound:
         return []
+    except WouldStop as stop:  # so that confirming the preview lets the step get as far as its real cause
+        run.executor.note_effects(run, record, stop.effects)
+        raise
 
 
 def _request(run: Run, call: Call, record: Record, effects: Iterable[Effect]) -> Request:

@@ -12,6 +12,7 @@ from stacks.engine.evaluate.programs import limits, load_program
 from stacks.engine.lifecycle.preview import preview_operation
 from stacks.engine.lifecycle.start import Target, identity_of
 from stacks.engine.runtime.clouds import Caller, calling_as
+from stacks.engine.runtime.errors import WouldStop
 from stacks.engine.state.job import ASKING_STACK
 from stacks.hot import Program, Source
 from stacks.hot.evaluate.asker import Asker, asking
@@ -80,7 +81,7 @@ class Here:
                 return [replace(effect, detail=effect.detail + DOUBT) for effect in self._all_that_can_go(stack)]
         # An update still tries: it has more patience with the cloud than a preview, and the stack has its own gate.
         if self.previewed and (stop := stop_in(steps)):
-            raise Failure(f"Stack {stack.name} {stop}")
+            raise WouldStop(f"Stack {stack.name} {stop}", planned_effects(steps))
         return list(planned_effects(steps))
 
     def delete_effects(self, stack_id: str) -> list[Effect]:
@@ -186,9 +187,10 @@ class Elsewhere:
             return removal_effects(self._resources(address), "it may go, as its region gave no preview")
         steps = answer.get("plan", {}).get("steps", ())
         if stop := stop_in(steps):
+            at_risk = removal_effects(self._resources(address), f"it may go, as its stack's preview {stop}")
             if self.previewed:
-                raise Failure(f"The stack in {self.cloud.region} {stop}")
-            return removal_effects(self._resources(address), f"it may go, as its stack's preview {stop}")
+                raise WouldStop(f"The stack in {self.cloud.region} {stop}", in_region(at_risk, self.cloud.region))
+            return at_risk
         if steps and "effects" in steps[0]:
             return planned_effects(steps)
         rows = self._resources(address)

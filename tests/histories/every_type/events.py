@@ -146,7 +146,7 @@ def drift(history, design):
     """Only a property that has a value can drift."""
     case, path = history.case, history.design.path(SUBJECT)
     if case.drift and (record := history.pick(lambda r: r.path == path and r.values.keys() >= set(case.drifted))):
-        _tamper(history, f"drift {path}", lambda: case.drift(history.cloud.client, record.thing))
+        tamper(history, f"drift {path}", lambda: case.drift(history.cloud.client, record.thing))
 
 
 def delete_by_hand(history, design):
@@ -155,31 +155,31 @@ def delete_by_hand(history, design):
         history.lacked_subnet |= declaration_of(record).kind == "subnet"
         context = replace(context_in_request(history.stack.row, record), cloud=client)
         made = Made(declaration_of(record), context, record.thing)
-        _tamper(history, f"delete {record.path} by hand", lambda: Bench(client).delete(made))
+        tamper(history, f"delete {record.path} by hand", lambda: Bench(client).delete(made))
 
 
 def break_something(history, design):
     if record := history.pick(can_break):
-        _tamper(history, f"break {record.path}", lambda: history.faults.break_thing(record))
+        tamper(history, f"break {record.path}", lambda: history.faults.break_thing(record))
 
 
 def shelve(history, design):
     if record := history.pick(lambda record: declaration_of(record).kind == "server"):
-        _tamper(history, f"shelve {record.path}", lambda: history.faults.shelve(record))
+        tamper(history, f"shelve {record.path}", lambda: history.faults.shelve(record))
 
 
 def lose_the_name_servers(history, design):
     """Designate then shows ERROR until they are back. Nothing may be replaced for that."""
     if record := history.pick(lambda record: declaration_of(record).service == "dns"):
         history.tell(f"{record.path} is not published")
-        history.unseen = True
+        history.unseen = history.harmed = True
         history.faults.break_thing(record)
         history.update(history.design, converge=True)
 
 
-def _tamper(history, what, how):
+def tamper(history, what, how):
     history.tell(what)
-    history.unseen = True
+    history.unseen = history.harmed = True
     history.anchors.give_up()
     with contextlib.suppress(Failure, TimeoutError, KeyError):  # the cloud may refuse an outsider too
         how()
@@ -192,6 +192,7 @@ def fault(history, design):
     history.tell(f"fault {rule}")
     history.unseen = True
     if not is_harmless(rule):
+        history.harmed = True
         history.anchors.give_up()
 
 
@@ -199,7 +200,7 @@ def get_stuck(history, design):
     kinds = [getattr(resource.declaration, "kind", "") for resource in design.resources.values()]
     if kind := history.faults.stick(kinds, history.chance):
         history.tell(f"the next {kind} is stuck for good")
-        history.unseen = True
+        history.unseen = history.harmed = True
         history.anchors.give_up()
 
 

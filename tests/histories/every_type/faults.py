@@ -34,6 +34,7 @@ class Faults:
     def __init__(self, operator):
         self.operator = operator
         self.rules, self.lasting, self.shelved = [], [], []
+        self.ever = False  # whether the cloud has had a fault; shelving a server is none
 
     def add(self, chance):
         """Adds a rule, and returns it."""
@@ -41,13 +42,18 @@ class Faults:
         methods = ["POST", "POST", "PUT", "DELETE", "DELETE", *["*", "GET"] * (rule in HARMLESS)]
         rule = {"method": chance.choice(methods), "after": chance.choice([0, 0, 0, 1, 2, 4]), **rule}
         rule["count"] = chance.choice([1, 2, None, None])
-        self.rules.append(self.operator.fault(path="*", **rule))
+        self.put(path="*", **rule)
         return rule
+
+    def put(self, *rule, **options):
+        self.rules.append(self.operator.fault(*rule, **options))
+        self.ever = True
 
     def stick(self, kinds, chance):
         """Keeps the next thing of one of these kinds from ever being finished. Returns the kind, if one is slow."""
         if not (slow := sorted(SLOW.keys() & kinds)):
             return None
+        self.ever = True
         self.lasting.append(self.operator.fault("POST", SLOW[kind := chance.choice(slow)], "stall", count=1))
         return kind
 
@@ -56,6 +62,7 @@ class Faults:
         return {timer["thing"] for rule in self.lasting for timer in store.find("stalled", rule=rule)}
 
     def break_thing(self, record):
+        self.ever = True
         status = BROKEN.get(kind := declaration_of(record).kind, "ERROR")
         self.operator.request("PUT", f"/control/things/{kind}/{record.physical_id}", {kind: {"status": status}})
 

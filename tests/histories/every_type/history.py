@@ -29,6 +29,7 @@ class History:
         self.story, self.revisions = [], {1: first}
         self.stack = self.other = self.snapshot = self.chance = None
         self.unseen = False  # the cloud may differ from the records in a way that no preview could know
+        self.harmed = False  # somebody or something has changed or broken a thing, which a mere refusal does not
         self.restored = self.lacked_subnet = False
 
     def live(self, events):
@@ -131,10 +132,13 @@ class History:
         crashing = leave or self.chance.random() < 0.2
         self.run((self.chance.randint(1, 14), self.chance.random() < 0.5) if crashing else None, finish=not leave)
         operation.refresh_from_db()
-        if not calm or (self.other and operation.causes):  # the other stack may be in the way
+        if leave or (self.other and operation.causes):  # the other stack may be in the way
             return
         after = self.stack.records()
-        oracle.assert_as_previewed(preview, operation, before, after)
+        if calm:
+            oracle.assert_as_previewed(preview, operation, before, after)
+        elif self.harmed or self.cloud.project.leftovers.exists():
+            return
         if not (operation.causes or self.stack.row.deleted_at or any(record.unhealthy for record in after)):
             self.assert_like_twin()
 
@@ -147,7 +151,9 @@ class History:
         self.data.assert_kept(records)
         if not finish:
             return
-        self.retention.assert_kept(records, self.unseen)
+        if not (self.faults and self.faults.ever):
+            oracle.assert_nothing_hung(self.stack.causes)
+        self.retention.assert_kept(records, self.harmed)
         self.delete_what_was_retained()
         self.anchors.assert_kept(row, records, list(self.revisions.values()))
         if row.full_status == "RESTORE_COMPLETE":
@@ -164,7 +170,8 @@ class History:
             assert not gone, f"the other stack has lost a thing: {gone}"
 
     def delete_what_was_retained(self):
-        if self.retention.delete_leftovers():
+        retains = any(each.retained for design in self.revisions.values() for each in design.resources.values())
+        if retains and self.retention.delete_leftovers():
             self.tell("  an admin deletes what was retained")
             self.data.vanished()
 

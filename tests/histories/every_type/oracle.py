@@ -4,16 +4,19 @@ from collections import defaultdict
 
 from resources.contract import Impact
 from resources.neutron.link import Link
+from stacks.engine.apply.container import UNDECIDED
 from stacks.engine.state.declarations import declaration_of
 from stacks.plan.decide import Action
 from stacks.plan.gate import LOSSES
-from stacks.plan.paths import parent_of, within
+from stacks.plan.paths import ancestors, parent_of, within
 from stacks.plan.record import State
 
 # Why a valid template may not be reached although nothing is wrong with the cloud. The preview must show these.
 FAIR_STOPS = {"Immutable", "Impossible", "Protected", "OtherStack"}
 HINDERED = "It cannot be changed while something else relies on it"
 STRANDED = "no other range takes over"  # a port that stays is not made again without an address
+# What the cloud does for a new thing, and not for one that is in use.
+CLOUD_REFUSES = ("Nova never detaches a boot volume", "needs the floating IP of port")
 NO_ROOM = "IpAddressGenerationFailure"  # for a successor beside its original; no preview counts addresses
 
 
@@ -92,6 +95,12 @@ class Anchors:
                 assert was == record.physical_id, f"{name} was made again, though it was sound and unchanged"
 
 
+def assert_nothing_hung(causes):
+    """On a cloud that works, a step may be refused. It never waits for what will not come."""
+    hung = [cause.text for cause in causes if cause.kind == "Timeout" or "is stuck in" in cause.message]
+    assert not hung, f"it hung on a sound cloud: {hung}"
+
+
 def assert_as_previewed(preview, operation, before, after):
     """The operation ended as the preview showed, and each path met with the action that it showed."""
     kinds, stops = {cause.kind for cause in operation.causes}, any(s.action is Action.STOP for s in preview.steps)
@@ -102,7 +111,8 @@ def assert_as_previewed(preview, operation, before, after):
     inner = {cause.type_name for cause in operation.causes} == {"OS::Heat::Stack"}  # it passes on only the text
     hindered = all(cause.message.startswith(HINDERED) for cause in operation.causes)
     stranded = kinds == {"SubnetInUse"} and any(STRANDED in step.because for step in preview.steps)
-    assert kinds <= FAIR_STOPS or inner or hindered or stranded, f"it cannot get there: {operation.summary}"
+    refused = all(any(text in cause.message for text in CLOUD_REFUSES) for cause in operation.causes)
+    assert kinds <= FAIR_STOPS or inner or hindered or stranded or refused, f"it cannot get there: {operation.summary}"
     if not kinds:
         _assert_same_actions(preview, operation, before, after)
         # What goes along with a deleted thing is missing afterwards, although the template still has it.
@@ -124,8 +134,8 @@ def _assert_same_actions(preview, operation, before, after):
         allowed = {action for step in shown[path] for action in _outcomes(step)}
         if path in moved or not shown[path]:
             allowed.add(Action.DELETE if path in moved else Action.KEEP)
-        if any(step.container and not step.certain for step in shown[parent_of(path)]):
-            allowed.add(Action.CREATE)  # the members are known only after apply
+        if any(step.because == UNDECIDED for above in ancestors(path) for step in shown[above]):
+            allowed.add(Action.CREATE)
         if {Action.DELETE, Action.CREATE} <= allowed:
             allowed.add(Action.REPLACE)
         done = _actions(old.get(path), new.get(path), known, path in updated)

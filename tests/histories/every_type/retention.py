@@ -11,7 +11,7 @@ class Retention:
 
     def __init__(self, actor):
         self.actor = actor
-        self.paths, self.forfeit, self.left = {}, set(), set()  # by physical id
+        self.paths, self.forfeit = {}, set()  # by physical id
 
     def shown(self, preview):
         """It may be deleted first, or along with another thing, if the preview says so."""
@@ -20,7 +20,6 @@ class Retention:
     def assert_kept(self, records, tampered):
         owned = {record.physical_id for record in records}
         for physical_id in self.paths.keys() - owned:
-            self.left.add(physical_id)
             if physical_id not in self.forfeit and not tampered:
                 listed = self.actor.project.leftovers.filter(physical_id=physical_id).first()
                 assert listed, f"{self.paths[physical_id]} was to be retained, and is not a leftover"
@@ -30,7 +29,7 @@ class Retention:
 
     def delete_leftovers(self):
         """Returns True if there were any. Left alone, they would keep names and ranges that the template wants."""
-        listed = self.actor.project.leftovers.filter(why__endswith="policy is Retain.") if self.left else []
+        listed = self.actor.project.leftovers.filter(why__endswith="policy is Retain.")
         for leftover in listed:
             leftovers.remove(leftover.id)
         return bool(listed)

@@ -13,6 +13,10 @@ BOOTABLE = ("OS::Cinder::Volume", {"size": 1, "image": "cirros"})
 POLLING = (SERVER, {**OFFLINE, "user_data_format": "SOFTWARE_CONFIG"})
 DISK = {"type": VOLUME[0], "properties": VOLUME[1]}
 MEMBER = {"pool": Ref("spare"), "address": "10.20.0.7%index%", "protocol_port": 80}
+BACK_END = {
+    "back": ("OS::Neutron::Net", {}),
+    "back_subnet": ("OS::Neutron::Subnet", {"network": Ref("back"), "cidr": "10.21.0.0/24"}),
+}
 LAUNCH = {"launch": ("AWS::AutoScaling::LaunchConfiguration", {"ImageId": "cirros", "InstanceType": "m1.tiny"})}
 INSTANCES = {"AvailabilityZones": ["nova"], "LaunchConfigurationName": Ref("launch")}
 AUTO_SCALING = ("AWS::AutoScaling::AutoScalingGroup", {**INSTANCES, "MinSize": 1, "MaxSize": 3})
@@ -87,6 +91,14 @@ MORE = [
         label="pool-members",
         given=BALANCER | SPARE,
         update={"count": 1},
+    ),
+    Case(
+        "OS::Octavia::PoolMember",
+        {"pool": Ref("spare"), "address": "10.21.0.7", "protocol_port": 80, "subnet": Ref("back_subnet")},
+        label="elsewhere",
+        given={**BALANCER, **SPARE, **BACK_END},
+        update={"weight": 5},
+        replace={"subnet": Ref("subnet"), "address": "10.20.0.7"},
     ),
     Case(H + "ResourceChain", {"resources": ["OS::Neutron::Net"] * 2}, update={"resources": ["OS::Neutron::Router"]}),
     Case(*SCALING, update={"desired_capacity": 2}),

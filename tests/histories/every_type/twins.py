@@ -18,6 +18,7 @@ class Twin:
 LEFT_TO_THE_CLOUD = {"cidr", "mtu", "position"}
 GO_WHEN_LEFT_OUT = ("gateway_ip", "allocation_pools")
 INHERITED = {"port_security_enabled", "security_groups"}  # by a port, from what its network had when it was made
+FROM_THE_TYPE = {"multiattach", "encrypted"}  # by a volume, from what its type had when it was made
 _known = {}
 
 
@@ -57,6 +58,7 @@ def assert_alike(twin, cloud, labels, design, earlier, lacked_subnet=False):
     past = [(name, old) for each in earlier for name, old in each.resources.items() if name in resources]
     kept = {name for name, old in past if _leaves_out_what_is_fixed(resources[name], old)}
     switched = any("port_security_enabled" in old.properties for _, old in past if old.type_name.endswith("Net"))
+    retyped = any(old != resources[name] for name, old in past if old.type_name.endswith("VolumeType"))
 
     subnets = _subnets(design)
     lacked_subnet |= any(_subnets(each) < subnets for each in earlier)
@@ -70,6 +72,8 @@ def assert_alike(twin, cloud, labels, design, earlier, lacked_subnet=False):
         if "subnet" not in str(resources.get(name)):  # it is put on any subnet, and on none while there is none
             free |= key in ("fixed_ips.subnet_id", "_addresses") and (subnets > 1 or lacked_subnet)
             free |= key == "fixed_ips.ip_address" and lacked_subnet
+        if retyped and key in FROM_THE_TYPE and not (name in resources and resources[name].properties.get(key)):
+            return False
         free |= (name, key.partition(".")[0]) in dropped
         if label.startswith("member") and key == "subnet_id":
             return False  # a member without one is on its balancer's subnet, so naming that replaces nothing

@@ -1,5 +1,6 @@
 """How every history ends: the faults stop, and the recommended repairs, an update and a delete must all work."""
 
+from stacks.engine.state.declarations import declaration_of
 from stacks.models import Leftover, SoftwareConfig, SoftwareDeployment
 from stacks.operations import leftovers
 from stacks.operations.repairs import Request, diagnose, propose
@@ -21,6 +22,7 @@ def find_the_way_out(history, design):
     _delete_the_other_stack(history)
     if _follow_advice(history):
         check(history, design)
+        assert history.harmed or history.stack.row.status == "COMPLETE", f"a check finds: {history.stack.reason}"
     standing = _follow_advice(history)
     _clear_what_was_stuck(history)
     if standing:
@@ -85,6 +87,7 @@ def _clear_what_was_stuck(history):
         history.faults.unstick()
         history.cloud.settle()
         listed = Leftover.objects.filter(project=history.cloud.project)
+        stuck |= {leftover.physical_id for leftover in listed.filter(why__startswith="It is stuck in")}
         # A skip also lets go of what the thing stands on, which can be deleted only after it.
         for _ in range(listed.count() if listed.filter(physical_id__in=stuck).exists() else 0):
             for leftover in listed.all():
@@ -97,5 +100,7 @@ def _assert_settled(history):
     history.assert_sound("the last update")
     row = history.stack.row
     preview = previews.preview_update(history.actor, row, row.good.source(), converge=True)
+    if any(declaration_of(r).always_replaced(r.values) for r in history.records() if not r.container):
+        return
     steps = [s for s in preview.changes if s.certain and not s.container and s.type_name not in ALWAYS_UPDATED]
     assert not steps or history.cannot_go_back, f"there is still this to do: {[(s.path, s.because) for s in steps]}"

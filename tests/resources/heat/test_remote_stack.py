@@ -299,3 +299,33 @@ def test_writing_out_its_own_region_keeps_the_stack(stack, cloud):
     assert stack.update(**holding() | {"template": named % "far.yaml"}) == "UPDATE_COMPLETE"
     assert stack.update(**holding()) == "UPDATE_COMPLETE"
     assert cloud.get("volume", volume)
+
+
+PLAIN = "resources: {far: {type: OS::Heat::Stack, properties: {template: {get_file: far.yaml}}}}"
+
+
+def test_the_retry_of_a_failed_create_shows_what_the_stack_loses_and_may_then_do_it(stack, cloud):
+    gated = FAR.replace("{type: boolean}", "{type: boolean, default: true}")
+    assert stack.create(PLAIN, files={**FILES, "far.yaml": gated}) == "CREATE_FAILED"
+    [network] = (row["id"] for row in cloud.find("network") if not row["router:external"])
+    emptied = {"far.yaml": "resources: {nothing: {type: OS::Heat::None}}"}
+
+    preview = stack.preview(PLAIN, files=emptied)
+    assert stack.update(PLAIN, files=emptied, confirmed=preview) == "UPDATE_COMPLETE", stack.reason
+
+    assert f"destroys {network}" in preview.allows
+    assert cloud.find("network", id=network) == []
+
+
+def test_a_confirmed_preview_that_stops_in_the_stack_leads_to_the_real_cause(stack, cloud):
+    net = "resources:\n  net: {type: OS::Neutron::Net}\n"
+    port = "  port: {type: OS::Neutron::Port, properties: {network: {get_resource: net}}}\n"
+    subnet = "  subnet: {type: OS::Neutron::Subnet, properties: {network: {get_resource: net}, cidr: 10.2.0.0/24}}\n"
+    assert stack.create(PLAIN, files={"far.yaml": net + subnet + port}) == "CREATE_COMPLETE"
+
+    preview = stack.preview(PLAIN, files={"far.yaml": net + port})
+    assert stack.update(PLAIN, files={"far.yaml": net + port}, confirmed=preview) == "UPDATE_FAILED"
+
+    assert [step.action for step in preview.changes] == [Action.STOP]
+    assert "One or more ports have an IP allocation" in stack.reason
+    assert len(cloud.find("subnet", cidr="10.2.0.0/24")) == 1

@@ -65,3 +65,15 @@ def test_a_marked_port_is_replaced_under_its_interface(stack, cloud):
 
     [port] = cloud.find("port")
     assert (port["id"] != old, port["device_id"]) == (True, stack["router"].physical_id)
+
+
+def test_a_sound_port_is_replaced_under_its_interface_as_the_preview_shows(stack, cloud):
+    assert stack.create(SITE) == "CREATE_COMPLETE"
+    old, anew = stack["port"].physical_id, SITE.replace("fixed_ips", "replacement_policy: REPLACE_ALWAYS, fixed_ips")
+
+    preview = stack.preview(anew)
+    assert stack.update(anew, confirmed=preview) == "UPDATE_COMPLETE", stack.reason
+
+    assert {step.path for step in preview.steps if step.irreversible} == {"port", "link"}
+    [port] = cloud.find("port")
+    assert (port["id"] != old, port["device_id"]) == (True, stack["router"].physical_id)

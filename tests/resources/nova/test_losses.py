@@ -285,3 +285,16 @@ def test_a_replacement_keeps_an_address_that_another_stack_only_allocated(stack,
     assert stack.update(replaced, confirmed=stack.preview(replaced)) == "UPDATE_COMPLETE", stack.reason
 
     assert [cloud.get("floatingip", address)["port_id"]] == cloud.ports_of(stack["server"].physical_id)
+
+
+def test_a_server_that_has_given_up_its_port_is_judged_by_the_groups_that_it_had(stack, cloud):
+    group = "group: {type: OS::Neutron::SecurityGroup}"
+    guarded = (ONLINE % "subnet: @subnet").replace("image:", "security_groups: [@group], image:")
+    assert stack.create(template(*LAN, group, guarded)) == "CREATE_COMPLETE"
+    old, wider = stack["server"].physical_id, template(*LAN, group, ONLINE % "subnet: @subnet").replace("/24", "/23")
+
+    preview = stack.preview(wider)
+    assert stack.update(wider, confirmed=preview) == "UPDATE_COMPLETE", stack.reason
+
+    assert f"destroys {old}" in preview.allows
+    assert [server["id"] for server in cloud.find("server")] == [stack["server"].physical_id] != [old]

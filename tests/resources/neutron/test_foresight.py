@@ -1,0 +1,40 @@
+"""A preview stops where Neutron would refuse."""
+
+from stacks.plan.decide import Action
+from tests.resources.test_shared_things import FIXED, FORWARD, IP, IP_AT_A, LAN
+
+WHOLE_PORT = IP_AT_A.replace("  ip:", "  whole:")
+PORT = "  port: {type: OS::Neutron::Port, depends_on: subnet, properties: {network: {get_resource: net}, name: %s}}\n"
+
+
+def stops(preview):
+    return {step.path for step in preview.steps if step.action is Action.STOP}
+
+
+def test_a_forwarding_to_a_port_that_has_a_floating_ip_is_a_stop(stack, cloud):
+    assert stack.create(LAN + FIXED + WHOLE_PORT) == "CREATE_COMPLETE"
+
+    assert stops(stack.preview(LAN + FIXED + WHOLE_PORT + IP + FORWARD)) == {"forward"}
+    assert stack.update(LAN + FIXED + WHOLE_PORT + IP + FORWARD) == "UPDATE_FAILED"
+
+    assert cloud.get("floatingip", stack["whole"].physical_id)["port_id"] == stack["a"].physical_id
+
+
+def test_a_forwarding_is_made_before_its_ports_floating_ip(stack, cloud):
+    assert stack.create(LAN + FIXED + WHOLE_PORT + IP + FORWARD) == "CREATE_COMPLETE", stack.reason
+
+    assert cloud.get("floatingip", stack["whole"].physical_id)["port_id"] == stack["a"].physical_id
+    assert len(cloud.get("floatingip", stack["ip"].physical_id)["port_forwardings"]) == 1
+
+
+def test_a_port_that_only_gets_another_name_is_still_in_its_subnets_way(stack, cloud):
+    assert stack.create(LAN + PORT % "old") == "CREATE_COMPLETE"
+    without_subnet = LAN.partition("  subnet:")[0] + (PORT % "new").replace("depends_on: subnet, ", "")
+
+    assert stops(stack.preview(without_subnet)) == {"subnet"}
+    assert stack.update(without_subnet) == "UPDATE_FAILED"
+
+    assert (
+        cloud.get("port", stack["port"].physical_id)["fixed_ips"][0]["subnet_id"]
+        == cloud.find("subnet", cidr="10.20.0.0/24")[0]["id"]
+    )

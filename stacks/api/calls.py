@@ -65,6 +65,7 @@ class Endpoint:
     query: Schema = field(default_factory=dict)
     body: Schema | None = None  # None if the endpoint takes no body, or reads it itself
     strict: bool = False  # unknown names are refused
+    planning: bool = False  # a plan-only credential may call it too
     status: int = 200
     gives: Schema | None = None  # the fields of its answer, for the OpenAPI schema
 

@@ -102,7 +102,8 @@ class ProjectView(PublicView):
         if endpoint is None:
             raise MethodNotAllowed(str(request.method))
         principal, _, foreign = grant_of(request)
-        principal.actor.require(endpoint.role)
+        if not (endpoint.planning and principal.actor.plan_only):
+            principal.actor.require(endpoint.role)
         if "stack_id" in parts:
             name, level = parts.pop("stack_name"), level_by_id(principal.actor, parts.pop("stack_id"))
             if level is None or name not in (level.name, level.id):

@@ -11,7 +11,17 @@ from rest_framework.exceptions import APIException
 from rest_framework.response import Response
 
 from stacks.hot import Invalid
-from stacks.operations.errors import Absent, Busy, Conflict, Forbidden, NameTaken, Refusal, TooManyRequests, Unavailable
+from stacks.operations.errors import (
+    Absent,
+    Busy,
+    Conflict,
+    Forbidden,
+    NameTaken,
+    NeedsApproval,
+    Refusal,
+    TooManyRequests,
+    Unavailable,
+)
 from stacks.operations.stacks.tree import NoResource, NoStack
 from stacks.operations.templates.availability import NeedsAdmin, TypeUnavailable
 
@@ -33,6 +43,7 @@ class TooLarge(Refusal):
 # Clients tell errors apart by these names. The first match wins.
 _KINDS: tuple[tuple[type[Exception], int, str], ...] = (
     (Unauthorized, 401, "HTTPUnauthorized"),
+    (NeedsApproval, 403, "NeedsApproval"),
     (Forbidden, 403, "Forbidden"),
     (NoStack, 404, "EntityNotFound"),
     (NoResource, 404, "ResourceNotFound"),

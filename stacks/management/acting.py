@@ -25,7 +25,7 @@ def local_actor(project_name: str, *, create: bool = False) -> Actor:
     database.require_ready()
     project = Project.objects.filter(name=project_name).first()
     if project := project or (Project(name=project_name) if create else None):
-        return Actor(account(), project, Role.ADMIN)
+        return Actor(account(), project, Role.ADMIN, at_home=True)
     raise CommandError(f"There is no project {project_name}.")
 
 

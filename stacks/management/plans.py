@@ -50,8 +50,18 @@ def plan_lines(plan: Data) -> Iterator[str]:
             yield f"{heading}: {', '.join(paths)}"
     if stops := [step["path"] or "the stack" for step in changes if step["action"] == Action.STOP]:
         yield f"It would fail at: {', '.join(stops)}"
+    yield counted(changes)
+
+
+def counted(changes: list[Data]) -> str:
     counts = Counter(step["action"] for step in changes)
-    yield f"{', '.join(f'{count} to {action}' for action, count in counts.items()) or 'Nothing would change'}."
+    return f"{', '.join(f'{count} to {action}' for action, count in counts.items()) or 'Nothing would change'}."
+
+
+def edit_lines(edits: list[Data]) -> Iterator[str]:
+    for edit in edits:
+        yield f"{'record':<12}{edit['path']} ({edit['type_name']})"
+        yield from (f"{'':<14}{name}: {old or '-'} -> {new or '-'}" for name, (old, new) in edit["fields"].items())
 
 
 def _step_lines(step: Data) -> Iterator[str]:

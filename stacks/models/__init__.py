@@ -5,6 +5,7 @@ from stacks.models.accounts.credentials import ApiSecret
 from stacks.models.accounts.keystone import Delegation, KeystoneAccount
 from stacks.models.accounts.project import Membership, Project, Role
 from stacks.models.accounts.sign_in import SignInAttempt
+from stacks.models.approval import OPEN_PLANS, Approval, ApprovalRule, PlanKind, PlanState, StoredPlan
 from stacks.models.counter import Incident, IncidentCounter
 from stacks.models.draft import SavedDraft
 from stacks.models.event import Event, EventData
@@ -21,8 +22,11 @@ from stacks.models.watch import WEBHOOK, Delivery, DeliveryState, NoticeEvent, W
 
 __all__ = [
     "CHANGES",
+    "OPEN_PLANS",
     "WEBHOOK",
     "ApiSecret",
+    "Approval",
+    "ApprovalRule",
     "AuditEntry",
     "Blob",
     "Delegation",
@@ -41,6 +45,8 @@ __all__ = [
     "Operation",
     "OperationKind",
     "Outcome",
+    "PlanKind",
+    "PlanState",
     "Project",
     "Revision",
     "Role",
@@ -51,6 +57,7 @@ __all__ = [
     "SoftwareConfig",
     "SoftwareDeployment",
     "Stack",
+    "StoredPlan",
     "StoredRecord",
     "Watch",
     "records_of",

@@ -13,6 +13,10 @@ class Forbidden(Refusal):
     pass
 
 
+class NeedsApproval(Forbidden):
+    """A rule asks for a second person's approval of this change."""
+
+
 class Absent(Refusal):
     pass
 

@@ -17,6 +17,7 @@ from stacks.engine.state.owners import name_of, users_of
 from stacks.models import AuditEntry, Leftover, Outcome, Role, Stack, StoredRecord
 from stacks.models.ids import new_id
 from stacks.operations.access import Actor
+from stacks.operations.approvals.rule import require_approval
 from stacks.operations.audit import audit
 from stacks.operations.errors import Absent, BadRequest, Conflict, Refusal
 from stacks.operations.stacks.ownership import require_unowned
@@ -57,6 +58,7 @@ def delete_leftover(actor: Actor, leftover: Leftover, reason: str) -> None:
     with transaction.atomic():
         entry = _audit(actor, leftover, "delete leftover", reason)
         _deletable(leftover)
+        require_approval(actor, former_stack(leftover), destroying=True)
         Leftover.objects.filter(id=leftover.id).update(status="Being deleted.")
         _note_outcome(entry.id, Outcome.RUNNING)
         enqueue(f"{__name__}.{remove.__name__}", leftover.id, calling_delegation(), entry.id, lane=leftover.project_id)
@@ -99,6 +101,11 @@ def _deletable(leftover: Leftover) -> Record:
             raise Conflict(f"{leftover.physical_id} is used by {name_of(user, leftover.project)}.")
     # A twin shares its token with the thing that the stack kept, and a delete may tidy up by token.
     return record.but(id=new_id()) if StoredRecord.objects.filter(id=record.id).exists() else record
+
+
+def former_stack(leftover: Leftover) -> Stack:
+    """Return a stand-in for the stack that let go of it, whose approval rule still covers it."""
+    return Stack(id=leftover.stack_id, name=leftover.stack_name, project=leftover.project)
 
 
 def _stack(leftover: Leftover, delegation_id: int | None = None) -> Stack:

@@ -1,4 +1,4 @@
-"""Deletes old events, deliveries and drafts, deleted stacks and unused files, but nothing that a repair needs.
+"""Deletes old events, deliveries, drafts and plans, deleted stacks and unused files, but nothing that a repair needs.
 
 Stored schedules name `prune` by its dotted path, so it must stay in this module.
 """
@@ -15,7 +15,7 @@ from django.db import connection, transaction
 from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
-from stacks.models import Blob, Delivery, DeliveryState, Event, Revision, SavedDraft, Stack
+from stacks.models import Blob, Delivery, DeliveryState, Event, Revision, SavedDraft, Stack, StoredPlan
 from stacks.worker import queue
 
 BATCH = 500
@@ -46,6 +46,7 @@ def prune(seconds: float = float("inf")) -> Pruned:
         Delivery.objects.filter(created_at__lt=now - KEEP_DELIVERIES).exclude(state=DeliveryState.WAITING), deadline
     )
     _delete(SavedDraft.objects.filter(saved_at__lt=_days_before(now, settings.ANNEAL_KEEP_DRAFTS_DAYS)), deadline)
+    _delete(StoredPlan.objects.filter(created_at__lt=_days_before(now, settings.ANNEAL_KEEP_DRAFTS_DAYS)), deadline)
     deleted = Stack.objects.filter(deleted_at__lt=_days_before(now, settings.ANNEAL_KEEP_DELETED_DAYS))
     stacks = _delete(deleted, deadline, batch=10)
     events = _delete(_old_events(_days_before(now, settings.ANNEAL_KEEP_EVENTS_DAYS)), deadline)

@@ -29,9 +29,9 @@ def sign_in(name, password, scope=None):
 
 
 class Api:
-    def __init__(self, user, project, settle=lambda: None):
+    def __init__(self, user, project, settle=lambda: None, *, plan_only=False):
         self.user, self.project, self.settle = user, project, settle
-        self.secret, password = make_secret(user, project)
+        self.secret, password = make_secret(user, project, plan_only=plan_only)
         self.token = sign_in(user.username, password)["X-Subject-Token"]
         self.base = f"/v1/{project.id}"
         self._client = Client()

@@ -8,6 +8,7 @@ from django.urls import URLResolver
 
 from stacks.api import urls
 from stacks.api.entry_points import ProjectView
+from stacks.api.identity import sandbox_caller
 from stacks.models import Project, Role
 from tests.api.client import VALUE, Api, hot, member
 
@@ -135,3 +136,15 @@ def test_a_full_disk_is_a_503_that_says_so(api):
 
     assert status == 503
     assert "disk is full" in message
+
+
+def test_a_plan_only_credential_reaches_what_a_viewer_does_and_the_routes_for_planning(project, routes):
+    planner = Api(member(project, Role.ADMIN), project, plan_only=True)
+    reached = {(method, path) for method, path, _ in routes if planner.send(method, path).status_code != 403}
+    more = reached - {(method, path) for method, path, endpoint in routes if endpoint.role is Role.VIEWER}
+    assert {(method, path.rpartition("/")[2]) for method, path in more} == {
+        ("POST", "plans"),
+        ("POST", "preview"),
+        ("PUT", "preview"),
+    }
+    assert len(more) == 3 and sandbox_caller(planner.token) is None

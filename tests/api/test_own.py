@@ -18,7 +18,7 @@ class Held(Api):
     def send(self, method, path, body=None):
         response = super().send(method, path, body)
         for address, endpoints in ROUTES.items():
-            ours = re.search(f"/{re.sub('{.*?}', '[^/]+', address)}$", path.partition("?")[0])
+            ours = re.search(f"(^|{self.base})/{re.sub('{.*?}', '[^/]+', address)}$", path.partition("?")[0])
             if ours and response.status_code < 300 and response.content and method in endpoints:
                 clean(endpoints[method].gives, response.json(), flaws := [])
                 assert flaws == []

@@ -81,7 +81,8 @@ def test_a_plan_says_what_would_happen_and_does_none_of_it(plan, stack, cloud):
     stack.create(ROOT)
     cloud.clear_calls()
 
-    assert plan("--fail-on", "change") == (0, "Nothing would change.\n")
+    code, text = plan("--fail-on", "change")
+    assert code == 0 and re.fullmatch("Checksum: [0-9a-f]{64}\nNothing would change.\n", text)
     code, text = plan("-P", "key=second-secret", "--fail-on", "destroy", "--json")
     assert (code, json.loads(text)["change"], "-secret" in text) == (0, True, False)
     code, text = plan("-P", "cidr=10.0.1.0/24", "--fail-on", "destroy")

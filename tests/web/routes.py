@@ -5,7 +5,9 @@ from urllib.parse import urlencode
 
 from django.urls import URLResolver, reverse
 
-from stacks.models import Delivery
+from stacks.models import Delivery, PlanKind
+from stacks.operations.approvals.plans import store_plan
+from stacks.operations.approvals.wishes import Wish
 from stacks.operations.notices.outbox import record_try
 from stacks.operations.stacks import actions
 from stacks.operations.stacks.changes import Options, create_stack
@@ -98,6 +100,7 @@ class World:
         record_try(Delivery.objects.latest("id"), "was not sent: the mail server answered 451", delivered=False)
         stack.mark("volume")
         self.repair = stack.row.operations.latest("id").id
+        self.plan = store_plan(actor, stack.row, Wish(PlanKind.UPDATE, source=source(MAIN, **_inputs(2))), "Grow")
         self.leftover = leave(self.project, stack["router"].but(physical_id=cloud.add("router")))
 
     def address(self, route):
@@ -107,6 +110,7 @@ class World:
             "stack_id": self.stack.id,
             "operation_id": self.failure,
             "snapshot_id": self.stack.row.snapshots.first().id,
+            "plan_id": self.plan.id,
             "kind": "network",
             "slug": "stray-port",
             "leftover_id": self.leftover.id,

@@ -10,6 +10,7 @@ from stacks.api.heat import shapes
 from stacks.api.heat.sources import CREATE, PATCH, UPDATE, options_in, parts_in, source_in
 from stacks.hot import Source
 from stacks.models import Role, Stack
+from stacks.operations.stacks.checksums import checksum_of
 from stacks.operations.stacks.drafts import draft_stack
 from stacks.operations.stacks.previews import plan_data, preview_update
 from stacks.operations.stacks.tree import StackNode
@@ -29,20 +30,21 @@ GROUPS = {
 }
 
 
-@endpoint(Role.OPERATOR, body=CREATE)
+@endpoint(Role.OPERATOR, planning=True, body=CREATE)
 def create(call: Call) -> Any:
     """Shows the stack that a create would make."""
-    stack, preview = draft_stack(call.actor, call.body["stack_name"], source_in(call.body), options_in(call.body))
+    source = source_in(call.body)
+    stack, preview = draft_stack(call.actor, call.body["stack_name"], source, options_in(call.body))
     stack.id = NO_ID
     shown = shapes.detail(call, StackNode(stack))
     del shown["stack_status"], shown["stack_status_reason"]
     members: dict[str, list[Any]] = defaultdict(list)
     for step, row in zip(preview.steps, _rows(stack, preview), strict=True):
         members[parent_of(step.path)].append(members[step.path] if step.container else row)
-    return {"stack": shown | {"resources": members[""]}, "plan": plan_data(preview)}
+    return {"stack": shown | {"resources": members[""]}, "plan": _plan(stack, source, preview)}
 
 
-@endpoint(Role.OPERATOR, query=QUERY, body=UPDATE)
+@endpoint(Role.OPERATOR, planning=True, query=QUERY, body=UPDATE)
 def update(call: Call, level: StackNode) -> Any:
     """Shows what an update would do to each resource."""
     return _changes(call, root_of(level), source_in(call.body))
@@ -63,7 +65,11 @@ def _changes(call: Call, stack: Stack, source: Source) -> Any:
         if call.query["show_nested"] or "/" not in step.path:
             inside = step.action is Action.KEEP and step.path in touched
             groups["updated" if inside else GROUPS.get(step.action, "updated")].append(row)
-    return {"resource_changes": groups, "plan": plan_data(preview)}
+    return {"resource_changes": groups, "plan": _plan(stack, source, preview)}
+
+
+def _plan(stack: Stack, source: Source, preview: Preview) -> dict[str, Any]:
+    return plan_data(preview) | {"checksum": checksum_of(stack, source, preview)}
 
 
 def _rows(stack: Stack, preview: Preview) -> list[dict[str, Any]]:

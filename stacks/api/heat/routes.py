@@ -20,7 +20,7 @@ STACK = "stacks/{stack_name}/{stack_id}"
 RESOURCE = f"{STACK}/resources/{{name}}"
 LOOKUP = dict.fromkeys(("GET", "POST", "PUT", "PATCH", "DELETE"), stacks.lookup)
 SUBPATHS = "resources|events|template|actions|environment|files|outputs|snapshots|export|abandon|preview"
-SUBPATHS += "|revisions|operations|diagnosis|drift|repairs|protection|watch"
+SUBPATHS += "|approval|revisions|operations|diagnosis|drift|repairs|protection|watch"
 
 ROUTES: Routes = {
     "stacks": {"GET": listing.index, "POST": stacks.create},

@@ -28,9 +28,13 @@ OPTIONS = {
     "timeout_mins": count("How long an operation may take."),
     "tags": Commas(doc="The stack's tags."),
 }
-CREATE = {"stack_name": Words(doc="The stack's name.", required=True), **SOURCE, **OPTIONS}
+HELD = {
+    "checksum": Words(doc="A plan's. If the request would no longer do exactly that, the answer is 409."),
+    "reason": Words(doc="Why, for the audit log.", max_length=4000),
+}
+CREATE = {"stack_name": Words(doc="The stack's name.", required=True), **SOURCE, **OPTIONS, **HELD}
 ADOPT = {"adopt_stack_data": Document(doc="An export, whose resources are taken over instead of being made.")}
-UPDATE = {**SOURCE, **OPTIONS, "converge": Boolean(doc="Look at every resource before deciding.")}
+UPDATE = {**SOURCE, **OPTIONS, **HELD, "converge": Boolean(doc="Look at every resource before deciding.")}
 PATCH = {**UPDATE, "clear_parameters": ListOf(Words(), doc="Parameters that go back to their defaults.")}
 
 
@@ -69,4 +73,6 @@ def options_in(body: Values, *, keep_tags: bool = False) -> Options:
         timeout_minutes=body.get("timeout_mins") or None,
         tags=body.get("tags", None if keep_tags else ()),
         converge=body.get("converge", False),
+        reason=body.get("reason", ""),
+        checksum=body.get("checksum"),
     )

@@ -33,6 +33,8 @@ def create(call: Call) -> Response:
         raise BadRequest("Only an update can converge.")
     name, options = call.body["stack_name"], options_in(call.body)
     if "adopt_stack_data" in call.body:
+        if options.checksum is not None:
+            raise BadRequest("An adoption has no plan, so it takes no checksum.")
         stack = adopt_stack(call.actor, name, export_in(call.body), parts_in(call.body), options)
     else:
         stack = changes.create_stack(call.actor, name, source_in(call.body), options)

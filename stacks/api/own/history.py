@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from resources.schema import ListOf, Map, Text
+from resources.schema import Integer, ListOf, Map, Text
 from stacks.api.calls import Call, endpoint, number, root_of
-from stacks.api.own.answers import EDIT, NEXT, OPERATION, PATHS, REVISION, WAIT
+from stacks.api.own.answers import EDIT, NEXT, OPERATION, PATHS, REVISION, WAIT, texts
 from stacks.api.paging import PAGING, next_links, ordered
 from stacks.api.times import stamp
 from stacks.models import Operation, OperationKind, Revision, Role, Stack
@@ -15,6 +15,11 @@ from stacks.operations.stacks.tree import StackNode
 from stacks.operations.stacks.waiting import waits_of
 
 SOURCE = {"template": Text(doc="Its text."), "files": Map(), "environment": Map(doc="Merged, with the parameters.")}
+EVENT = {
+    "id": Integer(),
+    **texts(event_time="When.", path="The resource. Empty for the stack.", reason="What happened."),
+    **texts(action="Such as CREATE.", status="Such as COMPLETE."),
+}
 DETAIL = {
     "skipped": PATHS,
     "edits": ListOf(Map(EDIT), doc="What a repair did to the records."),
@@ -62,6 +67,16 @@ def show_operation(call: Call, level: StackNode, operation: str) -> Any:
     edits = [vars(edit) for edit in audited_edits(row)] if row.kind == OperationKind.REPAIR else []
     waiting = [{name: getattr(wait, name) for name in WAIT} for wait in waits_of(level.stack, row)]
     return {"operation": operation_row(row) | {"skipped": row.skipped, "edits": edits, "waiting": waiting}}
+
+
+@endpoint(Role.VIEWER, query=PAGING, gives={"events": ListOf(Map(EVENT)), **NEXT})
+def list_events(call: Call, level: StackNode, operation: str) -> Any:
+    """Lists an operation's events at every depth, oldest first."""
+    rows = root_of(level).events.filter(operation=number(operation), id__gt=number(call.query.get("marker", "")))
+    columns = ("id", "path", "action", "status", "reason")
+    found = rows.order_by("id").values_list("at", *columns)[: call.query.get("limit")]
+    page = [dict(zip(columns, row, strict=True)) | {"event_time": stamp(at)} for at, *row in found]
+    return {"events": page, **next_links(call, page)}
 
 
 def operation_row(operation: Operation) -> dict[str, Any]:

@@ -11,6 +11,7 @@ from stacks.api.own.answers import AILING, EDIT, OPERATION, PATHS, PLAN, texts
 from stacks.api.own.history import operation_row
 from stacks.api.times import stamp
 from stacks.models import Role
+from stacks.operations.approvals.wishes import repair_needs_approval
 from stacks.operations.repairs import REPAIRS, Request, diagnose, make_repair, propose
 from stacks.operations.stacks.previews import plan_data
 from stacks.operations.stacks.tree import StackNode
@@ -57,6 +58,7 @@ PROPOSAL = {
     "starts": Text(doc="The kind of operation that it starts, if any."),
     "revision": Integer(doc="Where that operation goes."),
     "plan": Map(PLAN, doc="What that operation would do."),
+    "needs_approval": Boolean(doc="It would get 403, and has to be stored as a plan for a second person to approve."),
     "refusal": Text(doc="Why the repair would get 409 as things stand, such as a protection. Empty if it would not."),
 }
 KNOWN = {
@@ -106,7 +108,7 @@ def catalogue(call: Call) -> Any:
 @endpoint(Role.OPERATOR, body=REQUEST, strict=True, gives={"proposal": Map(PROPOSAL)})
 def preview(call: Call, level: StackNode) -> Any:
     """Shows what a repair would do. It may look at the cloud, and changes nothing."""
-    proposal = propose(call.actor, root_of(level), _request(call.body))
+    proposal = propose(call.actor, root_of(level), request_in(call.body))
     shown = {
         "checksum": proposal.checksum,
         "notes": proposal.notes,
@@ -114,6 +116,7 @@ def preview(call: Call, level: StackNode) -> Any:
         "starts": proposal.kind,
         "revision": proposal.revision and proposal.revision.number,
         "plan": proposal.preview and plan_data(proposal.preview),
+        "needs_approval": repair_needs_approval(level.stack, proposal),
         "refusal": proposal.refusal,
     }
     return {"proposal": shown}
@@ -122,12 +125,12 @@ def preview(call: Call, level: StackNode) -> Any:
 @endpoint(Role.OPERATOR, body=REQUEST | CONFIRMATION, strict=True, status=202, gives={"operation": Map(OPERATION)})
 def make(call: Call, level: StackNode) -> Any:
     """Makes a repair. Some need the admin role."""
-    request, checksum = _request(call.body), call.body.get("checksum")
+    request, checksum = request_in(call.body), call.body.get("checksum")
     operation = make_repair(call.actor, root_of(level), request, call.body["reason"], checksum=checksum)
     return {"operation": operation_row(operation)}
 
 
-def _request(body: Values) -> Request:
+def request_in(body: Values) -> Request:
     fields: dict[str, Any] = {name: body[name] for name in REQUEST if name in body}
     fields["paths"] = tuple(body.get("paths", ()))
     return Request(**fields)

@@ -6,6 +6,7 @@ from django.core.management import BaseCommand, CommandError
 
 from stacks.management.acting import add_confirmation
 from stacks.management.remote import Api, Data, add_place, api_from
+from stacks.management.stored_plans import add_saving, next_lines, require_one_way, store
 from stacks.management.terminal import printable
 
 SHOWN = ("id", "stack_name", "path", "implementation", "physical_id", "why", "status")
@@ -21,8 +22,10 @@ class Command(BaseCommand):
         deed.add_argument("--forget", type=int, metavar="ID", help="take it off the list, and leave it in the cloud")
         add_place(parser)
         add_confirmation(parser)
+        add_saving(parser)
 
     def handle(self, *args: Any, **options: Any) -> None:
+        require_one_way(options, "--delete", given=options["delete"] is not None)
         api = api_from(options, home_first=True)
         rows = [{name: row[name] for name in SHOWN} for row in reversed(api.get("/leftovers")["leftovers"])]
         if options["delete"] is None and options["forget"] is None:
@@ -38,6 +41,9 @@ def _act(api: Api, rows: list[Data], options: Data) -> tuple[Data, list[str]]:
     if not (row := next((row for row in rows if row["id"] == options[deed]), None)):
         raise CommandError("There is no such leftover.")
     data, lines = {"leftover": row, "done": options["yes"]}, [ROW.format(**row).rstrip()]
+    if options["save"]:
+        stored = store(api, {"delete_leftover": row["id"]}, options["reason"])
+        return data | {"stored_plan": stored}, [*lines, *next_lines(api, stored)]
     if options["yes"]:
         api.post(f"/leftovers/{row['id']}/{deed}", {"reason": options["reason"]})
         return data, [*lines, "A worker will delete it, and then it leaves the list." if deleting else "Forgotten."]

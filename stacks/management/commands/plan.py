@@ -7,9 +7,11 @@ from typing import Any
 from django.core.management import BaseCommand, CommandError
 
 from stacks.hot import Invalid, Source
+from stacks.management.markdown import plan_markdown, problems_markdown
 from stacks.management.plans import Data, plan_lines, verdicts
-from stacks.management.remote import add_place, api_from
+from stacks.management.remote import Api, add_place, api_from
 from stacks.management.sources import add_source, source_body, source_from
+from stacks.management.stored_plans import add_saving, next_lines, store
 from stacks.management.terminal import printable
 
 OBJECTED = 3
@@ -25,6 +27,9 @@ class Command(BaseCommand):
         parser.add_argument("stack", help="the stack's name; if there is none, the plan is to create it")
         add_source(parser)
         add_place(parser)
+        add_saving(parser)
+        parser.add_argument("--reason", default="", metavar="TEXT", help="why, for whoever reviews the stored plan")
+        parser.add_argument("--markdown", action="store_true", help="print a comment for a pull request")
         parser.add_argument("--converge", action="store_true", help="look at every resource before deciding")
         parser.add_argument(
             "--fail-on",
@@ -35,24 +40,40 @@ class Command(BaseCommand):
         )
 
     def handle(self, *args: Any, **options: Any) -> None:
+        if options["json"] and options["markdown"]:
+            raise CommandError("Give either --json or --markdown.", returncode=2)
         try:
-            plan = _plan(source_from(options), options)
+            source, api = source_from(options), api_from(options)
+            stored = _stored(api, source, options) if options["save"] else None
+            plan = stored["plan"] if stored else _plan(api, source, options)
         except Invalid as error:
-            if not options["json"]:
+            if options["markdown"]:
+                self.stdout.write(problems_markdown(options["stack"], error.problems))
+            elif options["json"]:
+                self.stdout.write(json.dumps({"valid": False, "problems": list(map(asdict, error.problems))}, indent=2))
+            else:
                 raise CommandError(error) from None
-            self.stdout.write(json.dumps({"valid": False, "problems": list(map(asdict, error.problems))}, indent=2))
             sys.exit(1)
         verdict = verdicts(plan)
         if options["json"]:
-            self.stdout.write(json.dumps({"valid": True, **verdict, **plan}, indent=2))
+            self.stdout.write(json.dumps({"valid": True, **verdict, **plan, "stored_plan": stored}, indent=2))
+        elif options["markdown"]:
+            self.stdout.write(plan_markdown(options["stack"], plan, stored))
         else:
-            self.stdout.write(printable(plan_lines(plan)))
+            *steps, counts = plan_lines(plan)
+            checksum = f"Checksum: {plan['checksum']}"
+            self.stdout.write(printable([*steps, checksum, counts, *(next_lines(api, stored) if stored else ())]))
         if any(verdict[name.replace("-", "_")] for name in options["fail_on"]):
             sys.exit(OBJECTED)
 
 
-def _plan(source: Source, options: Data) -> Data:
-    api, name, body = api_from(options), options["stack"], source_body(source)
+def _stored(api: Api, source: Source, options: Data) -> Data:
+    change = {"stack_name": options["stack"], **source_body(source), "converge": options["converge"]}
+    return store(api, change, options["reason"])
+
+
+def _plan(api: Api, source: Source, options: Data) -> Data:
+    name, body = options["stack"], source_body(source)
     if stack := api.find_stack(name):
         answer = api.ask("PUT", f"{stack}/preview", {**body, "converge": options["converge"]})
     else:

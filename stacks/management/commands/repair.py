@@ -8,8 +8,9 @@ from typing import Any
 from django.core.management import BaseCommand
 
 from stacks.management.acting import add_confirmation
-from stacks.management.plans import Data, plan_lines
+from stacks.management.plans import Data, edit_lines, plan_lines
 from stacks.management.remote import Api, add_place, api_from
+from stacks.management.stored_plans import add_saving, next_lines, require_one_way, store, stored_lines
 from stacks.management.terminal import printable
 from stacks.operations.repairs import REPAIRS, Request
 
@@ -30,10 +31,15 @@ class Command(BaseCommand):
         parser.add_argument("--checksum", help="refuse if it would do anything but what was shown with this checksum")
         add_place(parser)
         add_confirmation(parser)
+        add_saving(parser)
 
     def handle(self, *args: Any, **options: Any) -> None:
+        require_one_way(options, "a repair", given=bool(options["name"]))
         api = api_from(options, home_first=True)
-        if options["name"]:
+        if options["save"]:
+            stored = store(api, {"stack_name": options["stack"], "repair": _request(options)}, options["reason"])
+            data, lines = {"stored_plan": stored}, iter([*stored_lines(stored), *next_lines(api, stored)])
+        elif options["name"]:
             data = _repair(api, options)
             lines = _repair_lines(data)
         else:
@@ -87,28 +93,34 @@ def _command(api: Api, name: str, request: Data) -> str:
     return shlex.join([*words, *["--go-on"] * request["go_on"], *api.flags])
 
 
+def _request(options: Data) -> Data:
+    return {field.name: options[field.name] for field in fields(Request) if options[field.name] is not None}
+
+
 def _repair(api: Api, options: Data) -> Data:
-    stack = api.stack(options["stack"])
-    request = {field.name: options[field.name] for field in fields(Request) if options[field.name] is not None}
+    stack, request = api.stack(options["stack"]), _request(options)
     proposal = api.post(f"{stack}/repairs/preview", request)["proposal"]
     confirmation = {"reason": options["reason"], "checksum": options["checksum"] or proposal["checksum"]}
     made = options["yes"] and api.post(f"{stack}/repairs", request | confirmation)["operation"]
     return {
         "effect": REPAIRS[options["name"]].effect,
-        **{field: proposal[field] for field in ("notes", "edits", "starts", "plan", "refusal", "checksum")},
+        **{
+            field: proposal[field]
+            for field in ("notes", "edits", "starts", "plan", "refusal", "checksum", "needs_approval")
+        },
         "operation": made["id"] if made else None,
     }
 
 
 def _repair_lines(repair: Data) -> Iterator[str]:
     yield from (repair["effect"], *repair["notes"])
-    for edit in repair["edits"]:
-        yield f"{'record':<12}{edit['path']} ({edit['type_name']})"
-        yield from (f"{'':<14}{name}: {old or '-'} -> {new or '-'}" for name, (old, new) in edit["fields"].items())
+    yield from edit_lines(repair["edits"])
     if repair["plan"]:
         yield from plan_lines(repair["plan"])
     if repair["refusal"]:
         yield repair["refusal"]
+    elif repair["needs_approval"]:
+        yield "Nothing was changed. It needs a second person's approval. To ask for that, add: --save --reason WHY"
     elif not repair["operation"]:
         yield f"Nothing was changed. To do it, add: --yes --reason WHY --checksum {repair['checksum']}"
     else:

@@ -14,6 +14,7 @@ class ApiSecret(models.Model):
     # Removing the member deletes the secret. Null only for a superuser who is not a member.
     membership = models.ForeignKey(Membership, models.CASCADE, null=True, related_name="+")
     label = models.CharField(max_length=255, blank=True)
+    plan_only = models.BooleanField(default=False)  # it reads as a viewer does, and may preview and store plans
     digest = models.CharField(max_length=64, unique=True)
     created_at = models.DateTimeField(auto_now_add=True)
     used_at = models.DateTimeField(null=True)  # the last sign-in

@@ -12,9 +12,9 @@ from stacks.operations.accounts import credentials
 from stacks.operations.audit import audit
 
 
-def make_clouds_yaml(user: User, project: Project, label: str) -> str:
-    """Returns a clouds.yaml with a new API secret, which has the member's role."""
-    return as_clouds_yaml({"anneal": new_cloud_entry(user.username, user, project, label)})
+def make_clouds_yaml(user: User, project: Project, label: str, *, plan_only: bool = False) -> str:
+    """Returns a clouds.yaml with a new API secret, which has the member's role unless it is only for planning."""
+    return as_clouds_yaml({"anneal": new_cloud_entry(user.username, user, project, label, plan_only=plan_only)})
 
 
 def as_clouds_yaml(entries: dict[str, Any]) -> str:
@@ -22,9 +22,10 @@ def as_clouds_yaml(entries: dict[str, Any]) -> str:
 
 
 @transaction.atomic
-def new_cloud_entry(by: str, user: User, project: Project, label: str) -> dict[str, Any]:
-    row, text = credentials.make_secret(user, project, label)
-    audit(by, project, "make API secret", user.username, after={"id": row.id, "label": row.label})
+def new_cloud_entry(by: str, user: User, project: Project, label: str, *, plan_only: bool = False) -> dict[str, Any]:
+    row, text = credentials.make_secret(user, project, label, plan_only=plan_only)
+    made = {"id": row.id, "label": row.label} | ({"plan_only": True} if plan_only else {})
+    audit(by, project, "make API secret", user.username, after=made)
     return credentials.cloud_entry(user, project, text)
 
 

@@ -19,7 +19,7 @@ from stacks.operations.errors import Absent, Conflict
 DEFAULT_REGION = "RegionOne"
 # Every API request runs this. Built by the ORM, it doubled the time of a status poll, which clients send without pause.
 _PRINCIPAL = """
-SELECT p.*, s.user_id, u.username, u.is_superuser, m.role FROM stacks_apisecret s
+SELECT p.*, s.user_id, s.plan_only, u.username, u.is_superuser, m.role FROM stacks_apisecret s
 JOIN stacks_project p ON p.id = s.project_id JOIN auth_user u ON u.id = s.user_id
 LEFT JOIN stacks_membership m ON m.id = s.membership_id WHERE s.id = %s AND u.is_active
 """
@@ -35,14 +35,14 @@ class Principal:
     superuser: bool = False
 
 
-def make_secret(user: User, project: Project, label: str = "") -> tuple[ApiSecret, str]:
+def make_secret(user: User, project: Project, label: str = "", *, plan_only: bool = False) -> tuple[ApiSecret, str]:
     """Makes an API secret, and returns its row and its text. Only a hash of the text is stored."""
-    actor_for(user, project)
+    actor_for(user, project).require(Role.OPERATOR if plan_only else Role.VIEWER)
     if project.in_keystone:
         raise Conflict(f"Clients of project {project.name} sign in to Keystone, so it has no API secrets.")
     text = secrets.token_hex(32)
     membership = Membership.objects.filter(user=user, project=project).first()
-    fields = {"membership": membership, "label": label[:255], "digest": _digest(text)}
+    fields = {"membership": membership, "label": label[:255], "digest": _digest(text), "plan_only": plan_only}
     return ApiSecret.objects.create(user=user, project=project, **fields), text
 
 
@@ -72,6 +72,9 @@ def principal_of(secret_id: str) -> Principal | None:
     if found is None or not (found.is_superuser or found.role):
         return None
     role = Role.ADMIN if found.is_superuser else Role(found.role)
+    if found.plan_only:
+        actor = Actor(found.username, found, Role.VIEWER, plan_only=role >= Role.OPERATOR)
+        return Principal(actor, str(found.user_id), secret_id)
     return Principal(Actor(found.username, found, role), str(found.user_id), secret_id, bool(found.is_superuser))
 
 

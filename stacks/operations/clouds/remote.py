@@ -18,7 +18,7 @@ from stacks.hot import Program, Source
 from stacks.hot.evaluate.asker import Asker, asking
 from stacks.hot.parse.documents import parse_document
 from stacks.models import Operation, OperationKind, Role, Stack
-from stacks.operations.access import Actor
+from stacks.operations.access import Actor, Clearance
 from stacks.operations.clouds.regions import cloud_in, inherited
 from stacks.operations.clouds.remote_effects import (
     DOUBT,
@@ -134,7 +134,8 @@ class Here:
     def _acting(self) -> Iterator[Actor]:
         try:
             with calling_as(self.caller), asking(Asker(self.asker.project_id)):
-                yield Actor(f"{ASKING_STACK}{self.asker.id}", self.asker.project, Role.OPERATOR)
+                name = f"{ASKING_STACK}{self.asker.id}"
+                yield Actor(name, self.asker.project, Role.OPERATOR, clearance=Clearance(parent=True))
         except Refusal as refusal:
             raise Failure(str(refusal)) from None
 

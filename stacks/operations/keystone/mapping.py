@@ -9,6 +9,7 @@ from stacks.operations.errors import Forbidden
 from stacks.operations.keystone.client import Token
 
 ROLES = {"reader": Role.VIEWER, "member": Role.OPERATOR, "_member_": Role.OPERATOR, "admin": Role.ADMIN}
+PLANNER = "planner"  # beside reader, this role makes a plan-only credential
 LONGEST_LABEL = 80  # leaves room for an id in a username
 
 
@@ -18,7 +19,8 @@ def actor_of(token: Token) -> Actor:
         raise Forbidden("The token is not scoped to a project.")
     if not (role := role_in(token)):
         raise Forbidden("The token has none of the roles reader, member and admin.")
-    return Actor(label(token.facts["user"]), _project(token.facts["project"]), role)
+    user, plans = token.facts["user"], role is Role.VIEWER and any(r["name"].lower() == PLANNER for r in token.roles)
+    return Actor(label(user), _project(token.facts["project"]), role, plan_only=plans, keystone_id=user["id"])
 
 
 def role_in(token: Token) -> Role | None:

@@ -3,7 +3,7 @@
 import hashlib
 from dataclasses import dataclass
 
-from stacks.engine.lifecycle.amend import Amendment, amend, records_after
+from stacks.engine.lifecycle.amend import Amendment, records_after
 from stacks.engine.lifecycle.inbox import drop_scaling_requests
 from stacks.engine.state.ledger import Ledger
 from stacks.models import Operation, OperationKind, Revision, Stack
@@ -28,6 +28,7 @@ from stacks.operations.stacks.marks import marking
 from stacks.operations.stacks.ownership import require_unowned, reserve
 from stacks.operations.stacks.previews import preview_stored
 from stacks.operations.stacks.protection import delete_refusal, restore_refusal
+from stacks.operations.stacks.starting import edit_records
 from stacks.plan.preview import Preview
 
 RUNS = ("retry", "roll-back", "delete", "restore")  # the repairs that start an operation and edit no record
@@ -118,7 +119,7 @@ def _make(actor: Actor, stack: Stack, request: Request, reason: str, checksum: s
         if proposal.amendment:
             _require_still_free(fresh, proposal.amendment)
             drop_scaling_requests(fresh, f"{actor.name} repaired the stack first")
-            repair = amend(fresh, proposal.amendment, actor.name, reason)
+            repair = edit_records(actor, fresh, proposal.amendment, reason)
             if proposal.kind is None:
                 return repair
         return _start(actor, fresh, proposal, changes.Options(reason=reason, confirmed=proposal.preview))

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from stacks.engine.lifecycle.amend import Amendment, amend, records_after
+from stacks.engine.lifecycle.amend import Amendment, records_after
 from stacks.engine.state.ledger import Ledger
 from stacks.hot import Source
 from stacks.models import Operation, Role, Stack
@@ -12,6 +12,7 @@ from stacks.operations.repairs.new_records import missing_containers
 from stacks.operations.stacks.changes import Options, start_update
 from stacks.operations.stacks.locking import locked, require_same_version
 from stacks.operations.stacks.previews import preview_update
+from stacks.operations.stacks.starting import edit_records
 from stacks.operations.templates.validation import checked
 from stacks.plan.paths import ancestors, moved_path, within
 from stacks.plan.preview import Preview
@@ -43,7 +44,7 @@ def update_with_moves(
     with locked(actor, stack, Role.ADMIN, idle=True) as fresh:
         require_same_version(stack, fresh)
         amendment = _amendment(fresh, Ledger(fresh.stored_records.all().records()), moves)
-        amend(fresh, amendment, actor.name, options.reason or "Renamed in the template")
+        edit_records(actor, fresh, amendment, options.reason or "Renamed in the template")
         return start_update(actor, fresh, source, target, options)
 
 

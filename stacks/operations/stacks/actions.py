@@ -1,14 +1,15 @@
 """The operations that bring no template: check, force-recover, suspend, resume, and those on snapshots."""
 
 from stacks.engine.lifecycle.inbox import drop_scaling_requests
-from stacks.engine.lifecycle.start import start_operation, target_of
+from stacks.engine.lifecycle.start import target_of
 from stacks.models import Operation, OperationKind, Role, Snapshot, Stack
 from stacks.operations.access import Actor
 from stacks.operations.errors import Absent, Conflict
-from stacks.operations.stacks.changes import DEFAULTS, Options, prepare, start_change
+from stacks.operations.stacks.changes import DEFAULTS, Options, held_to_stored, prepare, start_change
 from stacks.operations.stacks.locking import locked, require_same_version
 from stacks.operations.stacks.previews import preview_stored
 from stacks.operations.stacks.protection import restore_refusal
+from stacks.operations.stacks.starting import start
 
 
 def check(actor: Actor, stack: Stack) -> Operation:
@@ -20,7 +21,7 @@ def force_recover(actor: Actor, stack: Stack, reason: str = "") -> Operation:
     """Stops whatever runs, looks at everything and makes the records true. Changes nothing in the cloud."""
     with locked(actor, stack, Role.OPERATOR) as fresh:
         drop_scaling_requests(fresh, f"{actor.name} force-recovered the stack first")
-        return start_operation(fresh, Operation(kind=OperationKind.RECOVER, actor=actor.name, reason=reason))
+        return start(actor, fresh, Operation(kind=OperationKind.RECOVER, actor=actor.name, reason=reason))
 
 
 def suspend(actor: Actor, stack: Stack) -> Operation:
@@ -37,7 +38,7 @@ def take_snapshot(actor: Actor, stack: Stack, name: str = "") -> Snapshot:
             raise Conflict(refusal)
         assert fresh.good
         snapshot = Snapshot.objects.create(stack=fresh, revision=fresh.good, name=name[:255])
-        start_operation(fresh, Operation(kind=OperationKind.SNAPSHOT, actor=actor.name, snapshot_id=snapshot.id))
+        start(actor, fresh, Operation(kind=OperationKind.SNAPSHOT, actor=actor.name, snapshot_id=snapshot.id))
         return snapshot
 
 
@@ -50,6 +51,7 @@ def snapshot_refusal(stack: Stack) -> str:
 def restore_snapshot(actor: Actor, stack: Stack, snapshot_id: str, options: Options = DEFAULTS) -> Operation:
     """Start a restore. On a protected stack it is previewed first, and refused if it would stop halfway."""
     actor.require(Role.OPERATOR, stack)
+    options = held_to_stored(actor, stack, options, lambda: restore_operation(stack, snapshot_id))
     preview = options.confirmed
     if preview is None and stack.protected and not stack.busy:
         preview = preview_stored(stack, restore_operation(stack, snapshot_id))
@@ -75,14 +77,14 @@ def restore_operation(stack: Stack, snapshot_id: str) -> Operation:
 def delete_snapshot(actor: Actor, stack: Stack, snapshot_id: str) -> Operation:
     with locked(actor, stack, idle=True) as fresh:
         snapshot = find_snapshot(fresh, snapshot_id)
-        return start_operation(
-            fresh, Operation(kind=OperationKind.DROP_SNAPSHOT, actor=actor.name, snapshot_id=snapshot.id)
+        return start(
+            actor, fresh, Operation(kind=OperationKind.DROP_SNAPSHOT, actor=actor.name, snapshot_id=snapshot.id)
         )
 
 
 def _when_idle(actor: Actor, stack: Stack, kind: OperationKind) -> Operation:
     with locked(actor, stack, idle=True) as fresh:
-        return start_operation(fresh, Operation(kind=kind, actor=actor.name))
+        return start(actor, fresh, Operation(kind=kind, actor=actor.name))
 
 
 def find_snapshot(stack: Stack, snapshot_id: str) -> Snapshot:

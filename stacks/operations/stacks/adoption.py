@@ -8,7 +8,6 @@ from django.db import IntegrityError, transaction
 
 from resources.values import Values
 from stacks.engine.actions.adopt import ADOPT
-from stacks.engine.lifecycle.start import start_operation
 from stacks.engine.state.ledger import Ledger
 from stacks.hot import Source
 from stacks.models import Operation, OperationKind, Revision, Role, Stack, StoredRecord
@@ -18,6 +17,7 @@ from stacks.operations.errors import BadRequest, Conflict, NameTaken
 from stacks.operations.stacks.changes import Options, apply_options, new_stack
 from stacks.operations.stacks.exports import Exported, exported_source, exported_things, map_in
 from stacks.operations.stacks.ownership import require_unowned, reserve
+from stacks.operations.stacks.starting import start
 from stacks.operations.templates.validation import checked
 from stacks.plan.paths import name_of, parent_of
 from stacks.plan.record import Record, State, Status, Verb
@@ -43,8 +43,11 @@ def adopt_stack(actor: Actor, name: str, export: Values, given: Source, options:
             ledger.flush(stack, None)
             revision = Revision.objects.keep(stack, source, actor.name)
             audit = {ADOPT: dict(_seeds(things)), "members": _members(things)}
-            start_operation(
-                stack, Operation(kind=OperationKind.ADOPT, actor=actor.name, revision=revision, audit=audit), target
+            start(
+                actor,
+                stack,
+                Operation(kind=OperationKind.ADOPT, actor=actor.name, revision=revision, audit=audit),
+                target,
             )
     except IntegrityError:
         raise NameTaken(f"A stack named {name} already exists.") from None

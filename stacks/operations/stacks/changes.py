@@ -3,20 +3,24 @@
 import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from django.db import IntegrityError, transaction
+from django.db import IntegrityError, connection, transaction
 
 from stacks.engine.actions.adopt import ADOPT
 from stacks.engine.lifecycle.inbox import drop_scaling_requests
-from stacks.engine.lifecycle.start import Target, prepare_target, start_operation, target_of
+from stacks.engine.lifecycle.preview import preview_operation
+from stacks.engine.lifecycle.start import Target, prepare_target, target_of
 from stacks.hot import Source
-from stacks.models import CHANGES, Operation, OperationKind, Outcome, Revision, Role, Stack
+from stacks.models import CHANGES, Approval, Operation, OperationKind, Outcome, Revision, Role, Stack
 from stacks.operations.access import Actor
+from stacks.operations.approvals.rule import approval_of
 from stacks.operations.errors import Absent, BadRequest, Conflict, NameTaken
+from stacks.operations.stacks.checksums import checksum_of
 from stacks.operations.stacks.locking import locked, require_not_being_deleted, require_same_version, require_unchanged
 from stacks.operations.stacks.ownership import require_unheld
 from stacks.operations.stacks.protection import delete_refusal
+from stacks.operations.stacks.starting import start
 from stacks.operations.templates.validation import checked
 from stacks.plan.cause import CauseKind
 from stacks.plan.preview import Preview
@@ -38,6 +42,7 @@ class Options:
     confirmed: Preview | None = None  # the operation stops rather than destroy what this does not show
     seen_operation: int | None = None  # the stack's last operation when the person looked
     default_timeout: bool = False  # drop the stack's own timeout
+    checksum: str | None = None  # of the plan that was shown; a create or an update that no longer fits it is refused
 
 
 DEFAULTS = Options()
@@ -48,6 +53,7 @@ def create_stack(actor: Actor, name: str, source: Source, options: Options = DEF
     stack = new_stack(actor, name)
     apply_options(stack, options)
     target = checked(stack, source)
+    options = held_to_plan(actor, stack, source, target, options)
     try:
         with transaction.atomic():
             stack.save(force_insert=True)
@@ -76,10 +82,47 @@ def update_stack(actor: Actor, stack: Stack, source: Source, options: Options = 
     require_not_being_deleted(stack)
     stack.project = actor.project  # which saves reading it again
     target = checked(stack, source)
+    options = held_to_plan(actor, stack, source, target, options)
     with locked(actor, stack) as fresh:
         if options.confirmed:
             require_same_version(stack, fresh)
         return start_update(actor, fresh, source, target, options)
+
+
+def held_to_plan(actor: Actor, stack: Stack, source: Source, target: Target, options: Options) -> Options:
+    """Return the options with a preview of the change, if their checksum or the approval rule calls for one."""
+    operation = Operation(kind=OperationKind.UPDATE, converge=options.converge)
+    if options.checksum is None:
+        return _previewed_for_rule(actor, stack, options, lambda: preview_operation(stack, target, operation))
+    preview = preview_operation(stack, target, operation)
+    if options.checksum != checksum_of(stack, source, preview):
+        raise Conflict(
+            f"The checksum does not fit: stack {stack.name}, the files or the parameters have changed since that plan. "
+            "Nothing was changed. Plan again."
+        )
+    return replace(options, confirmed=preview)
+
+
+def held_to_stored(actor: Actor, stack: Stack, options: Options, operation: Callable[[], Operation]) -> Options:
+    """Return the options with a preview of an operation that goes to a stored revision, if the rule calls for one."""
+
+    def preview() -> Preview:
+        unsaved = operation()
+        unsaved.converge = options.converge
+        return preview_operation(stack, target_of(stack, unsaved.revision) if unsaved.revision else None, unsaved)
+
+    return _previewed_for_rule(actor, stack, options, preview)
+
+
+def _previewed_for_rule(actor: Actor, stack: Stack, options: Options, preview: Callable[[], Preview]) -> Options:
+    """Where only destroying needs approval, a preview must show that the change does not. The gate holds it to that.
+
+    A preview may call the cloud, so none is made in a transaction. The change then counts as destroying.
+    """
+    exempt = options.confirmed or actor.clearance.approver or actor.clearance.parent or not stack.revision_id
+    if exempt or connection.in_atomic_block or approval_of(stack) is not Approval.DESTROY:
+        return options
+    return replace(options, confirmed=preview())
 
 
 def start_update(actor: Actor, stack: Stack, source: Source, target: Target, options: Options) -> Operation:
@@ -94,6 +137,7 @@ def start_update(actor: Actor, stack: Stack, source: Source, target: Target, opt
 def retry(actor: Actor, stack: Stack, number: int | None = None, options: Options = DEFAULTS) -> Operation:
     """Updates toward a stored revision. This also replaces what is marked and puts back what has drifted."""
     prepare(actor, stack, lambda: forward_revision(stack, number))
+    options = held_to_stored(actor, stack, options, lambda: operation_toward(stack, forward_revision(stack, number)))
     with locked(actor, stack) as fresh:
         require_not_being_deleted(fresh)
         revision = forward_revision(fresh, number)
@@ -140,6 +184,9 @@ def forward_revision(stack: Stack, number: int | None = None) -> Revision:
 def roll_back(actor: Actor, stack: Stack, number: int | None = None, options: Options = DEFAULTS) -> Operation:
     """Start a rollback to a revision. By default that is the last one reached; if none was, all is removed."""
     prepare(actor, stack, lambda: back_revision(stack, number))
+    options = held_to_stored(
+        actor, stack, options, lambda: Operation(kind=OperationKind.ROLLBACK, revision=back_revision(stack, number))
+    )
     with locked(actor, stack) as fresh:
         revision = back_revision(fresh, number)
         target = target_of(fresh, revision) if revision else None
@@ -192,7 +239,7 @@ def start_change(
     operation.allowed = sorted(options.confirmed.allows) if options.confirmed else None
     if operation.kind in (OperationKind.CREATE, OperationKind.UPDATE):
         operation.rollback_on_failure = stack.auto_rollback and has_a_way_back(stack, operation)
-    return start_operation(stack, operation, target)
+    return start(actor, stack, operation, target, options.confirmed)
 
 
 def apply_options(stack: Stack, options: Options) -> None:

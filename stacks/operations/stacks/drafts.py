@@ -5,7 +5,7 @@ from django.utils import timezone
 from resources.values import masked
 from stacks.engine.lifecycle.preview import preview_operation
 from stacks.hot import Source
-from stacks.models import Role, Stack
+from stacks.models import Stack
 from stacks.operations.access import Actor
 from stacks.operations.stacks.changes import Options, apply_options, new_stack, require_free_name
 from stacks.operations.templates.validation import checked
@@ -14,7 +14,7 @@ from stacks.plan.preview import Preview
 
 def draft_stack(actor: Actor, name: str, source: Source, options: Options) -> tuple[Stack, Preview]:
     """Return the stack that a create would make, unsaved, and the preview of that create."""
-    actor.require(Role.OPERATOR)
+    actor.require_planner()
     require_free_name(actor, name)
     stack = new_stack(actor, name)
     apply_options(stack, options)

@@ -10,13 +10,14 @@ from resources.nova import ports
 from resources.nova.servers.server import Server
 from resources.values import Secret, has_secret, leaves, plain
 from stacks.engine.evaluate.programs import load_program
-from stacks.engine.lifecycle.amend import Amendment, amend
+from stacks.engine.lifecycle.amend import Amendment
 from stacks.engine.state.declarations import declaration_of
 from stacks.models import Role, Stack
 from stacks.operations.access import Actor
 from stacks.operations.errors import Conflict
 from stacks.operations.stacks.changes import forward_revision
 from stacks.operations.stacks.locking import locked
+from stacks.operations.stacks.starting import edit_records
 from stacks.plan.paths import name_of, parent_of
 from stacks.plan.record import Record, State
 
@@ -39,7 +40,7 @@ def abandon(actor: Actor, stack: Stack) -> dict[str, Any]:
         left = [r for r in records if r.id not in exported and r.physical_id and not (r.container or r.external)]
         fresh.deleted_at, fresh.failure, fresh.outline, fresh.outputs = timezone.now(), None, [], {}
         ending = {"action": "DELETE", "status": "COMPLETE", "reason": f"Stack abandoned by {actor.name}"}
-        amend(fresh, Amendment("abandon", drop=records, leave=left, stack=ending, undoable=False), actor.name, "")
+        edit_records(actor, fresh, Amendment("abandon", drop=records, leave=left, stack=ending, undoable=False), "")
         return data
 
 

@@ -3,19 +3,22 @@
 from collections.abc import Iterable
 
 from resources.contract import Health
-from stacks.engine.lifecycle.amend import Amendment, amend
+from stacks.engine.lifecycle.amend import Amendment
 from stacks.engine.state.ledger import Ledger
 from stacks.models import Operation, Stack
 from stacks.operations.access import Actor
 from stacks.operations.errors import Absent, BadRequest
 from stacks.operations.stacks.locking import locked
+from stacks.operations.stacks.starting import edit_records
 from stacks.plan.record import UNSOUND, Doubt, Record, State, Status, Verb
 
 
 def mark(actor: Actor, stack: Stack, paths: Iterable[str], *, unhealthy: bool, reason: str = "") -> Operation:
     with locked(actor, stack, idle=True) as fresh:
         ledger = Ledger(fresh.stored_records.all().records())
-        return amend(fresh, marking(ledger, paths, actor.name, unhealthy=unhealthy, reason=reason), actor.name, reason)
+        return edit_records(
+            actor, fresh, marking(ledger, paths, actor.name, unhealthy=unhealthy, reason=reason), reason
+        )
 
 
 def marking(ledger: Ledger, paths: Iterable[str], by: str, *, unhealthy: bool, reason: str = "") -> Amendment:

@@ -6,7 +6,7 @@ from resources.contract import Effect, Impact
 from stacks.engine.lifecycle.preview import preview_operation
 from stacks.engine.lifecycle.start import Target, target_of
 from stacks.hot import Source
-from stacks.models import Operation, OperationKind, Role, Stack, records_of
+from stacks.models import Operation, OperationKind, Stack, records_of
 from stacks.operations.access import Actor
 from stacks.operations.stacks.changes import new_stack
 from stacks.operations.stacks.naming import with_names
@@ -23,7 +23,7 @@ STEP_FIELDS = (
 
 
 def preview_create(actor: Actor, name: str, source: Source) -> Preview:
-    actor.require(Role.OPERATOR)
+    actor.require_planner()
     stack = new_stack(actor, name)
     return preview_operation(stack, checked(stack, source))
 
@@ -32,7 +32,7 @@ def preview_update(
     actor: Actor, stack: Stack, source: Source, *, converge: bool = False, records: list[Record] | None = None
 ) -> Preview:
     """Preview an update to a new source. `records` stand in for the stack's own, as after a move."""
-    actor.require(Role.OPERATOR, stack)
+    actor.require_planner(stack)
     operation = Operation(kind=OperationKind.UPDATE, converge=converge)
     return _named_preview(stack, checked(stack, source), operation, records)
 

@@ -43,8 +43,8 @@ def as_yaml(data: Any, *, sort_keys: bool = False) -> str:
 
 
 class Reading:
-    def __init__(self, actor: Actor, revision: Revision) -> None:
-        self.source = revision.source()
+    def __init__(self, actor: Actor, revision: Revision | Source) -> None:
+        self.source = revision if isinstance(revision, Source) else revision.source()
         self.texts = texts_of(self.source)
         self.program: Program = load_program(self.source)
         self._templates = {template.file: template for template in self.program.templates()}

@@ -17,8 +17,8 @@ from stacks.hot.parse.naming import files_in
 from stacks.models import Operation, Role, Stack
 from stacks.operations.access import Actor
 from stacks.operations.errors import BadRequest, Conflict
-from stacks.operations.stacks.changes import Options, forward_revision, start_update
-from stacks.operations.stacks.locking import locked, require_not_being_deleted
+from stacks.operations.stacks.changes import Options, forward_revision, held_to_plan, start_update
+from stacks.operations.stacks.locking import locked, require_not_being_deleted, require_same_version
 from stacks.operations.templates.fetching import fetch
 from stacks.operations.templates.validation import checked
 
@@ -68,9 +68,12 @@ def patch_stack(actor: Actor, stack: Stack, patch: Source, cleared: Collection[s
         require_not_being_deleted(stack)
         source = patched(actor, stack, patch, cleared)
         target = checked(stack, source)
+        held = held_to_plan(actor, stack, source, target, options)
         with locked(actor, stack) as fresh:
             if fresh.revision_id == stack.revision_id:
-                return start_update(actor, fresh, source, target, options)
+                if held.confirmed:
+                    require_same_version(stack, fresh)
+                return start_update(actor, fresh, source, target, held)
         stack = fresh
     raise Conflict(f"Other updates of stack {stack.name} kept overtaking this one. Send it again.")
 

@@ -6,8 +6,9 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
 from stacks.hot.parse.documents import parse_json
-from stacks.models import Role, Stack
+from stacks.models import PlanKind, Role, Stack
 from stacks.operations.access import Actor
+from stacks.operations.approvals.wishes import Wish
 from stacks.operations.errors import BadRequest, Conflict
 from stacks.operations.stacks import actions, changes, signals
 from stacks.operations.stacks.changes import Options
@@ -42,7 +43,7 @@ def cancel(request: HttpRequest, actor: Actor, stack: Stack) -> HttpResponse:
 def suspend(request: HttpRequest, actor: Actor, stack: Stack) -> HttpResponse:
     what = "The stack's servers stop running until it is resumed. Nothing is deleted."
     question = Question("Suspend", what, "Suspend", takes_reason=False)
-    return ask(request, actor, stack, question, lambda _: actions.suspend(actor, stack))
+    return ask(request, actor, stack, question, lambda _: actions.suspend(actor, stack), Wish(PlanKind.SUSPEND))
 
 
 @on_stack(Role.OPERATOR, POST)

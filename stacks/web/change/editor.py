@@ -14,11 +14,14 @@ from resources.contract import Failure
 from stacks.engine.evaluate.programs import load_program
 from stacks.engine.lifecycle.start import identity_of
 from stacks.hot import Invalid, Problem, Program, Source, validate
-from stacks.models import Stack
+from stacks.models import PlanKind, Stack
 from stacks.operations.access import Actor
-from stacks.operations.errors import Absent, BadRequest, Conflict
+from stacks.operations.approvals.rule import destroys, needs_approval
+from stacks.operations.approvals.wishes import Wish
+from stacks.operations.errors import Absent, BadRequest, Conflict, NeedsApproval
 from stacks.operations.repairs.moving import possible_moves, preview_with_moves, update_with_moves
 from stacks.operations.stacks.changes import create_stack, require_free_name, update_stack
+from stacks.operations.stacks.checksums import steps_digest
 from stacks.operations.stacks.drafts import draft_stack
 from stacks.operations.stacks.locking import (
     again_after_a_check,
@@ -39,6 +42,7 @@ from stacks.web.change.parameters import ParameterForm, no_longer_hidden
 from stacks.web.change.plans import Plan
 from stacks.web.change.uploads import uploaded, with_upload
 from stacks.web.pages import asked, asked_number, page
+from stacks.web.plans.proposing import proposed, wants_a_plan
 
 
 @dataclass(frozen=True)
@@ -83,7 +87,7 @@ class Editor:
             return self._do(draft, wish)
         except Invalid as invalid:
             return self.edit(draft, invalid.problems)
-        except (Absent, BadRequest, Conflict, Failure) as refusal:
+        except (Absent, BadRequest, Conflict, Failure, NeedsApproval) as refusal:
             return self.edit(draft, [Problem(str(refusal))])
 
     def _do(self, draft: Draft, wish: str) -> HttpResponse:
@@ -104,7 +108,7 @@ class Editor:
         if mistakes := self._mistakes(draft):
             return self.edit(draft, mistakes=mistakes)
         if wish != "confirm" or not self.stack:
-            return self.preview(draft, confirmed=wish == "confirm")
+            return self.preview(draft, confirmed=wish in ("confirm", "propose"))
         if draft.moves:  # they edit records, so they cannot overtake a check
             wait_out_scheduled_check(self.stack)
         return again_after_a_check(self.stack, lambda: self.preview(draft, confirmed=True))
@@ -187,6 +191,12 @@ class Editor:
             preview = self._preview_of(draft, source)
         elif confirmed:
             objection = self._objection(preview)
+            if not objection and wants_a_plan(self.request):  # the draft stays, in case the plan is rejected
+                kind = PlanKind.UPDATE if self.stack else PlanKind.CREATE
+                wish = Wish(kind, draft.name, source, draft.options(), draft.moves)
+                return proposed(
+                    self.request, self.actor, self.stack, wish, reason_in(self.request), steps_digest(preview)
+                )
             if not objection:
                 stack = self._apply(draft, source, preview)
                 self.autosave.save(None)
@@ -197,6 +207,10 @@ class Editor:
             "question": question,
             "plan": Plan.of(preview),
             "objection": objection,
+            "needs_approval": needs_approval(
+                self.stack or Stack(project=self.actor.project), destroying=destroys(preview)
+            ),
+            "storable": not (self.stack and self.stack.busy),
             "encrypted": draft.encrypted(),
             "origin": draft.origin,
             "moves": list(draft.moves.items()),

@@ -8,12 +8,12 @@ from django.http import HttpRequest
 from stacks.hot import Source
 from stacks.models import Stack
 from stacks.operations.access import Actor
+from stacks.operations.stacks.differences import file_differences, setting_differences
 from stacks.operations.stacks.reading import Reading, numbered
 from stacks.web.change.draft import Draft
 from stacks.web.change.merge import Merge, MergeConflict
 from stacks.web.change.origin import Origin
 from stacks.web.pages import asked
-from stacks.web.stack.differences import file_differences, setting_differences
 
 CHANGED_AGAIN = "The stack changed again while you were choosing, so nothing was merged. This is all that has changed."
 UNANSWERED = "Choose what to keep in each conflict."

@@ -8,9 +8,10 @@ from django.shortcuts import redirect
 from django.urls import reverse
 
 from resources.contract import Failure
-from stacks.models import OperationKind, Stack
+from stacks.models import OperationKind, PlanKind, Stack
 from stacks.operations.access import Actor
-from stacks.operations.errors import Absent, BadRequest, Conflict
+from stacks.operations.approvals.wishes import Wish, repair_needs_approval
+from stacks.operations.errors import Absent, BadRequest, Conflict, NeedsApproval
 from stacks.operations.repairs import REPAIRS, Proposal, Request, Stale, make_repair, propose
 from stacks.operations.stacks.actions import find_snapshot
 from stacks.operations.stacks.locking import require_unchanged
@@ -20,6 +21,7 @@ from stacks.web.change.confirming import STALE, Question, reason_in
 from stacks.web.change.plans import Plan
 from stacks.web.guards import BOTH, View, on_stack
 from stacks.web.pages import asked, asked_number, page
+from stacks.web.plans.proposing import proposed, wants_a_plan
 
 # What the person may have to type, with its label.
 INPUTS = {"physical_id": "Physical id", "to": "New path", "revision": "Revision"}
@@ -39,10 +41,19 @@ def answer(request: HttpRequest, actor: Actor, stack: Stack, wish: Request) -> H
         return _show(request, actor, stack, wish)
     require_unchanged(stack, asked_number(request, "seen"))
     try:
+        if wants_a_plan(request):
+            return proposed(
+                request,
+                actor,
+                stack,
+                Wish(PlanKind.REPAIR, repair=wish),
+                reason_in(request),
+                asked(request, "checksum"),
+            )
         made = make_repair(actor, stack, wish, reason_in(request), checksum=asked(request, "checksum"))
     except Stale:
         return _show(request, actor, stack, wish, STALE)
-    except BadRequest as refusal:
+    except (BadRequest, NeedsApproval) as refusal:
         return _show(request, actor, stack, wish, str(refusal))
     if made.kind == OperationKind.REPAIR:
         messages.success(request, f"{made.summary}. Nothing in the cloud was changed.")
@@ -76,6 +87,8 @@ def _show(request: HttpRequest, actor: Actor, stack: Stack, wish: Request, objec
             objection = str(refusal)
     title, button = _words(stack, wish, proposal)
     context = {
+        "needs_approval": proposal and repair_needs_approval(stack, proposal),
+        "storable": wish.name != "force-recover" and not stack.busy,
         "stack": stack,
         "question": Question(title, repair.effect, button, danger=bool(proposal and _removes_all(proposal))),
         "wish": wish,

@@ -13,6 +13,7 @@ from django.shortcuts import redirect
 from stacks.models import Role, Stack
 from stacks.operations import notices
 from stacks.operations.access import Actor
+from stacks.operations.approvals.rule import approval_of
 from stacks.operations.errors import BadRequest
 from stacks.operations.stacks import protection
 from stacks.operations.stacks.changes import Options
@@ -117,7 +118,12 @@ def watch(request: HttpRequest, actor: Actor, stack: Stack) -> HttpResponse:
 
 
 def _page(request: HttpRequest, actor: Actor, stack: Stack, form: WatchForm) -> HttpResponse:
-    context = {"form": form, "watch": watch_of(stack), "hosts": site.ANNEAL_ALLOWED_URL_HOSTS}
+    context = {
+        "form": form,
+        "watch": watch_of(stack),
+        "hosts": site.ANNEAL_ALLOWED_URL_HOSTS,
+        "approval": approval_of(stack),
+    }
     return stack_page(request, actor, stack, "stack/settings.html", tab="stack-settings", version=None, **context)
 
 

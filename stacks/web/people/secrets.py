@@ -21,7 +21,8 @@ from stacks.web.people.once import keep_for, take_kept
 def secrets(request: HttpRequest, actor: Actor) -> HttpResponse:
     """Lists the API secrets, or makes one. A new secret is shown once."""
     if request.method == "POST":
-        made = api_secrets.make_clouds_yaml(user_of(request), actor.project, asked(request, "label").strip())
+        label, plan_only = asked(request, "label").strip(), bool(asked(request, "plan_only"))
+        made = api_secrets.make_clouds_yaml(user_of(request), actor.project, label, plan_only=plan_only)
         keep_for(request, request.path, made=made)
         return redirect(request.path)
     shown = paged(request, credentials.secrets_of(actor).reverse())

@@ -7,13 +7,16 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
-from stacks.models import Leftover, Project, Role
+from stacks.models import Leftover, PlanKind, Project, Role
 from stacks.operations.access import Actor
+from stacks.operations.approvals.rule import needs_approval
+from stacks.operations.approvals.wishes import Wish
 from stacks.operations.errors import BadRequest, Conflict
-from stacks.operations.leftovers import delete_leftover, forget_leftover, leftover_of, preview_leftover
+from stacks.operations.leftovers import delete_leftover, forget_leftover, former_stack, leftover_of, preview_leftover
 from stacks.web.change.confirming import reason_in
 from stacks.web.guards import BOTH, in_project, signed_in
 from stacks.web.pages import asked, page, paged
+from stacks.web.plans.proposing import proposed
 from stacks.web.repair.frame import live_tab
 from stacks.web.searching import saying
 
@@ -37,17 +40,24 @@ def leftovers(request: HttpRequest) -> HttpResponse:
 def leftover(request: HttpRequest, actor: Actor, leftover_id: int) -> HttpResponse:
     """Asks the cloud how it is now, which is the preview of both its dispositions."""
     row, objection = leftover_of(actor, leftover_id), ""
+    guarded = needs_approval(former_stack(row), destroying=True)
     if request.method == "POST":
         try:
             if asked(request, "fate") not in FATES:
                 raise BadRequest("Choose whether to delete it or to forget it.")
+            if guarded and asked(request, "fate") == "delete":
+                return proposed(
+                    request, actor, None, Wish(PlanKind.DELETE_LEFTOVER, leftover=row.id), reason_in(request)
+                )
             decide, result = FATES[asked(request, "fate")]
             decide(actor, row, reason_in(request))
             messages.success(request, f"{row.stack_name}/{row.path}: {result}")
             return redirect("leftovers")
         except (BadRequest, Conflict) as refusal:
             objection = str(refusal)
-    return page(request, actor, "repair/leftover.html", leftover=row, objection=objection, **_look(actor, row))
+    return page(
+        request, actor, "repair/leftover.html", leftover=row, objection=objection, guarded=guarded, **_look(actor, row)
+    )
 
 
 def _look(actor: Actor, row: Leftover) -> dict[str, Any]:

@@ -4,11 +4,11 @@ from django.http import HttpRequest, HttpResponse
 
 from stacks.models import Revision, Role, Stack
 from stacks.operations.access import Actor
+from stacks.operations.stacks.differences import file_differences, setting_differences
 from stacks.operations.stacks.reading import Reading, numbered
 from stacks.web.change.archives import packed
 from stacks.web.guards import on_stack
 from stacks.web.pages import asked, asked_number, page
-from stacks.web.stack.differences import file_differences, setting_differences
 from stacks.web.stack.frame import stack_page
 
 MOST_OFFERED = 100

@@ -3,8 +3,9 @@
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
-from stacks.models import Role, Stack
+from stacks.models import PlanKind, Role, Stack
 from stacks.operations.access import Actor
+from stacks.operations.approvals.wishes import Wish
 from stacks.operations.repairs import Request
 from stacks.operations.stacks import actions
 from stacks.web.change import repairing
@@ -43,4 +44,5 @@ def delete(request: HttpRequest, actor: Actor, stack: Stack, snapshot_id: str) -
         danger=True,
         takes_reason=False,
     )
-    return ask(request, actor, stack, question, lambda _: actions.delete_snapshot(actor, stack, snapshot.id))
+    wish = Wish(PlanKind.DELETE_SNAPSHOT, snapshot=snapshot.id)
+    return ask(request, actor, stack, question, lambda _: actions.delete_snapshot(actor, stack, snapshot.id), wish)

@@ -2,6 +2,6 @@
 
 from django.urls import include, path
 
-AREAS = ("entry", "stack", "change", "sandbox", "graph", "people", "cloud", "repair", "types", "importing")
+AREAS = ("entry", "stack", "change", "sandbox", "graph", "people", "cloud", "repair", "types", "importing", "plans")
 
 urlpatterns = [path("", include(f"{__name__}.{area}")) for area in AREAS]

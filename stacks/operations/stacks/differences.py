@@ -9,6 +9,7 @@ from stacks.operations.stacks.line_changes import MOST_COMPARED, Line, changed_l
 from stacks.operations.stacks.reading import Reading, as_yaml
 
 MOST_SHOWN = 2000
+WITHHELD = "This file holds a hidden value, so only operators may read it."
 
 
 @dataclass(frozen=True)
@@ -19,9 +20,9 @@ class FileDifference:
     remark: str = ""
 
 
-def setting_differences(before: Reading, after: Reading) -> list[tuple[str, Any, Any]]:
+def setting_differences(before: Reading | None, after: Reading) -> list[tuple[str, Any, Any]]:
     """A hidden parameter stays masked on both sides, even if only one revision hides it."""
-    old, new = before.settings(), after.settings()
+    old, new = before.settings() if before else {}, after.settings()
     rows = []
     for name in {**old, **new}:
         sides = [side.get(name) for side in (old, new)]
@@ -40,11 +41,27 @@ def file_differences(before: Reading, after: Reading) -> list[FileDifference]:
     return [_difference(before, after, old, new) for old, new in pairs if before.texts.get(old) != after.texts.get(new)]
 
 
+def added_files(after: Reading) -> list[FileDifference]:
+    """Return each file as wholly new, for a source that follows none."""
+    return [_added(name, after.text(name)) for name in after.texts]
+
+
+def _added(name: str, text: str | None) -> FileDifference:
+    if text is None:
+        return FileDifference(name, "added", [], WITHHELD)
+    lines = list(changed_lines([], text.splitlines()))
+    return FileDifference(name, "added", lines[:MOST_SHOWN], _unshown(lines))
+
+
+def _unshown(lines: list[Line]) -> str:
+    return f"And {len(lines) - MOST_SHOWN} more lines." if len(lines) > MOST_SHOWN else ""
+
+
 def _difference(before: Reading, after: Reading, old_name: str, name: str) -> FileDifference:
     fate = "added" if old_name not in before.texts else "changed" if name in after.texts else "removed"
     old, new = before.text(old_name), after.text(name)
     if old is None or new is None:
-        return FileDifference(name, fate, [], "This file holds a hidden value, so only operators may read it.")
+        return FileDifference(name, fate, [], WITHHELD)
     written = before.texts.get(old_name, ""), after.texts.get(name, "")
     if say_the_same(*written):
         return FileDifference(name, "rewritten", [], "It says the same as before, and is only written in another way.")
@@ -55,7 +72,7 @@ def _difference(before: Reading, after: Reading, old_name: str, name: str) -> Fi
     lines = list(changed_lines(old.splitlines(), new.splitlines()))
     if not lines:
         return FileDifference(name, fate, [], "Only hidden values or line endings differ.")
-    more = f"And {len(lines) - MOST_SHOWN} more lines." if len(lines) > MOST_SHOWN else ""
+    more = _unshown(lines)
     recast = "A file in JSON is compared by what it says: both sides are shown as YAML, with their keys sorted."
     return FileDifference(name, fate, lines[:MOST_SHOWN], f"{more} {recast}".strip() if documents else more)
 

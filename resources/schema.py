@@ -265,7 +265,7 @@ def clean(schema: Schema, given: Values, flaws: list[Flaw], where: Where = ()) -
     """What was written, in canonical form and today's spellings. Defaults are not filled in."""
     written: dict[str, Any] = {}
     for spelling, value in given.items():
-        name = spelling if spelling in schema else _current_name(schema, spelling)
+        name = str(spelling) if spelling in schema else _current_name(schema, spelling)
         if name is None:
             flaws.append(Flaw((*where, spelling), "is not a known property", did_you_mean(spelling, schema)))
         elif value is not None and (result := schema[name].clean(value, (*where, spelling), flaws)) is not None:

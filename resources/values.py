@@ -8,6 +8,11 @@ Values = Mapping[str, Any]
 
 MASK = "******"
 SHORTEST_SCRUBBED = 4  # a shorter secret would match ordinary words
+# So would these. As keys of a hidden map they are masked there, and are not looked for in other text.
+COMMON_KEYS = frozenset(
+    {"address", "data", "database", "description", "domain", "email", "host", "name", "password", "path", "port"}
+    | {"project", "region", "secret", "size", "status", "token", "type", "user", "username", "value"}
+)
 
 
 class Secret:
@@ -82,9 +87,20 @@ def secret(value: Any) -> Any:
     return map_leaves(value, secret) if isinstance(value, _HOLDERS) else value
 
 
+def hidden(value: Any) -> Any:
+    """The value of a hidden parameter: like `secret`, and the keys of its maps are marked too."""
+    return marked_keys(secret(value), lambda _: True)
+
+
 def derived(result: Any, *sources: Any) -> Any:
-    """`result`, marked secret if anything that it was computed from is."""
-    return secret(result) if has_secret(sources) else result
+    """`result`, marked secret if anything that it was computed from is. A key is marked if it came out of a secret."""
+    if not has_secret(sources):
+        return result
+    if not isinstance(result, _HOLDERS):
+        return secret(result)
+    if all(isinstance(source, str) for source in sources):  # it was parsed from them
+        return hidden(result)
+    return marked_keys(secret(result), {leaf for leaf in leaves(sources) if type(leaf) is SecretText}.__contains__)
 
 
 def dig(value: Any, path: Sequence[Any], missing: Any = None) -> Any:
@@ -118,8 +134,17 @@ def masked(value: Any) -> Any:
 
 def secrets_in(value: Any) -> set[str]:
     """The secrets in a value that are long enough to be recognised elsewhere."""
-    texts = [str(_unmarked(leaf)) for leaf in leaves(value) if type(leaf) in _MARKED]
+    texts = {str(_unmarked(leaf)) for leaf in leaves(value) if type(leaf) in _MARKED}
+    if not texts.isdisjoint(COMMON_KEYS):
+        texts -= COMMON_KEYS & keys_only(value)
     return {text for text in texts if len(text) >= SHORTEST_SCRUBBED}
+
+
+def keys_only(value: Any) -> set[str]:
+    """The secret texts that a value has as keys of its maps, and nowhere else."""
+    keys: set[str] = set()
+    others = {leaf for leaf in leaves(_without_keys(value, keys)) if type(leaf) is SecretText}
+    return keys - others
 
 
 def scrub(text: str, secrets: Iterable[str]) -> str:
@@ -149,10 +174,32 @@ class SecretIndex:
 
 
 def marked_like(value: Any, secrets: set[str]) -> Any:
-    """Marks the texts that contain one of `secrets`: what a cloud echoes back has lost its mark."""
+    """Marks the texts that contain one of `secrets`, and the numbers and keys that are one.
+
+    What a cloud or a guest echoes back has lost its mark.
+    """
+
+    def echoes(leaf: Any) -> bool:
+        return any(text in leaf for text in secrets) if type(leaf) is str else str(leaf) in secrets
+
     if not secrets:
         return value
-    return map_leaves(value, lambda x: SecretText(x) if type(x) is str and any(s in x for s in secrets) else x)
+    return marked_keys(map_leaves(value, lambda x: secret(x) if echoes(x) else x), secrets.__contains__)
+
+
+def marked_keys(value: Any, is_secret: Callable[[str], bool]) -> Any:
+    """A copy in which the keys that pass the test are marked secret."""
+    if isinstance(value, dict):
+        return {secret(k) if is_secret(k) else k: marked_keys(v, is_secret) for k, v in value.items()}
+    return [marked_keys(item, is_secret) for item in value] if isinstance(value, list) else value
+
+
+def _without_keys(value: Any, secret_keys: set[str]) -> Any:
+    """The value with a list in place of each map. Its secret keys are added to `secret_keys`."""
+    if isinstance(value, dict):
+        secret_keys.update(_unmarked(key) for key in value if type(key) is SecretText)
+        value = list(value.values())
+    return [_without_keys(item, secret_keys) for item in value] if isinstance(value, _SEQUENCES) else value
 
 
 def _gather(holder: Any, found: list[Any]) -> None:

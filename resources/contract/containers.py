@@ -19,6 +19,7 @@ class Member:
     depends_on: tuple[str, ...] = ()
     deletion_policy: str = ""
     update_policy: Values = field(default_factory=dict)
+    for_template: Values | None = None  # if the type is mapped to a template: these, and the properties it declares
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ class Group:
     state: Values = field(default_factory=dict)  # capacity, names, removals, cooldown: kept outside revisions
     existing: Mapping[str, Existing] = field(default_factory=dict)  # oldest first
     built: frozenset[str] = frozenset()  # the members of this operation's finished batches
-    related: Mapping[str, Values] = field(default_factory=dict)  # data, values and "Metadata", by id
+    related: Mapping[str, Values] = field(default_factory=dict)  # data, values, "Metadata" and "Written", by id
     sources: str = ""  # a digest of the files and environments: if it is unchanged, so are the members' templates
     token: str = ""  # a UUID that is the same for the container's whole life
     now: float = 0.0
@@ -79,7 +80,7 @@ class ContainerType(Declaration):
         raise NotImplementedError
 
     def related(self, values: Values) -> Iterable[str]:
-        """The physical ids of this stack's resources whose values `expand` needs, such as a launch configuration."""
+        """The ids or references of the stack's resources that `expand` reads, such as a launch configuration."""
         return ()
 
     def sample(self, values: Values) -> Mapping[str, Member]:

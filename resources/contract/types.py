@@ -1,7 +1,7 @@
 """The base of every resource type."""
 
 from collections.abc import Callable, Hashable, Iterable, Mapping
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 from resources.contract.answers import Blocker, Done, Health, NotYet, Observation, Received
 from resources.contract.claims import Claim
@@ -64,6 +64,7 @@ class ResourceType(Declaration):
     goes_with: ClassVar[tuple[str, ...]] = ()  # the properties that name a thing whose delete takes this one along
     acts_on: ClassVar[tuple[str, ...]] = ()  # the properties that name a parent which takes one change at a time
     lists_losses: ClassVar[bool] = False  # its data is all in other things, which `delete_effects` names
+    known_by: ClassVar[Literal["id", "name", "resource_name"]] = "id"  # or `get_resource` gives that field of `Context`
 
     def declares(self, function: str) -> bool:
         """True if the type has its own version of the named function. The engine does not ask the default one."""

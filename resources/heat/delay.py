@@ -11,6 +11,7 @@ class Delay(ResourceType):
 
     type_name = "OS::Heat::Delay"
     pure = True
+    known_by = "resource_name"
     properties = {
         "min_wait": Number(doc="The shortest wait, in seconds.", default=0, minimum=0, updatable=True),
         "max_jitter": Number(doc="The most that chance adds to it.", default=0, minimum=0, updatable=True),

@@ -47,6 +47,7 @@ class FloatingIPAssociation(Link):
     """Points an existing floating IP at a server's first IPv4 address."""
 
     type_name = "OS::Nova::FloatingIPAssociation"
+    known_by = "name"
     kind = floating.ASSOCIATION
     goes_with = ("floating_ip", "server_id", "port")
     id_form = r"(?P<floating_ip>[^:]+):[^:]+"

@@ -11,11 +11,10 @@ from rest_framework.request import Request
 
 from resources.schema import Schema
 from resources.values import MASK, Secret, Values, map_leaves, masked, secret
-from stacks.api.errors import NotSupported
 from stacks.models import Role, Stack
 from stacks.operations.access import Actor
 from stacks.operations.accounts.credentials import Principal
-from stacks.operations.errors import Forbidden
+from stacks.operations.errors import Forbidden, NotSupported
 from stacks.operations.stacks.tree import StackNode
 
 _SIGNAL_URL = re.compile(r"https?://[^\s@]+/guest/signal/[\w.-]+")
@@ -50,10 +49,13 @@ class Call:
             map_leaves(value, _hidden_unless_signal_url) if self.actor.may(Role.OPERATOR) else masked(_unvalued(value))
         )
 
-    def every_project(self) -> bool:
-        if self.query.get("global_tenant") and not self.principal.superuser:
-            raise Forbidden("Only an admin of the whole installation may list across projects.")
-        return bool(self.query.get("global_tenant"))
+    def listed_projects(self) -> dict[str, Any]:
+        """Returns the filter for a list: the token's project, or with `global_tenant` all that it may see."""
+        if not self.query.get("global_tenant"):
+            return {"project_id": self.actor.project.id}
+        if not self.principal.sees_other_projects:
+            raise Forbidden("Only an admin of the cloud, or of the whole installation, may list across projects.")
+        return {} if self.principal.superuser else {"project__in_keystone": True}
 
 
 @dataclass(frozen=True)
@@ -82,6 +84,11 @@ def root_of(level: StackNode) -> Stack:
     if level.container:
         raise NotSupported(f"{level.name} is nested in stack {level.stack.name}. Ask this of that stack.")
     return level.stack
+
+
+def stack_id_in(text: str) -> str:
+    """Returns the id at the end of a stack's ARN. Any other text is a name or an id already."""
+    return text.rpartition("/")[2] if text.startswith("arn:") else text
 
 
 def origin(request: Request) -> str:

@@ -3,6 +3,8 @@
 import json
 import math
 from collections.abc import Mapping
+from contextlib import AbstractContextManager
+from dataclasses import replace
 from typing import Any
 
 from django.conf import settings
@@ -18,16 +20,18 @@ from rest_framework.views import APIView
 
 from resources.schema import ListOf
 from stacks.api import tokens
-from stacks.api.calls import Call, Endpoint, origin
+from stacks.api.calls import Call, Endpoint, origin, stack_id_in
 from stacks.api.errors import TooLarge, Unauthorized, answer_to
 from stacks.api.fields import Commas, checked
 from stacks.engine.runtime.clouds import calling_as
 from stacks.hot.parse.documents import has_more_items
-from stacks.models import Role
+from stacks.models import Project, Role
 from stacks.operations import keystone
+from stacks.operations.accounts.credentials import Principal
 from stacks.operations.admission import admission
 from stacks.operations.errors import BadRequest, Forbidden
-from stacks.operations.stacks.tree import NoStack, level_by_id
+from stacks.operations.stacks.outsiders import as_cloud_admin
+from stacks.operations.stacks.tree import NoStack, StackNode, level_by_id, project_holding
 
 MIB = 1024 * 1024
 
@@ -78,7 +82,10 @@ def grant_of(request: Request) -> tokens.Grant:
 
 class InProject(BasePermission):
     def has_permission(self, request: Request, view: APIView) -> bool:
-        if grant_of(request).principal.actor.project.id != view.kwargs["project_id"]:
+        principal = grant_of(request).principal
+        about_a_stack = "stack_id" in view.kwargs or "wanted" in view.kwargs
+        own = principal.actor.project.id == view.kwargs["project_id"]
+        if not (own or (about_a_stack and principal.sees_other_projects)):
             raise Forbidden("The token is for another project.")
         return True
 
@@ -101,7 +108,8 @@ class ProjectView(PublicView):
         endpoint = self.endpoints.get(str(request.method))
         if endpoint is None:
             raise MethodNotAllowed(str(request.method))
-        principal, _, foreign = grant_of(request)
+        grant = grant_of(request)
+        principal = _toward_the_stack(grant.principal, project_id, parts.get("stack_id") or parts.get("wanted"))
         if not (endpoint.planning and principal.actor.plan_only):
             principal.actor.require(endpoint.role)
         if "stack_id" in parts:
@@ -109,11 +117,10 @@ class ProjectView(PublicView):
             if level is None or name not in (level.name, level.id):
                 raise NoStack(name)
             parts["level"] = level
-        base = f"{origin(request)}/v1/{project_id}"
-        changing = request.method != "GET" and endpoint.role > Role.VIEWER
-        with admission(request, project_id):
+        base = f"{origin(request)}/v1/{principal.actor.project.id}"
+        with admission(request, principal.actor.project.id):
             call = Call(request, principal, base, _query(request, endpoint), _body(request, endpoint))
-            with calling_as(keystone.caller_of(principal.actor, foreign, changing=changing) if foreign else None):
+            with _credentials(call, grant, endpoint.role, parts.get("level")):
                 answer = endpoint.run(call, **parts)
         if isinstance(answer, StreamingHttpResponse):
             return answer
@@ -122,6 +129,33 @@ class ProjectView(PublicView):
         return response
 
     get = post = put = patch = delete = serve
+
+
+def _toward_the_stack(principal: Principal, project_id: str, wanted: str | None) -> Principal:
+    """Returns an admin as they act in the project of the stack that the URL names. Others stay in their own.
+
+    Clients put their own project into every URL, so a stack's id decides, and only its name leaves it to the URL.
+    """
+    if not (wanted and principal.sees_other_projects):
+        return principal
+    own, project = principal.actor.project, project_holding(stack_id_in(wanted))
+    if project is None and project_id != own.id and not (project := Project.objects.filter(id=project_id).first()):
+        raise NoStack(wanted)
+    if project is None or project.id == own.id:
+        return principal
+    if (actor := principal.actor_in(project)) is None:
+        raise NoStack(wanted)
+    return replace(principal, actor=actor)
+
+
+def _credentials(call: Call, grant: tokens.Grant, role: Role, level: StackNode | None) -> AbstractContextManager[None]:
+    """Returns the block in which a request calls the cloud, and starts operations, with the right credential."""
+    request = call.request
+    if call.principal is not grant.principal:
+        asked, looking = f"{request.method} {request.path}", role is Role.VIEWER
+        return as_cloud_admin(call.actor, level.stack, asked, looking=looking) if level else calling_as(None)
+    changing = request.method != "GET" and role > Role.VIEWER
+    return calling_as(keystone.caller_of(call.actor, grant.foreign, changing=changing) if grant.foreign else None)
 
 
 def read_json(request: Request, most_bytes: int) -> Any:

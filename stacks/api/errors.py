@@ -18,6 +18,7 @@ from stacks.operations.errors import (
     Forbidden,
     NameTaken,
     NeedsApproval,
+    NotSupported,
     Refusal,
     TooManyRequests,
     Unavailable,
@@ -26,10 +27,6 @@ from stacks.operations.stacks.tree import NoResource, NoStack
 from stacks.operations.templates.availability import NeedsAdmin, TypeUnavailable
 
 log = logging.getLogger(__name__)
-
-
-class NotSupported(Refusal):
-    pass
 
 
 class Unauthorized(Refusal):

@@ -37,7 +37,8 @@ def check_any(token: str) -> Grant | None:
         return grant
     if not (foreign := keystone.validate(token)):
         return None
-    return Grant(Principal(keystone.actor_of(foreign), foreign.facts["user"]["id"]), int(foreign.expires), foreign)
+    actor, admin = keystone.actor_of(foreign), keystone.is_cloud_admin(foreign)
+    return Grant(Principal(actor, foreign.facts["user"]["id"], cloud_admin=admin), int(foreign.expires), foreign)
 
 
 def _signer() -> signing.Signer:

@@ -15,10 +15,10 @@ def _route(pattern: str, endpoints: dict[str, Endpoint]) -> URLPattern:
 
 
 project_patterns = [
-    _route(rf"stacks/{{name}}(?P<rest>/(?:{heat.SUBPATHS}))", heat.LOOKUP),
-    _route(r"stacks/(?P<name>arn:[^\x00]+)", heat.LOOKUP),
+    _route(rf"stacks/{{wanted}}(?P<rest>/(?:{heat.SUBPATHS}))", heat.LOOKUP),
+    _route(r"stacks/(?P<wanted>arn:[^\x00]+)", heat.LOOKUP),
     *(_route(pattern, endpoints) for pattern, endpoints in (heat.ROUTES | own.ROUTES).items()),
-    _route("stacks/{name}", heat.LOOKUP),
+    _route("stacks/{wanted}", heat.LOOKUP),
 ]
 
 urlpatterns = [

@@ -5,7 +5,7 @@ from functools import partial
 from typing import Self
 
 from resources.contract import Declaration
-from resources.values import UNKNOWN, secret, secrets_in
+from resources.values import UNKNOWN, Values, secrets_in
 from stacks.hot.evaluate.binding import Binding
 from stacks.hot.evaluate.definitions import Identity
 from stacks.hot.evaluate.library import Library
@@ -49,6 +49,14 @@ class Program(Library):
         scope.parameter_problems = binding.problems
         return scope
 
+    def as_bound(self, file: str, parameters: Values, identity: Identity, facade: Values | None) -> Scope:
+        """Returns the scope of a template, by default the root, from the parameters that it was given earlier.
+
+        It is for reading outputs. Its definitions lack what the registry says of single nested resources.
+        """
+        template = self.template_in(file) if file else self.template
+        return Scope.of_template(Position(self, self.registry), template, parameters, identity, facade)
+
     def walk(self, identity: Identity, *, require_parameters: bool, groups: StoredGroups | None = None) -> Walk:
         root = partial(self.unchecked_root, identity, require_parameters=require_parameters)
         return Walk(root, self.limits, identity, groups)
@@ -57,7 +65,7 @@ class Program(Library):
         """Returns the values and defaults of hidden parameters at every level, as far as they are known up front."""
         hidden = [p for template in self.templates() for p in template.parameters.values() if p.hidden]
         given = (self.environment.parameters, self.environment.parameter_defaults)
-        found = secrets_in([secret([p.default, *(values.get(p.name) for values in given)]) for p in hidden])
+        found = secrets_in([p.marked([p.default, *(values.get(p.name) for values in given)]) for p in hidden])
         if any(p.type != "string" or self.template.parameters.get(p.name) is not p for p in hidden):
             found |= self.walk(_ANY_STACK, require_parameters=False).findings.secrets
         return found

@@ -54,17 +54,20 @@ class EncryptedField(models.Field):
 def _marked(value: Any, places: list[list[int]]) -> Any:
     """Returns the value with the parts at these positions marked secret again."""
     root = [value]
+    keys: dict[int, tuple[dict[Any, Any], set[int]]] = {}  # each map that has secret keys, with their positions
     for *way, last in places:
         holder: Any = root
         for position in way:
             holder = holder[_key(holder, position)]
         if last < 0:  # a secret key, counted from -1
-            items = [(secret(k) if n == -last - 1 else k, v) for n, (k, v) in enumerate(holder.items())]
-            holder.clear()
-            holder.update(items)
+            keys.setdefault(id(holder), (holder, set()))[1].add(-last - 1)
         else:
             key = _key(holder, last)
             holder[key] = secret(holder[key])
+    for holder, positions in keys.values():
+        items = [(secret(k) if n in positions else k, v) for n, (k, v) in enumerate(holder.items())]
+        holder.clear()
+        holder.update(items)
     return root[0]
 
 

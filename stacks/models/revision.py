@@ -11,6 +11,8 @@ from stacks.models import rows
 from stacks.models.encrypted import EncryptedField, encrypt
 from stacks.models.stack import Stack
 
+OPTIONS = ("tags", "timeout_minutes")  # the fields of a stack that come with a revision
+
 
 class Blob(models.Model):
     digest = models.CharField(primary_key=True, max_length=64)
@@ -19,7 +21,7 @@ class Blob(models.Model):
 
 class RevisionQuerySet(models.QuerySet["Revision"]):
     def keep(self, stack: Stack, source: Source, author: str) -> "Revision":
-        """Stores a source as the stack's next revision, unless its latest says the same."""
+        """Stores a source as the stack's next revision, with its tags and timeout, unless its latest says the same."""
         template, files = _digest(source.template), {name: _digest(text) for name, text in source.files.items()}
         inputs = {
             "name": source.name,
@@ -28,16 +30,14 @@ class RevisionQuerySet(models.QuerySet["Revision"]):
             "parameters": source.parameters,
         }
         latest = self.filter(stack=stack).order_by("-number").first()
-        if latest and (latest.template, latest.files, json.dumps(latest.inputs)) == (
-            template,
-            files,
-            json.dumps(inputs),
-        ):
+        fields = {"template": template, "files": files, "options": {name: getattr(stack, name) for name in OPTIONS}}
+        same = latest and all(getattr(latest, name) == value for name, value in fields.items())
+        if latest and same and json.dumps(latest.inputs) == json.dumps(inputs):
             return latest
         texts = {template: source.template} | {files[name]: text for name, text in source.files.items()}
         rows.insert_many(Blob, ("digest", "text"), [(d, encrypt(text)) for d, text in texts.items()], "DO NOTHING")
         number = latest.number + 1 if latest else 1
-        return self.create(stack=stack, number=number, author=author, template=template, files=files, inputs=inputs)
+        return self.create(stack=stack, number=number, author=author, inputs=inputs, **fields)
 
 
 class Revision(models.Model):
@@ -48,6 +48,7 @@ class Revision(models.Model):
     template = models.CharField(max_length=64)  # a blob's digest
     files = models.JSONField(default=dict)  # name -> digest
     inputs = EncryptedField()
+    options = models.JSONField(default=dict)  # the stack's `OPTIONS`; empty in an old revision, which did not keep them
 
     objects = RevisionQuerySet.as_manager()
 

@@ -9,6 +9,10 @@ class BadRequest(Refusal):
     pass
 
 
+class NotSupported(BadRequest):
+    """The stack does not take this request. Heat answers it with 400, as its clients repeat one that gets 409."""
+
+
 class Forbidden(Refusal):
     pass
 

@@ -6,11 +6,12 @@ from typing import Any
 
 from resources.contract import ContainerType, Failure, ResourceType
 from resources.schema import did_you_mean
-from resources.values import UNKNOWN, Unknown, dig
+from resources.values import UNKNOWN, dig
 from stacks.plan.cause import not_installed
 from stacks.plan.paths import join, name_of
 from stacks.plan.record import TEMPLATE, Record
 from stacks.plan.record_set import RecordSet
+from stacks.plan.references import STACK_ID, reference_of
 
 Reads = dict[str, set[str]]  # the volatile attributes that were used, by record id
 
@@ -28,30 +29,28 @@ class RecordReader:
         return list(container.outline) if container else []
 
     def reference(self, name: str) -> Any:
-        if not (record := self._records.current(join(self._path, name))):
+        if not (record := self._record(name)):
             return None
-        if record.container:
-            return record.attributes.get("OS::stack_id") or record.physical_id
-        return (
-            record.physical_id
-            if isinstance(record.physical_id, Unknown)
-            else self._type_of(record).reference(record.thing)
-        )
+        return reference_of(record, self._records.declaration_of(record))
 
     def attribute(self, name: str, path: Sequence[Any]) -> Any:
-        if not (record := self._records.current(join(self._path, name))):
+        if not (record := self._record(name)):
             return None
         if record.container and self._predicted(record):
             return UNKNOWN
         if record.implementation == TEMPLATE:
             return self._output(record, path)
         if isinstance(kind := self._records.declaration_of(record), ContainerType):
-            return kind.attribute(
-                record.values, record.data, RecordReader(self._records, record.path, self.reads), path
-            )
+            return kind.attribute(record.values, record.data, self._inside(record), path)
         if not path:
             return {key: self._own(record, key) for key in self._type_of(record).attributes if key != "show"}
         return dig(self._own(record, path[0]), path[1:])
+
+    def _record(self, name: str) -> Record | None:
+        return self._records.current(join(self._path, name))
+
+    def _inside(self, container: Record) -> "RecordReader":
+        return RecordReader(self._records, container.path, self.reads)
 
     def _own(self, record: Record, name: str) -> Any:
         kind = self._type_of(record)
@@ -74,12 +73,12 @@ class RecordReader:
             raise Failure(f"Error in {name_of(record.path)} output {name}: {record.output_errors[name]}")
         if name in record.attributes:
             return dig(record.attributes[name], path[1:])
-        if name == "OS::stack_id":
+        if name == STACK_ID:
             return record.physical_id
         if not name.startswith("resource."):
             raise Failure(f'{record.template} has no output "{name}". {did_you_mean(name, record.attributes)}'.strip())
         member, _, attribute = name.removeprefix("resource.").partition(".")
-        inner, rest = RecordReader(self._records, record.path, self.reads), [*filter(None, [attribute]), *path[1:]]
+        inner, rest = self._inside(record), [*filter(None, [attribute]), *path[1:]]
         return inner.attribute(member, rest) if rest else inner.reference(member)
 
     def _predicted(self, record: Record) -> bool:

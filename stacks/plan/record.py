@@ -58,6 +58,7 @@ class Fields(TypedDict, total=False):
     state: State
     physical_id: str
     name: str
+    reference: str
     container: bool
     tenant: str
     revision: int
@@ -154,6 +155,8 @@ class Record:
     template: str = ""  # a nested template's file
     outline: Values = field(default_factory=dict)  # a container's wanted members: name -> type, in order
     output_errors: Values = field(default_factory=dict)
+
+    reference: str = ""  # what `get_resource` gives, where that is a name or an ARN: see `plan.references`
 
     @property
     def thing(self) -> Thing:

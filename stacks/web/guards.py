@@ -22,6 +22,7 @@ from stacks.models import Project, Role, Stack
 from stacks.operations.access import Actor, actor_for
 from stacks.operations.admission import admission
 from stacks.operations.errors import Absent, Conflict, Forbidden, Refusal, TooManyRequests, Unavailable
+from stacks.operations.stacks.outsiders import as_cloud_admin
 from stacks.web import keystone
 from stacks.web.pages import LAST_PROJECT, is_refresh, page, unchanged, user_of, version_of
 
@@ -72,7 +73,7 @@ def on_stack(role: Role, methods: tuple[str, ...] = GET) -> Callable[[View], Vie
     def decorate(view: View) -> View:
         def enter(request: HttpRequest, stack_id: str, **arguments: Any) -> HttpResponse:
             stack = Stack.objects.brief().select_related("project").filter(id=stack_id).first()
-            with _acting(request, stack.project if stack else None, role, "stack") as actor:
+            with _acting(request, stack.project if stack else None, role, "stack", stack) as actor:
                 assert stack
                 if same := unchanged(request, version_of(stack)):
                     return same
@@ -94,8 +95,14 @@ def _whole(stack: Stack) -> Stack:
 
 
 @contextmanager
-def _acting(request: HttpRequest, project: Project | None, role: Role, sought: str) -> Iterator[Actor]:
+def _acting(
+    request: HttpRequest, project: Project | None, role: Role, sought: str, stack: Stack | None = None
+) -> Iterator[Actor]:
     """Yields the user's actor in the project. A non-member gets the same 404 as for something that does not exist."""
+    if project and keystone.as_outsider(request, project):
+        with _as_outsider(request, project, role, stack) as outsider:
+            yield outsider
+        return
     try:
         caller = keystone.caller_in(request, project)
         actor = actor_for(user_of(request), project) if project else None
@@ -107,6 +114,19 @@ def _acting(request: HttpRequest, project: Project | None, role: Role, sought: s
     if not is_refresh(request) and request.session.get(LAST_PROJECT) != actor.project.id:
         request.session[LAST_PROJECT] = actor.project.id
     with calling_as(caller), admission(request, actor.project.id):
+        yield actor
+
+
+@contextmanager
+def _as_outsider(request: HttpRequest, project: Project, role: Role, stack: Stack | None) -> Iterator[Actor]:
+    """The cloud's admin is an admin of each of the project's stacks, and a viewer of the rest, so creates nothing."""
+    user = user_of(request)
+    actor = Actor(user.username, project, Role.ADMIN if stack else Role.VIEWER, keystone_id=user.keystone.id)
+    actor.require(role)
+    looking = request.method != "POST" and role is Role.VIEWER and "reveal" not in request.GET
+    asked = f"{request.method} {request.get_full_path()}"
+    rights = as_cloud_admin(actor, stack, asked, looking=looking) if stack else calling_as(None)
+    with rights, admission(request, project.id):
         yield actor
 
 

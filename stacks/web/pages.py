@@ -5,7 +5,7 @@ from typing import Any, cast
 
 from django.contrib.auth.models import User
 from django.core.paginator import Page, Paginator
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
@@ -13,6 +13,7 @@ from stacks.models import Project, Role, Stack
 from stacks.operations.access import Actor, actor_for
 
 LAST_PROJECT = "project"  # in the session
+CLOUD_ADMIN = "cloud admin"  # in the session, where every request brings it up to date
 
 
 def user_of(request: HttpRequest) -> User:
@@ -23,6 +24,13 @@ def user_of(request: HttpRequest) -> User:
 def projects_of(user: User) -> QuerySet[Project]:
     projects = Project.objects.order_by("name")
     return projects if user.is_superuser else projects.filter(memberships__user=user)
+
+
+def _switchable(request: HttpRequest) -> QuerySet[Project]:
+    own = projects_of(user_of(request))
+    if not request.session.get(CLOUD_ADMIN):
+        return own
+    return Project.objects.filter(Q(id__in=own.values("id")) | Q(in_keystone=True)).order_by("name")
 
 
 def last_actor(request: HttpRequest) -> Actor | None:
@@ -42,7 +50,7 @@ def page(request: HttpRequest, actor: Actor | None, template: str, **context: An
         "actor": actor,
         "may_operate": bool(actor and actor.may(Role.OPERATOR)),
         "may_administer": bool(actor and actor.may(Role.ADMIN)),
-        "switchable": projects_of(user_of(request)).values_list("id", "name"),
+        "switchable": _switchable(request).values_list("id", "name"),
         "version": None,
     }
     if is_refresh(request):

@@ -28,7 +28,7 @@ def install(folder, requirement, python):
 
 def signed_in(url, password=PASSWORD):
     browser = requests.Session()
-    form = browser.get(url)
+    form = browser.get(url, headers={"Accept": "text/html"})
     fields = {"username": "admin", "password": password, "csrfmiddlewaretoken": browser.cookies["csrftoken"]}
     page = browser.post(form.url, data=fields, headers={"Origin": url})
     assert page.ok and page.url != form.url, "Signing in failed."

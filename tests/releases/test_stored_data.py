@@ -51,6 +51,10 @@ def test_the_stacks_of_an_earlier_release_open_update_and_delete(archive, bring_
             assert client.outcome(stacks[name]) == "UPDATE_COMPLETE"
         assert (ids(client), client.heat("GET", stacks["nested"])["stack"]["outputs"]) == (before, outputs)
 
+        group = client.heat("GET", f"{stacks['nested']}/resources/group")["resource"]
+        members = client.heat("GET", f"/stacks/{group['physical_resource_id']}/resources")["resources"]
+        assert group["attributes"]["refs"] == [member["physical_resource_id"] for member in members]  # and no ARNs
+
         client.update(stacks["broken"], SERVER)
         assert client.outcome(stacks["broken"]) == "UPDATE_COMPLETE"
         assert ids(client)["server"] == before["server"]

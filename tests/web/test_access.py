@@ -41,7 +41,7 @@ def test_every_route_has_the_guard_that_its_address_calls_for():
 def test_nobody_gets_past_the_sign_in(world):
     for route in ROUTES:
         for method in route.guard.methods:
-            answer = Client().generic(method, world.address(route))
+            answer = Client().generic(method, world.address(route), headers={"Accept": "text/html"})
             assert (answer.status_code, answer["Location"].partition("?")[0]) == (302, "/sign-in"), route.name
 
 

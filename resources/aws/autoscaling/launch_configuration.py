@@ -24,6 +24,7 @@ class LaunchConfiguration(ResourceType):
     """What the instances of a group are made from. They also get its metadata."""
 
     type_name = "AWS::AutoScaling::LaunchConfiguration"
+    known_by = "name"
     properties = {
         "ImageId": Reference("image", doc="Their image."),
         "InstanceType": Reference("flavor", doc="Their flavor."),

@@ -76,6 +76,7 @@ class EIPAssociation(Translated):
     """Points an EIP at an instance or a network interface."""
 
     type_name = "AWS::EC2::EIPAssociation"
+    known_by = "name"
     inner = floating_ip.FloatingIPAssociation()
     properties = {
         "EIP": Reference("floatingip", doc="The address.", updatable=True),

@@ -1,11 +1,11 @@
 """The forms of `get_attr` that groups share."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterable, Sequence
+from typing import Any, ClassVar
 
 from resources.contract import ContainerType, Failure, Members
 from resources.schema import Attribute, quoted
-from resources.values import Values, dig
+from resources.values import Values, dig, masked
 
 REFS = Attribute("The members' ids, as a list.", heat_type="list")
 REFS_MAP = Attribute("The members' ids, by name.", heat_type="map")
@@ -14,6 +14,8 @@ INCOMPLETE = ("attributes", "outputs", "outputs_list")  # these mean nothing wit
 
 
 class GroupType(ContainerType):
+    references_output: ClassVar[str] = ""  # the output of its nested stack that always has the members' references
+
     def attribute(self, values: Values, state: Values, members: Members, path: Sequence[Any]) -> Any:
         if path:
             return self.look_up(state, members, path)
@@ -22,6 +24,24 @@ class GroupType(ContainerType):
     def look_up(self, state: Values, members: Members, path: Sequence[Any]) -> Any:
         """`path` is not empty."""
         return group_attribute(members, path)
+
+    def stack_outputs(self, asked: Iterable[Sequence[Any]]) -> dict[str, Sequence[Any]]:
+        """Return the outputs that Heat gives the group's nested stack, each with its path for `group_attribute`.
+
+        `asked` are the paths with which the template around the group reads it.
+        """
+        outputs = dict(filter(None, map(self.stack_output, asked)))
+        return outputs | ({self.references_output: ["refs_map"]} if self.references_output else {})
+
+    def stack_output(self, path: Sequence[Any]) -> tuple[str, Sequence[Any]] | None:
+        if path[0] == "refs":
+            return "refs", ["refs"]
+        of_members = len(path) > 1 if path[0] == "attributes" else path[0] not in self.attributes
+        return (output_name(path), path) if of_members else None
+
+
+def output_name(path: Sequence[Any]) -> str:
+    return ", ".join(map(str, masked(path)))
 
 
 def group_attribute(members: Members, path: Sequence[Any]) -> Any:

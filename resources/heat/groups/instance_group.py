@@ -32,6 +32,10 @@ def _seconds(duration: str) -> int:
     return hours * 3600 + minutes * 60 + seconds
 
 
+def _launched(launch: Values) -> dict[str, Any]:
+    return {key: launch[key] for key in LAUNCHED if key in launch}
+
+
 @dataclass(frozen=True, kw_only=True)
 class Pause(Text):
     def convert(self, value: Any, where: Where, flaws: list[Flaw]) -> Any:
@@ -68,6 +72,7 @@ class InstanceGroup(GroupType):
         "Size": Integer(doc="How many instances.", required=True, minimum=0, maximum=MOST_MEMBERS, updatable=True),
     }
     attributes = {"InstanceList": Attribute("The instances' addresses, joined by commas.")}
+    references_output = "references"
     update_policy = {"RollingUpdate": ROLLING_UPDATE}
     name_tags: ClassVar[tuple[str, ...]] = ()  # always set to the group's id
 
@@ -81,6 +86,9 @@ class InstanceGroup(GroupType):
 
     def sample(self, values: Values) -> Mapping[str, Member]:
         return {}
+
+    def stack_output(self, path: Sequence[Any]) -> tuple[str, Sequence[Any]] | None:
+        return ("InstanceList", ["attributes", "PublicIp"]) if path[0] == "InstanceList" else None
 
     def look_up(self, state: Values, members: Members, path: Sequence[Any]) -> Any:
         if path[0] != "InstanceList":
@@ -105,10 +113,11 @@ class InstanceGroup(GroupType):
         launch = group.related.get(name, {})
         if "ImageId" not in launch:
             raise Failure(f"{quoted(name)} is not a launch configuration of this stack")
-        properties = {key: launch[key] for key in LAUNCHED if key in launch} | {"Tags": self._tags(group)}
+        properties, written = _launched(launch) | {"Tags": self._tags(group)}, launch.get("Written", {})
         if subnets := group.values.get("VPCZoneIdentifier"):
             properties["SubnetId"] = UNKNOWN if isinstance(subnets, Unknown) else subnets[0]
-        return Member(INSTANCE, properties, launch.get("Metadata", {}))
+        # A template in the instance's place gets names as they were written, and a zone only if it asks for one.
+        return Member(INSTANCE, properties, launch.get("Metadata", {}), for_template=properties | _launched(written))
 
     def _tags(self, group: Group) -> Any:
         """Return the instances' tags. Alarms find a group's instances by one that starts with "metering."."""

@@ -70,7 +70,7 @@ class Pool:
 
 def _digest(group: Group, member: Member) -> str:
     # Empty fields are left out, so that a release that adds one to Member rolls nothing.
-    return digest_of(group, {key: part for key, part in vars(member).items() if part})
+    return digest_of(group, {key: part for key, part in vars(member).items() if part and key != "for_template"})
 
 
 def _discarded(group: Group, ranked: list[str], room: int) -> set[str]:

@@ -18,6 +18,7 @@ class ResourceGroup(GroupType):
 
     type_name = "OS::Heat::ResourceGroup"
     any_attribute = True
+    references_output = "refs_map"
     properties = {
         "count": Integer(doc="How many members.", default=1, minimum=0, maximum=MOST_MEMBERS, updatable=True),
         "resource_def": Map(DEFINITION, doc="What each member is.", required=True, updatable=True),

@@ -3,7 +3,16 @@ from dataclasses import replace
 from typing import Any
 
 from resources.contract import Expansion, Failure, Group, Member, Members, Undecided
-from resources.heat.groups.attributes import BY_NAME, REFS, REFS_MAP, GroupType, by_name, group_attribute, of_member
+from resources.heat.groups.attributes import (
+    BY_NAME,
+    REFS,
+    REFS_MAP,
+    GroupType,
+    by_name,
+    group_attribute,
+    of_member,
+    output_name,
+)
 from resources.heat.groups.batches import MOST_MEMBERS, ROLLING, Pace
 from resources.heat.groups.capacity import Capacity
 from resources.heat.groups.definitions import DEFINITION, POLICIES, member_of
@@ -23,6 +32,7 @@ class AutoScalingGroup(GroupType):
 
     type_name = "OS::Heat::AutoScalingGroup"
     any_attribute = True
+    references_output = "refs_map"
     properties = {
         "resource": Map(DEFINITION | POLICIES, doc="What each member is.", required=True, updatable=True),
         "min_size": LEAST,
@@ -60,6 +70,12 @@ class AutoScalingGroup(GroupType):
 
     def adjust(self, group: Group, request: Values) -> Values:
         return CAPACITY.adjusted(group, request)
+
+    def stack_output(self, path: Sequence[Any]) -> tuple[str, Sequence[Any]] | None:
+        key, *rest = path
+        if str(key).startswith("resource."):
+            key, rest = "outputs", [*key.split(".", 2)[2:], *rest]
+        return (output_name(["outputs", *rest]), ["attributes", *rest]) if key.startswith("outputs") and rest else None
 
     def look_up(self, state: Values, members: Members, path: Sequence[Any]) -> Any:
         key = str(path[0])

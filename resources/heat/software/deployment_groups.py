@@ -47,6 +47,9 @@ class SoftwareDeploymentGroup(GroupType):
     def sample(self, values: Values) -> Mapping[str, Member]:
         return {"0": self._member(values, UNKNOWN)}
 
+    def stack_output(self, path: Sequence[Any]) -> tuple[str, Sequence[Any]] | None:
+        return super().stack_output(["attributes", SINGULAR.get(path[0], path[0])])
+
     def look_up(self, state: Values, members: Members, path: Sequence[Any]) -> Any:
         output = SINGULAR.get(path[0], path[0])
         return dig({name: members.attribute(name, [output]) for name in members.names}, path[1:])

@@ -18,6 +18,7 @@ class WaitCondition(ResourceType):
     """Waits until its handle has received enough signals of success. One signal of failure fails it."""
 
     type_name = "OS::Heat::WaitCondition"
+    known_by = "resource_name"
     properties = {"handle": HANDLE, "timeout": TIMEOUT, "count": COUNT}
     attributes = {"data": DATA}
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from resources.contract import Failure, Store
-from resources.values import Values
+from resources.values import Values, derived
 
 SUCCESS, FAILURE = "SUCCESS", "FAILURE"
 MOST_SIGNALS = 10_000
@@ -91,7 +91,8 @@ class Signals:
                 number = len(latest) + 1
                 while str(number) in latest:
                     number += 1
-                latest[str(message["signal"].get("id", number))] = message, number
+                given = message["signal"].get("id", number)
+                latest[derived(str(given), given)] = message, number
             elif "spent" in message and message["spent"] < wait_began:
                 latest = {key: it for key, it in latest.items() if it[0]["signal"].get("status") != FAILURE}
         return {

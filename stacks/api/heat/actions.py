@@ -6,10 +6,9 @@ from functools import partial
 from resources.schema import did_you_mean
 from stacks.api.calls import Call, endpoint, root_of
 from stacks.api.entry_points import MIB, read_json
-from stacks.api.errors import NotSupported
 from stacks.models import Role, Stack
 from stacks.operations.access import Actor
-from stacks.operations.errors import BadRequest, Conflict
+from stacks.operations.errors import BadRequest, Conflict, NotSupported
 from stacks.operations.stacks import actions, changes
 from stacks.operations.stacks.tree import StackNode
 

@@ -23,8 +23,8 @@ def build_info(call: Call) -> Any:
 @endpoint(Role.ADMIN)
 def services(call: Call) -> Any:
     """Shows the engine as one service, which is down if a stack has waited a minute for a worker."""
-    if not call.principal.superuser:
-        raise Forbidden("Only an admin of the whole installation may list services.")
+    if not call.principal.sees_other_projects:
+        raise Forbidden("Only an admin of the cloud, or of the whole installation, may list services.")
     host, now = socket.gethostname(), time.time()
     service = {
         **dict.fromkeys(("id", "engine_id", "binary"), "anneal"),

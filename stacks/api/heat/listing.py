@@ -55,7 +55,9 @@ def index(call: Call) -> Any:
     rows = _after(_with_nested(call), query.get("marker")) if nested else _roots(call, query.get("marker"))
     page = []
     for row in islice(rows, query.get("limit")):
-        page.append(shapes.summary(call, row) | ({"project": row["project_id"]} if call.principal.superuser else {}))
+        page.append(
+            shapes.summary(call, row) | ({"project": row["project_id"]} if call.principal.sees_other_projects else {})
+        )
     answer = {"stacks": page, **next_links(call, page)}
     if query["with_count"]:
         answer["count"] = sum(1 for _ in (_with_nested(call) if nested else _roots(call, None, whole=True)))
@@ -70,8 +72,7 @@ def details(call: Call) -> Any:
 
 
 def _visible(call: Call, **more: Any) -> QuerySet[Stack]:
-    match = {} if call.every_project() else {"project_id": call.actor.project.id}
-    return Stack.objects.filter(**match, **more)
+    return Stack.objects.filter(**call.listed_projects(), **more)
 
 
 def _settings(query: Values) -> dict[str, Any]:

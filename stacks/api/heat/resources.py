@@ -1,18 +1,16 @@
 """A stack's resources."""
 
-from collections.abc import Iterable
 from typing import Any
 
-from resources.contract import Failure, ResourceType
 from resources.schema import Boolean
-from resources.values import masked
+from resources.values import Values, masked
 from stacks.api.calls import Call, endpoint, segment
 from stacks.api.fields import Words, any_of, count, flag
 from stacks.api.guests import read_signal
 from stacks.api.times import stamp
-from stacks.engine.state.declarations import declaration_of
 from stacks.models import Role
 from stacks.operations.stacks import marks, signals
+from stacks.operations.stacks.outputs import attributes_of, stored_attributes
 from stacks.operations.stacks.tree import Entry, StackNode, entries, find_entry
 from stacks.plan.paths import join, name_of
 from stacks.plan.record import Record, State, Status, Verb
@@ -45,7 +43,8 @@ def index(call: Call, level: StackNode) -> Any:
         listed = [e for e in listed if not _FILTERS[name](e, e.record or _NOT_BEGUN).isdisjoint(call.query[name])]
     rows = _rows(call, listed)
     if call.query["with_detail"]:
-        rows = [row | _detail(call, entry, ()) for row, entry in zip(rows, listed, strict=True)]
+        stored = stored_attributes(call.actor, level, listed)
+        rows = [row | _detail(call, attributes) for row, attributes in zip(rows, stored, strict=True)]
     return {"resources": rows}
 
 
@@ -53,7 +52,8 @@ def index(call: Call, level: StackNode) -> Any:
 def show(call: Call, level: StackNode, name: str) -> Any:
     """Shows a resource with its attributes."""
     entry = find_entry(level, name)
-    return {"resource": _rows(call, [entry])[0] | _detail(call, entry, call.query.get("with_attr", ()))}
+    attributes = attributes_of(call.actor, entry, call.query.get("with_attr", ()))
+    return {"resource": _rows(call, [entry])[0] | _detail(call, attributes)}
 
 
 @endpoint(Role.VIEWER)
@@ -104,23 +104,5 @@ def _rows(call: Call, listed: list[Entry]) -> list[dict[str, Any]]:
     return rows
 
 
-def _detail(call: Call, entry: Entry, more: Iterable[str]) -> dict[str, Any]:
-    return {"description": "", "attributes": call.shown(_attributes(entry.record, more)) if entry.record else {}}
-
-
-def _attributes(record: Record, more: Iterable[str]) -> dict[str, Any]:
-    """As last stored. Like Heat, it gives the cloud's own view of the thing where the type has one."""
-    kind = declaration_of(record)
-    if not isinstance(kind, ResourceType) or not record.physical_id:
-        return dict.fromkeys([*(kind.attributes if kind else ()), *more]) | dict(record.attributes)
-    whole = _attribute(kind, record, "show") if "show" in kind.attributes else None
-    if isinstance(whole, dict):
-        return {name: _attribute(kind, record, name) for name in more} | whole
-    return {name: _attribute(kind, record, name) for name in (*kind.attributes, *more) if name != "show"}
-
-
-def _attribute(kind: ResourceType, record: Record, name: str) -> Any:
-    try:
-        return kind.attribute(record.thing, name)
-    except Failure:
-        return None
+def _detail(call: Call, attributes: Values) -> dict[str, Any]:
+    return {"description": "", "attributes": call.shown(attributes)}

@@ -3,14 +3,14 @@
 import json
 from typing import Any
 
-from resources.heat.groups.resource_group import ResourceGroup
 from resources.values import MASK, Values, has_secret, masked
 from stacks.api.calls import Call
 from stacks.api.heat.declarations import Declared, declared_by
 from stacks.api.times import stamp
 from stacks.engine.state.events import ROUTINE
 from stacks.models import Role, Stack
-from stacks.operations.stacks.tree import StackNode, parent_level, references
+from stacks.operations.stacks.outputs import outputs_of
+from stacks.operations.stacks.tree import StackNode, parent_level
 from stacks.plan.record import Record
 
 NO_DESCRIPTION = "No description"
@@ -93,24 +93,21 @@ def parameters(level: StackNode) -> dict[str, str]:
     return pseudo | {name: _as_text(name, value, declared) for name, value in values.items()}
 
 
-def outputs(call: Call, level: StackNode) -> list[dict[str, Any]]:
+def outputs(call: Call, level: StackNode, *, afresh: bool = True) -> list[dict[str, Any]]:
     """As the template declares them, secrets included. A viewer gets those masked."""
-    stored = level.stack.outputs
-    if container := level.container:
-        values = dict.fromkeys(container.output_errors) | dict(container.attributes)
-        errors, about = container.output_errors, declared_by(level).outputs
-        stored = {k: {"value": v, "error": errors.get(k), "description": about.get(k)} for k, v in values.items()}
-        if container.implementation == ResourceGroup.type_name:
-            stored["refs_map"] = {"value": masked(references(level))}  # no template declared it, so secrets stay hidden
+    stack, container = level.stack, level.container
+    about = declared_by(level).outputs if container or stack.busy else {}
+    if stack.busy and stack.revision_id and not (about or container):  # so that polling it reads no records
+        return []
     reveal = call.actor.may(Role.OPERATOR)
     return [
         {
             "output_key": name,
-            "description": output.get("description") or "No description given",
-            "output_value": output["value"] if reveal else masked(output["value"]),
-            **({"output_error": output["error"]} if output.get("error") else {}),
+            "description": output.description or about.get(name) or "No description given",
+            "output_value": output.value if reveal else masked(output.value),
+            **({"output_error": output.error} if output.error else {}),
         }
-        for name, output in stored.items()
+        for name, output in outputs_of(call.actor, level, afresh=afresh).items()
     ]
 
 

@@ -38,13 +38,13 @@ DEPLOYMENT = {
 @endpoint(Role.VIEWER, query={**PAGING, "global_tenant": flag("List every project's configs.")})
 def list_configs(call: Call) -> Any:
     """Lists software configs."""
-    rows = SoftwareConfig.objects.filter(**({} if call.every_project() else {"project": call.actor.project}))
+    rows = SoftwareConfig.objects.filter(**call.listed_projects())
     last = rows.filter(id=call.query["marker"]) if "marker" in call.query else None
     listed = []
     for row in ordered(rows, ("created_at", "id"), "desc", last)[: call.query.get("limit")]:
         config = config_from(row)
         shown = {"id": config.id, "name": config.name, "group": config.group, "creation_time": config.creation_time}
-        listed.append(masked(shown) | ({"project": row.project_id} if call.principal.superuser else {}))
+        listed.append(masked(shown) | ({"project": row.project_id} if call.principal.sees_other_projects else {}))
     return {"software_configs": listed}
 
 

@@ -5,7 +5,7 @@ from typing import Any
 from rest_framework.response import Response
 
 from resources.schema import Property
-from stacks.api.calls import Call, endpoint, root_of
+from stacks.api.calls import Call, endpoint, root_of, stack_id_in
 from stacks.api.fields import flag
 from stacks.api.heat import shapes
 from stacks.api.heat.sources import ADOPT, CREATE, PATCH, UPDATE, export_in, options_in, parts_in, source_in
@@ -18,9 +18,9 @@ from stacks.operations.templates.sources import patch_stack
 
 
 @endpoint(Role.VIEWER)
-def lookup(call: Call, name: str, rest: str = "") -> Response:
+def lookup(call: Call, wanted: str, rest: str = "") -> Response:
     """Redirects from a stack's name, id or ARN to its own address."""
-    level = find_level(call.actor, name.rpartition("/")[2] if name.startswith("arn:") else name)
+    level = find_level(call.actor, stack_id_in(wanted))
     query = call.request.query_params.urlencode()
     location = call.url(level.name, level.id) + rest + (f"?{query}" if query else "")
     return Response(status=302, headers={"Location": location})
@@ -72,7 +72,7 @@ def delete(call: Call, level: StackNode) -> None:
 @endpoint(Role.VIEWER)
 def list_outputs(call: Call, level: StackNode) -> Any:
     """Lists a stack's outputs, without their values."""
-    rows = shapes.outputs(call, level)
+    rows = shapes.outputs(call, level, afresh=False)
     return {"outputs": [{"output_key": row["output_key"], "description": row["description"]} for row in rows]}
 
 

@@ -11,7 +11,7 @@ from stacks.hot import Invalid, describe, functions, versions
 from stacks.models import Revision, Role, Stack
 from stacks.operations.errors import Absent, Forbidden
 from stacks.operations.stacks.reading import Reading
-from stacks.operations.stacks.tree import StackNode, entries
+from stacks.operations.stacks.tree import StackNode, entries, template_of
 from stacks.operations.templates.validation import validate_source
 
 
@@ -73,10 +73,6 @@ def _revision(level: StackNode) -> Revision:
     return level.stack.revision
 
 
-def _as_recorded(level: StackNode) -> dict[str, Any]:
+def _as_recorded(level: StackNode) -> Any:
     """For a group, which has no file, and for a nested stack whose file a later revision dropped."""
-    resources = {
-        entry.name: {"type": entry.type_name, "properties": masked(dict(entry.record.written)) if entry.record else {}}
-        for entry in entries(level, whole=True)
-    }
-    return {"heat_template_version": "2016-10-14", "resources": resources}
+    return masked(template_of((entry.name, entry.type_name, entry.record) for entry in entries(level, whole=True)))

@@ -13,6 +13,8 @@ NEXT = {"links": ListOf(Map(texts(rel="next", href="The next page.")), doc="Pres
 REVISION = {
     "id": Integer(doc="Its number within the stack."),
     **texts(author="Who asked for it.", creation_time="When."),
+    "tags": ListOf(Text(), doc="The stack's tags under it. Null if an earlier release did not keep them."),
+    "timeout_mins": Integer(doc="The stack's timeout under it."),
     "asked": Boolean(doc="It is the last one asked for."),
     "reached": Boolean(doc="It is the last one reached."),
 }

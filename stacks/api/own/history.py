@@ -94,6 +94,8 @@ def _revision(stack: Stack, revision: Revision) -> dict[str, Any]:
         "id": revision.number,
         "author": revision.author,
         "creation_time": stamp(revision.created_at),
+        "tags": revision.options.get("tags"),
+        "timeout_mins": revision.options.get("timeout_minutes"),
         "asked": revision.id == stack.revision_id,
         "reached": revision.id == stack.good_id,
     }

@@ -45,7 +45,7 @@ async def _take_over(run: Run, place: Place, kind: ResourceType) -> Record:
     values, references = await resolve(run, kind, written, {})
     facts: Fields = {"written": written, "values": values, "references": references, "made": True}
     record = place.new_record(run, kind.type_name, place.facts(run, references.values()) | facts)
-    record = record.but(**{name: given[name] for name in ("id", "name", "physical_id", "data") if name in given})
+    record = record.but(**{n: given[n] for n in ("id", "name", "reference", "physical_id", "data") if n in given})
     attributes = {**given["attributes"], **(await _computed(run, record, kind) if kind.pure else {})}
     attributes |= {name: value for name, value in given["attributes"].items() if _is_secret(kind, name)}
     begun(run, record.but(attributes=marked(kind, record, attributes)), Verb.ADOPT, doubt=Doubt.ASKED)

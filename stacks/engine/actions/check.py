@@ -9,6 +9,7 @@ from stacks.plan.cause import Cause, CauseKind, Stopped
 from stacks.plan.paths import ancestors, join
 from stacks.plan.record import Record, State, Status, Verb, shown_record
 
+NOT_MADE = "It has not been made."
 _FINDINGS = {Health.DRIFTED: CauseKind.DRIFTED, Health.BROKEN: CauseKind.BROKEN, Health.MISSING: CauseKind.MISSING}
 
 
@@ -76,9 +77,18 @@ def _report_what_was_never_made(run: Run) -> None:
         if not run.ledger.current(path):
             records = run.ledger.at(path)
             retired = any(record.made for record in records)
-            problem = "It is waiting to be deleted." if retired else "It has not been made."
+            problem = "It is waiting to be deleted." if retired else NOT_MADE
             cause = _finding(shown_record(records), problem, CauseKind.NEVER_MADE) if records else None
             run.causes[path] = cause or Cause(path, Verb.CHECK, problem, type_name=type_name, kind=CauseKind.NEVER_MADE)
+            if records and not retired:
+                _report_failed_create(run, shown_record(records))
+
+
+def _report_failed_create(run: Run, record: Record) -> None:
+    """Fail the resource's own check, and keep the reason for which its create failed."""
+    if record.status is Status.FAILED and record.action in (Verb.CREATE, Verb.CHECK):
+        reason = record.reason if record.action is Verb.CHECK else f"{NOT_MADE} Its create failed: {record.reason}"
+        ended(run, record.id, Status.FAILED, reason, action=Verb.CHECK)
 
 
 def _finding(r: Record, problem: str, kind: CauseKind) -> Cause:

@@ -47,6 +47,12 @@ async def record_failure(
         request_id=getattr(error, "request_id", ""),
         obstacles=tuple(obstacle(run, blocker) for blocker in blockers[:MOST_OBSTACLES]),
     )
+    if isinstance(error, Stopped) and error.kind is CauseKind.RESTRICTED and action is not Verb.DELETE:
+        restricted = run.ledger.get(error.about)
+        if restricted and restricted is not acting:  # nothing was done to it, so it keeps its status
+            run.ledger.announce(restricted.but(action=Verb.UPDATE, status=Status.FAILED, reason=cause.text))
+            if record and record.id == restricted.id:
+                return
     if record and run.ledger.get(record.id):
         doubt = Doubt.FAILED if record is acting and not record.container else record.doubt
         deleted_in_vain = record.action is Verb.DELETE and record.operation == run.job.number  # so a skip is offered

@@ -10,6 +10,7 @@ from stacks.models import OperationKind
 from stacks.plan.attributes import RecordReader
 from stacks.plan.paths import name_of, parent_of
 from stacks.plan.record import Record, State, Status
+from stacks.plan.record_set import RecordSet
 
 
 def group_of(run: Run, kind: ContainerType, record: Record, values: Values, policy: Values | None = None) -> Group:
@@ -19,8 +20,7 @@ def group_of(run: Run, kind: ContainerType, record: Record, values: Values, poli
     for member in sorted(run.ledger.members(record.path), key=lambda r: r.created):
         if member.state is not State.RETIRED:
             existing[name_of(member.path)] = _as_member(run, member)
-    owners = filter(None, map(run.ledger.owner, kind.related(values)))
-    related = {r.physical_id: {**r.data, **r.values, "Metadata": r.metadata} for r in owners}
+    related = {text: _as_related(owner) for text in kind.related(values) if (owner := _referred_to(run, text))}
     old = record.values if record.made else None
     known: dict[str, Any] = {
         "related": related,
@@ -29,6 +29,20 @@ def group_of(run: Run, kind: ContainerType, record: Record, values: Values, poli
         "now": time.time(),
     }
     return Group(values, old, policy or {}, record.data, existing, **known)
+
+
+def _referred_to(run: Run, text: str) -> Record | None:
+    return run.ledger.owner(text) or next(iter(run.ledger.where(_by_reference, text)), None)
+
+
+def _by_reference(_: RecordSet, record: Record) -> tuple[str, ...]:
+    return (record.reference,) if record.reference else ()
+
+
+def _as_related(record: Record) -> Values:
+    """A record that is older than stored references gave members ids. They keep them: a name may have moved on."""
+    written = record.written if record.reference else record.values
+    return {**record.data, **record.values, "Metadata": record.metadata, "Written": written}
 
 
 def _as_member(run: Run, member: Record) -> Existing:

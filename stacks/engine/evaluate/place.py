@@ -9,6 +9,7 @@ from stacks.hot import Definition, Evaluated, Scope
 from stacks.models.ids import new_id
 from stacks.plan.paths import join
 from stacks.plan.record import Fields, Record, new_record
+from stacks.plan.references import with_reference
 
 LONGEST_NAME = 255
 
@@ -56,7 +57,8 @@ class Place(NamedTuple):
         suffix = f"-{record_id[-12:]}"
         name = f"{self.level.stack_name}-{self.definition.name}"[: LONGEST_NAME - len(suffix)] + suffix
         known: Fields = {"id": record_id, "path": self.path, "implementation": implementation, "name": name}
-        return new_record({**known, "tenant": job.tenant, "revision": job.revision, "created": time.time(), **fields})
+        record = new_record({**known, "tenant": job.tenant, "revision": job.revision, "created": time.time(), **fields})
+        return with_reference(record, run.ledger.declaration_of(record))
 
 
 def restate(run: Run, record_id: str, facts: Fields) -> Record:

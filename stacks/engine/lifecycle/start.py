@@ -82,6 +82,8 @@ def announce(stack: Stack) -> None:
 
 def adopt_target(stack: Stack, revision: Revision, target: Target) -> None:
     stack.revision = revision
+    for name, value in revision.options.items():
+        setattr(stack, name, value)
     stack.description = masked(target.program.template.description or "")
     stack.parameters = dict(target.scope.parameters)
     stack.outline = [[name, definition.type_name] for name, definition in target.scope.definitions.items()]

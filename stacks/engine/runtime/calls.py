@@ -121,6 +121,7 @@ def record_result(run: Run, record_id: str, answer: Done | NotYet) -> Record:
 def marked(kind: ResourceType, record: Record, attributes: Values) -> Values:
     """Marks the attributes that are declared secret, or that echo a secret property."""
     if not kind.pure:
-        attributes = marked_like(dict(attributes), secrets_in((record.values, record.attempted)))
+        secrets = secrets_in((record.values, record.attempted))
+        attributes = {name: marked_like(value, secrets) for name, value in attributes.items()}
     declared = kind.attributes
     return {n: secret(value) if n in declared and declared[n].secret else value for n, value in attributes.items()}

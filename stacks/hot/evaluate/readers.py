@@ -35,6 +35,17 @@ class Symbols:
         return Unknown(f"({name}: {masked(path)})")
 
 
+class Noting(Symbols):
+    """A reader that notes the attributes for which it is asked."""
+
+    def __init__(self) -> None:
+        self.asked: list[tuple[str, Sequence[Any]]] = []
+
+    def attribute(self, name: str, path: Sequence[Any]) -> Any:
+        self.asked.append((name, path))
+        return super().attribute(name, path)
+
+
 class Unknowns:
     """A reader for validation: it checks that an attribute exists, and gives UNKNOWN for every value."""
 

@@ -1,9 +1,10 @@
 """One template with its parameters, or one group with its members, at one place in the tree."""
 
 import functools
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 from resources.contract import Member, Undecided
 from resources.schema import quoted
@@ -14,7 +15,7 @@ from stacks.hot.evaluate.defining import Definer
 from stacks.hot.evaluate.definitions import Definition, Evaluated, Identity, Output
 from stacks.hot.evaluate.frame import Frame, Reader, Setting
 from stacks.hot.evaluate.library import Library
-from stacks.hot.evaluate.readers import NothingYet, Symbols
+from stacks.hot.evaluate.readers import NothingYet, Noting, Symbols
 from stacks.hot.evaluate.registry import Registry
 from stacks.hot.limits import amount, too_many, weight_up_to_limit
 from stacks.hot.parse.dialects import Dialect
@@ -111,6 +112,20 @@ class Scope:
             return Output(None, output.description, str(Invalid(frame.problems)))
         return Output(value, output.description)
 
+    def output_named(self, name: str, reader: Reader) -> Output | None:
+        declared = self.template.outputs.get(name) if self.template else None
+        return self.output(declared, Frame(self.setting, reader)) if declared else None
+
+    def attributes_asked_of(self, name: str) -> list[Sequence[Any]]:
+        """Returns the path of each `get_attr` here that names this resource."""
+        reader = Noting()
+        for definition in self.definitions.values():
+            if name in self._stated[definition.name]:
+                with suppress(Invalid):
+                    self.evaluate(definition, reader)
+        self.outputs(reader)
+        return [path for resource, path in reader.asked if resource == name and path]
+
     def nested(self, definition: Definition, evaluated: Evaluated, identity: Identity) -> "Scope":
         return self.unchecked_nested(definition, evaluated, identity).checked()
 
@@ -154,6 +169,7 @@ class Scope:
         }
         scope = Scope(self._inside(definition, size), None, self.dialect, replace(self.setting, declared=resources))
         scope._define(resources)
+        scope.definitions = {name: _as_mapped(made, members[name]) for name, made in scope.definitions.items()}
         return scope
 
     def check_immutable(self, earlier: Values) -> None:
@@ -223,3 +239,12 @@ class Scope:
             return self.evaluate(definition, Symbols()).written
         except Invalid:
             return {}
+
+
+def _as_mapped(definition: Definition, member: Member) -> Definition:
+    """Returns a member's definition, with the properties that are meant for a template if its type is mapped to one."""
+    template = definition.implementation
+    if member.for_template is None or not isinstance(template, Template):
+        return definition
+    declared = {name: value for name, value in member.properties.items() if name in template.parameters}
+    return replace(definition, resource=replace(definition.resource, properties={**declared, **member.for_template}))

@@ -3,6 +3,7 @@
 import json
 import math
 from collections.abc import Collection
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -114,12 +115,24 @@ def read_document(text: str, file: str, limits: Limits) -> Document:
     check_sizes({file: len(text)}, limits)
     text = text.lstrip("\ufeff")
     try:
-        document = _read_json(text, file, limits) or _read_yaml(text, file, limits)
+        document = _read(text, file, limits)
         document.size = weigh(document.data, limits)
     except TooMuch as error:
         raise Exceeded([Problem(error.message, file)]) from None
     except UnicodeEncodeError:
         raise Invalid([Problem("the file has half of a surrogate pair, which is not text", file)]) from None
+    return document
+
+
+def _read(text: str, file: str, limits: Limits) -> Document:
+    """A client that parses a template sends it as JSON on one line, whose number would mean nothing to its author."""
+    lined = not text.lstrip().startswith("{") or any(end in text.strip() for end in "\r\n")
+    try:
+        document = _read_json(text, file, limits, lined=lined) or _read_yaml(text, file, limits)
+    except Invalid as error:
+        raise error if lined else type(error)([replace(problem, line=0) for problem in error.problems]) from None
+    if not lined:
+        document.warnings = [replace(warning, line=0) for warning in document.warnings]
     return document
 
 
@@ -165,7 +178,7 @@ def has_more_items(text: str, most: int) -> bool:
     return unescaped.count('"') > 4 * most or at_least("".join(unescaped.split('"')[::2])) > most
 
 
-def _read_json(text: str, file: str, limits: Limits) -> Document | None:
+def _read_json(text: str, file: str, limits: Limits, *, lined: bool) -> Document | None:
     check_json_items(text, limits)
     repeated: list[str] = []
 
@@ -176,9 +189,7 @@ def _read_json(text: str, file: str, limits: Limits) -> Document | None:
         return result
 
     try:
-        # A client that parses a template sends it on one line, whose number would mean nothing to its author.
-        written = text if "\n" in text.strip() or "\r" in text.strip() else ""
-        document = Document(file, parse_json(text, object_pairs_hook=to_map), written, limits)
+        document = Document(file, parse_json(text, object_pairs_hook=to_map), text if lined else "", limits)
     except UnicodeEncodeError:
         raise
     except _NotFinite as error:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from resources.values import Values, secret
+from resources.values import Values, hidden
 from stacks.hot.limits import Limits, ParsedSize, amount, weigh
 from stacks.hot.parse.documents import Document, read_counted
 from stacks.hot.parse.environment_files import checked_sections
@@ -41,7 +41,7 @@ class Environment:
 
     def _marked(self, values: Values) -> dict[str, Any]:
         declared = self.declarations() if values else {}
-        return {k: secret(v) if k in declared and declared[k].hidden else v for k, v in values.items()}
+        return {k: hidden(v) if k in declared and declared[k].hidden else v for k, v in values.items()}
 
 
 def merge_environments(source: Source, files: Files, limits: Limits, declarations: Declarations) -> Environment:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from resources.schema import Where, quoted
-from resources.values import Unknown, Values, has_secret, secret
+from resources.values import Unknown, Values, has_secret, hidden
 from stacks.hot.evaluate.bounded import Bounded
 from stacks.hot.limits import ITEM, Limits, too_large, weigh
 from stacks.hot.parse import constraints
@@ -35,7 +35,7 @@ class Parameter:
     tags: tuple[Any, ...] = ()
 
     def marked(self, value: Any) -> Any:
-        return secret(value) if self.hidden else value
+        return hidden(value) if self.hidden else value
 
     def clean(self, given: Any, limits: Limits, bounded: Bounded) -> Any:
         """Returns the value converted to this parameter's type. Raises `Mistake` if that or a constraint fails."""
@@ -89,18 +89,18 @@ def read_parameter(name: str, written: Any, dialect: Dialect, findings: Findings
     if dialect.is_hot:
         keys: Collection[str] = (*_HOT_KEYS, "tags") if dialect.date >= "2018-03-02" else _HOT_KEYS
         rules = constraints.read_hot(written.get("constraints"), kind, dialect.date, (*where, "constraints"), findings)
-        hidden, fields = bool(written.get("hidden")), written
+        is_hidden, fields = bool(written.get("hidden")), written
     else:
         keys, rules = _CFN_KEYS, constraints.read_cfn(written, kind, where, findings)
-        hidden, fields = str(written.get("NoEcho")).lower() == "true", {k.lower(): v for k, v in written.items()}
+        is_hidden, fields = str(written.get("NoEcho")).lower() == "true", {k.lower(): v for k, v in written.items()}
     findings.check_keys(written, keys, where, "a key of a parameter in this version")
     return Parameter(
         name,
         kind or "string",
         label=str(fields.get("label") or name),
         description=str(fields.get("description") or ""),
-        default=secret(fields.get("default")) if hidden else fields.get("default"),
-        hidden=hidden,
+        default=hidden(fields.get("default")) if is_hidden else fields.get("default"),
+        hidden=is_hidden,
         immutable=bool(fields.get("immutable")),
         constraints=tuple(rules) if kind else (),
         tags=tuple(findings.list_at(fields.get("tags"), (*where, "tags"))),

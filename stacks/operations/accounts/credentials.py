@@ -2,7 +2,7 @@
 
 import hashlib
 import secrets
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from django.contrib.auth.models import User
@@ -33,6 +33,17 @@ class Principal:
     user_id: str
     secret_id: str = ""
     superuser: bool = False
+    cloud_admin: bool = False  # in Keystone
+
+    @property
+    def sees_other_projects(self) -> bool:
+        return self.superuser or self.cloud_admin
+
+    def actor_in(self, project: Project) -> Actor | None:
+        """Returns the actor in another project than the credential's, or None if it has no rights there."""
+        if self.superuser:
+            return replace(self.actor, project=project, role=Role.VIEWER if project.in_keystone else Role.ADMIN)
+        return replace(self.actor, project=project) if self.cloud_admin and project.in_keystone else None
 
 
 def make_secret(user: User, project: Project, label: str = "", *, plan_only: bool = False) -> tuple[ApiSecret, str]:

@@ -9,6 +9,7 @@ from resources.values import Values, secret
 from stacks.models.ids import new_id
 from stacks.operations.importing.discovery import Discovered
 from stacks.plan.record import TEMPLATE, Doubt, Record, State, Status, Verb
+from stacks.plan.references import with_reference
 
 
 def seeds(discoveries: list[Discovered], tenant: str) -> Iterator[tuple[Record, Discovered]]:
@@ -18,7 +19,8 @@ def seeds(discoveries: list[Discovered], tenant: str) -> Iterator[tuple[Record, 
     for number, discovered in sorted(enumerate(discoveries), key=lambda item: (not item[1].listed, -item[1].created)):
         if not _exists(discovered):
             continue
-        record = _record(discovered, tenant).but(created=discovered.created + number * 1e-6)
+        record = with_reference(_record(discovered, tenant), discovered.kind)
+        record = record.but(created=discovered.created + number * 1e-6)
         if record.container:
             if (record.path, record.implementation) in containers:
                 continue  # a replaced nested stack's members share the container of its successor

@@ -182,7 +182,7 @@ class Survey:
         told = ("written", "values", "attributes", "drift")
         self.run.scrub.learn(secret(list(self.secrets)))
         for record in self.run.ledger:
-            self.run.ledger.change(record.id, **marked_like({n: vars(record)[n] for n in told}, self.secrets))
+            self.run.ledger.change(record.id, **{n: marked_like(vars(record)[n], self.secrets) for n in told})
 
     def _add_old_edges(self) -> None:
         """Makes each record depend on what its values name, as the template has only the failed update's edges."""

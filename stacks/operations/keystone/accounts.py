@@ -5,10 +5,10 @@ from django.contrib.auth.models import User
 from django.db import transaction
 
 from resources.values import Values
-from stacks.models import KeystoneAccount, Membership
+from stacks.models import KeystoneAccount, Membership, Role
 from stacks.operations.keystone import client
 from stacks.operations.keystone.client import Token
-from stacks.operations.keystone.mapping import actor_of, free_label, role_in
+from stacks.operations.keystone.mapping import actor_of, free_label, is_cloud_admin, role_in
 
 
 def sign_in(name: str, domain: str, password: str) -> tuple[User, Token] | None:
@@ -32,6 +32,13 @@ def follow(user: User, unscoped: str) -> bool:
         return True
 
     return client.configured() and bool(client.cached(f"followed {unscoped}", copy))
+
+
+def administers_cloud(user: User, unscoped: str) -> bool:
+    """True if Keystone still has the user as the cloud's admin, through one of their projects."""
+    theirs = user.memberships.filter(role=Role.ADMIN, project__in_keystone=True).values_list("project_id", flat=True)
+    tokens = (membership(user, unscoped, project_id) for project_id in list(theirs))
+    return any(token and is_cloud_admin(token) for token in tokens)
 
 
 def membership(user: User, unscoped: str, project_id: str) -> Token | None:

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 
+from django.conf import settings
+
 from resources.values import Values
 from stacks.models import Project, Role
 from stacks.operations.access import Actor
@@ -14,13 +16,21 @@ LONGEST_LABEL = 80  # leaves room for an id in a username
 
 
 def actor_of(token: Token) -> Actor:
-    """Returns the actor for a scoped token. Keystone's admin role makes an admin of that one project only."""
+    """Returns the actor for a scoped token."""
     if "project" not in token.facts:
         raise Forbidden("The token is not scoped to a project.")
     if not (role := role_in(token)):
         raise Forbidden("The token has none of the roles reader, member and admin.")
     user, plans = token.facts["user"], role is Role.VIEWER and any(r["name"].lower() == PLANNER for r in token.roles)
     return Actor(label(user), _project(token.facts["project"]), role, plan_only=plans, keystone_id=user["id"])
+
+
+def is_cloud_admin(token: Token) -> bool:
+    """True for the admin role in the cloud's admin project. Keystone names that only if it is configured with one."""
+    if not (project := token.facts.get("project")) or role_in(token) is not Role.ADMIN:
+        return False
+    names = [project["id"], project["name"]] if project["domain"]["id"] == "default" else [project["id"]]
+    return bool(token.facts.get("is_admin_project", settings.ANNEAL_KEYSTONE_ADMIN_PROJECT in names))
 
 
 def role_in(token: Token) -> Role | None:

@@ -33,7 +33,8 @@ def force_revert(stack: Stack, ledger: Ledger, number: int) -> Amendment:
     reverted = copy.copy(stack)
     adopt_target(reverted, revision, target)
     remainder = f"{len(differing)} differences remain until the next update" if differing else "nothing differs"
-    fields = {name: getattr(reverted, name) for name in ("revision_id", "description", "parameters", "outline")}
+    names = ("revision_id", "description", "parameters", "outline", *revision.options)
+    fields = {name: getattr(reverted, name) for name in names}
     fields |= {"good_id": revision.id, "failure_id": None, "action": "ROLLBACK", "status": "COMPLETE"}
     fields["reason"] = f"Force-reverted to revision {number}; {remainder}."
     notes = [f"{step.path} differs: the next update would {step.action} it ({step.because})." for step in differing]

@@ -21,6 +21,7 @@ from stacks.operations.stacks.starting import start
 from stacks.operations.templates.validation import checked
 from stacks.plan.paths import name_of, parent_of
 from stacks.plan.record import Record, State, Status, Verb
+from stacks.plan.references import with_reference
 
 
 def adopt_stack(actor: Actor, name: str, export: Values, given: Source, options: Options) -> Stack:
@@ -73,6 +74,7 @@ def _seeds(things: list[Exported]) -> Iterator[tuple[str, dict[str, Any]]]:
     for thing in things:
         if thing.physical_id and not thing.container:
             seed = {"physical_id": thing.physical_id, "data": thing.data, "attributes": thing.attributes}
+            seed |= {} if thing.reference is None else {"reference": thing.reference}
             yield thing.path, seed | ({"id": thing.token, "name": thing.name} if thing.token else {})
 
 
@@ -93,4 +95,5 @@ def _containers(stack: Stack, things: list[Exported]) -> Iterator[Record]:
             name = thing.name or f"{stack.name}-{token[-12:]}"
             record = Record(token, thing.path, thing.implementation, thing.implementation, State.CURRENT, token, name)
             record = record.but(tenant=stack.project.tenant, created=time.time(), container=True, data=thing.data)
+            record = record if thing.reference == "" else with_reference(record, None)
             yield record.but(action=Verb.INIT, status=Status.COMPLETE)

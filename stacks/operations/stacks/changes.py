@@ -130,6 +130,7 @@ def start_update(actor: Actor, stack: Stack, source: Source, target: Target, opt
     require_not_being_deleted(stack)
     if stack.good_id:  # again, as another update may have set the parameters since the validation
         target.scope.check_immutable(stack.parameters)
+    apply_options(stack, options)
     revision = Revision.objects.keep(stack, source, actor.name)
     return start_change(actor, stack, Operation(kind=OperationKind.UPDATE, revision=revision), target, options)
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from resources.values import MASK
 from stacks.hot.parse.spellings import read_both, say_the_same
+from stacks.models import Revision
 from stacks.operations.stacks.line_changes import MOST_COMPARED, Line, changed_lines
 from stacks.operations.stacks.reading import Reading, as_yaml
 
@@ -32,6 +33,13 @@ def setting_differences(before: Reading | None, after: Reading) -> list[tuple[st
             one, other = (MASK if hidden and value is not None else value for value in values)
             rows.append((name, one, other))
     return rows
+
+
+def option_differences(old: Revision, new: Revision) -> list[tuple[str, Any, Any]]:
+    """Empty if either is from a release that did not keep them."""
+    labels = {"tags": "Tags", "timeout_minutes": "Timeout in minutes"} if old.options and new.options else {}
+    rows = ((label, old.options[name], new.options[name]) for name, label in labels.items())
+    return [(label, before, after) for label, before, after in rows if before != after]
 
 
 def file_differences(before: Reading, after: Reading) -> list[FileDifference]:

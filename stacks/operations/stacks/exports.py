@@ -30,6 +30,7 @@ class Exported:
     attributes: Values
     token: str = ""
     name: str = ""
+    reference: str | None = None  # None in Heat's export, and empty where `get_resource` gave the id
 
 
 def exported_source(export: Values, given: Source) -> Source:
@@ -68,7 +69,7 @@ def _noted(actor: Actor, thing: Exported, text: Any) -> Exported:
         note = json.loads(text)
         attributes = _marked_again(note)
         thing = replace(thing, implementation=str(note["implementation"]), data={**note["data"]}, attributes=attributes)
-        name = str(note["name"])
+        thing, name = replace(thing, reference=str(note.get("reference", ""))), str(note["name"])
         token = token_signer(actor.project.id).unsign(note["token"])
     except BadSignature:  # from another project or installation, so it gets a new token
         return thing

@@ -1,6 +1,9 @@
 """Export and abandon: a stack in the form that Heat, or Anneal, can adopt."""
 
 import json
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 from django.core import signing
@@ -9,15 +12,19 @@ from django.utils import timezone
 from resources.nova import ports
 from resources.nova.servers.server import Server
 from resources.values import Secret, has_secret, leaves, plain
-from stacks.engine.evaluate.programs import load_program
+from stacks.engine.evaluate.programs import limits, load_program
 from stacks.engine.lifecycle.amend import Amendment
 from stacks.engine.state.declarations import declaration_of
+from stacks.hot import Invalid, Program
+from stacks.hot.limits import weigh
+from stacks.hot.problems import Mistake
 from stacks.models import Role, Stack
 from stacks.operations.access import Actor
 from stacks.operations.errors import Conflict
 from stacks.operations.stacks.changes import forward_revision
 from stacks.operations.stacks.locking import locked
 from stacks.operations.stacks.starting import edit_records
+from stacks.operations.stacks.tree import template_of
 from stacks.plan.paths import name_of, parent_of
 from stacks.plan.record import Record, State
 
@@ -64,12 +71,12 @@ def _exported(stack: Stack, records: list[Record]) -> dict[str, Any]:
     source = (stack.revision or forward_revision(stack)).source()
     program = load_program(source)
     members: dict[str, dict[str, Any]] = {"": {}}
-    for record in _standing(stack, records):
+    for record in (standing := _standing(stack, records)):
         inside = (
             {"resources": members.setdefault(record.path, {}), "id": record.physical_id} if record.container else {}
         )
         members[parent_of(record.path)][name_of(record.path)] = _resource(stack, record) | inside
-    return {
+    data = {
         "name": stack.name,
         "id": stack.id,
         "action": stack.action,
@@ -83,6 +90,34 @@ def _exported(stack: Stack, records: list[Record]) -> dict[str, Any]:
         "stack_user_project_id": stack.project_id,
         "tags": stack.tags,
     }
+    nested = dict(_as_stacks(stack, program, standing))
+    if _can_be_adopted([data, nested]):
+        for path, fields in nested.items():
+            members[parent_of(path)][name_of(path)] |= fields
+    return data
+
+
+def _as_stacks(stack: Stack, program: Program, records: list[Record]) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Yield, for each container's path, what Heat's export has of a nested stack. The files are only at the top."""
+    inside = defaultdict(list)
+    for record in records:
+        inside[parent_of(record.path)].append((name_of(record.path), record.type_name, record))
+    for container in (record for record in records if record.container):
+        template = template_of(inside[container.path])
+        with suppress(Invalid):  # a later revision may lack the file
+            template = program.template_in(container.template).data if container.template else template
+        environment = {"parameters": dict(container.values) if container.template else {}}
+        tenants = {"project_id": stack.project.tenant, "stack_user_project_id": stack.project_id}
+        yield container.path, {"template": template, "environment": environment, **tenants}
+
+
+def _can_be_adopted(data: Any) -> bool:
+    """False if it is past the limits of an adoption, as a large group's copies of one template can make it."""
+    try:
+        weigh(data, limits())
+    except Mistake:
+        return False
+    return len(json.dumps(data)) <= limits().total_size
 
 
 def _resource(stack: Stack, record: Record) -> dict[str, Any]:
@@ -95,7 +130,7 @@ def _resource(stack: Stack, record: Record) -> dict[str, Any]:
         generated["internal_ports"] = json.dumps([{"id": port} for port in own])
     note = {
         "token": token_signer(stack.project_id).sign(record.id),
-        **{name: getattr(record, name) for name in ("name", "implementation", "data", "attributes")},
+        **{name: getattr(record, name) for name in ("name", "reference", "implementation", "data", "attributes")},
         "secret": [name for name, value in record.attributes.items() if has_secret(value)],
         "secret_parts": [leaf for leaf in leaves(record.attributes) if isinstance(leaf, Secret)],
     }

@@ -6,7 +6,7 @@ from typing import Any
 
 import yaml
 
-from resources.values import MASK, leaves, map_leaves, masked, plain, scrub
+from resources.values import MASK, keys_only, leaves, map_leaves, marked_keys, masked, plain, scrub
 from stacks.engine.evaluate.programs import load_program
 from stacks.hot import Parameter, Program, Source, Template
 from stacks.models import Revision, Role, Stack
@@ -14,6 +14,7 @@ from stacks.operations.access import Actor
 from stacks.operations.errors import Absent
 
 INLINE = "environment"  # what errors call the environment that came without a file
+_BODY = ("resources", "outputs", "conditions")
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,7 @@ class Reading:
         self.program: Program = load_program(self.source)
         self._templates = {template.file: template for template in self.program.templates()}
         self._hidden = {p.name for t in self._templates.values() for p in t.parameters.values() if p.hidden}
-        found = self.program.secrets()
+        found = self.program.secrets() - self._keys_in_plain_sight()
         self._secrets = found | {json.dumps(text)[1:-1] for text in found}  # as a file in JSON holds them
         self._trusted = actor.may(Role.OPERATOR)
 
@@ -69,7 +70,7 @@ class Reading:
 
     def scrubbed(self, data: Any) -> Any:
         """With what is marked secret masked, and the revision's secrets too, wherever they are written."""
-        return map_leaves(masked(data), self._scrubbed_leaf)
+        return masked(marked_keys(map_leaves(masked(data), self._scrubbed_leaf), self._secrets.__contains__))
 
     def settings(self) -> dict[str, Setting]:
         environment = self.program.environment
@@ -78,6 +79,17 @@ class Reading:
             name: Setting(declared, declared.marked(given.get(name, declared.default)), name in given)
             for name, declared in self.program.template.parameters.items()
         }
+
+    def _keys_in_plain_sight(self) -> set[str]:
+        """Return the keys of hidden maps that a template spells out, as in a `get_param`. Masks would garble it."""
+        environment = self.program.environment.as_dict()
+        declared = [p for template in self._templates.values() for p in template.parameters.values()]
+        keys = keys_only([environment, [p.default for p in declared]])
+        if not keys:
+            return keys
+        sections = (t.data.get(t.dialect.words.get(s, s)) for t in self._templates.values() for s in _BODY)
+        text = "\0".join(map(str, leaves([*sections, [p.name for p in declared]])))
+        return {key for key in keys if key in text}
 
     def _scrubbed_leaf(self, leaf: Any) -> Any:
         return scrub(str(leaf), self._secrets) if isinstance(leaf, str) or str(leaf) in self._secrets else leaf

@@ -16,12 +16,13 @@ from stacks.engine.state.declarations import declaration_of
 from stacks.hot import HOOKS
 from stacks.hot.limits import weigh
 from stacks.hot.problems import Mistake
-from stacks.models import Event, EventData, Role, Stack, StoredRecord
+from stacks.models import CHANGES, Event, EventData, OperationKind, Role, Stack, StoredRecord
 from stacks.operations.access import Actor
-from stacks.operations.errors import Absent, BadRequest
+from stacks.operations.errors import Absent, BadRequest, NotSupported
+from stacks.operations.stacks.echoes import with_secrets_marked
 from stacks.operations.stacks.locking import locked
 from stacks.plan.paths import name_of, parent_of
-from stacks.plan.record import Record, shown_record
+from stacks.plan.record import Record, Status, shown_record
 
 
 def signal(actor: Actor, stack: Stack, path: str, message: Any) -> None:
@@ -92,9 +93,12 @@ def _metadata(stack: Stack, record: Record) -> Values:
 
 
 def _deliver(stack: Stack, record: Record, message: Any) -> None:
-    kind, scrub = declaration_of(record), Scrubber(lambda: (stack.parameters, record.values, record.attributes))
+    kind = declaration_of(record)
     if not isinstance(kind, ResourceType):
         raise BadRequest(f"{record.type_name} takes no signals.")
+    _require_awake(stack, record)
+    message = with_secrets_marked(stack, message)
+    scrub = Scrubber(lambda: (stack.parameters, record.values, record.attributes, message))
     with transaction.atomic():
         fresh = Stack.objects.select_for_update().get(id=stack.id)
         if not fresh.stored_records.filter(id=record.id).exists():
@@ -103,7 +107,20 @@ def _deliver(stack: Stack, record: Record, message: Any) -> None:
             received = kind.signal(context_in_request(stack, record), record.thing, message)
         except Failure as error:
             raise BadRequest(scrub(str(error))) from None
-        reason = scrub(received.reason or "Signal received")
-        event = EventData(time.time(), record.path, "SIGNAL", "COMPLETE", reason, record.type_name, record.physical_id)
-        Event.objects.store(stack.id, fresh.operation_id if fresh.busy else None, [event])
+        _log(fresh, record, scrub(received.reason or "Signal received"))
         inbox.signalled(fresh, received.adjustment)
+
+
+def _require_awake(stack: Stack, record: Record) -> None:
+    """Refuse a signal to a suspended stack, unless a step may be waiting for it, as a SUSPEND deployment does."""
+    if not stack.suspended or record.status is Status.IN_PROGRESS:
+        return
+    if not (stack.busy and stack.operation and stack.operation.kind in (*CHANGES, OperationKind.RESUME)):
+        with transaction.atomic():
+            _log(Stack.objects.select_for_update().get(id=stack.id), record, "Refused: the stack is suspended.")
+        raise NotSupported(f"Stack {stack.name} is suspended, so {record.path} takes no signal. Resume it first.")
+
+
+def _log(stack: Stack, record: Record, reason: str) -> None:
+    event = EventData(time.time(), record.path, "SIGNAL", "COMPLETE", reason, record.type_name, record.physical_id)
+    Event.objects.store(stack.id, stack.operation_id if stack.busy else None, [event])

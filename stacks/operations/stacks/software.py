@@ -14,6 +14,7 @@ from stacks.models import Role, SoftwareConfig, SoftwareDeployment, Stack
 from stacks.models.ids import new_id
 from stacks.operations.access import Actor
 from stacks.operations.errors import Absent, BadRequest
+from stacks.operations.stacks.echoes import with_secrets_marked
 
 
 def find_config(actor: Actor, config_id: str) -> Config:
@@ -69,6 +70,9 @@ def create_deployment(actor: Actor, fields: Values) -> Deployment:
 def update_deployment(actor: Actor, deployment_id: str, changes: Values) -> Deployment:
     """Wakes the operation that waits for this deployment, if there is one."""
     actor.require(Role.OPERATOR)
+    for owner in actor.project.stacks.filter(stored_records__physical_id=deployment_id):
+        sent = {name: changes[name] for name in ("output_values", "status_reason") if name in changes}
+        changes = {**changes, **with_secrets_marked(owner, sent)}
     with transaction.atomic():
         waiting = actor.project.stacks.filter(status="IN_PROGRESS", stored_records__physical_id=deployment_id)
         owners = list(Stack.objects.select_for_update().filter(id__in=waiting.values("id")))

@@ -1,13 +1,11 @@
 """A stack's tree as Heat's clients see it: stacks inside stacks, each with its own id, name and resources."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from resources.contract import ResourceType
-from stacks.engine.state.declarations import declaration_of
-from stacks.models import Role, Stack, StoredRecord, rows
+from stacks.models import Project, Role, Stack, StoredRecord, rows
 from stacks.models.record import RecordQuerySet
 from stacks.operations.access import Actor
 from stacks.operations.errors import Absent
@@ -72,6 +70,13 @@ def level_by_id(actor: Actor, identifier: str) -> StackNode | None:
     return _nested(actor, physical_id=identifier)
 
 
+def project_holding(identifier: str) -> Project | None:
+    """Return the project of the root or nested stack with this id, whoever asks."""
+    nested = StoredRecord.objects.filter(container=True, physical_id=identifier)
+    owner = Stack.objects.filter(id=identifier).values_list("project_id", flat=True).first()
+    return Project.objects.filter(id=owner or nested.values_list("stack__project_id", flat=True).first()).first()
+
+
 def find_level(actor: Actor, name_or_id: str) -> StackNode:
     if level := level_by_id(actor, name_or_id):
         return level
@@ -134,18 +139,13 @@ def _entries(level: StackNode, by_parent: dict[str, dict[str, list[Record]]], de
             yield from _entries(StackNode(level.stack, record), by_parent, depth - 1)
 
 
-def references(level: StackNode) -> dict[str, Any]:
-    """Return what `get_resource` gives for each wanted resource of the level. It is None for one not yet made."""
-    wanted = level.outline
-    return {entry.name: _reference(entry.record) for entry in entries(level, whole=True) if entry.name in wanted}
-
-
-def _reference(record: Record | None) -> Any:
-    if record is None or not record.physical_id:
-        return None
-    if isinstance(declaration := declaration_of(record), ResourceType):
-        return declaration.reference(record.thing)
-    return record.attributes.get("OS::stack_id") or record.physical_id
+def template_of(records: Iterable[tuple[str, str, Record | None]]) -> dict[str, Any]:
+    """Return a template that declares these resources, each a name, a type and a record. A group has no other."""
+    resources = {
+        name: {"type": type_name, "properties": dict(record.written or record.values) if record else {}}
+        for name, type_name, record in records
+    }
+    return {"heat_template_version": "2016-10-14", "resources": resources}
 
 
 def find_entry(level: StackNode, name: str) -> Entry:

@@ -10,6 +10,7 @@ from stacks.hot.validate.walk import StoredGroups
 from stacks.models import Stack
 from stacks.plan.paths import ancestors, name_of, parent_of
 from stacks.plan.record import TEMPLATE, Record, State, Status
+from stacks.plan.references import reference_of
 
 
 def stored_groups(stack: Stack) -> StoredGroups:
@@ -36,6 +37,6 @@ def _as_members(records: list[Record]) -> Iterator[tuple[str, Existing]]:
                 ids[path].add(record.physical_id)
     for record in records:
         if record.state is not State.RETIRED:
-            reference = record.attributes.get("OS::stack_id") or record.physical_id
+            reference = reference_of(record, None) if record.container else record.reference or record.physical_id
             failed = record.status is Status.FAILED or record.unhealthy
             yield record.path, Existing(reference, failed, frozenset(ids[record.path]))

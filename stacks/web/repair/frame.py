@@ -13,7 +13,7 @@ from stacks.operations.errors import Absent, Forbidden
 from stacks.operations.stacks.verdicts import in_condition
 from stacks.plan.verdict import TROUBLED, Condition
 from stacks.web import keystone, searching
-from stacks.web.pages import page, unchanged, user_of
+from stacks.web.pages import CLOUD_ADMIN, page, unchanged, user_of
 
 
 def administered(request: HttpRequest) -> QuerySet[Project]:
@@ -26,6 +26,8 @@ def administered(request: HttpRequest) -> QuerySet[Project]:
             keystone.caller_in(request, project)  # the stored role may be one that Keystone has since taken away
     if not projects.exists():
         raise Forbidden("This needs the admin role in some project.")
+    if request.session.get(CLOUD_ADMIN):
+        return Project.objects.filter(Q(id__in=projects.values("id")) | Q(in_keystone=True))
     return projects
 
 

@@ -6,6 +6,8 @@ from resources.values import has_secret, plain
 from stacks.examples import example_of
 from stacks.models import Role, Stack
 from stacks.operations.access import Actor
+from stacks.operations.stacks.outputs import outputs_of
+from stacks.operations.stacks.tree import StackNode
 from stacks.web.guards import on_stack
 from stacks.web.pages import asked, paged
 from stacks.web.stack.diagnosis import panel_for, records_to_diagnose
@@ -40,11 +42,12 @@ def resources(request: HttpRequest, actor: Actor, stack: Stack) -> HttpResponse:
 def outputs(request: HttpRequest, actor: Actor, stack: Stack) -> HttpResponse:
     """A secret output is sent only to an operator who asks for that one."""
     revealed = asked(request, "reveal") if actor.may(Role.OPERATOR) else None
-    shown = paged(request, list(stack.outputs.items()), PAGE_SIZE)
+    shown = paged(request, list(outputs_of(actor, StackNode(stack)).items()), PAGE_SIZE)
     rows = []
     for name, output in shown:
-        value = plain(output.get("value")) if name == revealed else output.get("value")
-        rows.append({**output, "name": name, "value": value, "secret": has_secret(value), "text": type(value) is str})
+        value = plain(output.value) if name == revealed else output.value
+        about = {"name": name, "description": output.description, "error": output.error}
+        rows.append({**about, "value": value, "secret": has_secret(value), "text": type(value) is str})
     response = stack_page(request, actor, stack, "stack/outputs.html", rows=rows, page=shown)
     response["Cache-Control"] = "no-store"
     return response

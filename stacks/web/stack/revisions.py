@@ -4,7 +4,7 @@ from django.http import HttpRequest, HttpResponse
 
 from stacks.models import Revision, Role, Stack
 from stacks.operations.access import Actor
-from stacks.operations.stacks.differences import file_differences, setting_differences
+from stacks.operations.stacks.differences import file_differences, option_differences, setting_differences
 from stacks.operations.stacks.reading import Reading, numbered
 from stacks.web.change.archives import packed
 from stacks.web.guards import on_stack
@@ -42,6 +42,7 @@ def compare(request: HttpRequest, actor: Actor, stack: Stack) -> HttpResponse:
         "numbers": _numbers(stack, old, new),
         "files": file_differences(before, after),
         "settings": setting_differences(before, after),
+        "options": option_differences(old, new),
     }
     return page(request, actor, "history/compare.html", **context)
 

@@ -105,7 +105,7 @@ def test_missing_and_unknown_parameters_are_refused_together():
 
 @pytest.mark.parametrize(
     ("kind", "given", "shown"),
-    [("string", "hunter2", MASK), ("number", "1234", MASK), ("json", '{"k": "hunter2"}', {"k": MASK})],
+    [("string", "hunter2", MASK), ("number", "1234", MASK), ("json", '{"k": "hunter2"}', {MASK: MASK})],
 )
 def test_a_hidden_value_is_marked(kind, given, shown):
     assert masked(root(declaring(kind, "hidden: true"), parameters={"p": given}).parameters) == {"p": shown}

@@ -1,0 +1,39 @@
+"""A cloud's admin acting on the stack of a project that they have not signed in to."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+
+from django.utils import timezone
+
+from stacks.engine.runtime.clouds import NEXT_MEMBER, caller_for, calling_as
+from stacks.models import Stack
+from stacks.operations.access import Actor
+from stacks.operations.audit import audit
+from stacks.operations.errors import Conflict
+
+LOOK, ACT = "look as cloud admin", "act as cloud admin"  # in the audit log
+ONE_LOOK = timedelta(hours=1)  # clients and pages poll, so one entry stands for this long
+
+
+@contextmanager
+def as_cloud_admin(actor: Actor, stack: Stack, request: str, *, looking: bool) -> Iterator[None]:
+    """Audit a request, and serve it in this block on the credential that the stack already has.
+
+    The admin's own is for another project. Whatever was made with it would be made there, and whatever it did not
+    find there would be taken for gone.
+    """
+    with calling_as(None):
+        caller = caller_for(stack)
+    if stack.project.in_keystone and caller is None and not looking:
+        raise Conflict(f"Stack {stack.name} has no credential of its project to run on. {NEXT_MEMBER}")
+    _audit(actor, stack, request, looking=looking)
+    with calling_as(caller):
+        yield
+
+
+def _audit(actor: Actor, stack: Stack, request: str, *, looking: bool) -> None:
+    subject, since = f"{stack.name} ({stack.id})", timezone.now() - ONE_LOOK
+    looks = stack.project.audit_entries.filter(actor=actor.name, action=LOOK, subject=subject, created_at__gt=since)
+    if not (looking and looks.exists()):
+        audit(actor.name, stack.project, LOOK if looking else ACT, subject, after={"request": request[:1000]})

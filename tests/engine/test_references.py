@@ -1,0 +1,71 @@
+"""What `get_resource` gives, and what a launch configuration passes to a template."""
+
+from stacks.models import StoredRecord
+from stacks.operations.stacks import handover
+from stacks.operations.stacks.adoption import adopt_stack
+from stacks.operations.stacks.changes import DEFAULTS
+from tests.fixtures.stack import source
+
+MAIN = """
+parameters: {zone: {type: string, default: nova}, size: {type: number, default: 1}}
+resources:
+  inner: {type: inner.yaml}
+  pause: {type: OS::Heat::Delay}
+  launch: {type: AWS::AutoScaling::LaunchConfiguration, properties: {ImageId: cirros, InstanceType: m1.tiny}}
+  group:
+    type: OS::Heat::InstanceGroup
+    properties:
+      LaunchConfigurationName: {get_resource: launch}
+      Size: {get_param: size}
+      AvailabilityZones: [get_param: zone]
+  user:
+    type: OS::Neutron::Net
+    properties: {name: {list_join: [" ", [get_resource: inner, get_resource: launch, get_resource: pause]]}}
+"""
+INSTANCE = """
+parameters: {ImageId: {type: string}, InstanceType: {type: string}, Tags: {type: comma_delimited_list}%s}
+resources: {net: {type: OS::Neutron::Net, properties: {name: {get_param: ImageId}}}}
+"""
+
+
+def inputs(more=""):
+    files = {"inner.yaml": "resources: {}", "instance.yaml": INSTANCE % more}
+    return {"files": files, "registry": {"AWS::EC2::Instance": "instance.yaml"}}
+
+
+def names(cloud):
+    return {net: cloud.get("network", net)["name"] for net in cloud.ids("network")}
+
+
+def members(stack):
+    return [record.values for record in stack.records() if record.template == "instance.yaml"]
+
+
+def test_references_are_heats_and_a_template_gets_the_launch_configuration_as_written(stack, cloud):
+    assert stack.create(MAIN, **inputs()) == "CREATE_COMPLETE"
+    arn = f"arn:openstack:heat::{cloud.tenant}:stacks/{stack['inner'].name}/{stack['inner'].physical_id}"
+    assert sorted(names(cloud).values()) == [f"{arn} web-launch-{stack['launch'].id[-12:]} pause", "cirros"]
+
+    assert stack.update(MAIN, parameters={"zone": "east", "size": 2}, **inputs()) == "UPDATE_COMPLETE"
+    assert [member["InstanceType"] for member in members(stack)] == ["m1.tiny"] * 2
+
+    stack.update(MAIN, parameters={"zone": "east"}, **inputs(", AvailabilityZone: {type: string}"))
+    assert [member["AvailabilityZone"] for member in members(stack)] == ["east"]
+
+
+def test_what_an_earlier_release_made_keeps_its_references_through_an_update_and_an_adoption(stack, cloud, monkeypatch):
+    with monkeypatch.context() as earlier:
+        earlier.setattr("stacks.engine.evaluate.place.with_reference", lambda record, _: record)
+        stack.create(MAIN, **inputs())
+    before = names(cloud)
+    assert set(before.values()) == {" ".join(stack[name].id for name in ("inner", "launch", "pause")), cloud.cirros}
+    assert not any("reference" in row.body for row in StoredRecord.objects.all())
+    cloud.clear_calls()
+
+    assert stack.update(MAIN, converge=True, **inputs()) == "UPDATE_COMPLETE"
+    export = handover.abandon(stack.actor, stack.row)
+    stack.id = adopt_stack(stack.actor, "web", export, source(MAIN), DEFAULTS).id
+    assert stack.finish() == "ADOPT_COMPLETE"
+    assert stack.update(MAIN, converge=True, **inputs()) == "UPDATE_COMPLETE"
+
+    assert (cloud.writes(), names(cloud)) == ([], before)

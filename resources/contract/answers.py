@@ -49,6 +49,7 @@ class Observation:
     attributes: Values = field(default_factory=dict)
     complete: bool = False  # a create that failed left something that `settle` can finish
     building: bool = False  # the cloud is still making it, so a create that was given up on is not waited for again
+    stopped: bool = False  # it is sound, and switched off; a stack can ask for that to count as broken
 
 
 @dataclass(frozen=True)

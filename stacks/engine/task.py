@@ -11,6 +11,7 @@ from django.utils import timezone
 from stacks.engine.actions import snapshot
 from stacks.engine.actions.adopt import adopt
 from stacks.engine.actions.check import check, recover
+from stacks.engine.actions.heal import heal_resource
 from stacks.engine.actions.scale import scale_resource, take_requests
 from stacks.engine.actions.suspend import suspend_or_resume
 from stacks.engine.apply.causes import record_failure
@@ -36,7 +37,11 @@ from stacks.worker.carrier import Seat, SeatedAsker, Work, carry
 DEFAULT_TIMEOUT_MINUTES = 60
 GRACE_SECONDS = 120  # past the deadline, for the steps to say themselves which of them ran out of time
 HEAD_START = 15.0  # seconds by which a stack times out before the one that waits for it, so that it can say where
-_BUILDERS: dict[str, BuildResource] = {OperationKind.ADOPT: adopt, OperationKind.SCALE: scale_resource}
+_BUILDERS: dict[str, BuildResource] = {
+    OperationKind.ADOPT: adopt,
+    OperationKind.SCALE: scale_resource,
+    OperationKind.HEAL: heal_resource,
+}
 
 logger = logging.getLogger(__name__)
 operation_in_hand: ContextVar[int | None] = ContextVar("operation_in_hand", default=None)

@@ -9,6 +9,7 @@ from stacks.models.approval import OPEN_PLANS, Approval, ApprovalRule, PlanKind,
 from stacks.models.counter import Incident, IncidentCounter
 from stacks.models.draft import SavedDraft
 from stacks.models.event import Event, EventData
+from stacks.models.healing import Disks, HealEntry, HealPolicy, HealResult, heal_policy
 from stacks.models.leftover import Leftover
 from stacks.models.mention import Mention
 from stacks.models.operation import CHANGES, Operation, OperationKind, Outcome
@@ -18,7 +19,7 @@ from stacks.models.search import SearchEntry
 from stacks.models.snapshot import Snapshot
 from stacks.models.software import Message, SoftwareConfig, SoftwareDeployment
 from stacks.models.stack import Stack
-from stacks.models.watch import WEBHOOK, Delivery, DeliveryState, NoticeEvent, Watch
+from stacks.models.watch import WEBHOOK, Delivery, DeliveryState, NoticeEvent, ProjectWatch, Watch
 
 __all__ = [
     "CHANGES",
@@ -32,8 +33,12 @@ __all__ = [
     "Delegation",
     "Delivery",
     "DeliveryState",
+    "Disks",
     "Event",
     "EventData",
+    "HealEntry",
+    "HealPolicy",
+    "HealResult",
     "Incident",
     "IncidentCounter",
     "KeystoneAccount",
@@ -48,6 +53,7 @@ __all__ = [
     "PlanKind",
     "PlanState",
     "Project",
+    "ProjectWatch",
     "Revision",
     "Role",
     "SavedDraft",
@@ -60,6 +66,7 @@ __all__ = [
     "StoredPlan",
     "StoredRecord",
     "Watch",
+    "heal_policy",
     "records_of",
     "records_to_show",
 ]

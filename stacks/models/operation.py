@@ -16,6 +16,7 @@ class OperationKind(models.TextChoices):
     ROLLBACK = "rollback"
     DELETE = "delete"
     SCALE = "scale"
+    HEAL = "heal"
     RESTORE = "restore"
     ADOPT = "adopt"
     CHECK = "check"
@@ -36,6 +37,7 @@ CHANGES = frozenset(
         OperationKind.ROLLBACK,
         OperationKind.DELETE,
         OperationKind.SCALE,
+        OperationKind.HEAL,
         OperationKind.RESTORE,
         OperationKind.ADOPT,
     }
@@ -43,6 +45,7 @@ CHANGES = frozenset(
 
 _ACTIONS: dict[str, str] = {
     OperationKind.SCALE: "UPDATE",
+    OperationKind.HEAL: "UPDATE",
     OperationKind.RECOVER: "CHECK",
     OperationKind.DROP_SNAPSHOT: "SNAPSHOT",
 }

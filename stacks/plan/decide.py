@@ -46,6 +46,7 @@ class Knowledge(NamedTuple):
     going_back: bool = False  # it is a rollback or a restore
     already_so: Mapping[str, frozenset[str]] = {}  # by record id: the answers to `Action.COMPARE`
     taken_up: Collection[str] = ()  # the records whose create an earlier operation began, and this one has finished
+    healing: bool = False  # nothing is put back or made again merely because an update runs
 
 
 def decide(records: Sequence[Record], wanted: Wanted, known: Knowledge) -> Step:
@@ -78,16 +79,19 @@ def _judge(record: Record, wanted: Wanted, known: Knowledge) -> Step:
         return Step(Action.REPLACE, record, "it is missing")
     if seen and seen.health is Health.BROKEN:
         return _judge_broken(record, wanted, seen)
-    if not ours and wanted.resource_type.always_replaced(wanted.values):
+    if not (ours or known.healing) and wanted.resource_type.always_replaced(wanted.values):
         return Step(Action.REPLACE, record, "the template asks for a new one in every update")
     already_so = known.already_so.get(record.id, frozenset())
     restoring = _to_restore(record, wanted, ours=ours)
-    difference = compare(record, wanted, seen, already_so, going_back=known.going_back, restoring=restoring)
+    to_put_back = None if known.healing else seen
+    difference = compare(record, wanted, to_put_back, already_so, going_back=known.going_back, restoring=restoring)
     if record.id not in known.already_so and (fixed := difference.forcing | difference.immutable):
         names = frozenset(name for name in fixed if not has_unknown(difference.values.get(name)))
         if names and wanted.resource_type.declares("already_so"):
             return Step(Action.COMPARE, record, difference=difference._replace(names=names))
     step = _judge_difference(record, difference)
+    if known.healing:
+        return step
     acted = ours and not resuming and record.id not in known.taken_up
     if step.action is Action.KEEP and wanted.resource_type.must_update(record.thing, acted=acted):
         return Step(Action.UPDATE, record, "every update is passed on to it", step.difference)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from resources.contract import Claim, Effect, Health, Impact
 from resources.values import leaves
 from stacks.plan.cause import CauseKind
+from stacks.plan.healing import HealScope
 from stacks.plan.paths import within_any
 from stacks.plan.record import Record, State
 
@@ -28,6 +29,9 @@ class Call(StrEnum):
     SNAPSHOT = "snapshot"  # take one, or delete one
 
 
+_REMOVALS = (Call.REPLACE, Call.DISPLACE, Call.DELETE, Call.DELETE_FIRST)
+
+
 class Rules(NamedTuple):
     """What holds for a whole operation."""
 
@@ -35,6 +39,7 @@ class Rules(NamedTuple):
     confirmed: Collection[str] | None = None  # `Preview.allows`, if a person confirmed a preview
     began: float = 0.0  # what was made since then cannot have been in that preview
     being_shown: bool = False  # this is the preview, so whatever needs confirming may go on
+    healing: HealScope | None = None  # in a heal, all that it may touch
 
     def protects(self, path: str) -> bool:
         return within_any(path, self.protected)
@@ -82,7 +87,7 @@ class Refusal:
 
 def check(request: Request, rules: Rules) -> Permit | Refusal:
     """Return a permit for the call, or the first reason against it."""
-    for rule in (_restrictions, _ownership, _protection, _confirmed_plan, _retention):
+    for rule in (_restrictions, _ownership, _protection, _healing, _confirmed_plan, _retention):
         if refusal := rule(request, rules):
             return refusal
     return Permit(request)
@@ -137,6 +142,34 @@ def _protection(request: Request, rules: Rules) -> Refusal | None:
                 return removal
             return Refusal(CauseKind.PROTECTED, f"{request.record.path} is protected, and {effect.detail}. {_LIFT}")
     return None
+
+
+def _healing(request: Request, rules: Rules) -> Refusal | None:
+    """Nobody sees a heal beforehand, so it does only what its scope allows."""
+    if rules.healing is None or not (harm := _beyond_healing(request, rules, rules.healing)):
+        return None
+    return Refusal(CauseKind.RESTRICTED, f"Healing would {harm}.")
+
+
+def _beyond_healing(request: Request, rules: Rules, scope: HealScope) -> str:
+    record, path = request.record, request.record.path
+    if why := "is protected" if rules.protects(path) else scope.barred.get(path):
+        return f"change {path}, which {why}"
+    if path not in scope.failed and path not in scope.following:
+        return f"change {path}, which has not failed"
+    if record.created >= rules.began and request.call is Call.DELETE:
+        return ""  # the heal made it, and turned out not to need it
+    written_off = path in scope.failed and record.health is Health.BROKEN
+    if request.call in _REMOVALS and record.is_live and not (written_off or path in scope.parts):
+        return f"replace {path}, which has not failed"
+    for effect in request.effects:
+        own_disk = written_off and path in scope.disks and not effect.target
+        if effect.impact is Impact.LOSES_DATA and not own_disk:
+            return f"lose data of {path}: {effect.detail}"
+        owner = request.owners.get(effect)
+        if effect.impact is Impact.REACHES or (owner and (owner.protected or owner.other_stack)):
+            return f"reach beyond {path}: {effect.detail}"
+    return ""
 
 
 def _confirmed_plan(request: Request, rules: Rules) -> Refusal | None:

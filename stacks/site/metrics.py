@@ -4,14 +4,17 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from datetime import timedelta
+from typing import Any
 
-from django.db.models import Count, Min
+from django.db.models import Count, Min, QuerySet
 from django.utils import timezone
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from stacks.models import Incident, IncidentCounter, Operation, OperationKind, Outcome, Stack
+from stacks.models import HealEntry, Incident, IncidentCounter, Operation, OperationKind, Outcome, Stack, StoredRecord
+from stacks.operations.healing import standing_in
 from stacks.operations.stacks.verdicts import condition_now
+from stacks.plan.record import UNSOUND, State
 from stacks.plan.verdict import Condition
 
 RECENT = timedelta(minutes=5)
@@ -22,6 +25,7 @@ ENDINGS = (Outcome.SUCCEEDED, Outcome.FAILED, Outcome.SUPERSEDED)
 class Metrics(Collector):
     def collect(self) -> Iterator[Metric]:
         yield from _stacks()
+        yield from _projects()
         yield from _recent_operations()
         totals = dict(IncidentCounter.objects.values_list("incident", "total"))
         for incident in Incident:
@@ -47,6 +51,30 @@ def _stacks() -> Iterator[Metric]:
     yield GaugeMetricFamily("anneal_queue_length", "Stacks that wait for a worker.", waiting["count"])
     longest = now - (waiting["since"] or now)
     yield GaugeMetricFamily("anneal_queue_oldest_seconds", "How long the first of them has been due.", longest)
+
+
+def _projects() -> Iterator[Metric]:
+    """A project has a sample only where its count is not zero, so that many projects stay cheap to scrape."""
+    stacks = Stack.objects.live()
+    by_condition = stacks.values_list("project__name", condition_now())
+    yield _counts("anneal_project_stacks", "Stacks, by their verdict.", "condition", by_condition)
+    ailing = stacks.exclude(condition=Condition.HEALTHY)  # the others have no such resource, so are not read
+    unsound = StoredRecord.objects.filter(stack__in=ailing, state=State.CURRENT, container=False, health__in=UNSOUND)
+    by_health = unsound.values_list("stack__project__name", "health")
+    yield _counts("anneal_project_resources", "Resources that are drifted, broken or missing.", "health", by_health)
+    held = standing_in(HealEntry.objects.all()).values_list("stack__project__name", "result")
+    yield _counts("anneal_project_not_healed", "Stacks that healing has stopped at, or left.", "result", held)
+    heals = Operation.objects.filter(kind=OperationKind.HEAL, ended_at__gte=timezone.now() - RECENT)
+    by_outcome = heals.values_list("stack__project__name", "outcome")
+    yield _counts("anneal_project_heals", "Heals of the last five minutes.", "outcome", by_outcome)
+
+
+def _counts(name: str, meaning: str, label: str, rows: QuerySet[Any, Any]) -> Metric:
+    """Counts the rows for each pair of a project's name and one more label."""
+    family = GaugeMetricFamily(name, meaning, labels=["project", label])
+    for *labels, count in sorted(rows.annotate(Count("id"))):
+        family.add_metric(labels, count)
+    return family
 
 
 def _recent_operations() -> Iterator[Metric]:

@@ -103,5 +103,5 @@ def event_badge(event: Event) -> Badge:
 
 def operation_heading(operation: Operation) -> str:
     """Returns an operation's title with its revision's number. The caller should have loaded the revision."""
-    way = "from" if operation.kind == OperationKind.CREATE else "to"
+    way = "from" if operation.kind == OperationKind.CREATE else "at" if operation.kind == OperationKind.HEAL else "to"
     return operation_title(operation) + (f" {way} revision {operation.revision.number}" if operation.revision else "")

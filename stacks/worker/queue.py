@@ -55,9 +55,9 @@ def set_schedule(name: str, task: str, argument: str | float, *, minutes: int) -
     )
 
 
-def check_schedule(stack_id: str) -> str:
-    """Returns the name of the schedule that checks a stack."""
-    return f"check {stack_id}"
+def check_schedule(subject_id: str) -> str:
+    """Returns the name of the schedule that checks a stack, or the stacks of a project."""
+    return f"check {subject_id}"
 
 
 def has_schedule(name: str) -> bool:

@@ -83,7 +83,8 @@ class Machine(ResourceType):
         if server["status"] == "BUILD":
             return Observation(Health.HEALTHY, complete=True, building=True)
         values = _seen(ctx, thing.values, server)
-        return Observation(Health.HEALTHY, "", values, attributes.every(ctx, thing, server), complete=True)
+        off = server["status"] == "SHUTOFF" and not api.task(server)
+        return Observation(Health.HEALTHY, "", values, attributes.every(ctx, thing, server), complete=True, stopped=off)
 
     def update(self, ctx: Context, thing: Thing, change: Change) -> Done | NotYet:
         server = api.get_server(ctx, thing.physical_id)

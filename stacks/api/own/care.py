@@ -1,5 +1,6 @@
-"""Protecting a stack, and watching it."""
+"""Protecting a stack, and watching it or all of a project's stacks."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from resources.schema import Boolean, Integer, ListOf, Map, Text
@@ -7,11 +8,12 @@ from stacks.api.calls import Call, endpoint, root_of
 from stacks.api.fields import Words, count
 from stacks.api.own.answers import texts
 from stacks.api.times import stamp
-from stacks.models import Role, Watch
+from stacks.models import Role
+from stacks.models.watch import WatchSettings
 from stacks.operations import notices
 from stacks.operations.stacks.protection import protect
 from stacks.operations.stacks.tree import StackNode
-from stacks.operations.watching import MOST_EMAILS, set_watch, watch_of
+from stacks.operations.watching import MOST_EMAILS, defaults_of, set_defaults, set_watch, watch_of
 
 PROTECTION = {
     "protected": Boolean(doc="Lifting a protection needs the admin role.", required=True),
@@ -19,18 +21,14 @@ PROTECTION = {
     "reason": Words(doc="Why, for the audit log.", default="", max_length=4000),
 }
 WATCH = {
-    "check_minutes": count("How often to check the stack. By default, never."),
+    "check_minutes": count("How often to check the stack. By default, as the project says, or never."),
     "webhook_url": Words(doc="Where to post word of a failure or of new drift.", default="", max_length=2000),
     "emails": ListOf(Words(max_length=254), doc="Whom to write to.", default=[], max_length=MOST_EMAILS),
 }
-WATCHED = {
-    **WATCH,
-    "check_minutes": Integer(),
-    "webhook_secret": Text(doc="The key that signs each post."),
-    "last_delivery": Text(doc="How the last one went."),
-}
+DEFAULTS = {**WATCH, "check_minutes": Integer(), "webhook_secret": Text(doc="The key that signs each post.")}
+WATCHED = {**DEFAULTS, "last_delivery": Text(doc="How the last one went.")}
 DELIVERY = {
-    **texts(notice_id="The id in the notice's body.", event="failure, drift or test."),
+    **texts(notice_id="The id in the notice's body.", event="failure, drift, healed, not healed or test."),
     **texts(receiver="webhook, or an email address.", state="waiting, delivered or given up."),
     **texts(outcome="How the last try went."),
     "tries": Integer(),
@@ -63,6 +61,19 @@ def change_watch(call: Call, level: StackNode) -> Any:
     return _shown(set_watch(call.actor, root_of(level), **fields))
 
 
+@endpoint(Role.ADMIN, gives={"watch": Map(DEFAULTS)})
+def show_defaults(call: Call) -> Any:
+    """Shows the checks and notices of the stacks that set none of their own."""
+    return _shown(defaults_of(call.actor.project), DEFAULTS)
+
+
+@endpoint(Role.ADMIN, body=WATCH, strict=True, gives={"watch": Map(DEFAULTS)})
+def change_defaults(call: Call) -> Any:
+    """Sets the checks and notices of the stacks that set none of their own."""
+    fields: dict[str, Any] = {"check_minutes": None, **call.body}
+    return _shown(set_defaults(call.actor, **fields), DEFAULTS)
+
+
 @endpoint(Role.OPERATOR, gives={"deliveries": ListOf(Map(DELIVERY | texts(creation_time="When it was made.")))})
 def list_deliveries(call: Call, level: StackNode) -> Any:
     """Lists the latest deliveries of a stack's notices, the newest first."""
@@ -76,5 +87,5 @@ def send_test(call: Call, level: StackNode) -> None:
     notices.send_test(call.actor, root_of(level))
 
 
-def _shown(watch: Watch) -> dict[str, Any]:
-    return {"watch": {name: getattr(watch, name) for name in WATCHED}}
+def _shown(watch: WatchSettings, fields: Iterable[str] = WATCHED) -> dict[str, Any]:
+    return {"watch": {name: getattr(watch, name) for name in fields}}

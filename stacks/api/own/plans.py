@@ -39,6 +39,7 @@ CHANGES = {
     "delete_snapshot": PlanKind.DELETE_SNAPSHOT,
     "delete_leftover": PlanKind.DELETE_LEFTOVER,
     "approval": PlanKind.RELAX,
+    "healing": PlanKind.RELAX,
 }
 WISH = {
     "stack_name": Words(doc="The stack. With a template, the plan is to create it if there is none."),
@@ -49,6 +50,7 @@ WISH = {
     "delete_snapshot": Words(doc="The id of a snapshot of the stack."),
     "delete_leftover": count("The id of a leftover."),
     "approval": Words(doc="The laxer rule for the stack or, with no stack, the project.", allowed=tuple(APPROVALS)),
+    "healing": Words(doc="Lets the stack's or the project's healing policy act under the rule.", allowed=("allow",)),
 }
 STATUSES = (*PlanState.values, plans.STALE)
 ROW = {
@@ -132,6 +134,8 @@ def store(call: Call) -> Any:
         raise NoStack(name)
     elif kind is PlanKind.REPAIR:
         wish = Wish(kind, repair=request_in(body["repair"]))
+    elif "healing" in body:
+        wish = Wish(kind, healing=True)
     else:
         snapshot, leftover = body.get("delete_snapshot", ""), body.get("delete_leftover", 0)
         wish = Wish(kind, snapshot=snapshot, leftover=leftover, approval=APPROVALS[body.get("approval", "none")])

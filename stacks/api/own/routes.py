@@ -2,7 +2,7 @@
 
 from stacks.api.calls import Routes
 from stacks.api.heat.routes import STACK
-from stacks.api.own import care, finding, history, leftovers, plans, repairs
+from stacks.api.own import care, finding, healing, history, leftovers, plans, repairs
 
 ROUTES: Routes = {
     f"{STACK}/revisions": {"GET": history.list_revisions},
@@ -26,6 +26,9 @@ ROUTES: Routes = {
     "plans/{plan}/approve": {"POST": plans.approve},
     "plans/{plan}/reject": {"POST": plans.reject},
     "plans/{plan}/apply": {"POST": plans.apply},
+    f"{STACK}/healing": {"GET": healing.show, "PUT": healing.change, "DELETE": healing.inherit},
+    "healing": {"GET": healing.show_for_project, "PUT": healing.change_for_project},
+    "watch": {"GET": care.show_defaults, "PUT": care.change_defaults},
     "repairs": {"GET": repairs.catalogue},
     "find": {"GET": finding.find},
     "leftovers": {"GET": leftovers.index},

@@ -54,6 +54,7 @@ class Convergence:
         known = Knowledge(
             job.number, self.seen, self.searched, job.operation.converge, job.going_back, self.already_so, self.taken_up
         )
+        known = known._replace(healing=True) if job.healing else known
         records = run.ledger.at(self.path)
         await self._resolve(pins_of(records) if records else {})
         if self.place.definition.hooks:

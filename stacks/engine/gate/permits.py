@@ -57,7 +57,7 @@ def passed(run: Run, request: Request) -> Permit:
 
 
 def rules_of(run: Run) -> Rules:
-    return Rules(run.job.protected, *run.job.confirmed, run.executor.being_shown)
+    return Rules(run.job.protected, *run.job.confirmed, run.executor.being_shown, run.job.healing)
 
 
 async def _declared_effects(run: Run, call: Call, record: Record, change: Change | None) -> list[Effect]:

@@ -6,6 +6,7 @@ from typing import Any
 
 from django.utils import timezone
 
+from stacks.engine.lifecycle.healing import heal_if_asked, what_was_healed
 from stacks.engine.lifecycle.inbox import hooks_box, scale_if_asked, scaling_box
 from stacks.engine.lifecycle.notices import notify
 from stacks.engine.lifecycle.start import announce, start_operation, target_of
@@ -32,6 +33,8 @@ def finish_operation(stack: Stack, operation: Operation, records: Iterable[Recor
     failed = bool(result.causes)
     operation.outcome = Outcome.FAILED if failed else Outcome.SUCCEEDED
     operation.summary, operation.ended_at = _summary(stack, operation, result), timezone.now()
+    if operation.kind == OperationKind.HEAL and (healed := what_was_healed(operation, records)):
+        operation.summary = f"{operation.summary.removesuffix('.')}. {healed}" if failed else healed
     operation.cause_data = [asdict(cause) for cause in result.causes]
     operation.skipped, operation.notes = result.skipped[:MOST_SKIPPED], {}
     rows.update(operation, "outcome", "summary", "started_at", "ended_at", "cause_data", "skipped", "notes")
@@ -52,6 +55,8 @@ def finish_operation(stack: Stack, operation: Operation, records: Iterable[Recor
     boxes = [hooks_box(operation.id)] * result.hooked + [scaling_box(stack)] * bool(stack.deleted_at)
     rows.delete_many(Message, "box", boxes)
     notify(stack, operation, records)
+    if operation.kind == OperationKind.CHECK:
+        heal_if_asked(stack)
     scale_if_asked(stack)  # after a failed create or update, this drops the requests
     if failed and operation.rollback_on_failure:
         _roll_back(stack, operation)

@@ -13,8 +13,8 @@ CHECKS = (OperationKind.CHECK, OperationKind.RECOVER)
 
 
 def notify(stack: Stack, operation: Operation, records: Iterable[Record], only: Sequence[str] = ()) -> None:
-    """Tells the stack's receivers, or `only` some of them, of a failure or of what a check newly found."""
-    if not (watch := rows.get(Watch, stack.id)):
+    """Tells the stack's receivers, or `only` some of them, of a failure, a heal, or what a check newly found."""
+    if not (watch := watch_with_receivers(stack)):
         return
     if stack.deleted_at:
         remove_schedule(check_schedule(stack.id))
@@ -25,6 +25,17 @@ def notify(stack: Stack, operation: Operation, records: Iterable[Record], only: 
     if new or (operation.outcome == Outcome.FAILED and not causes):
         event = NoticeEvent.DRIFT if any(finding.drift for finding in new) else NoticeEvent.FAILURE
         Delivery.objects.add(stack, operation, event, only or watch.receivers)
+    elif operation.kind == OperationKind.HEAL:
+        Delivery.objects.add(stack, operation, NoticeEvent.HEALED, watch.receivers)
+
+
+def watch_with_receivers(stack: Stack) -> Watch | None:
+    """Returns the stack's watch. One is made if only its project names receivers. The caller holds the stack's row."""
+    if watch := rows.get(Watch, stack.id):
+        watch.stack = stack
+    elif Watch(stack=stack).receivers:
+        watch = Watch.objects.create(stack=stack)
+    return watch
 
 
 def _digest(text: str) -> str:

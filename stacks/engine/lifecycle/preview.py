@@ -6,7 +6,9 @@ from dataclasses import replace
 from django.utils import timezone
 
 from resources.contract import Failure
+from stacks.engine.actions.heal import heal_resource
 from stacks.engine.apply.causes import record_failure
+from stacks.engine.apply.resource import converge
 from stacks.engine.apply.walk import walk
 from stacks.engine.executors.preview import PreviewExecutor
 from stacks.engine.gate.permits import request_for
@@ -50,7 +52,7 @@ def dry_run(
     async def walking() -> None:
         try:
             refused = await _refused_last_time(run)
-            await walk(run, target)
+            await walk(run, target, heal_resource if run.job.healing else converge)
             _own_up_to(run, refused)
         except Failure as error:
             await record_failure(run, "", error)

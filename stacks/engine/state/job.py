@@ -8,8 +8,9 @@ from resources.values import Values
 from stacks.engine.runtime.clouds import cloud_of, region_of
 from stacks.engine.state.store import ProjectStore
 from stacks.hot import Program
-from stacks.models import Operation, OperationKind, Snapshot, Stack, StoredRecord
+from stacks.models import HealPolicy, Operation, OperationKind, Snapshot, Stack, StoredRecord, heal_policy
 from stacks.plan.gate import ONLY_DELETES
+from stacks.plan.healing import HealScope
 from stacks.plan.paths import within_any
 from stacks.worker.call_limits import Endpoint
 
@@ -43,6 +44,18 @@ class Job:
             return {}
         parts: Values = Snapshot.objects.get(id=self.operation.snapshot_id).parts
         return parts
+
+    @cached_property
+    def healing(self) -> HealScope | None:
+        """What a heal may touch; None for any other operation."""
+        if self.operation.kind != OperationKind.HEAL:
+            return None
+        stored = dict(self.operation.audit["scope"])
+        return HealScope(barred=stored.pop("barred"), **{name: frozenset(paths) for name, paths in stored.items()})
+
+    @cached_property
+    def heal_policy(self) -> HealPolicy:
+        return heal_policy(self.stack.project_id, self.stack.id)
 
     @cached_property
     def tenant(self) -> str:

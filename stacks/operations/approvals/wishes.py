@@ -10,6 +10,7 @@ from stacks.operations.access import Actor
 from stacks.operations.approvals.requiring import own_approval, set_approval
 from stacks.operations.approvals.rule import destroys, needs_approval
 from stacks.operations.errors import BadRequest, Conflict
+from stacks.operations.healing.approval import approve_policy, digest_of, terms_of
 from stacks.operations.leftovers import delete_leftover, leftover_of
 from stacks.operations.repairs import REPAIRS, Proposal, Request, Stale, make_repair, propose
 from stacks.operations.repairs.edits import Edit
@@ -40,6 +41,7 @@ class Wish:
     snapshot: str = ""
     leftover: int = 0
     approval: Approval = Approval.NONE
+    healing: bool = False  # the rule is relaxed only for the healing policy
 
     def data(self) -> dict[str, Any]:
         options = {name: getattr(self.options, name) for name in KEPT_OPTIONS}
@@ -88,7 +90,7 @@ def show(actor: Actor, stack: Stack | None, wish: Wish) -> Showing:
         lost = f"{leftover.implementation} {leftover.physical_id} is deleted from the cloud, with any data in it."
         return Showing(f"Delete the leftover {leftover.stack_name}/{leftover.path}", (lost,), destroys=True)
     if wish.kind is PlanKind.RELAX:
-        return _show_relaxing(actor, stack, wish.approval)
+        return _show_healing(actor, stack) if wish.healing else _show_relaxing(actor, stack, wish.approval)
     assert stack
     if wish.kind is PlanKind.REPAIR:
         return _show_repair(actor, stack, wish.repair)
@@ -110,6 +112,8 @@ def carry_out(actor: Actor, stack: Stack | None, wish: Wish, digest: str, reason
         _apply_source(actor, stack, wish, digest, reason)
     elif wish.kind is PlanKind.DELETE_LEFTOVER:
         delete_leftover(actor, leftover_of(actor, wish.leftover), reason)
+    elif wish.kind is PlanKind.RELAX and wish.healing:
+        approve_policy(actor, stack, digest, reason)
     elif wish.kind is PlanKind.RELAX:
         set_approval(actor, stack, wish.approval, reason)
     else:
@@ -195,6 +199,11 @@ def repair_needs_approval(stack: Stack, proposal: Proposal) -> bool:
 def _repair_destroys(proposal: Proposal) -> bool:
     by_edits = proposal.amendment and proposal.amendment.name not in HARMLESS_EDITS
     return bool(by_edits or (proposal.kind and proposal.preview and may_destroy(proposal.kind, proposal.preview)))
+
+
+def _show_healing(actor: Actor, stack: Stack | None) -> Showing:
+    subject, terms = f"stack {stack.name}" if stack else f"project {actor.project.name}", terms_of(actor.project, stack)
+    return Showing(f"Let {subject} heal by itself", terms, destroys=True, digest=digest_of(terms))
 
 
 def _show_relaxing(actor: Actor, stack: Stack | None, approval: Approval) -> Showing:

@@ -42,7 +42,7 @@ def _notice(delivery: Delivery) -> dict[str, Any]:
         "project": stack.project.name,
         "stack": {"id": stack.id, "name": stack.name, "url": f"{public_url()}/stacks/{stack.id}/"},
         "operation": operation and {"id": operation.id, "kind": operation.kind, "actor": operation.actor},
-        "summary": real.summary if real else TEST_SUMMARY,
+        "summary": delivery.summary or (real.summary if real else TEST_SUMMARY),
         "causes": real.cause_data if real else [],
         "verdict": {"condition": delivery.condition, "trouble": delivery.trouble},
         "id": delivery.notice_id,
@@ -70,7 +70,7 @@ def _mail(delivery: Delivery) -> str:
 
 
 def _post(delivery: Delivery) -> str:
-    watch, body, now = delivery.stack.watch, json.dumps(_notice(delivery)).encode(), str(int(time.time()))
+    watch, body, now = delivery.stack.watch.webhook, json.dumps(_notice(delivery)).encode(), str(int(time.time()))
     signed = {"X-Anneal-Timestamp": now, "X-Anneal-Signature": signature(watch.webhook_secret, now, body)}
     headers = {"Content-Type": "application/json", **signed}
     try:

@@ -7,8 +7,19 @@ from django.db import transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
-from stacks.engine.lifecycle.notices import CHECKS, notify
-from stacks.models import WEBHOOK, Delivery, DeliveryState, NoticeEvent, Operation, Role, Stack, Watch, records_of
+from stacks.engine.lifecycle.notices import CHECKS, notify, watch_with_receivers
+from stacks.models import (
+    WEBHOOK,
+    Delivery,
+    DeliveryState,
+    NoticeEvent,
+    Operation,
+    ProjectWatch,
+    Role,
+    Stack,
+    Watch,
+    records_of,
+)
 from stacks.operations.access import Actor
 from stacks.operations.errors import Absent, Conflict
 from stacks.operations.stacks.locking import locked
@@ -28,7 +39,7 @@ def deliveries_of(actor: Actor, stack: Stack) -> QuerySet[Delivery]:
 def send_test(actor: Actor, stack: Stack) -> None:
     """Puts a test notice in the outbox, for each receiver that does not await one already."""
     with locked(actor, stack) as fresh:
-        watch = Watch.objects.filter(stack=fresh).first()
+        watch = watch_with_receivers(fresh)
         if not (watch and watch.receivers):
             raise Conflict(f"Stack {fresh.name} has no webhook and no email address to send a test to.")
         awaiting = _awaiting(fresh, NoticeEvent.TEST)
@@ -61,6 +72,19 @@ def follow_receivers(stack: Stack, watch: Watch, new: Sequence[str]) -> None:
             notify(stack, last, records_of(stack), only=uninformed)
 
 
+def follow_defaults(defaults: ProjectWatch, *, new_webhook: bool, new_emails: bool) -> None:
+    """Fits the outbox to a project's defaults that were just saved. New receivers hear what the next check finds."""
+    waiting = Delivery.objects.waiting().filter(stack__project=defaults.project_id)
+    awaited = set(waiting.values_list("stack", flat=True))
+    for watch in Watch.objects.filter(stack__project=defaults.project_id):
+        watch.defaults = defaults
+        if watch.stack_id in awaited:
+            removed = waiting.filter(stack=watch.stack_id).exclude(receiver__in=watch.receivers)
+            removed.update(state=DeliveryState.GIVEN_UP, outcome="was removed")
+        if watch.reported and ((new_webhook and not watch.webhook_url) or (new_emails and not watch.emails)):
+            _forget_reported(watch.stack_id)
+
+
 def deliver(operation_id: int) -> None:
     """The task that release 0.1.0 queued for a notice. It moves that notice to the outbox."""
     operation = Operation.objects.filter(id=operation_id).first()
@@ -74,7 +98,9 @@ def claim(delivery_id: int) -> Delivery | None:
     row = Delivery.objects.filter(id=delivery_id)
     if not row.due().update(due_at=timezone.now() + LONGEST_TRY):
         return None
-    return row.select_related("stack__project", "stack__watch", "operation").first()
+    if delivery := row.select_related("stack__project", "stack__watch", "operation").first():
+        _ = delivery.stack.watch.defaults  # read here, as the try runs on a thread without the database
+    return delivery
 
 
 @transaction.atomic

@@ -10,7 +10,8 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect
 
-from stacks.models import Role, Stack
+from stacks.models import Role, Stack, heal_policy
+from stacks.models.watch import WatchSettings
 from stacks.operations import notices
 from stacks.operations.access import Actor
 from stacks.operations.approvals.rule import approval_of
@@ -28,7 +29,7 @@ from stacks.web.stack.frame import stack_page
 class WatchForm(forms.Form):
     check_minutes = forms.IntegerField(
         label="Minutes between checks",
-        help_text="Leave it empty to check only when someone asks. A check changes nothing in the cloud.",
+        help_text="A check changes nothing in the cloud.",
         required=False,
         min_value=1,
         max_value=LONGEST_INTERVAL,
@@ -36,7 +37,7 @@ class WatchForm(forms.Form):
     )
     webhook_url = forms.CharField(
         label="Webhook",
-        help_text="Gets a signed POST after a failure or new drift. Its secret stays until the address is emptied.",
+        help_text="Gets a signed POST after a failure, new drift or a heal. Emptying it discards its secret.",
         required=False,
         max_length=2000,
         show_hidden_initial=True,
@@ -76,11 +77,10 @@ def _refusal_at_the_field() -> Iterator[None]:
 
 @on_stack(Role.VIEWER)
 def settings(request: HttpRequest, actor: Actor, stack: Stack) -> HttpResponse:
-    return _page(request, actor, stack, WatchForm(initial=_stored(stack)))
+    return _page(request, actor, stack, WatchForm(initial=stored_watch(watch_of(stack))))
 
 
-def _stored(stack: Stack) -> dict[str, str]:
-    now = watch_of(stack)
+def stored_watch(now: WatchSettings) -> dict[str, str]:
     return {
         "check_minutes": str(now.check_minutes or ""),
         "webhook_url": now.webhook_url,
@@ -88,7 +88,7 @@ def _stored(stack: Stack) -> dict[str, str]:
     }
 
 
-def _merged_form(posted: QueryDict, stored: dict[str, str]) -> WatchForm:
+def merged_form(posted: QueryDict, stored: dict[str, str]) -> WatchForm:
     """Return the form with what others have saved since its page was made. A field that both changed gets an error."""
     data, conflicts = posted.copy(), []
     for name, theirs in stored.items():
@@ -106,7 +106,7 @@ def _merged_form(posted: QueryDict, stored: dict[str, str]) -> WatchForm:
 @on_stack(Role.OPERATOR, BOTH)
 def watch(request: HttpRequest, actor: Actor, stack: Stack) -> HttpResponse:
     if request.method == "POST":
-        form = _merged_form(request.POST, _stored(stack))
+        form = merged_form(request.POST, stored_watch(watch_of(stack)))
         if not form.is_valid():
             return _page(request, actor, stack, form)
         set_watch(actor, stack, **form.cleaned_data)
@@ -123,6 +123,7 @@ def _page(request: HttpRequest, actor: Actor, stack: Stack, form: WatchForm) -> 
         "watch": watch_of(stack),
         "hosts": site.ANNEAL_ALLOWED_URL_HOSTS,
         "approval": approval_of(stack),
+        "policy": heal_policy(stack.project_id, stack.id),
     }
     return stack_page(request, actor, stack, "stack/settings.html", tab="stack-settings", version=None, **context)
 

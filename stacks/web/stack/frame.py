@@ -7,8 +7,10 @@ from django.db.models import Count, Q
 from django.http import HttpRequest, HttpResponse
 
 from stacks.models import OperationKind, Stack
+from stacks.operations import healing
 from stacks.operations.access import Actor
 from stacks.operations.stacks.waiting import waits_of
+from stacks.plan.verdict import Condition
 from stacks.web.pages import page, version_of
 
 
@@ -26,6 +28,7 @@ def stack_page(request: HttpRequest, actor: Actor, stack: Stack, template: str, 
         "version": version_of(stack),
         "progress": _progress(stack) if stack.busy else None,
         "waits": [wait for wait in waits_of(stack, stack.operation if stack.busy else None) if not wait.routine],
+        "not_healed": () if stack.condition == Condition.HEALTHY else healing.standing_in(stack.heal_entries.all()),
     }
     return page(request, actor, template, **frame | context)
 

@@ -2,6 +2,19 @@
 
 from django.urls import include, path
 
-AREAS = ("entry", "stack", "change", "sandbox", "graph", "people", "cloud", "repair", "types", "importing", "plans")
+AREAS = (
+    "entry",
+    "stack",
+    "change",
+    "sandbox",
+    "graph",
+    "people",
+    "cloud",
+    "repair",
+    "types",
+    "importing",
+    "plans",
+    "healing",
+)
 
 urlpatterns = [path("", include(f"{__name__}.{area}")) for area in AREAS]

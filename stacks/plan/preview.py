@@ -49,6 +49,7 @@ class PlannedStep:
     needs: tuple[str, ...] = ()  # the paths that it waits for
     properties: Any = None  # all wanted values, masked
     fingerprint: str = ""  # equal for a deletion and a creation of the same definition
+    hands_over: bool = False  # the stack's own thing becomes external
     passed_on: tuple[PropertyChange, ...] = ()  # by a container; they join `changes` if no step inside it shows one
 
     @property

@@ -8,8 +8,10 @@ import pytest
 
 import stacks.operations
 from stacks.models import AuditEntry, Leftover, Role, Stack, StoredPlan
+from stacks.operations.access import actor_for
 from stacks.operations.approvals import plans
 from stacks.operations.leftovers import remove
+from stacks.operations.retention import prune
 from tests.api.client import VALUE, hot, member
 from tests.api.test_own import Held
 
@@ -135,7 +137,9 @@ def test_no_route_gets_round_the_rule(ann, url, cloud, rule):
         {"name": "mark-unhealthy", "paths": ["net"]},
         {"name": "skip", "paths": ["net"]},
     ]
+    handed_over = hot({"net": {"type": NET["type"], "external_id": cloud.ids("network")[0]}})
     requests = [
+        ("PUT", url, {"template": handed_over}),
         ("PUT", url, {"template": EMPTY}),
         ("PATCH", url, {"template": EMPTY}),
         ("POST", "/apply", {"stack_name": "web", "template": EMPTY}),
@@ -191,7 +195,7 @@ def test_whatever_the_rule_refuses_can_be_proposed_and_approved(ann, bob, cloud,
     assert names() == ["first"]
 
     through_approval(ann, bob, delete_snapshot=ann.ok("POST", f"{url}/snapshots", {})["id"])
-    through_approval(ann, bob, action="suspend")
+    assert through_approval(ann, bob, action="suspend")["operation"]["reason"].endswith("approved by bob")
     assert (ann.status(url), ann.get(f"{url}/snapshots")["snapshots"]) == ("SUSPEND_COMPLETE", [])
     ann.ok("POST", f"{url}/actions", {"resume": None})
 
@@ -208,6 +212,31 @@ def test_whatever_the_rule_refuses_can_be_proposed_and_approved(ann, bob, cloud,
     through_approval(ann, bob, action="abandon")
     through_approval(ann, bob, stack_name=None, approval="none")
     assert ann.get("/approval") == {"approval": "none", "effective": "none"}
+
+
+def test_a_change_can_be_stopped_without_approval_but_not_rolled_back(ann, url, names):
+    ann.ok(
+        "PUT",
+        url,
+        named("second") | {"environment": {"resource_registry": {"resources": {"net": {"hooks": "post-update"}}}}},
+        202,
+    )
+    ann.ok("PUT", "/approval", {"approval": "all"})
+
+    assert "Cancel without a rollback" in ann.refused("POST", f"{url}/actions", {"cancel_update": None})[2]
+    ann.ok("POST", f"{url}/actions", {"cancel_without_rollback": None})
+    assert (ann.status(url), names()) == ("UPDATE_FAILED", ["second"])
+
+
+def test_a_plan_outlasts_a_new_signing_key_and_is_pruned_when_old(ann, url, names, settings):
+    plan = plans.plan_of(actor := actor_for(ann.user, ann.project), int(store(ann, **named("second")).split("/")[-1]))
+    settings.SECRET_KEY = "another"
+    plans.apply_plan(actor, plan)
+    ann.settle()
+    settings.ANNEAL_KEEP_DRAFTS_DAYS = 0
+    prune()
+
+    assert (names(), StoredPlan.objects.count()) == (["second"], 0)
 
 
 def test_a_child_stack_follows_its_parents_rule_and_approval(ann, bob, names):

@@ -87,6 +87,7 @@ class PreviewExecutor(Executor):
             needs=place.needed_paths,
             properties=masked(dict(values)),
             fingerprint=_fingerprint(definition.type_name, place.evaluated.written) if new_thing else "",
+            hands_over=bool(record and not record.external and definition.external_id and step.action is Action.KEEP),
             passed_on=passed_on(step, run.ledger.get(record.id)) if container and record else (),
         )
         self.steps.add(planned.with_effects(_scrubbed(run, effects, values)) if effects else planned)

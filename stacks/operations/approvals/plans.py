@@ -144,14 +144,12 @@ def apply_plan(actor: Actor, plan: StoredPlan, reason: str = "") -> StoredPlan:
     _require_current(plan)
     if awaits_approval(plan):
         raise NeedsApproval(f"Plan {plan.id} has not been approved. A member other than {plan.author} has to do that.")
-    use = _Use(actor, plan, reason.strip())
+    use, why = _Use(actor, plan, reason.strip()), _reason_of(plan, reason.strip())
     cleared = replace(actor, clearance=Clearance(plan.reviewer, on_use=use))
-    said = " ".join(dict.fromkeys(filter(None, (plan.reason, reason.strip()))))
-    origin = f"Plan {plan.id} by {plan.author}" + (f", approved by {plan.reviewer}" if plan.reviewer else "")
     stack = Stack.objects.filter(id=plan.stack_id).first() if plan.stack_id else None
 
     def attempt() -> None:
-        carry_out(cleared, stack, wish, plan.digest, f"{origin}: {said}" if said else origin)
+        carry_out(cleared, stack, wish, plan.digest, why)
 
     if plan.kind in WITHOUT_OPERATION:
         with transaction.atomic():
@@ -163,6 +161,13 @@ def apply_plan(actor: Actor, plan: StoredPlan, reason: str = "") -> StoredPlan:
     else:
         attempt()
     return plan_of(actor, plan.id)
+
+
+def _reason_of(plan: StoredPlan, added: str) -> str:
+    """Return the reason for the plan's operation: whose plan it is, who approved it, and why it is wanted."""
+    origin = f"Plan {plan.id} by {plan.author}" + (f", approved by {plan.reviewer}" if plan.reviewer else "")
+    said = " ".join(dict.fromkeys(filter(None, (plan.reason, added))))
+    return f"{origin}: {said}" if said else origin
 
 
 class _Use:
@@ -179,6 +184,9 @@ class _Use:
         done: dict[str, Any] = {"state": PlanState.APPLIED, "applier": self._actor.name, "operation": operation}
         if operation:
             done["stack"] = operation.stack
+            if not operation.reason:  # as a suspend takes none
+                operation.reason = _reason_of(plan, self._reason)
+                operation.save(update_fields=["reason"])
             if plan.stack_id:
                 _require_not_moved_on(plan, besides=operation)
         if not row.filter(state=plan.state).update(**done):

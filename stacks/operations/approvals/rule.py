@@ -28,7 +28,8 @@ def needs_approval(stack: Stack, *, destroying: bool) -> bool:
 def destroys(preview: Preview) -> bool:
     """True if a thing or its data may go. Letting go counts, as nothing guards the thing afterwards."""
     return bool(preview.allows) or any(
-        step.destroys or (step.action is Action.RETAIN and not step.container) for step in preview.steps
+        step.destroys or step.hands_over or (step.action is Action.RETAIN and not step.container)
+        for step in preview.steps
     )
 
 

@@ -15,7 +15,7 @@ from stacks.hot import Source
 from stacks.models import CHANGES, Approval, Operation, OperationKind, Outcome, Revision, Role, Stack
 from stacks.operations.access import Actor
 from stacks.operations.approvals.rule import approval_of
-from stacks.operations.errors import Absent, BadRequest, Conflict, NameTaken
+from stacks.operations.errors import Absent, BadRequest, Conflict, NameTaken, NeedsApproval
 from stacks.operations.stacks.checksums import checksum_of
 from stacks.operations.stacks.locking import locked, require_not_being_deleted, require_same_version, require_unchanged
 from stacks.operations.stacks.ownership import require_unheld
@@ -220,7 +220,13 @@ def cancel(actor: Actor, stack: Stack, *, rollback: bool, options: Options = DEF
         if running is None or running.outcome != Outcome.RUNNING:
             raise Conflict(f"Stack {fresh.name} has nothing to cancel: it is {fresh.full_status}.")
         if rollback and has_a_way_back(fresh, running):
-            return roll_back(actor, fresh, options=options)
+            try:
+                return roll_back(actor, fresh, options=options)
+            except NeedsApproval:
+                raise NeedsApproval(
+                    f"Stack {fresh.name} was not stopped, as a rollback needs a second person's approval. "
+                    "Cancel without a rollback, and then propose one."
+                ) from None
         return start_change(actor, fresh, Operation(kind=OperationKind.CANCEL), None, options)
 
 

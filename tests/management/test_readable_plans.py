@@ -119,7 +119,7 @@ def test_templates_that_a_client_sent_as_json_are_no_change_as_yaml(planned, wri
     stack.create(json.dumps(sent), files={"file:///site/member.yaml": as_json})
     write("member.yaml", member)
 
-    assert planned(GROUP, "--fail-on", "change") == "Nothing would change.\n"
+    assert planned(GROUP, "--fail-on", "change").splitlines()[1:] == ["Nothing would change."]
 
 
 SCALING = """

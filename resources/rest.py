@@ -14,6 +14,7 @@ from resources.contract import (
     Failure,
     Health,
     Impact,
+    InUse,
     NotFound,
     NotYet,
     Observation,
@@ -38,6 +39,7 @@ class RestObject(ResourceType):
     singular: ClassVar[str] = ""  # the key around one object, if there is one
     plural: ClassVar[str]  # the key around a list
     update_method: ClassVar[str] = "PUT"
+    microversion: ClassVar[str | None] = None
     renamed: ClassVar[Mapping[str, str]] = {}  # property: field
     unsent: ClassVar[frozenset[str]] = frozenset()  # properties that are not fields
     resets: ClassVar[Values] = {}  # property: what is sent once it is left out, if that is not its empty value
@@ -146,7 +148,8 @@ class RestObject(ResourceType):
         if not self.described:
             return []
         description = self.create_body(ctx, values)["description"]
-        rows = ctx.cloud.rows(self.service, self.url(values), self.plural, {"description": description})
+        query = {"description": description}
+        rows = ctx.cloud.rows(self.service, self.url(values), self.plural, query, microversion=self.microversion)
         ours = [row for row in rows if marks.carries(row.get("description"), ctx.token)]  # a filter may be ignored
         return [row["id"] for row in sorted(ours, key=lambda row: row.get("created_at") or "")]
 
@@ -214,7 +217,8 @@ class RestObject(ResourceType):
     def send_delete(self, ctx: Context, thing: Thing, params: Values | None = None) -> None:
         """Send the DELETE. A 404 that does not name the thing may be about a part of it, so a look decides."""
         try:
-            ctx.cloud.call(self.service, "DELETE", self.url(thing.values, thing.physical_id), params=params)
+            url = self.url(thing.values, thing.physical_id)
+            ctx.cloud.call(self.service, "DELETE", url, params=params, microversion=self.microversion)
         except NotFound as error:
             if thing.physical_id in str(error):
                 raise
@@ -252,7 +256,7 @@ class RestObject(ResourceType):
 
     def _exchange(self, ctx: Context, method: str, url: str, body: Values | None = None) -> Values:
         wrapped = {self.singular: body} if self.singular and body is not None else body
-        answer: Values = ctx.cloud.call(self.service, method, url, wrapped)
+        answer: Values = ctx.cloud.call(self.service, method, url, wrapped, microversion=self.microversion)
         return answer[self.singular] if self.singular else answer
 
     def _as_recorded(self, name: str, value: Any, recorded: Any) -> Any:
@@ -267,6 +271,13 @@ class RestObject(ResourceType):
 def about_something_else(error: NotFound) -> CloudError:
     """Return a 404 about something that a request names as a plain error, lest the thing itself be taken for gone."""
     return CloudError(str(error), status=error.status, kind=error.kind, request_id=error.request_id)
+
+
+def held_by_blockers(kind: ResourceType, ctx: Context, thing: Thing, error: CloudError) -> CloudError:
+    """Return a refused delete's error, as `InUse` if the service says 400 or 403 for a thing that has blockers."""
+    if error.status in (400, 403) and kind.blockers(ctx, thing):
+        return InUse(str(error), status=error.status, kind=error.kind, request_id=error.request_id)
+    return error
 
 
 def going_along(kind: str, rows: Iterable[Values], noun: str = "") -> list[Effect]:

@@ -46,4 +46,6 @@ def endpoints(catalog: Iterable[Values], config: Values) -> dict[str, tuple[str,
             region = endpoint.get("region_id") or endpoint.get("region") or ""
             if endpoint["interface"] == interface and config.get("region_name") in (None, "", region):
                 found.setdefault(service, (versioned(service, override or endpoint["url"]), region))
+    if "sharev2" in found:  # Manila's older name, which stays too, as plug-ins may use it
+        found.setdefault("shared-file-system", found["sharev2"])
     return found

@@ -24,6 +24,10 @@ if TYPE_CHECKING:
 
 SOCKETS_KEPT = 16  # open to each host between calls
 FEATURES_KEPT = 600.0  # seconds for which a service's extensions and microversions are remembered
+_OWN_VERSION_HEADERS = {
+    "compute": "X-OpenStack-Nova-API-Version",
+    "shared-file-system": "X-OpenStack-Manila-API-Version",
+}
 
 
 class OpenStack:
@@ -86,8 +90,8 @@ class OpenStack:
         sent = {} if body is None else {"Content-Type": "application/json"}
         if microversion:
             sent["OpenStack-API-Version"] = f"{'volume' if service == 'block-storage' else service} {microversion}"
-            if service == "compute":
-                sent["X-OpenStack-Nova-API-Version"] = microversion
+            if service in _OWN_VERSION_HEADERS:
+                sent[_OWN_VERSION_HEADERS[service]] = microversion
         sent |= {name: str(plain(value)) for name, value in (headers or {}).items()}
         data = None if body is None else json.dumps(body).encode()
         url = self.endpoint(service) + path
@@ -96,6 +100,14 @@ class OpenStack:
     def head(self, service: str, path: str) -> Values:
         response = self._send(service, "HEAD", self.endpoint(service) + path, {}).response
         return {name.lower(): value for name, value in response.headers.items()}
+
+    def download(self, service: str, path: str, media: str) -> bytes:
+        answer = self._exchange(service, "GET", self.endpoint(service) + path, {"Accept": media}, {})
+        if answer.status >= 300:
+            raise refusal(answer)
+        if not answer.response.headers.get("Content-Type", "").startswith(media):
+            raise not_the_service(answer)
+        return answer.response.content
 
     def rows(
         self, service: str, path: str, key: str, params: Values | None = None, *, microversion: str | None = None

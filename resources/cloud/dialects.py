@@ -26,6 +26,7 @@ class Dialect:
     absent: str  # the path of a thing that never exists, to hear the service's own voice
     deletes_later: bool = False  # a thing may look unchanged just after a DELETE that was answered with 202
     echoes: bool = False  # every GET, POST and PUT is answered with a body
+    terse: bool = False  # a 404 in its own shape is always about a thing, although it may not name it
     bad_input: str = ""  # a pattern for the refusals of a bad request that come with the status 401 or 500
 
 
@@ -73,6 +74,8 @@ DIALECTS = {
     "dns": Dialect(_designate, f"/zones/{NO_ID}", deletes_later=True),
     "object-store": Dialect(_swift, f"/{NO_ID}"),
     "alarming": Dialect(_AODH, f"/alarms/{NO_ID}", echoes=True, bad_input=_AODH_BAD_INPUT),
+    "key-manager": Dialect(_PECAN, f"/v1/secrets/{NO_ID}"),
+    "shared-file-system": Dialect(_NOVA, f"/shares/{NO_ID}", deletes_later=True, terse=True),
     "orchestration": Dialect(_at("error", "message", beside=("type", "traceback")), f"/stacks/{NO_ID}"),
 }
 any_openstack_words = _either(_NEUTRON, _NOVA, _WSME, _PECAN, _KEYSTONE, _AODH, _designate, _WEBOB)

@@ -10,6 +10,8 @@ from resources.contract import Cloud, CloudError, Failure, Match, NotFound
 from resources.values import Values, plain
 
 _UUID = re.compile(r"[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}", re.IGNORECASE)
+_MAPPED_ID = re.compile(r"[0-9a-f]{64}")  # of a user or a group that Keystone has from a directory
+_IN_A_DOMAIN = re.compile(r"(?P<name>[^{]+)\{(?P<domain>[^{}]+)\}")
 
 
 @dataclass(frozen=True)
@@ -21,7 +23,8 @@ class Endpoint:
     name_field: str = "name"
     name_filter: Callable[[str], str] | None = str  # None: the list cannot be filtered, and its ids may be any text
     own_first: bool = False  # every project has one of the same name, and an admin sees them all
-    hides_private: bool = False  # an admin's list has only the public ones unless it asks for all
+    hides_private: str = ""  # the value of `is_public` without which an admin's list has only the public ones
+    in_a_domain: bool = False  # it may be written as name{domain}
 
 
 def _longest_word(name: str) -> str:
@@ -47,22 +50,35 @@ KINDS = {
     "segment": Endpoint("network", "/segments", "segments", "segment"),
     "trunk": Endpoint("network", "/trunks", "trunks", "trunk"),
     "image": Endpoint("image", "/images", "images", name_filter=_without_operator),
-    "flavor": Endpoint("compute", "/flavors", "flavors", "flavor", name_filter=None, hides_private=True),
+    "flavor": Endpoint("compute", "/flavors", "flavors", "flavor", name_filter=None, hides_private="None"),
     "keypair": Endpoint("compute", "/os-keypairs", "keypairs", "keypair", name_filter=None),
     "server": Endpoint("compute", "/servers", "servers", "server", name_filter=_longest_word),
     "server_group": Endpoint("compute", "/os-server-groups", "server_groups", "server_group", name_filter=None),
     "volume": Endpoint("block-storage", "/volumes", "volumes", "volume"),
     "volume_type": Endpoint(
-        "block-storage", "/types", "volume_types", "volume_type", name_filter=None, hides_private=True
+        "block-storage", "/types", "volume_types", "volume_type", name_filter=None, hides_private="None"
     ),
     "snapshot": Endpoint("block-storage", "/snapshots", "snapshots", "snapshot"),
     "backup": Endpoint("block-storage", "/backups", "backups", "backup"),
-    "project": Endpoint("identity", "/projects", "projects", "project"),
+    "project": Endpoint("identity", "/projects", "projects", "project", in_a_domain=True),
+    "user": Endpoint("identity", "/users", "users", "user", in_a_domain=True),
+    "group": Endpoint("identity", "/groups", "groups", "group", in_a_domain=True),
+    "role": Endpoint("identity", "/roles", "roles", "role", in_a_domain=True),
+    "domain": Endpoint("identity", "/domains", "domains", "domain", name_filter=None),
+    "region": Endpoint("identity", "/regions", "regions", "region", "id", name_filter=None),
+    "service": Endpoint("identity", "/services", "services", "service"),
     "loadbalancer": Endpoint("load-balancer", "/lbaas/loadbalancers", "loadbalancers", "loadbalancer"),
     "listener": Endpoint("load-balancer", "/lbaas/listeners", "listeners", "listener"),
     "pool": Endpoint("load-balancer", "/lbaas/pools", "pools", "pool"),
     "l7policy": Endpoint("load-balancer", "/lbaas/l7policies", "l7policies", "l7policy"),
     "loadbalancer_flavor": Endpoint("load-balancer", "/lbaas/flavors", "flavors", "flavor"),
+    "qos_specs": Endpoint("block-storage", "/qos-specs", "qos_specs", "qos_specs", name_filter=None),
+    "share_type": Endpoint(
+        "shared-file-system", "/types", "share_types", "share_type", name_filter=None, hides_private="all"
+    ),
+    "share_network": Endpoint("shared-file-system", "/share-networks", "share_networks", "share_network"),
+    "share_snapshot": Endpoint("shared-file-system", "/snapshots", "snapshots", "snapshot"),
+    "security_service": Endpoint("shared-file-system", "/security-services", "security_services", "security_service"),
     "zone": Endpoint("dns", "/zones", "zones"),
 }
 
@@ -74,8 +90,12 @@ def matches(cloud: Cloud, kind_name: str, text: str | None) -> list[Match]:
     if text is None:
         return [_match(kind, row) for row in _listed(cloud, kind, None)]
     text = str(plain(text))
-    if kind_name != "keypair" and _UUID.fullmatch(text) and (row := _by_id(cloud, kind, text)):
+    is_id = _UUID.fullmatch(text) or (kind.in_a_domain and _MAPPED_ID.fullmatch(text))
+    if kind_name != "keypair" and is_id and (row := _by_id(cloud, kind, text)):
         return [_match(kind, row)]
+    if kind.in_a_domain and (placed := _IN_A_DOMAIN.fullmatch(text)):
+        queries = [{"name": placed["name"], "domain_id": it.id} for it in matches(cloud, "domain", placed["domain"])]
+        return [_match(kind, row) for query in queries for row in _listed(cloud, kind, query)]
     rows = _listed(cloud, kind, {kind.name_field: kind.name_filter(text)} if kind.name_filter else None)
     found = [row for row in rows if _match(kind, row).id == text]
     found = found or [row for row in rows if row.get(kind.name_field) == text]
@@ -108,7 +128,7 @@ def _by_id(cloud: Cloud, kind: Endpoint, text: str) -> Values | None:
 
 
 def _listed(cloud: Cloud, kind: Endpoint, params: Values | None) -> list[Values]:
-    params = {**(params or {}), "is_public": "None"} if kind.hides_private else params
+    params = {**(params or {}), "is_public": kind.hides_private} if kind.hides_private else params
     # Nova wraps each key pair once more.
     return [row.get("keypair", row) for row in cloud.rows(kind.service, kind.path, kind.plural, params)]
 

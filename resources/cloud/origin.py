@@ -63,7 +63,8 @@ def says_missing(answer: Answer) -> bool:
     if answer.service == "object-store" and answer.request_id:
         return True
     words = _error_words(answer)
-    return words is not None and not means_no_such_route(words)
+    terse = answer.service in DIALECTS and DIALECTS[answer.service].terse and "API version" not in (words or "")
+    return words is not None and (terse or not means_no_such_route(words))
 
 
 def says_no_such_route(answer: Answer) -> bool:
@@ -152,7 +153,7 @@ def _is_about_the_path(answer: Answer) -> bool:
     body = answer.json[0] if isinstance(answer.json, list) and answer.json else answer.json
     if not isinstance(body, dict):
         return False
-    if "alarm_id" in body or ("id" in body and not _COMPLAINTS & body.keys()):
+    if body.keys() & {"alarm_id", "member_id"} or ("id" in body and not _COMPLAINTS & body.keys()):
         return True
     stems = [_stem(segment) for segment in answer.path]
     return any(_stem(key) in stems and isinstance(value, dict | list) for key, value in body.items())

@@ -46,6 +46,9 @@ class Cloud(Protocol):
     def head(self, service: str, path: str) -> Values:
         """The answer's headers, with names in lower case."""
 
+    def download(self, service: str, path: str, media: str) -> bytes:
+        """The answer's body, which must be of this media type."""
+
     def rows(
         self, service: str, path: str, key: str, params: Values | None = None, *, microversion: str | None = None
     ) -> list[dict[str, Any]]:

@@ -20,6 +20,7 @@ BOOKKEEPING = {"seed", "timer", "stalled", "fault", "quota", "cursor"}
 DETAILS = ("network_id", "cidr", "fixed_ips", "device_id", "device_owner", "floating_ip_address", "port_id", "size")
 DEPENDENTS = {  # what other tenants, or none, may own
     "network": [("port", "network_id"), ("subnet", "network_id"), ("floatingip", "floating_network_id")],
+    "project": [("quota", "project_id")],
     "router": [("port", "device_id")],
     "floatingip": [("port", "device_id")],
     "port": [("trunk", "port_id"), ("trunk", "sub_ports__port_id")],
@@ -77,7 +78,7 @@ def tamper(call: Call, kind: str, id: str) -> Doc:
         fields["status"] = one_of(*SERVER_STATES)
     elif kind == "volume":
         fields["undeletable"] = boolean
-    elif kind not in ("snapshot", "backup", "image", "zone", "recordset", *COLLECTIONS, *PARTS):
+    elif kind not in ("snapshot", "backup", "image", "share", "zone", "recordset", *COLLECTIONS, *PARTS):
         raise Refusal(404, f"The state of a {kind} cannot be set.")
     doc, given = _own(call, kind, id), read(call, kind, fields)
     if "undeletable" in given:

@@ -17,11 +17,14 @@ from stacks.sandbox.core.checks import (
     mapping,
     one_of,
     optional,
+    read,
     record,
+    section,
     text,
 )
 from stacks.sandbox.core.service import Service
 from stacks.sandbox.core.store import Doc
+from stacks.sandbox.core.transitions import later, step
 
 FIELDS = {
     "name": optional(text()),
@@ -111,7 +114,13 @@ def create(call: Call) -> Doc:
     if call.store.get("image", id):
         raise Refusal(409, f"Image with identifier {id} already exists!")
     image = register(call, id=id) | {name: _clean(call, name, value) for name, value in given.items()}
-    return _view(call.store.put("image", image))
+    return _save(call, image)
+
+
+def _save(call: Call, image: Doc) -> Doc:
+    if (owner := image.pop("owner", image["project_id"])) != image["project_id"]:
+        call.require_admin("modify_image:owner")
+    return _view(call.store.put("image", image | {"project_id": owner}))
 
 
 @api.route("GET", "/images")
@@ -151,14 +160,14 @@ def show(call: Call, id: str) -> Doc:
 def patch(call: Call, id: str) -> Doc:
     image = _get(call, id, to_change=True)
     for change in checked("patch", call.body, PATCH):
-        name = checked("path", change["path"].removeprefix("/"), text(255, 1))
+        name = checked("path", change["path"].removeprefix("/"), text(255, 1)).replace("~1", "/").replace("~0", "~")
         if change["op"] != "remove":
             image[name] = _clean(call, name, change.get("value"))
         elif not is_property(name):
             raise Refusal(403, f"Property {name} may not be removed.")
         elif image.pop(name, None) is None:
             raise Refusal(409, f"Property {name} does not exist.")
-    return _view(call.store.put("image", image | {"updated_at": timestamp()}))
+    return _save(call, image | {"updated_at": timestamp()})
 
 
 @api.route("PUT", "/images/{id}/file", 204)
@@ -178,3 +187,67 @@ def delete(call: Call, id: str) -> None:
     if _get(call, id, to_change=True)["protected"]:
         raise Refusal(403, f"Image {id} is protected and cannot be deleted.")
     call.store.delete("image", id)
+
+
+@api.route("POST", "/images/{id}/import", 202)
+def begin_import(call: Call, id: str) -> None:
+    """Nothing is fetched. The image's content is its URL."""
+    image = _get(call, id, to_change=True)
+    method = read(call, "method", {"name": one_of("web-download"), "uri": text(4096)}, ["name", "uri"])
+    if image["status"] != "queued" or "os_glance_import_task" in image:
+        raise Refusal(409, "Image needs to be in 'queued' state to use 'web-download' method")
+    if not method["uri"].startswith(("http://", "https://")):
+        raise Refusal(400, f"URI for web-download does not pass filtering: {method['uri']}")
+    later(call, "image", image | {"os_glance_import_task": new_id(), "_imported": True}, imported, method["uri"])
+
+
+@step("image")
+def imported(call: Call, image: Doc, uri: str) -> None:
+    image.pop("os_glance_import_task", None)
+    if call.doom:
+        call.store.put("image", image | {"_failure": call.doom})
+    else:
+        fill(call, image, uri.encode())
+
+
+@api.route("GET", "/images/{id}/tasks")
+def list_tasks(call: Call, id: str) -> Doc:
+    image = _get(call, id)
+    failure = {"status": "failure", "message": image.get("_failure"), "created_at": image["updated_at"]}
+    return {"tasks": [failure] * ("_failure" in image)}
+
+
+@api.route("POST", "/images/{id}/actions/{action}", 204)
+def switch(call: Call, id: str, action: str) -> None:
+    image = _get(call, id, to_change=True)
+    status = {"deactivate": "deactivated", "reactivate": "active"}.get(action)
+    if not status or image["status"] not in ("active", "deactivated"):
+        raise Refusal(403, f"Not allowed to {action} image in status '{image['status']}'")
+    call.store.put("image", image | {"status": status})
+
+
+def _shared(call: Call, id: str) -> Doc:
+    if (image := _get(call, id, to_change=True))["visibility"] != "shared":
+        raise Refusal(403, "Only shared images have members.")
+    return {"_members": []} | image
+
+
+@api.route("GET", "/images/{id}/members")
+def list_members(call: Call, id: str) -> Doc:
+    return {"members": [{"image_id": id, "member_id": m, "status": "pending"} for m in _shared(call, id)["_members"]]}
+
+
+@api.route("POST", "/images/{id}/members")
+def add_member(call: Call, id: str) -> Doc:
+    image, member = _shared(call, id), section(call, "member", text(255, 1))
+    if member in image["_members"]:
+        raise Refusal(409, f"The target member {member} is already associated with image {id}.")
+    call.store.put("image", image | {"_members": [*image["_members"], member]})
+    return {"image_id": id, "member_id": member, "status": "pending"}
+
+
+@api.route("DELETE", "/images/{id}/members/{member}", 204)
+def remove_member(call: Call, id: str, member: str) -> None:
+    if member not in (image := _shared(call, id))["_members"]:
+        raise Refusal(404, f"{member} not found in the member list of the image {id}.")
+    call.store.put("image", image | {"_members": [other for other in image["_members"] if other != member]})

@@ -106,25 +106,3 @@ def _project(tenant: str) -> Doc:
 @api.route("GET", "/users/{user}/projects")
 def own_projects(call: Call, user: str = "") -> Doc:
     return {"projects": [_project(call.tenant)], "links": {"next": None}}
-
-
-@api.route("GET", "/projects")
-def list_projects(call: Call) -> Doc:
-    """Tenants are not registered, so every name is some tenant's."""
-    call.require_admin("identity:list_projects")
-    return {"projects": [_project(call.param("name", call.tenant))], "links": {"next": None}}
-
-
-@api.route("GET", "/projects/{tenant}")
-def show_project(call: Call, tenant: str) -> Doc:
-    if tenant != call.tenant:
-        call.require_admin("identity:get_project")
-    return {"project": _project(tenant)}
-
-
-@api.route("GET", "/users")
-def list_users(call: Call) -> Doc:
-    """Users are not registered either, and the name of each is its id."""
-    call.require_admin("identity:list_users")
-    name = call.param("name", call.caller.user)
-    return {"users": [{"id": name, "name": name, "domain_id": "default", "enabled": True}], "links": {"next": None}}

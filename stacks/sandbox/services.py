@@ -3,11 +3,25 @@
 from typing import Any
 from urllib.parse import quote
 
-from stacks.sandbox import aodh, cinder, control, designate, glance, keystone, neutron, nova, octavia, swift
+from stacks.sandbox import (
+    aodh,
+    barbican,
+    cinder,
+    control,
+    designate,
+    directory,
+    glance,
+    keystone,
+    manila,
+    neutron,
+    nova,
+    octavia,
+    swift,
+)
 
 SERVICES = {
     module.api.name: module.api
-    for module in (keystone, neutron, nova, cinder, glance, octavia, designate, swift, aodh, control)
+    for module in (directory, neutron, nova, cinder, glance, octavia, designate, swift, aodh, barbican, manila, control)
 }
 
 

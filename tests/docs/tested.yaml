@@ -23,7 +23,17 @@ real:
   - OS.Aodh.GnocchiAggregationByResourcesAlarm-options
   - OS.Aodh.GnocchiResourcesAlarm
   - OS.Aodh.GnocchiResourcesAlarm-options
+  - OS.Barbican.CertificateContainer
+  - OS.Barbican.GenericContainer
+  - OS.Barbican.Order
+  - OS.Barbican.Order-pair
+  - OS.Barbican.RSAContainer
+  - OS.Barbican.Secret
+  - OS.Barbican.Secret-bytes
   - OS.Cinder.EncryptedVolumeType
+  - OS.Cinder.QoSAssociation
+  - OS.Cinder.QoSSpecs
+  - OS.Cinder.Quota
   - OS.Cinder.Volume
   - OS.Cinder.Volume-copy
   - OS.Cinder.Volume-from-a-snapshot
@@ -34,6 +44,29 @@ real:
   - OS.Designate.Zone
   - OS.Designate.Zone-hinted
   - OS.Designate.Zone-secondary
+  - OS.Glance.WebImage
+  - OS.Glance.WebImage-for-another
+  - OS.Glance.WebImage-shared
+  - OS.Keystone.Domain
+  - OS.Keystone.Endpoint
+  - OS.Keystone.Group
+  - OS.Keystone.Group-roles
+  - OS.Keystone.GroupRoleAssignment
+  - OS.Keystone.Project
+  - OS.Keystone.Project-child
+  - OS.Keystone.Region
+  - OS.Keystone.Role
+  - OS.Keystone.Service
+  - OS.Keystone.User
+  - OS.Keystone.User-roles
+  - OS.Keystone.UserRoleAssignment
+  - OS.Manila.SecurityService
+  - OS.Manila.Share
+  - OS.Manila.Share-from-a-snapshot
+  - OS.Manila.Share-rules
+  - OS.Manila.Share-typed
+  - OS.Manila.ShareNetwork
+  - OS.Manila.ShareType
   - OS.Neutron.AddressScope
   - OS.Neutron.AddressScope-theirs
   - OS.Neutron.ExtraRoute
@@ -63,6 +96,7 @@ real:
   - OS.Neutron.QoSMinimumPacketRateRule-options
   - OS.Neutron.QoSPolicy
   - OS.Neutron.QoSPolicy-theirs
+  - OS.Neutron.Quota
   - OS.Neutron.RBACPolicy
   - OS.Neutron.RBACPolicy-theirs
   - OS.Neutron.Router
@@ -89,9 +123,12 @@ real:
   - OS.Nova.Flavor-options
   - OS.Nova.FloatingIP
   - OS.Nova.FloatingIPAssociation
+  - OS.Nova.HostAggregate
+  - OS.Nova.HostAggregate-hosts
   - OS.Nova.KeyPair-generated
   - OS.Nova.KeyPair-imported
   - OS.Nova.KeyPair-of-a-user
+  - OS.Nova.Quota
   - OS.Nova.Server
   - OS.Nova.Server-disks
   - OS.Nova.Server-floating
@@ -116,12 +153,14 @@ real:
   - OS.Octavia.Pool-options
   - OS.Octavia.PoolMember
   - OS.Octavia.PoolMember-options
+  - OS.Octavia.Quota
   - OS.Swift.Container
 
 # The cases that the lab cannot serve, and why.
 unserved:
   AWS.EC2.Volume-from-a-backup: the lab has no backup service
   OS.Cinder.Volume-from-a-backup: the lab has no backup service
+  OS.Manila.Share-served: the lab's Manila has no share servers
   OS.Neutron.FloatingIP-dns: Neutron keeps it only with an external DNS driver, which the lab lacks
   OS.Neutron.Router-hosted: the lab has no L3 agent
   OS.Nova.Server-no-address: the Neutron that the lab's Nova uses lacks `ip_allocation`
@@ -140,3 +179,6 @@ notes:
     switched on, with a fake trunk driver and agents that were only registered. The lab's own skips those that need these.
   - >-
     Backups of volumes, and so a volume's snapshot, restore and deletion policy Snapshot, have run on the sandbox only.
+  - >-
+    Nova's quota ran on a second Nova API with quotas switched on, and the images on a second Glance that may download
+    from loopback. Manila 23 ran with its dummy driver, and Barbican 23 with the `simple_crypto` store.

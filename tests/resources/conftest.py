@@ -71,7 +71,8 @@ def bench(benches):
 def require(cloud, need):
     service, _, feature = need.partition(":")
     asked = {"microversion" if feature[:1].isdigit() else "extension": feature or None}
-    if not (_has_backups(cloud) if need == "backups" else cloud.supports(service, **asked)):
+    asking = {"backups": _has_backups, "image URL": _has_an_image_url, "share servers": _has_share_servers}.get(need)
+    if not (asking(cloud) if asking else cloud.supports(service, **asked)):
         if os.environ.get("ANNEAL_TEST_CLOUD"):
             pytest.skip(f"the cloud lacks {need}")
         pytest.fail(f"the sandbox lacks {need}")
@@ -83,3 +84,15 @@ def _has_backups(cloud):
         return True
     admin = os.environ.get("ANNEAL_TEST_ADMIN_CLOUD")
     return admin and _real(admin).rows("block-storage", "/os-services", "services", {"binary": "cinder-backup"})
+
+
+def _has_an_image_url(cloud):
+    """A real Glance is sent only to a server that whoever runs the tests has named."""
+    return os.environ.get("ANNEAL_TEST_IMAGE_URL") or not os.environ.get("ANNEAL_TEST_CLOUD")
+
+
+def _has_share_servers(cloud):
+    if not os.environ.get("ANNEAL_TEST_CLOUD"):
+        return True
+    pools = cloud.rows("shared-file-system", "/scheduler-stats/pools/detail", "pools")
+    return any(pool["capabilities"]["driver_handles_share_servers"] for pool in pools)

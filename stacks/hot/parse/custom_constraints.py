@@ -10,12 +10,22 @@ from datetime import UTC, datetime
 
 CONSTRAINT_KINDS: Mapping[str, str] = {
     "cinder.backup": "backup",
+    "cinder.qos_specs": "qos_specs",
     "cinder.snapshot": "snapshot",
     "cinder.volume": "volume",
     "cinder.vtype": "volume_type",
     "designate.zone": "zone",
     "glance.image": "image",
+    "keystone.domain": "domain",
+    "keystone.group": "group",
     "keystone.project": "project",
+    "keystone.region": "region",
+    "keystone.role": "role",
+    "keystone.service": "service",
+    "keystone.user": "user",
+    "manila.share_network": "share_network",
+    "manila.share_snapshot": "share_snapshot",
+    "manila.share_type": "share_type",
     "neutron.address_scope": "address_scope",
     "neutron.lbaas.listener": "listener",
     "neutron.lbaas.loadbalancer": "loadbalancer",
@@ -42,10 +52,8 @@ CONSTRAINT_KINDS: Mapping[str, str] = {
 # Heat has these too. They name things that Anneal cannot look up, so they pass with a warning.
 UNCHECKED = frozenset(
     {
-        *("barbican.container", "barbican.secret", "blazar.reservation", "cinder.qos_specs", "ironic.node"),
-        *("ironic.portgroup", "keystone.domain", "keystone.group", "keystone.region", "keystone.role"),
-        *("keystone.service", "keystone.user", "magnum.cluster_template", "manila.share_network"),
-        *("manila.share_snapshot", "manila.share_type", "mistral.workflow", "neutron.flow_classifier"),
+        *("barbican.container", "barbican.secret", "blazar.reservation", "ironic.node"),
+        *("ironic.portgroup", "magnum.cluster_template", "mistral.workflow", "neutron.flow_classifier"),
         *("neutron.lbaas.provider", "neutron.port_pair", "neutron.port_pair_group", "neutron.taas.tap_flow"),
         *("neutron.taas.tap_service", "nova.host", "octavia.availabilityzone", "octavia.availabilityzoneprofile"),
         *("octavia.flavorprofile", "test_constr", "trove.flavor", "zaqar.queue"),

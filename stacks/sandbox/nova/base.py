@@ -8,6 +8,10 @@ from stacks.sandbox.core.service import Service
 from stacks.sandbox.core.store import Doc
 
 api = Service("compute", "v2.1", ("compute",), "/compute/v2.1", "nova", microversions=((2, 1), (2, 100)))
+UNCOUNTED = (  # limits that are kept and shown, but not enforced
+    *("metadata_items", "server_group_members", "injected_files", "injected_file_content_bytes"),
+    *("injected_file_path_bytes", "fixed_ips", "floating_ips", "security_groups", "security_group_rules"),
+)
 QUOTAS = Quotas(
     "compute",
     {
@@ -16,6 +20,7 @@ QUOTAS = Quotas(
         "ram": total(lambda server: server["flavor"]["ram"], "server"),
         "key_pairs": count("keypair"),
         "server_groups": count("server_group"),
+        **dict.fromkeys(UNCOUNTED, lambda store, tenant: 0),
     },
 )
 

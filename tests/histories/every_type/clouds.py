@@ -17,21 +17,26 @@ LISTED = {
     **{kind: (row.service, row.path, row.plural) for kind, row in KINDS.items()},
     "server": ("compute", "/servers/detail", "servers"),
     "volume": ("block-storage", "/volumes/detail", "volumes"),
+    "share": ("shared-file-system", "/shares/detail", "shares"),
+    **{kind: ("key-manager", f"/v1/{kind}s", f"{kind}s") for kind in ("secret", "order")},
+    "secret_container": ("key-manager", "/v1/containers", "containers"),
     "alarm": ("alarming", "/alarms", None),
     "container": ("object-store", "?format=json", None),
 }
+IDS = ("alarm_id", "order_ref", "container_ref", "secret_ref", "name")  # for a row that has no "id"
 SAVED = {"image", "snapshot", "backup"}  # what a stack's snapshots keep
 UNOWNED = ("project", "flavor", "volume_type", "loadbalancer_flavor", "segment", "keypair")
+UNOWNED += ("qos_specs", "share_type", *(kind for kind, row in KINDS.items() if row.service == "identity"))
 # What differs between two stacks that are alike: times, counters, secrets, and what the cloud chooses.
 CHOSEN = re.compile(
     r"(.*\.)?(_born|_given|_slot|_made_for|_pools|_span|_content|.*_at|created|updated|launched|(?!evaluate_)\w*timestamp|revision_number|version|serial|mac_address"
-    r"|fingerprint|public_key|user_data|hostname|ip_allocation|device|provider:segmentation_id|fault\..*)"
+    r"|_payload|fingerprint|public_key|user_data|hostname|ip_allocation|device|provider:segmentation_id|fault\..*)"
 )
 AS_IF_UNSET = {("name", "*"), ("_readonly", "False")}
 POOL_END = re.compile(r"'(start|end)': '[^']*'")  # the cloud may choose such an address for anything
 TOKEN = re.compile(r" ?\[anneal:[^]]*\]")
 WORD = re.compile(
-    r"\d{4}-\d\d-\d\dT[\d:.]+|[0-9a-f]{8}-[0-9a-f-]{27}|[0-9a-f]{32}|\d+\.\d+\.\d+\.\d+|fd00:[0-9a-f:]+|\b(web|other)-\S+"
+    r"\d{4}-\d\d-\d\dT[\d:.]+|[0-9a-f]{8}-[0-9a-f-]{27}|[0-9a-f]{32}|^1\d{9}$|\d+\.\d+\.\d+\.\d+|fd00:[0-9a-f:]+|\b(web|other)-\S+"
 )
 
 
@@ -86,9 +91,9 @@ class Simulated:
             return labels.get(word[0]) or (word[0] if written else "*")
 
         facts = Counter()
-        for kind in set(store.kinds()) - BOOKKEEPING - SAVED:
+        for kind in set(store.kinds()) - BOOKKEEPING:
             for doc in store.find(kind, project_id=tenant):
-                if doc.get("_given") or doc["id"] in kept:
+                if doc.get("_given") or doc["id"] in kept or (kind in SAVED and not doc.get("_imported")):
                     continue
                 label = f"{kind} {labels.get(doc['id'], '')}".strip()
                 fields = ((key, value) for key, value in _fields(doc) if not CHOSEN.fullmatch(key))
@@ -126,7 +131,8 @@ class Real:
 
     def contents(self):
         """No guest writes there, so a token is the holder's id and, for a disk, how often it was rebuilt."""
-        rows = _rows(self.client, ("server", "volume", "zone", "container"))
+        rows = _rows(self.client, ("server", "volume", "zone", "container", "share", "secret", "image"))
+        rows["image"] = [row for row in rows["image"] if row["size"] and "instance_uuid" not in row]
         disks = [row["id"] for row in rows.pop("server") if row["image"] and row["OS-SRV-USG:launched_at"]]
         tokens = {row["id"]: row["id"] for listed in rows.values() for row in listed}
         tokens |= {server: f"{server} {self._rebuilds(server)}" for server in disks}
@@ -151,7 +157,7 @@ def _rows(client, kinds=LISTED):
         extension = {"trunk": "trunk", "qos_policy": "qos"}.get(kind)
         if kind not in UNOWNED and client.supports(service, extension=extension):
             rows = client.rows(service, path, key) if key else client.call(service, "GET", path) or []
-            rows = [{"id": row.get("alarm_id") or row.get("name"), **row} for row in rows]
+            rows = [{"id": next(filter(None, map(row.get, IDS)), None), **row} for row in rows]
             own = (row for row in rows if row.get("project_id", row.get("owner", client.tenant)) == client.tenant)
             found[kind] = [row for row in own if row.get("name") != "default"]
     return found

@@ -6,8 +6,9 @@ import pytest
 
 from tests.fixtures.sandbox import Operator
 from tests.histories.every_type.clock import skip_waits
-from tests.histories.every_type.clouds import Real, Simulated
+from tests.histories.every_type.clouds import Outsider, Real, Simulated
 from tests.histories.every_type.tenants import entry_named, new_tenant
+from tests.resources.conftest import require
 
 PACE = 1.0  # seconds of the skipping clock for which a passing state lasts
 
@@ -43,6 +44,9 @@ def real_cloud_for():
     member, admin = (entry_named(os.environ[name]) for name in ("ANNEAL_TEST_CLOUD", "ANNEAL_TEST_ADMIN_CLOUD"))
 
     def for_case(case):
+        if unserved := {"image URL", "share servers"}.intersection(case.needs):
+            with contextlib.closing(Outsider(admin)) as client:
+                require(client, min(unserved))
         user = (admin, "admin") if case.admin else (member, "member")
         return lambda _: Real(tenants.enter_context(new_tenant(admin, *user)))
 

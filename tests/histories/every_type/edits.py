@@ -47,7 +47,7 @@ def _as_declared(design, name, cases, chance):
 
 
 def _values(name, declared):
-    if declared.unsupported:
+    if declared.unsupported or name == "protected":  # such an image is meant to stop its stack's delete
         return []
     if isinstance(declared, Boolean):
         return [True, False]

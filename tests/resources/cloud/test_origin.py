@@ -31,7 +31,9 @@ MISSING = [
     ("alarming", {"error_message": {"faultcode": "Client", "faultstring": f"Alarm {ID} not found"}}),
     ("orchestration", heat("EntityNotFound", f"The Stack ({ID}) could not be found.")),
     ("key-manager", {"code": 404, "title": "Not Found", "description": "Secret not found."}),
-    ("key-manager", {"reason": f"There is no thing {ID}."}),
+    ("shared-file-system", {"itemNotFound": {"code": 404, "message": "The resource could not be found."}}),
+    ("workflow", {"code": 404, "title": "Not Found", "description": "Task not found."}),
+    ("workflow", {"reason": f"There is no thing {ID}."}),
 ]
 NO_SUCH_ROUTE = [
     ("network", {"NeutronError": {"type": "HTTPNotFound", "message": "The resource could not be found."}}),
@@ -45,6 +47,8 @@ NO_SUCH_ROUTE = [
     ("alarming", {"error_message": {"code": 404, "title": "Not Found", "description": None}}),
     ("orchestration", heat("HTTPNotFound", "The resource could not be found.")),
     ("key-manager", {"code": 404, "title": "Not Found", "description": ""}),
+    ("shared-file-system", webob("The resource could not be found.")),
+    ("workflow", {"code": 404, "title": "Not Found", "description": ""}),
 ]
 GATEWAYS = [
     (404, {"message": "no Route matched with those values", "request_id": "4d1c"}),
@@ -70,7 +74,7 @@ NOTHING_TELLING = [
     (202, ""),
     (204, ""),
 ]
-BUILT_IN = sorted({service for service, _ in MISSING} - {"key-manager"})
+BUILT_IN = sorted({service for service, _ in MISSING} - {"workflow"})
 
 
 @pytest.fixture
@@ -116,7 +120,7 @@ def test_a_gateway_is_never_taken_for_any_service(stub, cloud, answer):
     stub.script = [(*answer, NO_HEADERS)]
     for service in BUILT_IN:
         assert answers(cloud, service) == {Unreachable}, service
-    assert answers(cloud, "key-manager", ("GET", "POST", "PUT", "DELETE")) == {Unreachable}
+    assert answers(cloud, "workflow", ("GET", "POST", "PUT", "DELETE")) == {Unreachable}
 
 
 @pytest.mark.parametrize("answer", NOTHING_TELLING, ids=str)

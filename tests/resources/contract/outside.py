@@ -35,6 +35,26 @@ def found(kind, name):
     return find
 
 
+def new_uuid(scene):
+    yield str(uuid.uuid4())
+
+
+def compute_host(scene):
+    yield scene.bench.cloud.rows("compute", "/os-services", "services", {"binary": "nova-compute"})[0]["host"]
+
+
+def share_snapshot(scene):
+    """A snapshot of the given `share`."""
+    cloud, files, share = scene.bench.cloud, "shared-file-system", {"share_id": scene.given["share"].id}
+    made = cloud.call(files, "POST", "/snapshots", {"snapshot": share})["snapshot"]["id"]
+    until(
+        lambda: [row["status"] for row in cloud.rows(files, "/snapshots/detail", "snapshots", share)] == ["available"]
+    )
+    yield made
+    cloud.call(files, "DELETE", f"/snapshots/{made}")
+    until(lambda: not cloud.rows(files, "/snapshots", "snapshots", share))
+
+
 def agent(agent_type):
     def find(scene):
         yield scene.bench.cloud.rows("network", "/agents", "agents", {"agent_type": agent_type})[0]["id"]
@@ -99,7 +119,7 @@ def _profiled(scene, kind, key, data):
 
 
 def certificate(scene):
-    """The URL of a certificate in Barbican. The sandbox has no Barbican, and looks none up."""
+    """The URL of a certificate in Barbican. On a cloud without one it is made up."""
     cloud = scene.bench.cloud
     if not cloud.supports("key-manager"):
         yield f"https://keys.invalid/v1/secrets/{uuid.uuid4()}"

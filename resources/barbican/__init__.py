@@ -1,0 +1,1 @@
+"""Barbican: secrets, the containers that group them, and orders for new keys."""

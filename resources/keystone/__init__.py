@@ -1,0 +1,1 @@
+"""Keystone: projects, people, their roles, and the catalog."""

@@ -1,0 +1,96 @@
+"""OS::Keystone::Role, and the roles that users and groups have on projects and domains."""
+
+from collections.abc import Iterable, Iterator
+
+from resources.contract import Claim, Context, Effect, Impact, Thing
+from resources.keystone.base import KeystoneObject, name_of, rows
+from resources.memberships import Assignment, Membership
+from resources.neutron.api import path
+from resources.schema import Flaw, ListOf, Map, Reference
+from resources.values import Values, has_unknown
+
+_GRANT = {
+    "role": Reference("role", doc="The role.", required=True),
+    "project": Reference("project", doc="The project on which it is given."),
+    "domain": Reference("domain", doc="The domain on which it is given, if not on a project."),
+}
+ROLES = ListOf(Map(_GRANT), doc="Roles to give. Those that others give are left alone.", updatable=True, ordered=False)
+
+
+def check_roles(written: Values) -> Iterator[Flaw]:
+    for place, grant in enumerate(written["roles"] if isinstance(written.get("roles"), list) else ()):
+        if isinstance(grant, dict) and ("project" in grant) == ("domain" in grant) and not has_unknown(grant):
+            yield Flaw(("roles", place), "needs either a project or a domain")
+
+
+def roles_of(holder: str) -> Membership:
+    """Return the property `roles` of a "user" or a "group"."""
+
+    def held(ctx: Context, owner: str) -> list[Values]:
+        if not (found := rows(ctx, "role_assignments", **{f"{holder}.id": owner})):
+            ctx.cloud.call("identity", "GET", path(f"{holder}s", owner))  # one that is gone has none either
+        direct = (row for row in found if row["scope"].keys() <= {"project", "domain"})  # not inherited, nor the system
+        return [{"role": row["role"]["id"]} | {on: it["id"] for on, it in row["scope"].items()} for row in direct]
+
+    def url(owner: str, grant: Values) -> str:
+        on = "project" if "project" in grant else "domain"
+        return path(f"{on}s", grant[on], f"{holder}s", owner, "roles", grant["role"])
+
+    return Membership(
+        "roles",
+        held,
+        lambda ctx, owner, grant: ctx.cloud.call("identity", "PUT", url(owner, grant)),
+        lambda ctx, owner, grant: ctx.cloud.call("identity", "DELETE", url(owner, grant)),
+        f"the {holder} loses a role",
+    )
+
+
+def revoked_with(ctx: Context, field: str, physical_id: str) -> list[Effect]:
+    """Return the effect of a delete on the grants that name the thing in this field, whoever made them."""
+    count = len(rows(ctx, "role_assignments", **{field: physical_id}))
+    return [Effect(Impact.INTERRUPTS, "every role assignment that names it is removed with it")] if count else []
+
+
+class Role(KeystoneObject):
+    """A role that users and groups can be given. For admins."""
+
+    type_name = "OS::Keystone::Role"
+    kind = "role"
+    goes_with = ("domain",)
+    properties = {"name": name_of(), "domain": Reference("domain", doc="The only domain in which it can be given.")}
+    renamed = {"domain": "domain_id"}
+
+    def delete_effects(self, ctx: Context, thing: Thing) -> Iterable[Effect]:
+        return revoked_with(ctx, "role.id", thing.physical_id)
+
+
+class RoleAssignment(Assignment):
+    service = "identity"
+    admin_only = True
+    kind = "role assignment"
+
+    def check(self, written: Values) -> Iterator[Flaw]:
+        return check_roles(written)
+
+    def claims(self, values: Values) -> Iterable[Claim]:
+        """Keystone keeps a grant once, however many made it, so the first to be deleted would revoke it for all."""
+        for grant in values["roles"] if isinstance(values.get("roles"), list) else ():
+            if not has_unknown([grant, values[self.owner]]):
+                on = grant.get("project") or grant.get("domain")
+                yield Claim("role", f"{grant['role']} of {values[self.owner]} on {on}", "roles", enforced=False)
+
+
+class UserRoleAssignment(RoleAssignment):
+    """Gives roles to a user. For admins."""
+
+    type_name = "OS::Keystone::UserRoleAssignment"
+    owner, goes_with, membership = "user", ("user",), roles_of("user")
+    properties = {"user": Reference("user", doc="The user.", required=True), "roles": ROLES}
+
+
+class GroupRoleAssignment(RoleAssignment):
+    """Gives roles to a group. For admins."""
+
+    type_name = "OS::Keystone::GroupRoleAssignment"
+    owner, goes_with, membership = "group", ("group",), roles_of("group")
+    properties = {"group": Reference("group", doc="The group.", required=True), "roles": ROLES}

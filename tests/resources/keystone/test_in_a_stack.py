@@ -1,0 +1,107 @@
+import pytest
+
+from resources.contract import Impact
+from tests.fixtures.stack import DrivenStack
+
+TEAM = """
+resources:
+  team: {type: OS::Keystone::Project}
+  ann: {type: OS::Keystone::User}
+  limits: {type: OS::Cinder::Quota, properties: {project: {get_resource: team}, volumes: 5}}
+  grant:
+    type: OS::Keystone::UserRoleAssignment
+    properties: {user: {get_resource: ann}, roles: [%s]}
+"""
+
+
+def team(*roles):
+    return TEAM % ", ".join(f"{{role: {role}, project: {{get_resource: team}}}}" for role in roles)
+
+
+@pytest.fixture(autouse=True)
+def cloud_admin(project):
+    project.sandbox_admin = True
+    project.save()
+
+
+@pytest.fixture
+def keystone(cloud):
+    return lambda method, path, body=None: cloud.call(method, f"/identity/v3{path}", body, admin=True)
+
+
+def roles_of(keystone, user):
+    grants = keystone("GET", f"/role_assignments?user.id={user}")["role_assignments"]
+    return sorted(keystone("GET", f"/roles/{grant['role']['id']}")["role"]["name"] for grant in grants)
+
+
+def test_a_role_from_an_update_that_failed_is_revoked_and_one_given_by_hand_stays(stack, cloud, keystone):
+    stack.create(team("reader"))
+    ids = stack.ids()
+    [admin] = keystone("GET", "/roles?name=admin")["roles"]
+    keystone("PUT", f"/projects/{ids['team']}/users/{ids['ann']}/roles/{admin['id']}")
+    spare = keystone("POST", "/roles", {"role": {"name": cloud.tenant}})["role"]["id"]
+    cloud.fault("PUT", "/projects/*/roles/*", status=403, after=1, count=1)
+    assert stack.update(team("reader", "member", spare)) == "UPDATE_FAILED"
+    assert roles_of(keystone, ids["ann"]) == ["admin", "member", "reader"]
+
+    assert stack.roll_back() == "ROLLBACK_COMPLETE"
+
+    assert roles_of(keystone, ids["ann"]) == ["admin", "reader"]
+
+
+@pytest.mark.parametrize(
+    "resource",
+    [
+        "{type: OS::Keystone::UserRoleAssignment,"
+        " properties: {user: %(ann)s, roles: [{role: member, project: %(team)s}]}}",
+        "{type: OS::Cinder::Quota, properties: {project: %(team)s, volumes: 9}}",
+    ],
+    ids=["grant", "quota"],
+)
+def test_another_stack_cannot_take_a_grant_or_a_quota(stack, cloud, keystone, resource):
+    stack.create(team("member"))
+    ids, other = stack.ids(), DrivenStack(stack.actor, "other")
+
+    assert other.create(f"resources: {{again: {resource % ids}}}") == "CREATE_FAILED"
+    assert ("another stack" in other.reason, other.delete()) == (True, "DELETE_COMPLETE")
+
+    assert roles_of(keystone, ids["ann"]) == ["member"]
+    assert cloud.call("GET", f"/volume/v3/os-quota-sets/{ids['team']}", admin=True)["quota_set"]["volumes"] == 5
+
+
+def test_a_projects_delete_names_what_it_strands_and_leaves_no_limits_or_security_group(stack, cloud):
+    stack.create(team("member"))
+    inside = type(cloud)(cloud.served, stack["team"].physical_id)
+    volume = inside.add("volume", name="ledger")
+    assert inside.find("security_group")
+
+    steps = stack.preview("resources: {}").steps
+    assert (Impact.LOSES_DATA, volume) in [(e.impact, e.target) for step in steps for e in step.effects]
+    assert stack.delete() == "DELETE_COMPLETE"
+
+    store = cloud.served.app._store
+    assert [store.find(kind, project_id=inside.tenant) for kind in ("quota", "security_group")] == [[], []]
+    assert cloud.everything() == {}
+    inside.wipe()
+
+
+def test_an_enabled_domain_does_not_take_somebody_elses_user_along(stack, cloud, keystone):
+    stack.create(f"resources: {{firm: {{type: OS::Keystone::Domain, properties: {{name: f{cloud.tenant}}}}}}}")
+    bob = keystone("POST", "/users", {"user": {"name": "bob", "domain_id": stack["firm"].physical_id}})["user"]["id"]
+    named = DrivenStack(stack.actor, "named")
+    grant = f"{{user: 'bob{{f{cloud.tenant}}}', roles: [{{role: reader, domain: default}}]}}"
+    named.create(f"resources: {{grant: {{type: OS::Keystone::UserRoleAssignment, properties: {grant}}}}}")
+
+    assert (stack.delete(), "user bob" in stack.reason) == ("DELETE_FAILED", True)
+
+    assert roles_of(keystone, bob) == ["reader"]
+
+
+def test_a_new_password_is_sent_and_never_shown(stack, cloud):
+    template = "resources: {ann: {type: OS::Keystone::User, properties: {password: %s}}}"
+    stack.create(template % "first-Secret")
+    cloud.fault("PATCH", "/users/*", status=400, containing="second-Secret", message="second-Secret is too weak")
+
+    assert stack.update(template % "second-Secret") == "UPDATE_FAILED"
+
+    assert ("is too weak" in stack.reason, "Secret" in stack.reason) == (True, False)

@@ -16,7 +16,7 @@ def _route(pattern: str, endpoints: dict[str, Endpoint]) -> URLPattern:
 
 project_patterns = [
     _route(rf"stacks/{{wanted}}(?P<rest>/(?:{heat.SUBPATHS}))", heat.LOOKUP),
-    _route(r"stacks/(?P<wanted>arn:[^\x00]+)", heat.LOOKUP),
+    _route(r"stacks/(?P<wanted>arn:[^/\x00]+/[^/\x00]+/[^/\x00]+)(?P<rest>/[^\x00]+?)?", heat.LOOKUP),
     *(_route(pattern, endpoints) for pattern, endpoints in (heat.ROUTES | own.ROUTES).items()),
     _route("stacks/{wanted}", heat.LOOKUP),
 ]

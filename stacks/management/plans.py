@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from resources.contract import Effect
-from stacks.operations.stacks.previews import adds_to_action, described
+from stacks.operations.stacks.previews import WOULD_FAIL, adds_to_action, described
 from stacks.operations.stacks.value_changes import ValueChange, value_changes
 from stacks.plan.decide import Action
 from stacks.plan.preview import PropertyChange
@@ -44,12 +44,12 @@ def plan_lines(plan: Data) -> Iterator[str]:
     changes = changes_in(plan)
     for step in changes:
         yield from _step_lines(step)
-    yield from (f"Warning: {warning}" for warning in plan["warnings"])
+    yield from (f"Warning: {warning}" for warning in plan["warnings"] if not warning.startswith(WOULD_FAIL))
     for field, heading in SUMMARIES.items():
         if paths := dict.fromkeys(step["path"] for step in changes if step.get(field)):
             yield f"{heading}: {', '.join(paths)}"
     if stops := [step["path"] or "the stack" for step in changes if step["action"] == Action.STOP]:
-        yield f"It would fail at: {', '.join(stops)}"
+        yield f"{WOULD_FAIL}: {', '.join(stops)}"
     yield counted(changes)
 
 

@@ -12,7 +12,7 @@ from stacks.hot import Source
 from stacks.models import Role, Stack
 from stacks.operations.stacks.checksums import checksum_of
 from stacks.operations.stacks.drafts import draft_stack
-from stacks.operations.stacks.previews import plan_data, preview_update
+from stacks.operations.stacks.previews import plan_data, preview_update, stop_warnings
 from stacks.operations.stacks.tree import StackNode
 from stacks.operations.templates.sources import patched
 from stacks.plan.decide import Action
@@ -69,7 +69,8 @@ def _changes(call: Call, stack: Stack, source: Source) -> Any:
 
 
 def _plan(stack: Stack, source: Source, preview: Preview) -> dict[str, Any]:
-    return plan_data(preview) | {"checksum": checksum_of(stack, source, preview)}
+    warnings = [*stop_warnings(preview), *preview.warnings]
+    return plan_data(preview) | {"checksum": checksum_of(stack, source, preview), "warnings": warnings}
 
 
 def _rows(stack: Stack, preview: Preview) -> list[dict[str, Any]]:

@@ -1,6 +1,7 @@
 """One stack: finding, showing, creating, updating and deleting it."""
 
 from typing import Any
+from urllib.parse import quote
 
 from rest_framework.response import Response
 
@@ -22,7 +23,7 @@ def lookup(call: Call, wanted: str, rest: str = "") -> Response:
     """Redirects from a stack's name, id or ARN to its own address."""
     level = find_level(call.actor, stack_id_in(wanted))
     query = call.request.query_params.urlencode()
-    location = call.url(level.name, level.id) + rest + (f"?{query}" if query else "")
+    location = call.url(level.name, level.id) + quote(rest, errors="replace") + (f"?{query}" if query else "")
     return Response(status=302, headers={"Location": location})
 
 

@@ -15,6 +15,7 @@ from stacks.plan.decide import Action
 from stacks.plan.preview import PlannedStep, Preview
 from stacks.plan.record import Record
 
+WOULD_FAIL = "It would fail at"
 # The fields of a step that the API and the commands give as they are. They are public.
 STEP_FIELDS = (
     *("path", "action", "type_name", "because", "certain", "container", "record_id", "physical_id", "moved_from"),
@@ -53,6 +54,11 @@ def plan_data(preview: Preview) -> dict[str, Any]:
     """Return a preview as the API and the commands' JSON give it."""
     steps = [_step_data(step) | {"folded": preview.folds(step)} for step in preview.steps]
     return {"steps": steps, "warnings": preview.warnings, "checksum": preview.checksum}
+
+
+def stop_warnings(preview: Preview) -> list[str]:
+    """Say where it would fail, for Heat's previews, whose lists have no word for that."""
+    return [f"{WOULD_FAIL} {s.path or 'the stack'}: {s.because}" for s in preview.steps if s.action is Action.STOP]
 
 
 def _step_data(step: PlannedStep) -> dict[str, Any]:

@@ -55,6 +55,8 @@ def test_a_suspended_stack_takes_no_signal(api):
     assert api.refused("POST", f"{url}/resources/handle/signal", {})[:2] == (400, "NotSupported")
     assert api.get(f"{url}/resources/handle/metadata")["metadata"] == {}
 
+    api.ok("PATCH", url, {}, 202)
+    assert api.status(url) == "UPDATE_COMPLETE"
     api.ok("POST", f"{url}/actions", {"resume": None})
     api.ok("POST", f"{url}/resources/handle/signal", {})
 
@@ -163,3 +165,19 @@ def test_a_hidden_value_that_a_guest_sends_back_is_hidden(api):
     attributes = api.get(f"{url}/resources/run")["resource"]["attributes"]
     assert (attributes["deploy_stdout"], attributes["deploy_stderr"]) == (MASK, "none")
     assert json.loads(api.outputs(url)["data"]) == {"hunter2": {"pin": 86753091}}
+
+
+def test_a_preview_warns_of_a_step_that_would_fail(api):
+    def disk(size):
+        return hot({"disk": {"type": "OS::Cinder::Volume", "properties": {"size": size}}})
+
+    [warning] = api.ok("PUT", f"{api.create(disk(2))}/preview", {"template": disk(1)})["plan"]["warnings"]
+    assert warning.startswith("It would fail at disk: ")
+
+
+def test_a_nested_templates_reference_leads_to_its_stack_and_to_what_is_in_it(api):
+    template = hot({"inner": {"type": "inner.yaml"}}, outputs={"arn": {"value": {"get_resource": "inner"}}})
+    url = api.create(template, files={"inner.yaml": json.dumps(hot({"a b": VALUE}))})
+    arn, nested = api.outputs(url)["arn"], link(api.resources(url)["inner"], "nested")
+    for rest in ("", "/resources", "/resources/a%20b"):
+        assert api.send("GET", f"/stacks/{arn}{rest}")["Location"] == nested + rest

@@ -51,8 +51,8 @@ def _follow(api: Api, path: str, name: str, say: Callable[[str], None]) -> Data:
     marker, pause = 0, FIRST_PAUSE
     told: set[str] = set()
     while True:
-        operation = _patiently(api, path)["operation"]  # before the events, so that the last ones are not missed
-        while events := _patiently(api, f"{path}/events", marker=marker, limit=PAGE)["events"]:
+        operation = patiently(api, path)["operation"]  # before the events, so that the last ones are not missed
+        while events := patiently(api, f"{path}/events", marker=marker, limit=PAGE)["events"]:
             for event in events:
                 status = f"{event['action']}_{event['status']}"
                 say(f"{event['event_time'][11:19]}  {status:<21}{event['path'] or name}: {event['reason']}")
@@ -70,7 +70,7 @@ def _follow(api: Api, path: str, name: str, say: Callable[[str], None]) -> Data:
         pause = min(pause * 1.5, LONGEST_PAUSE)
 
 
-def _patiently(api: Api, path: str, **query: int) -> Data:
+def patiently(api: Api, path: str, **query: int) -> Data:
     """Repeat a question while Anneal is away. The operation does not depend on this command."""
     until = monotonic() + LONGEST_SILENCE
     while True:

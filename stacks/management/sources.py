@@ -22,20 +22,20 @@ def add_source(parser: ArgumentParser) -> None:
     parser.add_argument("template", help="the template's file; those that it names are found from there")
     many: dict[str, Any] = {"action": "append", "default": []}
     parser.add_argument("-e", "--environment", **many, metavar="FILE", help="may be repeated; the last one wins")
-    parser.add_argument("-P", "--parameter", **many, metavar="NAME=VALUE", type=_pair, help="may be repeated")
+    parser.add_argument("-P", "--parameter", **many, metavar="NAME=VALUE", type=pair, help="may be repeated")
     parser.add_argument("--json", action="store_true", help="print JSON")
 
 
 def source_from(options: dict[str, Any]) -> Source:
     """Returns the source that the command's options name. A missing file is left out, for loading to report."""
     root, *environments = given = [posixpath.normpath(name) for name in (options["template"], *options["environment"])]
-    texts = {name: _read(name) for name in given}
+    texts = {name: read_file(name) for name in given}
     unread, size = deque(texts), 0
     while unread and len(texts) <= limits().files and size <= limits().total_size:
         name = unread.popleft()
         for other in _named(name, texts[name]) if name in given or looks_like_template(texts[name]) else ():
             if other not in texts and size <= limits().total_size and _is_file(other):
-                texts[other] = _read(other)
+                texts[other] = read_file(other)
                 size += len(texts[other])
                 unread.append(other)
     return Source(texts.pop(root), texts, {}, tuple(environments), dict(options["parameter"]), root)
@@ -52,7 +52,7 @@ def source_body(source: Source) -> dict[str, Any]:
     }
 
 
-def _pair(text: str) -> tuple[str, str]:
+def pair(text: str) -> tuple[str, str]:
     name, sign, value = text.partition("=")
     if not (name and sign):
         raise ArgumentTypeError("write NAME=VALUE")
@@ -72,7 +72,7 @@ def _is_file(name: str) -> bool:
     return False
 
 
-def _read(name: str) -> str:
+def read_file(name: str) -> str:
     most = WIDEST_CHARACTER * limits().file_size
     try:
         with Path(name).open("rb") as file:

@@ -36,6 +36,10 @@ def stored_lines(stored: Data) -> Iterator[str]:
     yield from edit_lines(stored["edits"])
     if stored["plan"]:
         yield from plan_lines(stored["plan"])
+    yield from difference_lines(stored)
+
+
+def difference_lines(stored: Data) -> Iterator[str]:
     for row in stored["parameters"]:
         old, new = (json.dumps(row[side], ensure_ascii=False) for side in ("old", "new"))
         yield f"{'parameter':<12}{row['name']}: {old} -> {new}"

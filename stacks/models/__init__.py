@@ -15,6 +15,7 @@ from stacks.models.mention import Mention
 from stacks.models.operation import CHANGES, Operation, OperationKind, Outcome
 from stacks.models.record import StoredRecord, records_of, records_to_show
 from stacks.models.revision import Blob, Revision
+from stacks.models.rollout import Rollout, RolloutState, RolloutTarget, TargetState
 from stacks.models.search import SearchEntry
 from stacks.models.snapshot import Snapshot
 from stacks.models.software import Message, SoftwareConfig, SoftwareDeployment
@@ -56,6 +57,9 @@ __all__ = [
     "ProjectWatch",
     "Revision",
     "Role",
+    "Rollout",
+    "RolloutState",
+    "RolloutTarget",
     "SavedDraft",
     "SearchEntry",
     "SignInAttempt",
@@ -65,6 +69,7 @@ __all__ = [
     "Stack",
     "StoredPlan",
     "StoredRecord",
+    "TargetState",
     "Watch",
     "heal_policy",
     "records_of",

@@ -1,4 +1,4 @@
-"""Deletes old events, deliveries, drafts and plans, deleted stacks and unused files, but nothing that a repair needs.
+"""Deletes old events, notices, drafts, plans and rollouts, deleted stacks and unused files, but nothing a repair needs.
 
 Stored schedules name `prune` by its dotted path, so it must stay in this module.
 """
@@ -15,7 +15,7 @@ from django.db import connection, transaction
 from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
-from stacks.models import Blob, Delivery, DeliveryState, Event, Revision, SavedDraft, Stack, StoredPlan
+from stacks.models import Blob, Delivery, DeliveryState, Event, Revision, Rollout, SavedDraft, Stack, StoredPlan
 from stacks.worker import queue
 
 BATCH = 500
@@ -49,6 +49,7 @@ def prune(seconds: float = float("inf")) -> Pruned:
     _delete(StoredPlan.objects.filter(created_at__lt=_days_before(now, settings.ANNEAL_KEEP_DRAFTS_DAYS)), deadline)
     deleted = Stack.objects.filter(deleted_at__lt=_days_before(now, settings.ANNEAL_KEEP_DELETED_DAYS))
     stacks = _delete(deleted, deadline, batch=10)
+    _delete(_old_rollouts(_days_before(now, settings.ANNEAL_KEEP_EVENTS_DAYS)), deadline, batch=1)
     events = _delete(_old_events(_days_before(now, settings.ANNEAL_KEEP_EVENTS_DAYS)), deadline)
     return Pruned(stacks, events, _delete_unused_files(now))
 
@@ -63,6 +64,13 @@ def _old_events(before: datetime) -> QuerySet[Event]:
     last = Q(stack__operation=None) | Q(operation__lt=F("stack__operation"))
     failure = Q(stack__failure=None) | Q(operation__lt=F("stack__failure"))
     return old.filter(Q(operation=None) | (last & failure))
+
+
+def _old_rollouts(before: datetime) -> QuerySet[Rollout]:
+    """Returns the rollouts that have no stack left, or that have long been idle. A rollback goes with its rollout."""
+    in_use = Rollout.objects.active() | Rollout.objects.filter(updated_at__gte=before)
+    idle = Rollout.objects.filter(undoes=None).exclude(id__in=in_use).exclude(rollbacks__in=in_use)
+    return Rollout.objects.filter(Q(id__in=idle) | Q(targets=None))
 
 
 def _delete(rows: QuerySet[Any], deadline: float, batch: int = BATCH) -> int:

@@ -52,6 +52,14 @@ def stacks(request: HttpRequest, actor: Actor) -> HttpResponse:
     )
 
 
+def listed(request: HttpRequest, actor: Actor) -> QuerySet[Stack]:
+    """Returns the stacks, on all its pages, that the list shows for the request's filter, search and tag."""
+    filters = _filters(verdicts.needing_attention())
+    _, wanted = filters.get(asked(request, "show"), filters["all"])
+    own = Stack.objects.filter(wanted, project=actor.project)
+    return _matching(own, asked(request, "q").strip(), asked(request, "tag"))
+
+
 def _filters(troubled: Q) -> dict[str, tuple[str, Q]]:
     return {
         "all": ("All", LIVE),

@@ -9,6 +9,10 @@ from stacks.models import Delivery, PlanKind
 from stacks.operations.approvals.plans import store_plan
 from stacks.operations.approvals.wishes import Wish
 from stacks.operations.notices.outbox import record_try
+from stacks.operations.rollouts.advancing import advance
+from stacks.operations.rollouts.change import Change
+from stacks.operations.rollouts.controls import create_rollout
+from stacks.operations.rollouts.rights import Rights
 from stacks.operations.stacks import actions
 from stacks.operations.stacks.changes import Options, create_stack
 from stacks.operations.watching import set_watch
@@ -101,6 +105,9 @@ class World:
         stack.mark("volume")
         self.repair = stack.row.operations.latest("id").id
         self.plan = store_plan(actor, stack.row, Wish(PlanKind.UPDATE, source=source(MAIN, **_inputs(2))), "Grow")
+        chosen = actor.project.stacks.filter(name=name)
+        self.rollout = create_rollout(Rights.of(actor), chosen, Change({"password": f"{PASSWORD}-2"}))
+        advance(self.rollout.id)
         self.leftover = leave(self.project, stack["router"].but(physical_id=cloud.add("router")))
 
     def address(self, route):
@@ -114,6 +121,8 @@ class World:
             "kind": "network",
             "slug": "stray-port",
             "leftover_id": self.leftover.id,
+            "rollout_id": self.rollout.id,
+            "target_id": self.rollout.targets.get().id,
             "type_name": "OS::Nova::Server",
         }
         arguments = {name: known.get(name, 1) for name in route.arguments}

@@ -17,7 +17,7 @@ from stacks.api.times import stamp
 from stacks.models import Approval, Operation, PlanKind, PlanState, Role, Stack, StoredPlan
 from stacks.operations.approvals import plans
 from stacks.operations.approvals.requiring import own_approval, set_approval
-from stacks.operations.approvals.review import source_differences
+from stacks.operations.approvals.review import Differences, source_differences
 from stacks.operations.approvals.rule import approval_of
 from stacks.operations.approvals.wishes import Wish
 from stacks.operations.errors import BadRequest
@@ -66,13 +66,16 @@ FILE = {
     **texts(name="Its name.", fate="Such as added or changed.", remark="What is left out, and why."),
     "lines": ListOf(Text(), doc="Each begins with +, - or a space."),
 }
+DIFFERENCES = {
+    "parameters": ListOf(Map({"name": Text(), "old": Property(), "new": Property()}), doc="Those that it changes."),
+    "files": ListOf(Map(FILE), doc="Those that it changes."),
+}
 DETAIL = {
     "needs_approval": Boolean(doc="It cannot be applied until a second person approves it."),
     "notes": ListOf(Text()),
     "edits": ListOf(Map(EDIT), doc="What it does to the records."),
     "plan": Map(PLAN, doc="What its operation would do, as that was when it was stored."),
-    "parameters": ListOf(Map({"name": Text(), "old": Property(), "new": Property()}), doc="Those that it changes."),
-    "files": ListOf(Map(FILE), doc="Those that it changes."),
+    **DIFFERENCES,
     "operation": Map(OPERATION, doc="The operation that it started."),
 }
 ONE = {"stored_plan": Map(ROW | DETAIL)}
@@ -199,14 +202,20 @@ def _row(call: Call, plan: StoredPlan) -> dict[str, Any]:
 
 
 def _whole(call: Call, plan: StoredPlan) -> dict[str, Any]:
-    files, settings = source_differences(call.actor, plan)
     now = {
         "needs_approval": plans.awaits_approval(plan),
-        "parameters": [masked({"name": name, "old": old, "new": new}) for name, old, new in settings],
-        "files": [vars(file) | {"lines": [_line(line) for line in file.lines]} for file in files],
+        **differences_data(source_differences(call.actor, plan)),
         "operation": plan.operation and operation_row(plan.operation),
     }
     return {"stored_plan": _row(call, plan) | plan.shown | now}
+
+
+def differences_data(differences: Differences) -> dict[str, Any]:
+    files, settings = differences
+    return {
+        "parameters": [masked({"name": name, "old": old, "new": new}) for name, old, new in settings],
+        "files": [vars(file) | {"lines": [_line(line) for line in file.lines]} for file in files],
+    }
 
 
 def _line(line: Line) -> str:

@@ -2,7 +2,7 @@
 
 from stacks.api.calls import Routes
 from stacks.api.heat.routes import STACK
-from stacks.api.own import care, finding, healing, history, leftovers, plans, repairs
+from stacks.api.own import care, finding, healing, history, leftovers, plans, repairs, rollouts
 
 ROUTES: Routes = {
     f"{STACK}/revisions": {"GET": history.list_revisions},
@@ -35,4 +35,14 @@ ROUTES: Routes = {
     "leftovers/{leftover}/preview": {"GET": leftovers.preview},
     "leftovers/{leftover}/delete": {"POST": leftovers.delete},
     "leftovers/{leftover}/forget": {"POST": leftovers.forget},
+    "rollouts": {"GET": rollouts.index, "POST": rollouts.create},
+    "rollouts/{rollout}": {"GET": rollouts.show},
+    "rollouts/{rollout}/preview": {"GET": rollouts.preview},
+    "rollouts/{rollout}/approve": {"POST": rollouts.approve},
+    "rollouts/{rollout}/start": {"POST": rollouts.start},
+    "rollouts/{rollout}/pause": {"POST": rollouts.pause},
+    "rollouts/{rollout}/resume": {"POST": rollouts.resume},
+    "rollouts/{rollout}/retry": {"POST": rollouts.retry},
+    "rollouts/{rollout}/roll-back": {"POST": rollouts.roll_back},
+    "rollouts/{rollout}/cancel": {"POST": rollouts.cancel},
 }

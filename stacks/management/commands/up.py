@@ -9,6 +9,7 @@ from stacks.management import home, servers
 from stacks.management.commands.setup import set_up
 from stacks.management.stopping import stop_request
 from stacks.operations import notices
+from stacks.operations.rollouts.runner import rolling_out
 from stacks.worker.supervisor import Supervisor
 
 
@@ -28,6 +29,7 @@ class Command(BaseCommand):
             running.enter_context(servers.sandbox(servers.listen_for_sandbox()))
             url = running.enter_context(servers.site(listener, host))
             running.enter_context(notices.sending())
+            running.enter_context(rolling_out())
             supervisor = running.enter_context(closing(Supervisor()))  # last, so that it drains while the rest serves
             self.stdout.write(f"Anneal is running at {url}\n{signing_in}")
             self.stdout.write(f"Its data is in {settings.ANNEAL_HOME}. Ctrl-C stops it.")

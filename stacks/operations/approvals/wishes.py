@@ -20,7 +20,7 @@ from stacks.operations.stacks.changes import Options
 from stacks.operations.stacks.checksums import checksum_of, steps_digest
 from stacks.operations.stacks.drafts import draft_stack
 from stacks.operations.stacks.previews import preview_update
-from stacks.operations.stacks.starting import HARMLESS_EDITS, NEED_NO_APPROVAL, may_destroy
+from stacks.operations.stacks.starting import NEED_NO_APPROVAL
 from stacks.plan.preview import Preview
 
 KEPT_OPTIONS = ("auto_rollback", "timeout_minutes", "tags", "converge", "default_timeout")
@@ -188,17 +188,12 @@ def _show_repair(actor: Actor, stack: Stack, request: Request) -> Showing:
     notes = [repair.effect, *proposal.notes]
     if proposal.kind in (OperationKind.UPDATE, OperationKind.ROLLBACK, OperationKind.RESTORE):
         notes.append(f"The stack goes to {f'revision {proposal.revision.number}' if proposal.revision else 'nothing'}.")
-    return Showing(title, tuple(notes), _repair_destroys(proposal), proposal.preview, proposal.edits, proposal.checksum)
+    return Showing(title, tuple(notes), proposal.destroys, proposal.preview, proposal.edits, proposal.checksum)
 
 
 def repair_needs_approval(stack: Stack, proposal: Proposal) -> bool:
     covered = proposal.amendment is not None or proposal.kind not in NEED_NO_APPROVAL
-    return covered and needs_approval(stack, destroying=_repair_destroys(proposal))
-
-
-def _repair_destroys(proposal: Proposal) -> bool:
-    by_edits = proposal.amendment and proposal.amendment.name not in HARMLESS_EDITS
-    return bool(by_edits or (proposal.kind and proposal.preview and may_destroy(proposal.kind, proposal.preview)))
+    return covered and needs_approval(stack, destroying=proposal.destroys)
 
 
 def _show_healing(actor: Actor, stack: Stack | None) -> Showing:

@@ -28,7 +28,7 @@ from stacks.operations.stacks.marks import marking
 from stacks.operations.stacks.ownership import require_unowned, reserve
 from stacks.operations.stacks.previews import preview_stored
 from stacks.operations.stacks.protection import delete_refusal, restore_refusal
-from stacks.operations.stacks.starting import edit_records
+from stacks.operations.stacks.starting import HARMLESS_EDITS, edit_records, may_destroy
 from stacks.plan.preview import Preview
 
 RUNS = ("retry", "roll-back", "delete", "restore")  # the repairs that start an operation and edit no record
@@ -48,6 +48,12 @@ class Proposal:
     @property
     def notes(self) -> list[str]:
         return list(self.amendment.notes) if self.amendment else []
+
+    @property
+    def destroys(self) -> bool:
+        """True if the approval rule counts the repair as one that destroys."""
+        by_edits = bool(self.amendment and self.amendment.name not in HARMLESS_EDITS)
+        return by_edits or bool(self.kind and self.preview and may_destroy(self.kind, self.preview))
 
     @property
     def checksum(self) -> str:
@@ -113,6 +119,11 @@ def _make(actor: Actor, stack: Stack, request: Request, reason: str, checksum: s
         raise Conflict(proposal.refusal)
     if checksum not in (None, proposal.checksum, proposal.losses_checksum):
         raise Stale(proposal)
+    return make_proposed(actor, stack, proposal, reason)
+
+
+def make_proposed(actor: Actor, stack: Stack, proposal: Proposal, reason: str) -> Operation:
+    """Make a repair that has just been proposed for `stack`, unless that has changed since. It calls no cloud."""
     with locked(actor, stack, idle=proposal.amendment is not None) as fresh:
         if proposal.kind != OperationKind.RECOVER:
             require_same_version(stack, fresh)

@@ -1,5 +1,6 @@
 """What an operation would do. A preview may look at the cloud, and changes nothing."""
 
+from dataclasses import fields, replace
 from typing import Any
 
 from resources.contract import Effect, Impact
@@ -12,7 +13,7 @@ from stacks.operations.stacks.changes import new_stack
 from stacks.operations.stacks.naming import with_names
 from stacks.operations.templates.validation import checked
 from stacks.plan.decide import Action
-from stacks.plan.preview import PlannedStep, Preview
+from stacks.plan.preview import PlannedStep, Preview, PropertyChange
 from stacks.plan.record import Record
 
 WOULD_FAIL = "It would fail at"
@@ -36,6 +37,11 @@ def preview_update(
     actor.require_planner(stack)
     operation = Operation(kind=OperationKind.UPDATE, converge=converge)
     return _named_preview(stack, checked(stack, source), operation, records)
+
+
+def preview_checked(stack: Stack, target: Target) -> Preview:
+    """Preview an update to a source that has been validated for this stack."""
+    return _named_preview(stack, target, Operation(kind=OperationKind.UPDATE), None)
 
 
 def preview_stored(stack: Stack, operation: Operation, records: list[Record] | None = None) -> Preview:
@@ -64,6 +70,18 @@ def stop_warnings(preview: Preview) -> list[str]:
 def _step_data(step: PlannedStep) -> dict[str, Any]:
     parts = {"changes": [vars(change) for change in step.changes], "effects": list(map(_effect_data, step.effects))}
     return {name: getattr(step, name) for name in STEP_FIELDS} | parts | {"reaches": reaches(step)}
+
+
+def preview_from(data: dict[str, Any]) -> Preview:
+    """Return the preview that `plan_data` describes, to be shown."""
+    return Preview(tuple(map(_step_from, data["steps"])), tuple(data["warnings"]))
+
+
+def _step_from(data: dict[str, Any]) -> PlannedStep:
+    stored = {field.name: data[field.name] for field in fields(PlannedStep) if field.name in data}
+    changes = tuple(PropertyChange(**change) for change in data["changes"])
+    effects = tuple(Effect(**effect | {"impact": Impact(effect["impact"])}) for effect in data["effects"])
+    return replace(PlannedStep(**stored), action=Action(data["action"]), changes=changes, effects=effects)
 
 
 def reaches(step: PlannedStep) -> bool:

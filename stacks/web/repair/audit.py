@@ -21,9 +21,9 @@ STACK_FIELDS = ("action", "status", "protected")  # of those that a repair edits
 # For each filter: its label, the operations that it shows, and the entries. None stands for none of them.
 FILTERS: dict[str, tuple[str, Q | None, Q | None]] = {
     "all": ("All", Q(), Q()),
-    "changes": ("Changes", Q(kind__in=CHANGES), None),
+    "changes": ("Changes", Q(kind__in=CHANGES), Q(action__endswith="rollout")),
     "repairs": ("Repairs", Q(kind__in=(OperationKind.REPAIR, OperationKind.RECOVER)), Q(action__endswith="leftover")),
-    "people": ("People", None, ~Q(action__endswith="leftover")),
+    "people": ("People", None, ~Q(action__endswith="leftover") & ~Q(action__endswith="rollout")),
 }
 
 

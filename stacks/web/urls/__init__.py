@@ -15,6 +15,7 @@ AREAS = (
     "importing",
     "plans",
     "healing",
+    "rollouts",
 )
 
 urlpatterns = [path("", include(f"{__name__}.{area}")) for area in AREAS]

@@ -1,0 +1,34 @@
+"""Prints a rollout and its combined preview, from the API's JSON."""
+
+from collections.abc import Iterator
+
+from stacks.management.plans import Data, plan_lines
+from stacks.management.stored_plans import difference_lines
+
+MOST_NAMED = 5
+
+
+def status_line(rollout: Data) -> str:
+    counts = ", ".join(f"{count} {state}" for state, count in rollout["counts"].items() if count)
+    return f"Rollout {rollout['id']} is {rollout['state']}: {counts}. {rollout['note']}".strip()
+
+
+def cause_lines(rollout: Data) -> Iterator[str]:
+    for cause in rollout["causes"]:
+        yield f"{cause['state'].capitalize()} in {_named(cause['stacks'])}:"
+        yield from (f"  {line}" for line in cause["cause"].split("\n"))
+
+
+def preview_lines(preview: Data) -> Iterator[str]:
+    for loss in preview["losses"]:
+        yield f"! {loss['impact']}: {', '.join(loss['paths'])}: {loss['detail']}, in {_named(loss['stacks'])}"
+    if not preview["losses"]:
+        yield "Nothing is destroyed, and no data is lost."
+    for group in preview["groups"]:
+        yield f"{group['label']}, {_named(group['stacks'])}:"
+        yield from (f"  {line}" for line in (*group["notes"], *plan_lines(group["plan"]), *difference_lines(group)))
+
+
+def _named(names: list[str]) -> str:
+    more = f" and {len(names) - MOST_NAMED} more" if len(names) > MOST_NAMED else ""
+    return f"{len(names)} stack{'s' * (len(names) > 1)} ({', '.join(names[:MOST_NAMED])}{more})"

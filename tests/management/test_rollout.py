@@ -1,0 +1,50 @@
+import json
+import shlex
+
+import pytest
+
+from resources.schema import clean
+from stacks.api.own.rollouts import PREVIEW, WHOLE
+from tests.fixtures.stack_fleet import settle
+
+
+@pytest.fixture
+def rollout(run, monkeypatch):
+    """Runs `anneal rollout`. Whenever it waits, the rollouts are carried on."""
+    monkeypatch.delenv("OS_CLOUD", raising=False)
+    monkeypatch.setattr("stacks.management.commands.rollout.sleep", lambda _: settle())
+    return lambda *words: run("rollout", *map(str, words))
+
+
+def as_advised(output):
+    return shlex.split(output.rpartition("To start it: anneal rollout ")[2])
+
+
+def test_from_another_machine_it_is_previewed_stopped_resumed_retried_and_rolled_back(fleet, rollout, clouds, tmp_path):
+    fleet.grow(3).refuse(1, count=1)
+    cloud = clouds("ci")
+    (word := tmp_path / "word").write_text("second-secret\n")
+
+    code, shown = rollout(
+        "preview", "--tag", "web", "--find", "router", "-P", "label=new", "--parameter-file", f"word={word}", *cloud
+    )
+    assert code == 0 and "Update, 3 stacks (web-0, web-1, web-2):" in shown and "-secret" not in shown
+    number = as_advised(shown)[1]
+    answer, flaws = json.loads(rollout("show", number, "--json", *cloud)[1]), []
+    clean(WHOLE, answer["rollout"], flaws), clean(PREVIEW, answer["preview"], flaws)
+    assert flaws == [] and fleet.labels() == ["old"] * 3
+
+    code, shown = rollout(*as_advised(shown), "--batch-size", 1, "--wait")
+    assert code == 1 and "Failed in 1 stack (web-1):" in shown and "Router … is locked." in shown
+    assert rollout("resume", number, "--wait", *cloud)[0] == 1
+    assert rollout(*as_advised(rollout("retry", number, *cloud)[1]), "--wait")[0] == 0
+    assert (fleet.labels(), fleet[1]["word"].values["value"]) == (["new"] * 3, "second-secret")
+
+    assert rollout(*as_advised(rollout("roll-back", number, *cloud)[1]), "--wait")[0] == 0
+    assert fleet.labels() == ["old"] * 3
+    assert "superseded" in rollout("list", *cloud)[1]
+
+    assert rollout("preview", "-P", "label=x", *cloud)[1].startswith("Choose the stacks")
+    assert rollout("preview", "--stack", "wbe", "-P", "label=x", *cloud) == (1, "There is no stack wbe.")
+    assert rollout("preview", "--tag", "wbe", "-P", "label=x", *cloud) == (1, "No stack was chosen.")
+    assert rollout("pause", 10**12, *cloud) == (1, "There is no such rollout.")

@@ -62,7 +62,6 @@ def stage(benches):
         {"security_groups": [Ref("two")]},
         {"security_groups": [Ref("one"), Ref("two")]},
     ),
-    (N + "Router", {}, OUT, {"external_gateway_info": None}, {"name": "other"}),
     (N + "Router", {}, {}, {"admin_state_up": False}, OUT),
     (N + "SecurityGroup", {}, {"rules": [SSH]}, {"rules": []}, {"rules": [SSH, {"protocol": "icmp"}]}),
     (N + "SecurityGroup", {}, {}, {"rules": [{"direction": "egress", **SSH}]}, {"rules": [SSH]}),
@@ -113,6 +112,18 @@ def test_an_update_is_said_to_interrupt_only_if_it_does(stage, row):
         return {effect.impact for effect in made.kind.update_effects(made.ctx, made.thing, change)}
 
     assert (impacts(harsh), impacts(mild)) == ({Impact.INTERRUPTS}, set())
+
+
+def test_a_router_that_loses_its_gateway_is_said_to_give_up_the_address(stage):
+    scene = stage(N + "Router", {}, OUT)
+    made = scene.create()
+
+    def impacts(edit):
+        change = scene.bench.change(made, scene.properties(edit))
+        return {effect.impact for effect in made.kind.update_effects(made.ctx, made.thing, change)}
+
+    assert impacts({"external_gateway_info": None}) == {Impact.INTERRUPTS, Impact.DESTROYS}
+    assert impacts({"name": "other"}) == set()
 
 
 @rows(

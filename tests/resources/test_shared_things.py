@@ -102,6 +102,16 @@ def test_a_router_loses_its_gateway_together_with_its_floating_ip(made, bench, a
     assert bench.cloud.lookup("floatingip", ip) == []
 
 
+def test_a_gateway_resource_is_made_again_when_its_router_drops_the_same_gateway(made, bench):
+    stack = made(LAN + ROUTER + GATEWAY)
+
+    preview = stack.preview(LAN + NO_GATEWAY + GATEWAY)
+    assert stack.update(LAN + NO_GATEWAY + GATEWAY, confirmed=preview) == "UPDATE_COMPLETE", stack.reason
+
+    assert {step.path for step in preview.changes} == {"router", "out"}
+    assert neutron(bench, "router", stack["router"].physical_id)["external_gateway_info"]
+
+
 def test_a_router_keeps_its_gateway_for_another_stacks_floating_ip(made, bench):
     stack = made(LAN + ROUTER)
     other = made(one(N + "FloatingIP", floating_network="public", port_id=stack["a"].physical_id))

@@ -63,9 +63,12 @@ class Trunk(NeutronObject):
     def claims(self, values: Values) -> Iterable[Claim]:
         if known(values.get("port")):
             yield Claim("trunk on port", values["port"], "port")
+            yield Claim("sub-port", values["port"], "port", momentary=True)  # a port is one or the other
         for sub in maps_in(values.get("sub_ports")):
             if known(sub.get("port")):
                 yield Claim("port", sub["port"], "sub_ports", releasable=True)
+                yield Claim("sub-port", sub["port"], "sub_ports", releasable=True)
+                yield Claim("trunk on port", sub["port"], "sub_ports", momentary=True)
 
     def release(self, ctx: Context, thing: Thing, claim: Claim) -> Done | NotYet:
         row = self.get(ctx, thing)

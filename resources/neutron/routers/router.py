@@ -131,9 +131,12 @@ class Router(NeutronObject):
         effects = list(super().update_effects(ctx, thing, change))
         if _GATEWAY in change.names and (held := self.get(ctx, thing)[_GATEWAY]):
             network = held["network_id"]
-            if network != thing.values.get(_GATEWAY, {}).get("network") and _GATEWAY in change.values:
+            gateway = f"{thing.physical_id}:{network}"  # the id of a RouterGateway that stands for it too
+            if _GATEWAY not in change.values:
+                detail = "its gateway is removed, and that address is given up"
+                effects.append(Effect(Impact.DESTROYS, detail, gateway, RouterGateway.kind))
+            elif network != thing.values.get(_GATEWAY, {}).get("network"):
                 detail = f"it takes over the gateway to {network}, which something else gave it"
-                gateway = f"{thing.physical_id}:{network}"
                 effects.append(Effect(Impact.REACHES, detail, gateway, RouterGateway.kind, takes_over=True))
         return effects
 

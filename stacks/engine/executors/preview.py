@@ -49,6 +49,7 @@ class PreviewExecutor(Executor):
         else:
             run.ledger.predicted_in_place.discard(record.id)
         run.ledger.predicted.add(record.id)
+        run.ledger.predicted_gone.update(run.checkpoint.harmed.get(record.id, ()))
 
     async def release(self, run: Run, permit: Permit, claim: Claim) -> None:
         run.ledger.predicted_released.add((permit.record_id, claim.key))

@@ -69,7 +69,9 @@ def assert_alike(twin, cloud, labels, design, earlier, lacked_subnet=False):
     def counts(label, key):
         name = label.rpartition(" ")[2].rpartition("/")[2].removesuffix("-renamed")
         free = key in LEFT_TO_THE_CLOUD or (switched and key in INHERITED and not label.startswith("network"))
-        if "subnet" not in str(resources.get(name)):  # it is put on any subnet, and on none while there is none
+        if "subnet" not in str(
+            name in resources and resources[name].properties
+        ):  # it is put on any subnet, and on none while there is none
             free |= key in ("fixed_ips.subnet_id", "_addresses") and (subnets > 1 or lacked_subnet)
             free |= key == "fixed_ips.ip_address" and lacked_subnet
         if retyped and key in FROM_THE_TYPE and not (name in resources and resources[name].properties.get(key)):

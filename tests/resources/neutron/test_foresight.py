@@ -1,4 +1,4 @@
-"""A preview stops where Neutron would refuse."""
+"""What Neutron would refuse is foreseen: the way is cleared, or the preview stops."""
 
 from stacks.plan.decide import Action
 from tests.resources.test_shared_things import FIXED, FORWARD, IP, IP_AT_A, LAN
@@ -38,3 +38,19 @@ def test_a_port_that_only_gets_another_name_is_still_in_its_subnets_way(stack, c
         cloud.get("port", stack["port"].physical_id)["fixed_ips"][0]["subnet_id"]
         == cloud.find("subnet", cidr="10.20.0.0/24")[0]["id"]
     )
+
+
+def test_a_trunks_parent_and_sub_port_change_places(stack, cloud):
+    ports = "".join(PORT.replace("  port:", f"  {name}:") % name for name in ("one", "other"))
+    trunk = """  trunk:
+    type: OS::Neutron::Trunk
+    properties:
+      port: {get_resource: %s}
+      sub_ports: [{port: {get_resource: %s}, segmentation_type: vlan, segmentation_id: 9}]
+"""
+    assert stack.create(LAN + ports + trunk % ("one", "other")) == "CREATE_COMPLETE", stack.reason
+
+    assert stack.update(LAN + ports + trunk % ("other", "one")) == "UPDATE_COMPLETE", stack.reason
+
+    [seen] = cloud.find("trunk")
+    assert (seen["port_id"], seen["sub_ports"][0]["port_id"]) == (stack["other"].physical_id, stack["one"].physical_id)

@@ -1,8 +1,9 @@
 """Brings one path to its definition: asks `decide` for the next step and carries it out, until there is none."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
-from resources.contract import Change, CloudError, Health, MustReplace, NotFound, Observation, ResourceType
+from resources.contract import Change, CloudError, Effect, Health, MustReplace, NotFound, Observation, ResourceType
 from resources.values import Unknown, Values, leaves
 from stacks.engine.apply import steps
 from stacks.engine.apply.hooks import pass_hook, resume_post_hook
@@ -208,9 +209,10 @@ class Convergence:
         permit = None if self.wanted.external_id else await permit_for(run, Call.CREATE, record)
         self._stay("")
         for taken in map(run.ledger.get, permit.request.taken_over if permit else ()):
-            if taken and taken.implementation == record.implementation:  # it may have drifted into what is wanted here
+            alike = taken and taken.implementation == record.implementation
+            if taken and alike and taken.id not in run.ledger.predicted:  # it may have drifted into what is wanted here
                 await refresh(run, taken)
-        if permit and (twin := await self.resolver.before_create(self.wanted)):
+        if permit and (twin := await self._clear_the_way(old, effects)):
             # It arrives as an earlier record of this path, so it is looked at before it is trusted.
             run.executor.note_move(twin, self.path, f"it is the same thing as {twin.path}")
             run.ledger.change(twin.id, path=self.path, state=State.RETIRED)
@@ -228,6 +230,19 @@ class Convergence:
             await self._adopt_external(record)
         await self._hook("post-update" if old else "post-create")
         return True
+
+    async def _clear_the_way(self, old: Record | None, effects: Sequence[Effect]) -> Record | None:
+        """Return a record that is the wanted thing under another path, if there is one.
+
+        A preview that stops here still shows what the replacement costs. Otherwise confirming it would only lead to
+        a request to preview again, and never to what is in the way.
+        """
+        try:
+            return await self.resolver.before_create(self.wanted)
+        except Stopped:
+            if old:
+                self.run.executor.note_effects(self.run, old, effects)
+            raise
 
     def _require_inputs(self, needs: tuple[str, ...]) -> None:
         """Leave the step to the next pass if clearing its way has taken along something that it depends on."""

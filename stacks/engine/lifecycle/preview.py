@@ -65,7 +65,7 @@ def preview_of(run: Run) -> Preview:
     assert isinstance(run.executor, PreviewExecutor)
     for cause in run.causes.values():
         stop = PlannedStep(cause.path, Action.STOP, cause.type_name, cause.text, record_id=cause.record_id)
-        run.executor.steps.add(stop)
+        run.executor.steps.add(replace(stop, physical_id=cause.physical_id))
     warnings = [f"{path}: {remark}" for path, remark in run.checkpoint.remarks.items()]
     if skipped := list(run.this_pass.skipped):
         more = f" and {len(skipped) - 5} more" if len(skipped) > 5 else ""

@@ -70,7 +70,16 @@ def _follow_advice(history):
         skips = ((each, skip) for each in (row, *named) for skip in _skips_of_what_is_stuck(history, each))
         where, offer = next(skips, (row, diagnosis.recommended or diagnosis.offers[0]))
         history.make(offer.request, "advised: " if where is row else "advised, in its stack: ", where)
+        if offer.request.name == "skip" and _is_obstructed(history, where):
+            history.tell("the cloud's operator removes what was skipped")
+            _clear_what_was_stuck(history)
     return False
+
+
+def _is_obstructed(history, row):
+    """True if what was skipped holds a range or a name that the template wants, which no repair can get past."""
+    failure = next(each for each in history.site.rows() if each.id == row.id).failure
+    return bool(failure) and any(cause.obstacles for cause in failure.causes)
 
 
 def _skips_of_what_is_stuck(history, row):

@@ -54,3 +54,28 @@ def test_a_trunks_parent_and_sub_port_change_places(stack, cloud):
 
     [seen] = cloud.find("trunk")
     assert (seen["port_id"], seen["sub_ports"][0]["port_id"]) == (stack["other"].physical_id, stack["one"].physical_id)
+
+
+def test_a_confirmed_preview_that_stops_at_a_replacement_leads_to_what_is_in_the_way(stack, cloud):
+    assert stack.create(LAN) == "CREATE_COMPLETE"
+    stray, wider = cloud.add("port", network_id=stack["net"].physical_id), LAN.replace("/24", "/23")
+
+    preview = stack.preview(wider)
+    assert (stops(preview), stack.update(wider, confirmed=preview)) == ({"subnet"}, "UPDATE_FAILED")
+
+    assert [obstacle.id for cause in stack.causes for obstacle in cause.obstacles] == [stray]
+    assert cloud.get("subnet", stack["subnet"].physical_id)["cidr"] == "10.20.0.0/24"
+
+
+def test_a_grant_can_take_the_project_that_another_gives_up(stack, cloud):
+    grant = """  %s:
+    type: OS::Neutron::RBACPolicy
+    properties: {object_type: network, object_id: {get_resource: net}, action: access_as_shared, target_tenant: %s}
+"""
+    both = LAN + grant % ("old", "b" * 32) + grant % ("new", "a" * 32) + "    depends_on: old\n"
+    assert stack.create(LAN + grant % ("old", "a" * 32)) == "CREATE_COMPLETE"
+
+    assert stops(stack.preview(both)) == set()
+    assert stack.update(both) == "UPDATE_COMPLETE", stack.reason
+
+    assert cloud.get("rbac_policy", stack["new"].physical_id)["target_tenant"] == "a" * 32

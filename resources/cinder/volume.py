@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
-from resources.cinder import backups, changes, volume_schema
+from resources.cinder import backups, changes, quotas, volume_schema
 from resources.contract import (
     Blocker,
     Change,
@@ -20,6 +20,7 @@ from resources.contract import (
     NotFound,
     NotYet,
     Observation,
+    QuotaUse,
     ResourceType,
     Thing,
 )
@@ -110,6 +111,9 @@ class Volume(ResourceType):
         if not change.names & {"size", "backup_id", "read_only", "volume_type"}:
             return []
         return list(changes.effects(ctx, thing, _get(ctx, thing), change))
+
+    def quota_use(self, values: Values) -> Iterable[QuotaUse]:
+        return quotas.volume_use(values.get("size"), values)
 
     def observe(self, ctx: Context, thing: Thing) -> Observation:
         volume = _get(ctx, thing)

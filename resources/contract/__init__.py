@@ -16,6 +16,7 @@ from resources.contract.errors import (
     Unreachable,
 )
 from resources.contract.orchestration import Orchestration
+from resources.contract.quotas import FieldOf, Held, QuotaUse
 from resources.contract.store import Config, Deployment, Store
 from resources.contract.types import Declaration, ResourceType
 
@@ -37,8 +38,10 @@ __all__ = [
     "Existing",
     "Expansion",
     "Failure",
+    "FieldOf",
     "Group",
     "Health",
+    "Held",
     "Impact",
     "InUse",
     "LeftBehind",
@@ -50,6 +53,7 @@ __all__ = [
     "NotYet",
     "Observation",
     "Orchestration",
+    "QuotaUse",
     "Received",
     "ResourceType",
     "Store",

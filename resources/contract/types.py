@@ -8,6 +8,7 @@ from resources.contract.claims import Claim
 from resources.contract.context import Change, Context, Thing
 from resources.contract.effects import Effect
 from resources.contract.errors import Failure
+from resources.contract.quotas import QuotaUse
 from resources.schema import Attribute, Flaw, Schema
 from resources.values import UNKNOWN, Values
 
@@ -131,6 +132,10 @@ class ResourceType(Declaration):
 
         May look, and changes nothing.
         """
+        return ()
+
+    def quota_use(self, values: Values) -> Iterable[QuotaUse]:
+        """Return what such a thing, and all that is made for it, takes of the quotas. Pure; values may be `Unknown`."""
         return ()
 
     def always_replaced(self, values: Values) -> bool:

@@ -16,6 +16,7 @@ from resources.contract import (
     Impact,
     NotFound,
     NotYet,
+    QuotaUse,
     Thing,
     Unreachable,
 )
@@ -131,6 +132,10 @@ class NeutronObject(RestObject):
 
     def predict(self, values: Values, thing: Thing | None, changed: frozenset[str]) -> Values:
         return super().predict(values, thing, changed.union(_specs(values)) if "value_specs" in changed else changed)
+
+    def quota_use(self, values: Values) -> Iterable[QuotaUse]:
+        """Neutron names a quota after the thing. One that it does not have limits nothing."""
+        return [QuotaUse(self.service, self.singular)]
 
     def obstacles(self, ctx: Context, values: Values, error: Failure) -> list[Blocker]:
         return blockers.reached_quotas(ctx, error, values.get("tenant_id"))

@@ -13,6 +13,7 @@ from resources.contract import (
     LeftBehind,
     NotYet,
     Observation,
+    QuotaUse,
     Thing,
 )
 from resources.nova import api, keys, obstacles
@@ -109,6 +110,9 @@ class KeyPair(Unmarked):
         if not _is_another(row, thing):
             url, owner = api.path("os-keypairs", _name(thing)), _owner(ctx, thing.values, thing.data.get("owner"))
             ctx.cloud.call("compute", "DELETE", url, params=owner, microversion="2.10")
+
+    def quota_use(self, values: Values) -> Iterable[QuotaUse]:
+        return [] if values.get("user") else [QuotaUse("compute", "key_pairs")]  # each user has their own
 
     def obstacles(self, ctx: Context, values: Values, error: Failure) -> list[Blocker]:
         taken = [Blocker("keypair", name, name, relation="has this name") for name in self.namesakes(ctx, values)]

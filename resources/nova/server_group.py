@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from resources.contract import Blocker, Change, Context, Done, Failure, Health, NotYet, Observation, Thing
+from resources.contract import Blocker, Change, Context, Done, Failure, Health, NotYet, Observation, QuotaUse, Thing
 from resources.nova import api, obstacles
 from resources.nova.unmarked import Unmarked
 from resources.schema import Flaw, Integer, ListOf, Map, Text
@@ -29,6 +29,9 @@ class ServerGroup(Unmarked):
         policies = written.get("policies", ["anti-affinity"])
         if written.get("rules") and not has_unknown([policies, written["rules"]]) and policies != ["anti-affinity"]:
             yield Flaw(("rules",), "applies only to the policy anti-affinity")
+
+    def quota_use(self, values: Values) -> Iterable[QuotaUse]:
+        return [QuotaUse("compute", "server_groups")]
 
     def namesakes(self, ctx: Context, values: Values) -> list[str]:
         return [match.id for match in ctx.cloud.lookup("server_group", values.get("name") or ctx.name)]

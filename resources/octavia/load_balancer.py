@@ -1,6 +1,6 @@
 from collections.abc import Iterable
 
-from resources.contract import Blocker, Change, Claim, Context, Effect, Failure, Impact, InUse, Thing
+from resources.contract import Blocker, Change, Claim, Context, Effect, Failure, Impact, InUse, QuotaUse, Thing
 from resources.neutron import api
 from resources.neutron.blockers import address_holders
 from resources.neutron.properties import known
@@ -53,6 +53,9 @@ class LoadBalancer(OctaviaObject):
             Impact.DESTROYS, f"its address {row['vip_address']} is given up", row["vip_port_id"] or "", "port"
         )
         return [address, *(cascade(ctx, self.kind, row) if self.problem(row) else ())]
+
+    def quota_use(self, values: Values) -> Iterable[QuotaUse]:
+        return [QuotaUse("network", "port")]
 
     def claims(self, values: Values) -> Iterable[Claim]:
         if known(values.get("vip_subnet"), values.get("vip_address")):

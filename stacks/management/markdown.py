@@ -22,7 +22,9 @@ def plan_markdown(name: str, plan: Data, stored: Data | None = None) -> str:
     harms = {"It would fail at": [step for step in changes if step["action"] == Action.STOP]}
     harms |= {heading: [step for step in changes if step.get(field)] for field, heading in reversed(SUMMARIES.items())}
     harms["Deleted or replaced"] = [step for step in changes if step["destroys"]]
-    if listed := [f"- **{heading}:** {_paths(steps)}" for heading, steps in harms.items() if steps]:
+    listed = [f"- **{heading}:** {_paths(steps)}" for heading, steps in harms.items() if steps]
+    listed += [f"- **Not enough quota:** {_span(need['text'])}" for need in plan.get("quotas", ()) if need["short"]]
+    if listed:
         parts.append("\n".join(listed))
     if len(lines := list(plan_lines(plan))) > 1:
         parts.append(_block(lines[:-1]))

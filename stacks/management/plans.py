@@ -31,6 +31,7 @@ def verdicts(plan: Data) -> dict[str, bool]:
         "data_loss": any(step["loses_data"] for step in changes),
         "interruption": any(step.get("interrupts") for step in changes),
         "reach": any(step.get("reaches") for step in changes),
+        "quota": any(need["short"] for need in plan.get("quotas", ())),
     }
 
 
@@ -48,6 +49,7 @@ def plan_lines(plan: Data) -> Iterator[str]:
     for field, heading in SUMMARIES.items():
         if paths := dict.fromkeys(step["path"] for step in changes if step.get(field)):
             yield f"{heading}: {', '.join(paths)}"
+    yield from quota_lines(plan)
     if stops := [step["path"] or "the stack" for step in changes if step["action"] == Action.STOP]:
         yield f"{WOULD_FAIL}: {', '.join(stops)}"
     yield counted(changes)
@@ -62,6 +64,12 @@ def edit_lines(edits: list[Data]) -> Iterator[str]:
     for edit in edits:
         yield f"{'record':<12}{edit['path']} ({edit['type_name']})"
         yield from (f"{'':<14}{name}: {old or '-'} -> {new or '-'}" for name, (old, new) in edit["fields"].items())
+
+
+def quota_lines(plan: Data) -> Iterator[str]:
+    for need in plan.get("quotas", ()):
+        yield f"{'NOT ENOUGH QUOTA' if need['short'] else 'Quota'}: {need['text']}"
+    yield from (f"Quota: {gap}" for gap in plan.get("quota_gaps", ()))
 
 
 def _step_lines(step: Data) -> Iterator[str]:

@@ -14,6 +14,7 @@ from stacks.plan.decide import Action, Step
 from stacks.plan.diff import identical
 from stacks.plan.gate import LOSSES, plan_key
 from stacks.plan.paths import ancestors, name_of
+from stacks.plan.quotas import Demand, QuotaNeed
 from stacks.plan.record import TEMPLATE, Record
 
 
@@ -74,6 +75,9 @@ class PlannedStep:
 class Preview:
     steps: tuple[PlannedStep, ...]
     warnings: tuple[str, ...] = ()
+    quotas: tuple[QuotaNeed, ...] = ()  # those that have a limit and are needed; first those that fall short
+    quota_gaps: tuple[str, ...] = ()  # sentences that say what the figures leave out
+    demand: Demand = field(default_factory=Demand, repr=False, compare=False)  # unmasked; `quotas` is made from it
 
     @property
     def changes(self) -> list[PlannedStep]:

@@ -15,6 +15,7 @@ from resources.contract import (
     Failure,
     NotYet,
     Observation,
+    QuotaUse,
     ResourceType,
     Thing,
 )
@@ -108,6 +109,9 @@ class Translated(ResourceType):
 
     def delete_effects(self, ctx: Context, thing: Thing) -> Iterable[Effect]:
         return self.inner.delete_effects(ctx, self._thing(thing))
+
+    def quota_use(self, values: Values) -> Iterable[QuotaUse]:
+        return self.inner.quota_use(self._values(values))
 
     def delete(self, ctx: Context, thing: Thing) -> Done | NotYet:
         return self._answer(self.inner.delete(ctx, self._thing(thing)))

@@ -15,6 +15,7 @@ from resources.contract import (
     InUse,
     NotFound,
     NotYet,
+    QuotaUse,
     Thing,
 )
 from resources.neutron import api, blockers
@@ -54,6 +55,9 @@ class RouterInterface(Link):
             yield Claim("route to", values["router"], "subnet", range_of=values["subnet"])
         if known(values.get("port")):
             yield Claim("port", values["port"], "port", enforced=False, pins=True)
+
+    def quota_use(self, values: Values) -> Iterable[QuotaUse]:
+        return [QuotaUse("network", "port")] if "subnet" in values else []
 
     def identify(self, ctx: Context, values: Values) -> str:
         field, target = _target(values)

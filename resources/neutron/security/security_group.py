@@ -4,14 +4,27 @@ from dataclasses import replace
 from typing import Any
 
 from resources import marks
-from resources.contract import Blocker, Change, Context, Done, Effect, Impact, NotFound, NotYet, Observation, Thing
+from resources.contract import (
+    Blocker,
+    Change,
+    Context,
+    Done,
+    Effect,
+    Held,
+    Impact,
+    NotFound,
+    NotYet,
+    Observation,
+    QuotaUse,
+    Thing,
+)
 from resources.neutron import api, blockers
 from resources.neutron.base import NeutronObject
 from resources.neutron.properties import DESCRIPTION, NAME, maps_in
 from resources.neutron.security import rules
 from resources.rest import going_along
 from resources.schema import Boolean, Flaw, ListOf, Map, Reference, Text
-from resources.values import Values, has_unknown
+from resources.values import UNKNOWN, Values, has_unknown
 
 _RULE = Map(
     {
@@ -108,6 +121,19 @@ class SecurityGroup(NeutronObject):
                 else:
                     effects.append(Effect(Impact.REACHES, detail, group, self.kind))
         return effects
+
+    def quota_use(self, values: Values) -> Iterable[QuotaUse]:
+        """A new group has the two rules for egress until its own have been added."""
+        written = values.get("rules", [])
+        known = [rule for rule in maps_in(written) if not has_unknown([rule.get(name) for name in rules.FIELDS])]
+        wanted = _wanted("", known)
+        unknown = len(written) - len(known) if isinstance(written, list) else UNKNOWN
+        passing = {rules.meaning(rule) for rule in _ALL_EGRESS} - wanted.keys()
+        yield from super().quota_use(values)
+        yield from (QuotaUse(self.service, rules.KIND, part=meaning) for meaning in wanted)
+        yield from (QuotaUse(self.service, rules.KIND, held=Held.WHILE_CREATING) for _ in passing)
+        if unknown:
+            yield QuotaUse(self.service, rules.KIND, unknown, part="not known yet")
 
     def hindrances(self, ctx: Context, thing: Thing, change: Change) -> list[Blocker]:
         same = self.get(ctx, thing).get("stateful", True) == change.values.get("stateful", True)

@@ -17,6 +17,7 @@ from resources.contract import (
     NotFound,
     NotYet,
     Observation,
+    QuotaUse,
     ResourceType,
     Thing,
 )
@@ -29,6 +30,7 @@ from resources.nova.servers import (
     images,
     interfaces,
     networks,
+    quotas,
     removal,
     satisfied,
     updates,
@@ -103,6 +105,9 @@ class Machine(ResourceType):
 
     def delete_effects(self, ctx: Context, thing: Thing) -> Iterable[Effect]:
         return list(effects.of_delete(ctx, thing))
+
+    def quota_use(self, values: Values) -> Iterable[QuotaUse]:
+        return quotas.server_use(values)
 
     def predict(self, values: Values, thing: Thing | None, changed: frozenset[str]) -> Values:
         staying = ("first_address", "networks") if "networks" not in changed else ()

@@ -85,4 +85,10 @@ PLAN = {
     ),
     "warnings": ListOf(Text()),
     "checksum": Text(),
+    "quotas": ListOf(
+        Map(),
+        doc="Each quota that has a limit and is needed: its service and name, what is needed, whether that is exact, "
+        "the limit, what is used and free, whether it falls short, and all that as a text.",
+    ),
+    "quota_gaps": ListOf(Text(), doc="What those figures leave out."),
 }

@@ -17,6 +17,7 @@ from stacks.plan.conflicts import may_strand, stranded
 from stacks.plan.decide import Action, Step
 from stacks.plan.gate import Call, Permit, Request
 from stacks.plan.preview import PlannedStep, PreviewBuilder, is_certain, passed_on, property_changes
+from stacks.plan.quotas import Transition
 from stacks.plan.record import Record
 
 _REMOVALS = {Call.REPLACE: Action.REPLACE, Call.DISPLACE: Action.RETAIN}
@@ -29,9 +30,11 @@ class PreviewExecutor(Executor):
 
     def __init__(self) -> None:
         self.steps = PreviewBuilder()
+        self.transitions: list[Transition] = []
 
     async def create(self, run: Run, permit: Permit, *, repeat: bool) -> None:
         record = permit.request.record
+        self.transitions.append(Transition(record, None, record.values))
         attributes = type_of(record).predict(record.values, None, frozenset())
         run.ledger.change(record.id, physical_id=Unknown(f"(id of the new {record.path})"), attributes=attributes)
         run.ledger.predicted.add(record.id)
@@ -41,6 +44,7 @@ class PreviewExecutor(Executor):
 
     async def update(self, run: Run, permit: Permit, change: Change) -> None:
         record = run.ledger[permit.record_id]
+        self.transitions.append(Transition(record, {**record.values, **record.drift}, change.values))
         changed = change.names or frozenset(record.values if permit.request.effects else ())  # as in a child stack
         run.ledger.change(record.id, attributes=type_of(record).predict(change.values, record.thing, changed))
         connections = type_of(record).hindered
@@ -60,6 +64,7 @@ class PreviewExecutor(Executor):
         at_risk = permit.request.call is Call.DELETE and may_strand(record, run.ledger, dispositions)
         if at_risk and (why := stranded(record, run.ledger, dispositions, await against_delete(run, record))):
             raise Stopped(why, CauseKind.IN_USE)
+        self.transitions.append(Transition(record, {**record.values, **record.drift}, None))
         run.ledger.predicted_gone.update(run.checkpoint.harmed.get(permit.record_id, ()))
 
     def abandon(self, run: Run, record: Record) -> None:

@@ -8,6 +8,7 @@ from django.utils import timezone
 from resources.contract import Failure
 from stacks.engine.actions.heal import heal_resource
 from stacks.engine.apply.causes import record_failure
+from stacks.engine.apply.container import UNDECIDED
 from stacks.engine.apply.resource import converge
 from stacks.engine.apply.walk import walk
 from stacks.engine.executors.preview import PreviewExecutor
@@ -24,6 +25,7 @@ from stacks.plan.cause import CauseKind
 from stacks.plan.decide import Action
 from stacks.plan.gate import LOSSES, Call, Request
 from stacks.plan.preview import PlannedStep, Preview
+from stacks.plan.quotas import demand_of
 from stacks.plan.record import Record
 
 
@@ -70,7 +72,11 @@ def preview_of(run: Run) -> Preview:
     if skipped := list(run.this_pass.skipped):
         more = f" and {len(skipped) - 5} more" if len(skipped) > 5 else ""
         warnings.append(f"Not reached, and so not shown: {', '.join(skipped[:5])}{more}.")
-    return run.executor.steps.preview(warnings)
+    preview = run.executor.steps.preview(warnings)
+    rolled = {group.path for group in map(run.ledger.get, run.checkpoint.batches) if group}
+    demand = demand_of(run.ledger, run.executor.transitions, rolled, run.job.tenant)
+    demand.uncounted += (step.path for step in preview.steps if step.because == UNDECIDED)
+    return replace(preview, demand=demand)
 
 
 async def _refused_last_time(run: Run) -> list[Request]:

@@ -35,7 +35,7 @@ class Command(BaseCommand):
             "--fail-on",
             action="append",
             default=[],
-            choices=("change", "destroy", "data-loss", "interruption", "reach"),
+            choices=("change", "destroy", "data-loss", "interruption", "reach", "quota"),
             help=f"exit with {OBJECTED} if the plan has that; may be repeated",
         )
 

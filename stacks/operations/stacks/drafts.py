@@ -8,6 +8,7 @@ from stacks.hot import Source
 from stacks.models import Stack
 from stacks.operations.access import Actor
 from stacks.operations.stacks.changes import Options, apply_options, new_stack, require_free_name
+from stacks.operations.stacks.quotas import with_quotas
 from stacks.operations.templates.validation import checked
 from stacks.plan.preview import Preview
 
@@ -19,7 +20,7 @@ def draft_stack(actor: Actor, name: str, source: Source, options: Options) -> tu
     stack = new_stack(actor, name)
     apply_options(stack, options)
     target = checked(stack, source)
-    preview = preview_operation(stack, target)
+    preview = with_quotas(preview_operation(stack, target), stack, target)
     template = target.program.template
     stack.description, stack.parameters = masked(template.description or ""), dict(target.scope.parameters)
     stack.outputs = {key: {"value": None, "description": out.description} for key, out in template.outputs.items()}

@@ -11,9 +11,11 @@ from stacks.models import Operation, OperationKind, Stack, records_of
 from stacks.operations.access import Actor
 from stacks.operations.stacks.changes import new_stack
 from stacks.operations.stacks.naming import with_names
+from stacks.operations.stacks.quotas import with_quotas
 from stacks.operations.templates.validation import checked
 from stacks.plan.decide import Action
 from stacks.plan.preview import PlannedStep, Preview, PropertyChange
+from stacks.plan.quotas import QuotaNeed
 from stacks.plan.record import Record
 
 WOULD_FAIL = "It would fail at"
@@ -22,12 +24,14 @@ STEP_FIELDS = (
     *("path", "action", "type_name", "because", "certain", "container", "record_id", "physical_id", "moved_from"),
     *("loses_data", "interrupts", "destroys", "irreversible", "needs", "properties", "fingerprint"),
 )
+QUOTA_FIELDS = ("service", "name", "needed", "exact", "limit", "used", "free", "short", "text")
 
 
 def preview_create(actor: Actor, name: str, source: Source) -> Preview:
     actor.require_planner()
     stack = new_stack(actor, name)
-    return preview_operation(stack, checked(stack, source))
+    target = checked(stack, source)
+    return with_quotas(preview_operation(stack, target), stack, target)
 
 
 def preview_update(
@@ -53,13 +57,16 @@ def preview_stored(stack: Stack, operation: Operation, records: list[Record] | N
 def _named_preview(stack: Stack, target: Target | None, operation: Operation, records: list[Record] | None) -> Preview:
     if records is None:
         records = records_of(stack) if stack.revision_id else []
-    return with_names(preview_operation(stack, target, operation, records=records), stack, records)
+    preview = with_quotas(preview_operation(stack, target, operation, records=records), stack, target)
+    return with_names(preview, stack, records)
 
 
 def plan_data(preview: Preview) -> dict[str, Any]:
     """Return a preview as the API and the commands' JSON give it."""
     steps = [_step_data(step) | {"folded": preview.folds(step)} for step in preview.steps]
-    return {"steps": steps, "warnings": preview.warnings, "checksum": preview.checksum}
+    needs = [{name: getattr(need, name) for name in QUOTA_FIELDS} for need in preview.quotas]
+    quotas = {"quotas": needs, "quota_gaps": preview.quota_gaps}
+    return {"steps": steps, "warnings": preview.warnings, "checksum": preview.checksum, **quotas}
 
 
 def stop_warnings(preview: Preview) -> list[str]:
@@ -74,7 +81,9 @@ def _step_data(step: PlannedStep) -> dict[str, Any]:
 
 def preview_from(data: dict[str, Any]) -> Preview:
     """Return the preview that `plan_data` describes, to be shown."""
-    return Preview(tuple(map(_step_from, data["steps"])), tuple(data["warnings"]))
+    needs = tuple(QuotaNeed(*(need[field.name] for field in fields(QuotaNeed))) for need in data.get("quotas", ()))
+    gaps = [*data.get("quota_gaps", ()), *["These figures are from when the preview was made."] * bool(needs)]
+    return Preview(tuple(map(_step_from, data["steps"])), tuple(data["warnings"]), needs, tuple(gaps))
 
 
 def _step_from(data: dict[str, Any]) -> PlannedStep:

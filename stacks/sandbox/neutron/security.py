@@ -6,6 +6,7 @@ from typing import Any
 from stacks.sandbox.core.calls import Call, Refusal
 from stacks.sandbox.core.checks import boolean, cidr, identifier, integer, one_of, optional, text
 from stacks.sandbox.core.store import Doc
+from stacks.sandbox.neutron.base import QUOTAS
 from stacks.sandbox.neutron.bodies import NAME, REQUIRED, Field
 from stacks.sandbox.neutron.collection import Collection, grants, lent_ids
 from stacks.sandbox.neutron.networks.rbac import is_shared
@@ -191,5 +192,7 @@ def default_group(call: Call, tenant: str) -> str:
     """Each tenant gets one when it first needs it."""
     if id := next(iter(call.store.ids("security_group", _default_of=tenant)), None):
         return id
+    if QUOTAS.exceeded(call.store, tenant, security_group_rule=4):
+        raise Refusal(409, "Quota exceeded for resources: ['security_group_rule'].", "OverQuota")
     given = {"name": "default", "description": "Default security group", "_given": True, "_default_of": tenant}
     return str(GROUPS.create(call.elevated(tenant), given)["id"])

@@ -69,6 +69,10 @@ class Plan:
         )
 
     @property
+    def shortages(self) -> list[str]:
+        return [need.text for need in self.preview.quotas if need.short]
+
+    @property
     def surely_loses(self) -> bool:
         return any(step.certain and step.loses_data for step in self.preview.steps)
 

@@ -8,6 +8,7 @@ from stacks.sandbox.neutron.bodies import NAME, Field
 from stacks.sandbox.neutron.collection import COLLECTIONS, Collection
 from stacks.sandbox.neutron.networks.rbac import EXTERNAL, SHARED, is_shared, lend_to_all
 from stacks.sandbox.neutron.qos import QOS_POLICY, check_policy
+from stacks.sandbox.neutron.security import default_group
 from stacks.sandbox.neutron.serving import serve
 
 TYPE, PHYSICAL, SEGMENT = PROVIDER = ("provider:network_type", "provider:physical_network", "provider:segmentation_id")
@@ -47,6 +48,8 @@ class Networks(Collection):
             raise invalid("network_type required if other provider attributes specified")
         doc.setdefault(TYPE, "vxlan")
         _check_segment(call, doc)
+        if not doc["router:external"]:
+            default_group(call, doc["project_id"])
         self._settle(call, doc, doc)
 
     def updating(self, call: Call, old: Doc, doc: Doc, given: Doc) -> None:

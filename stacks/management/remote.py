@@ -18,6 +18,7 @@ from django.urls import resolve
 from resources.cloud.connection_errors import why_cloud_unanswered
 from stacks.api.calls import segment
 from stacks.api.entry_points import ProjectView, Token
+from stacks.api.own.audit import JSON_LINES
 from stacks.api.tokens import Grant
 from stacks.hot import Invalid, Problem
 from stacks.management.acting import DEFAULT_PROJECT, local_actor
@@ -109,7 +110,7 @@ class CloudApi(Api):
         except self._errors as error:
             raise Unanswered(f"Cannot use cloud {self._cloud}: {why_cloud_unanswered(error)}") from None
         try:
-            return reply.status_code, dict(reply.json()) if reply.content else {}
+            return reply.status_code, _decoded(reply.content, reply.headers.get("Content-Type"))
         except (ValueError, TypeError):
             raise Unanswered(f"{self} answered {reply.status_code}, but not as Anneal's API does.") from None
 
@@ -139,7 +140,14 @@ class HomeApi(Api):
         view: Any = ProjectView.as_view(**route.func.initkwargs, authentication_classes=(Trusted,))
         response = view(request, **route.kwargs)
         answer = b"".join(response) if response.streaming else response.render().content
-        return response.status_code, json.loads(answer or "{}")
+        return response.status_code, _decoded(answer, response.get("Content-Type"))
+
+
+def _decoded(content: bytes, media_type: str | None) -> Data:
+    """Returns an answer's JSON. JSON lines come as a list under `lines`."""
+    if media_type == JSON_LINES:
+        return {"lines": list(map(json.loads, content.splitlines()))}
+    return dict(json.loads(content or "{}"))
 
 
 def add_place(parser: ArgumentParser) -> None:

@@ -1,10 +1,12 @@
 """Projects, revisions, records, operations and events."""
 
 from stacks.models.accounts.audit import AuditEntry
+from stacks.models.accounts.audit_line import AuditLine
 from stacks.models.accounts.credentials import ApiSecret
 from stacks.models.accounts.keystone import Delegation, KeystoneAccount
 from stacks.models.accounts.project import Membership, Project, Role
 from stacks.models.accounts.sign_in import SignInAttempt
+from stacks.models.accounts.single_sign_on import OidcAccount, UsedToken
 from stacks.models.approval import OPEN_PLANS, Approval, ApprovalRule, PlanKind, PlanState, StoredPlan
 from stacks.models.counter import Incident, IncidentCounter
 from stacks.models.draft import SavedDraft
@@ -30,6 +32,7 @@ __all__ = [
     "Approval",
     "ApprovalRule",
     "AuditEntry",
+    "AuditLine",
     "Blob",
     "Delegation",
     "Delivery",
@@ -48,6 +51,7 @@ __all__ = [
     "Mention",
     "Message",
     "NoticeEvent",
+    "OidcAccount",
     "Operation",
     "OperationKind",
     "Outcome",
@@ -70,6 +74,7 @@ __all__ = [
     "StoredPlan",
     "StoredRecord",
     "TargetState",
+    "UsedToken",
     "Watch",
     "heal_policy",
     "records_of",

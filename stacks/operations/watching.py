@@ -57,7 +57,7 @@ def set_defaults(
 ) -> ProjectWatch:
     actor.require(Role.ADMIN)
     _check(check_minutes, webhook_url, emails)
-    Project.objects.select_for_update().filter(id=actor.project.id).first()
+    Project.objects.select_for_update(no_key=True).filter(id=actor.project.id).first()
     watch = defaults_of(actor.project)
     before, rescheduled = _summary(watch), check_minutes != watch.check_minutes
     new = _change(watch, check_minutes, webhook_url, emails)

@@ -8,7 +8,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from stacks.hot.limits import ITEM, Limits
-from stacks.site import environment
+from stacks.site import environment, single_sign_on
 from stacks.site.keys import load_keys
 
 # Records live as long as their operation or page, so Python's default of collecting every 700 objects is wasted.
@@ -47,6 +47,9 @@ ANNEAL_KEYSTONE_CACHE_SECONDS = environment.number("ANNEAL_KEYSTONE_CACHE_SECOND
 ANNEAL_KEYSTONE_TRUSTEE, ANNEAL_KEYSTONE_TRUSTEE_PASSWORD = environment.both(
     "ANNEAL_KEYSTONE_TRUSTEE", "ANNEAL_KEYSTONE_TRUSTEE_PASSWORD"
 )
+ANNEAL_KEYSTONE_WEBSSO = single_sign_on.websso()
+ANNEAL_KEYSTONE_WEBSSO_URL = environment.origin("ANNEAL_KEYSTONE_WEBSSO_URL", path=True)
+ANNEAL_OIDC = single_sign_on.oidc()
 
 _KEYS = load_keys(ANNEAL_HOME)
 SECRET_KEY = _KEYS.signing

@@ -15,6 +15,7 @@ from stacks.models import SignInAttempt
 from stacks.operations import keystone
 from stacks.operations.errors import Refusal
 from stacks.web.keystone import remember
+from stacks.web.single_sign_on import ways_in
 
 MINUTES = 5
 MOST_FOR_A_NAME = 5  # from one address, so that a stranger cannot lock the owner out
@@ -65,6 +66,9 @@ class SignInForm(AuthenticationForm):
 
 
 class SignIn(LoginView):
+    def get_context_data(self, **named: Any) -> dict[str, Any]:
+        return super().get_context_data(ways=ways_in(self.get_redirect_url()), **named)
+
     def form_valid(self, form: Any) -> HttpResponse:
         response = super().form_valid(form)
         if form.token:

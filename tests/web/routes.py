@@ -20,7 +20,7 @@ from stacks.web import urls
 from tests.fixtures.stack import DrivenStack, source
 from tests.web.leftovers import leave
 
-OPEN = {"sign-in", "sign-out"}
+OPEN = {"sign-in", "sign-out", "websso-begin", "websso-answer", "websso-finish", "oidc-begin", "oidc-answer"}
 PASSWORD, DEFAULT_SECRET, ENVIRONMENT_SECRET, PIN = "given-hunter2", "default-hunter3", "environment-hunter4", "q7z"
 
 MAIN = f"""

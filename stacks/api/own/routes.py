@@ -2,7 +2,7 @@
 
 from stacks.api.calls import Routes
 from stacks.api.heat.routes import STACK
-from stacks.api.own import care, finding, healing, history, leftovers, plans, repairs, rollouts
+from stacks.api.own import audit, care, finding, healing, history, leftovers, plans, repairs, rollouts
 
 ROUTES: Routes = {
     f"{STACK}/revisions": {"GET": history.list_revisions},
@@ -29,6 +29,7 @@ ROUTES: Routes = {
     f"{STACK}/healing": {"GET": healing.show, "PUT": healing.change, "DELETE": healing.inherit},
     "healing": {"GET": healing.show_for_project, "PUT": healing.change_for_project},
     "watch": {"GET": care.show_defaults, "PUT": care.change_defaults},
+    "audit": {"GET": audit.export},
     "repairs": {"GET": repairs.catalogue},
     "find": {"GET": finding.find},
     "leftovers": {"GET": leftovers.index},

@@ -24,7 +24,7 @@ def set_policy(actor: Actor, stack: Stack | None, **changes: Any) -> HealPolicy:
     with locked(actor, stack) if stack else transaction.atomic():
         if stack is None:
             actor.require(Role.ADMIN)
-            Project.objects.select_for_update().filter(id=actor.project.id).first()
+            Project.objects.select_for_update(no_key=True).filter(id=actor.project.id).first()
         list(actor.project.heal_policies.select_for_update().filter(stack=stack))  # against an approval meanwhile
         policy = heal_policy(actor.project.id, stack.id if stack else None)
         before = _summary(policy)

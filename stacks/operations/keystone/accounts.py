@@ -1,4 +1,4 @@
-"""People who sign in to the dashboard with their Keystone password. Their memberships are a copy of Keystone's."""
+"""People who sign in to the dashboard through Keystone. Their memberships are a copy of Keystone's."""
 
 from django.contrib.auth.hashers import make_password
 from django.contrib.auth.models import User
@@ -14,7 +14,7 @@ from stacks.operations.keystone.mapping import actor_of, free_label, is_cloud_ad
 def sign_in(name: str, domain: str, password: str) -> tuple[User, Token] | None:
     """Returns the user and an unscoped token, or None if Keystone refuses. The password is not stored."""
     token = client.with_password(name, domain, password)
-    return (_user(token.facts["user"]), token) if token else None
+    return (user_for(token.facts["user"]), token) if token else None
 
 
 def follow(user: User, unscoped: str) -> bool:
@@ -54,7 +54,8 @@ def membership(user: User, unscoped: str, project_id: str) -> Token | None:
 
 
 @transaction.atomic
-def _user(person: Values) -> User:
+def user_for(person: Values) -> User:
+    """Returns the dashboard's user for the one that a token describes, made or renamed as needed."""
     account = KeystoneAccount.objects.filter(id=person["id"]).first()
     user = account.user if account else User(password=make_password(None))
     user.username = free_label(person, lambda name: User.objects.filter(username=name).exclude(id=user.id).exists())

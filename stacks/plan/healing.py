@@ -131,6 +131,8 @@ def _why_barred(records: RecordSet, record: Record, hooked: Sequence[str]) -> st
         return "has an external_id"
     if kind.holds_data:
         return "holds data"
+    if kind.service == "identity":
+        return "is in Keystone, where it may have been removed to end somebody's access"
     if record.marked:
         return "was marked unhealthy, for the next update to replace"
     if within_any(record.path, hooked):

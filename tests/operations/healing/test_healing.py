@@ -5,9 +5,13 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
+from resources.contract import Health
+from stacks.engine.state.ledger import Ledger
 from stacks.models import AuditEntry, HealEntry
 from stacks.operations import healing
 from stacks.operations.stacks.protection import protect
+from stacks.plan.healing import barred_paths
+from stacks.plan.record import Record, State
 from tests.fixtures.notices import send_due
 from tests.fixtures.stack import DrivenStack
 from tests.operations.healing.conftest import GROUP, LONE, NETWORK, ON_NET, said
@@ -102,6 +106,11 @@ def test_what_holds_data_is_left_and_the_rest_is_healed(stack, cloud, heal):
     assert (cloud.ids("volume"), cloud.ids("router")) == ([], [stack["edge"].physical_id])
     [left] = healing.standing_in(HealEntry.objects.all())
     assert "data holds data. key has a generated secret" in left.summary
+
+
+def test_access_that_was_revoked_is_not_given_back():
+    grant = Record("1", "grant", "OS::Keystone::UserRoleAssignment", "", State.CURRENT, health=Health.MISSING)
+    assert "is in Keystone" in barred_paths(Ledger([grant]), protected=[])["grant"]
 
 
 @pytest.mark.parametrize("policy", ["REPLACE", "REBUILD"])

@@ -21,7 +21,6 @@ class Region(KeystoneObject):
         "enabled": ENABLED,
     }
     renamed = {"parent_region": "parent_region_id"}
-    chosen = frozenset({"id"})
     goes_with = ("parent_region",)
 
     def claims(self, values: Values) -> Iterable[Claim]:

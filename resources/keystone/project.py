@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from resources.contract import Blocker, Context, Done, Effect, Impact, InUse, NotFound, NotYet, Thing
+from resources.contract import Blocker, Change, Context, Done, Effect, Impact, InUse, NotFound, NotYet, Thing
 from resources.keystone.base import DESCRIPTION, DOMAIN, ENABLED, IN_A_DOMAIN, KeystoneObject, name_of, rows
 from resources.keystone.grants import revoked_with
 from resources.neutron import api as neutron
@@ -61,6 +61,7 @@ class Project(KeystoneObject):
         "is_domain": Attribute("Whether it is a domain too.", heat_type="boolean"),
     }
     renamed = {"domain": "domain_id", "parent": "parent_id"}
+    hindered = frozenset({"enabled"})
     when_disabled = "its members cannot work in it"
 
     def satisfies(self, ctx: Context, row: Values, name: str, values: Values) -> bool:
@@ -80,8 +81,17 @@ class Project(KeystoneObject):
         return [*revoked_with(ctx, "scope.project.id", thing.physical_id), *stranded(ctx, thing.physical_id)]
 
     def blockers(self, ctx: Context, thing: Thing) -> list[Blocker]:
-        children = rows(ctx, "projects", parent_id=thing.physical_id)
-        return [Blocker("project", row["id"], row["name"], relation="is below this project") for row in children]
+        return _children(ctx, thing, "is below this project")
+
+    def hindrances(self, ctx: Context, thing: Thing, change: Change) -> list[Blocker]:
+        """Keystone disables a project only after all those below it."""
+        disabling = change.values["enabled"] is False
+        return _children(ctx, thing, "is below this project, and enabled", enabled="true") if disabling else []
+
+
+def _children(ctx: Context, thing: Thing, relation: str, **filters: str) -> list[Blocker]:
+    found = rows(ctx, "projects", parent_id=thing.physical_id, **filters)
+    return [Blocker("project", row["id"], row["name"], relation=relation) for row in found]
 
 
 def stranded(ctx: Context, project: str) -> Iterator[Effect]:

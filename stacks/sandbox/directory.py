@@ -45,10 +45,14 @@ def _untie(kind: str, call: Call, doc: Doc) -> None:
 
 def _saving_project(call: Call, project: Doc) -> None:
     project["parent_id"] = project["parent_id"] or project["domain_id"]
-    if project["parent_id"] != project["domain_id"]:
-        parent = _need(call, "project", project["parent_id"])
-        if parent["domain_id"] != project["domain_id"]:
-            raise Refusal(400, "Cannot create project, since it specifies a parent in a different domain.")
+    parent = _need(call, "domain" if project["parent_id"] == project["domain_id"] else "project", project["parent_id"])
+    if parent.get("domain_id", parent["id"]) != project["domain_id"]:
+        raise Refusal(400, "Cannot create project, since it specifies a parent in a different domain.")
+    before = call.store.get("project", project["id"])
+    if not (parent["enabled"] or before):
+        raise Refusal(400, f"Cannot create a project in a branch containing a disabled project: {parent['id']}")
+    if before and project["enabled"] and not (before["enabled"] or parent["enabled"]):
+        raise Refusal(403, f"Cannot enable project {project['id']} since it has disabled parents.")
     if not project["enabled"] and call.store.ids("project", parent_id=project["id"], enabled=True):
         raise Refusal(403, f"Cannot disable project {project['id']} since its subtree contains enabled projects.")
 

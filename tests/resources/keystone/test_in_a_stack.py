@@ -105,3 +105,14 @@ def test_a_new_password_is_sent_and_never_shown(stack, cloud):
     assert stack.update(template % "second-Secret") == "UPDATE_FAILED"
 
     assert ("is too weak" in stack.reason, "Secret" in stack.reason) == (True, False)
+
+
+def test_a_preview_says_that_a_project_cannot_be_disabled_above_an_enabled_one(stack):
+    template = """
+    resources:
+      team: {type: OS::Keystone::Project, properties: {enabled: %s}}
+      branch: {type: OS::Keystone::Project, properties: {parent: {get_resource: team}}}
+    """
+    stack.create(template % "true")
+
+    assert ("team", "stop") in [(step.path, step.action) for step in stack.preview(template % "false").steps]

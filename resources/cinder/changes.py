@@ -12,20 +12,20 @@ TOKEN = "anneal:token"
 
 
 class _Work(NamedTuple):
-    """What is left of a change, apart from the type and the labels."""
+    """What is left of a change, apart from the labels."""
 
     size: int | None  # to extend it to
     restore: str | None  # the id of a backup
     flip: bool  # read_only is to be the other way
+    retype: str | None  # the id of the type that it is to get
     offline: bool  # Cinder does some of this only to a detached volume
 
 
 def next_step(ctx: Context, thing: Thing, volume: Values, change: Change) -> NotYet | None:
-    names, values = change.names, change.values
-    size, restore, flip, offline = _work(ctx, thing, volume, change)
+    size, restore, flip, retype, offline = _work(ctx, thing, volume, change)
     if volume["status"] == "restoring-backup" and restore:  # asked for just before a crash
         return api.waiting(ctx, "restoring", data={**thing.data, "restored": restore}, restored=True)
-    only_labels = names and names <= labels(ctx, values).keys()
+    only_labels = change.names and not (size or restore or flip or retype)
     # A shelved server keeps its volumes reserved for as long as it likes, and labels can be set meanwhile.
     if not (only_labels and volume["status"] == "reserved") and (wait := volumes.busy(ctx, volume)):
         return wait
@@ -37,19 +37,19 @@ def next_step(ctx: Context, thing: Thing, volume: Values, change: Change) -> Not
         or (_extend(ctx, thing, volume, size) if size else None)
         or (_flip(ctx, volume) if flip else None)
         or _put_back(ctx, thing)
-        or (_retype(ctx, volume, values["volume_type"]) if "volume_type" in names & values.keys() else None)
+        or (_retype(ctx, volume, retype) if retype else None)
         or _label(ctx, volume, change)
     )
 
 
 def effects(ctx: Context, thing: Thing, volume: Values, change: Change) -> Iterator[Effect]:
-    work, type_id = _work(ctx, thing, volume, change), change.values.get("volume_type")
+    work = _work(ctx, thing, volume, change)
     if work.restore:
         yield Effect(Impact.LOSES_DATA, f"a backup {'may be' if has_unknown(work.restore) else 'is'} restored over it")
     servers = [row["server_id"] for row in volume["attachments"]]
     if work.offline:
         yield from (volumes.interruption(one, f"it is detached from server {one} for a while") for one in servers)
-    if type_id and "volume_type" in change.names and (has_unknown(type_id) or not has_type(ctx, volume, type_id)):
+    if work.retype:
         yield from (volumes.interruption(one, f"its type changes while server {one} uses it") for one in servers)
 
 
@@ -100,7 +100,11 @@ def _work(ctx: Context, thing: Thing, volume: Values, change: Change) -> _Work:
         if volumes.is_boot_device(row["device"]):
             why = f"server {row['server_id']} boots from it, and Nova never detaches a boot volume"
             raise MustReplace(why) if restore else Failure(f"The volume must be detached for this change, but {why}.")
-    return _Work(size, restore, flip, offline)
+    type_id = values.get("volume_type") if "volume_type" in names else None
+    retype = type_id if type_id and (has_unknown(type_id) or not has_type(ctx, volume, type_id)) else None
+    if size or restore or flip or retype:
+        volumes.refuse_if_shelved(ctx, volume)
+    return _Work(size, restore, flip, retype, offline)
 
 
 def _larger_size(thing: Thing, volume: Values, values: Values) -> int | None:
@@ -157,9 +161,7 @@ def _flip(ctx: Context, volume: Values) -> NotYet | None:
     return api.waiting(ctx, "setting read_only", at_once=True, flipped=True)
 
 
-def _retype(ctx: Context, volume: Values, type_id: str) -> NotYet | None:
-    if has_type(ctx, volume, type_id):
-        return None
+def _retype(ctx: Context, volume: Values, type_id: str) -> NotYet:
     if ctx.progress.get("retyped"):
         raise Failure(f"Cinder could not give the volume the type {type_id} without moving its data.")
     _act(ctx, volume, "os-retype", {"new_type": type_id, "migration_policy": "never"})

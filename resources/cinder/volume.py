@@ -137,6 +137,7 @@ class Volume(ResourceType):
             return api.waiting(ctx, "deleting")
         if volume["status"] in volumes.BUILDING and api.age(ctx, volume["created_at"]) > NEVER_MADE:
             raise LeftBehind(f"It is stuck in {volume['status']}, and only a cloud admin can delete such a volume.")
+        volumes.refuse_if_shelved(ctx, volume)
         if busy := volumes.busy(ctx, volume):
             return busy
         if ctx.progress.get("asked"):

@@ -51,6 +51,15 @@ def busy(ctx: Context, volume: Values) -> NotYet | None:
     return api.waiting(ctx, f"volume {volume['id']} is {status}", volume=[status, since])
 
 
+def refuse_if_shelved(ctx: Context, volume: Values) -> None:
+    """Raise if the volume is reserved for a shelved server. That never passes, and only Nova can tell it."""
+    if volume["status"] == "reserved":
+        for server in ctx.cloud.rows("compute", "/servers/detail", "servers", {"status": SHELVED}):
+            if volume["id"] in listed_by(server):
+                why = f"The volume cannot change while its server {server['id']} is shelved. Unshelve that first."
+                raise InUse(why)
+
+
 def any_busy(ctx: Context, server: Values) -> NotYet | None:
     """Wait while one of the server's volumes is in a passing state."""
     for volume_id in listed_by(server) if server["status"] != SHELVED else ():

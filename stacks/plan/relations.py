@@ -103,6 +103,12 @@ def users_of(records: RecordSet, physical_id: str) -> list[Record]:
     return [record for record in users if record.physical_id != physical_id]
 
 
+def foundations_of(records: RecordSet, record: Record) -> set[str]:
+    """Return the ids of the things that a record names or waits for, as a port does its network and its subnet."""
+    needed = filter(None, map(records.get, record.needs))
+    return {*_mentions(records, record), *(other.physical_id for other in needed)}
+
+
 def needing_alive(records: RecordSet, record: Record) -> list[Record]:
     """Return the records that can be deleted only while this one still works, such as its DELETE deployments."""
     users = ((user, records.type_of(user)) for user in users_of(records, record.physical_id) if user.physical_id)

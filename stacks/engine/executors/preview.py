@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
@@ -15,10 +16,12 @@ from stacks.engine.state.run import Run
 from stacks.plan.cause import CauseKind, Stopped
 from stacks.plan.conflicts import may_strand, stranded
 from stacks.plan.decide import Action, Step
+from stacks.plan.dispositions import RETAINED
 from stacks.plan.gate import Call, Permit, Request
 from stacks.plan.preview import PlannedStep, PreviewBuilder, is_certain, passed_on, property_changes
 from stacks.plan.quotas import Transition
 from stacks.plan.record import Record
+from stacks.plan.relations import foundations_of
 
 _REMOVALS = {Call.REPLACE: Action.REPLACE, Call.DISPLACE: Action.RETAIN}
 _canonical = json.JSONEncoder(sort_keys=True).encode
@@ -30,6 +33,7 @@ class PreviewExecutor(Executor):
 
     def __init__(self) -> None:
         self.steps = PreviewBuilder()
+        self._retained: dict[str, list[Record]] = defaultdict(list)  # by the id of each thing that they stand on
         self.transitions: list[Transition] = []
 
     async def create(self, run: Run, permit: Permit, *, repeat: bool) -> None:
@@ -65,7 +69,17 @@ class PreviewExecutor(Executor):
         if at_risk and (why := stranded(record, run.ledger, dispositions, await against_delete(run, record))):
             raise Stopped(why, CauseKind.IN_USE)
         self.transitions.append(Transition(record, {**record.values, **record.drift}, None))
+        await self._foresee_retained(run, record)
         run.ledger.predicted_gone.update(run.checkpoint.harmed.get(permit.record_id, ()))
+
+    async def _foresee_retained(self, run: Run, record: Record) -> None:
+        """Show a stop if a thing that is retained is in the way of a delete. The deletes behind it are still shown."""
+        if not (users := self._retained.get(record.physical_id)):
+            return
+        blocking = {id_ for blocker in await against_delete(run, record) for id_ in (blocker.id, blocker.held_by)}
+        if user := next((user for user in users if user.physical_id in blocking), None):
+            why = f"It cannot be deleted while {user.path}, which is retained, needs it. Retain this too."
+            self.steps.add(PlannedStep(record.path, Action.STOP, record.type_name, why, record_id=record.id))
 
     def abandon(self, run: Run, record: Record) -> None:
         pass
@@ -102,6 +116,8 @@ class PreviewExecutor(Executor):
         record, action = request.record, _REMOVALS.get(request.call, Action.DELETE)
         if isinstance(record.physical_id, Unknown):
             return
+        for foundation in foundations_of(run.ledger, record) if because == RETAINED else ():
+            self._retained[foundation].append(record)
         first = request.call is Call.DELETE_FIRST  # only its reason can quote a value
         effects = _scrubbed(run, request.effects)
         planned = PlannedStep(

@@ -149,11 +149,11 @@ class History:
         row, records = self.stack.row, self.records()
         self.tell(f"  {f'crash {crash}, ' if crash else ''}{row.full_status} {row.reason * (row.status == 'FAILED')}")
         self.data.assert_kept(records)
+        self.retention.assert_kept(records, self.harmed)
         if not finish:
             return
         if not (self.faults and self.faults.ever):
             oracle.assert_nothing_hung(self.stack.causes)
-        self.retention.assert_kept(records, self.harmed)
         self.delete_what_was_retained()
         self.anchors.assert_kept(row, records, list(self.revisions.values()))
         if row.full_status == "RESTORE_COMPLETE":

@@ -15,6 +15,7 @@ from stacks.plan.record import State
 FAIR_STOPS = {"Immutable", "Impossible", "Protected", "OtherStack"}
 HINDERED = "It cannot be changed while something else relies on it"
 STRANDED = "no other range takes over"  # a port that stays is not made again without an address
+UNDER_RETAINED = "which is retained, needs it"
 # What the cloud does for a new thing, and not for one that is in use.
 CLOUD_REFUSES = ("Nova never detaches a boot volume", "needs the floating IP of port")
 NO_ROOM = "IpAddressGenerationFailure"  # for a successor beside its original; no preview counts addresses
@@ -111,6 +112,7 @@ def assert_as_previewed(preview, operation, before, after):
     inner = {cause.type_name for cause in operation.causes} == {"OS::Heat::Stack"}  # it passes on only the text
     hindered = all(cause.message.startswith(HINDERED) for cause in operation.causes)
     stranded = kinds == {"SubnetInUse"} and any(STRANDED in step.because for step in preview.steps)
+    stranded |= any(UNDER_RETAINED in step.because for step in preview.steps)
     refused = all(any(text in cause.message for text in CLOUD_REFUSES) for cause in operation.causes)
     assert kinds <= FAIR_STOPS or inner or hindered or stranded or refused, f"it cannot get there: {operation.summary}"
     if not kinds:

@@ -3,7 +3,7 @@
 from resources.contract import Health
 from stacks.engine.state.declarations import lives_outside
 from stacks.operations import leftovers
-from tests.histories.every_type.oracle import harmed_by
+from tests.histories.every_type.oracle import UNDER_RETAINED, harmed_by
 
 
 class Retention:
@@ -12,10 +12,12 @@ class Retention:
     def __init__(self, actor):
         self.actor = actor
         self.paths, self.forfeit = {}, set()  # by physical id
+        self.stood_in_the_way = False  # of a delete, as the last preview said
 
     def shown(self, preview):
         """It may be deleted first, or along with another thing, if the preview says so."""
         self.forfeit |= harmed_by(preview) | {step.physical_id for step in preview.steps if step.irreversible}
+        self.stood_in_the_way = any(UNDER_RETAINED in step.because for step in preview.steps)
 
     def assert_kept(self, records, tampered):
         owned = {record.physical_id for record in records}

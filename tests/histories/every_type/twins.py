@@ -69,12 +69,11 @@ def assert_alike(twin, cloud, labels, design, earlier, lacked_subnet=False):
     def counts(label, key):
         name = label.rpartition(" ")[2].rpartition("/")[2].removesuffix("-renamed")
         free = key in LEFT_TO_THE_CLOUD or (switched and key in INHERITED and not label.startswith("network"))
-        if "subnet" not in str(
-            name in resources and resources[name].properties
-        ):  # it is put on any subnet, and on none while there is none
+        written = resources[name].properties if name in resources else {}
+        if "subnet" not in str(written):  # it is put on any subnet, and on none while there is none
             free |= key in ("fixed_ips.subnet_id", "_addresses") and (subnets > 1 or lacked_subnet)
             free |= key == "fixed_ips.ip_address" and lacked_subnet
-        if retyped and key in FROM_THE_TYPE and not (name in resources and resources[name].properties.get(key)):
+        if retyped and key in FROM_THE_TYPE and not written.get(key):
             return False
         free |= (name, key.partition(".")[0]) in dropped
         if label.startswith("member") and key == "subnet_id":

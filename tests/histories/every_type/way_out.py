@@ -34,6 +34,8 @@ def find_the_way_out(history, design):
             _assert_settled(history)
     if not history.stack.row.deleted_at:
         history.make(Request("delete"))
+        if history.stack.row.failure and history.retention.stood_in_the_way:  # the admin has deleted that by now
+            history.make(Request("delete"))
         assert history.stack.row.deleted_at, history.stack.reason
     history.cloud.settle()
     for leftover in kept_by_nova(history.cloud.project) if history.snapshot else ():  # as it had a snapshot

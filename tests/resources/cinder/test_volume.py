@@ -137,6 +137,17 @@ def test_a_volume_is_detached_from_and_attached_to_a_shelved_server_that_stays_s
     assert (row["status"], row["os-extended-volumes:volumes_attached"][0]["id"]) == ("SHELVED_OFFLOADED", volume.id)
 
 
+def test_the_volume_of_a_shelved_server_is_not_waited_for(bench, attached):
+    server, volume, _ = attached
+    shelve(bench, server)
+
+    for attempt in (lambda: bench.update(volume, {"size": 2}), lambda: bench.delete(volume)):
+        with pytest.raises(InUse, match=f"server {server.id} is shelved"):
+            attempt()
+
+    assert volume_row(bench, volume.id)["size"] == 1
+
+
 def test_a_shelved_server_gives_up_a_volume_that_was_to_go_with_it_without_deleting_it(bench):
     volume = bench.create(VOLUME, {"size": 1})
     device = {"volume_id": volume.id, "boot_index": -1, "delete_on_termination": True}

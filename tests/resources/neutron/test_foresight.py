@@ -79,3 +79,17 @@ def test_a_grant_can_take_the_project_that_another_gives_up(stack, cloud):
     assert stack.update(both) == "UPDATE_COMPLETE", stack.reason
 
     assert cloud.get("rbac_policy", stack["new"].physical_id)["target_tenant"] == "a" * 32
+
+
+def test_a_retained_port_stops_the_delete_of_its_subnet(stack, cloud):
+    assert (
+        stack.create(LAN + (PORT % "kept").replace("depends_on", "deletion_policy: Retain, depends_on"))
+        == "CREATE_COMPLETE"
+    )
+    port, nothing = stack["port"].physical_id, "resources: {}"
+
+    preview = stack.preview(nothing)
+    assert ("subnet" in stops(preview), stack.update(nothing, confirmed=preview)) == (True, "UPDATE_FAILED")
+
+    assert [obstacle.id for cause in stack.causes for obstacle in cause.obstacles] == [port]
+    assert cloud.get("port", port)["fixed_ips"]

@@ -94,6 +94,7 @@ _RESOURCE = {
     "update_policy": Map(doc="How a group's members are updated."),
     "deletion_policy": Text(doc="What becomes of it once it is not wanted.", allowed=("Delete", "Retain", "Snapshot")),
     "external_id": Text(doc="The id of a thing that exists already. It is never changed or deleted."),
+    "import_id": Text(doc="The id of a thing that exists already. The stack takes it over instead of making one."),
 }
 _OUTPUT = {"value": Property(doc="What it gives.", required=True), "description": _DESCRIPTION, "condition": _CONDITION}
 

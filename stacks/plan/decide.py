@@ -18,6 +18,7 @@ class Action(StrEnum):
     COMPARE = "compare"  # ask whether it is already as wanted, then decide again
     KEEP = "keep"
     CREATE = "create"
+    IMPORT = "import"  # take over the thing that its import_id names; then decide again
     REVIVE = "revive"  # make an earlier record current, finishing its create if need be; then decide again
     UPDATE = "update"
     REPLACE = "replace"
@@ -54,6 +55,8 @@ def decide(records: Sequence[Record], wanted: Wanted, known: Knowledge) -> Step:
         if not record.physical_id and record.id not in known.searched:
             return Step(Action.FIND, record, "its create gave no id")
     current = next((r for r in records if r.state is State.CURRENT), None)
+    if wanted.import_id and (importing := _judge_import(records, current, wanted.import_id, known)):
+        return importing
     step = _judge(current, wanted, known) if current else Step(Action.CREATE, because="it does not exist yet")
     if step.action in (Action.KEEP, Action.REFRESH, Action.COMPARE):
         return step
@@ -107,6 +110,18 @@ def _to_restore(record: Record, wanted: Wanted, *, ours: bool) -> frozenset[str]
         return frozenset()
     settled = (n not in record.attempted and record.values.get(n) == wanted.values.get(n) for n in wanted.restoring)
     return frozenset() if ours and all(settled) else wanted.restoring
+
+
+def _judge_import(records: Sequence[Record], current: Record | None, import_id: str, known: Knowledge) -> Step | None:
+    """An import_id is acted on once. From then on the path is like any other, whatever becomes of its thing."""
+    if any(import_id in (record.physical_id, record.import_id) and not record.external for record in records):
+        return None
+    if current is None or current.external:
+        return Step(Action.IMPORT)
+    if known.going_back:
+        return None
+    because = f"The stack has {current.physical_id} here, and import_id names another. Use a new name, or relink it."
+    return Step(Action.STOP, current, because, kind=CauseKind.RESTRICTED)
 
 
 def _judge_external(record: Record, wanted: Wanted) -> Step:

@@ -22,6 +22,7 @@ class Wanted:
     references: Values = field(default_factory=dict)
     external_id: str | None = None
     restoring: frozenset[str] = frozenset()  # the names whose values come from the snapshot that is being restored
+    import_id: str | None = None
 
 
 class Difference(NamedTuple):

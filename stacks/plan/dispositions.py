@@ -60,6 +60,7 @@ class Dispositions:
         """Return why clean-up leaves the thing in the cloud as it drops the record; empty if it deletes the thing."""
         if record.external:
             whose = "It has been handed over" if record.handed_over else "The stack does not own it"
+            whose = "It was imported" if record.handed_over and record.imported else whose
             return f"{whose}, so it is left alone."
         for other in records.with_id(record.physical_id):
             stays = other.state is State.CURRENT and not self.to_delete(other)

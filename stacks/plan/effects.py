@@ -59,7 +59,7 @@ def owner_in_stack(
     if not (own := own_target(records, record, effect)):
         return None
     holds_data = own.is_live and (resource_type := records.type_of(own)) and resource_type.holds_data
-    kept = own.external or bool(holds_data) or dispositions.retains(records, own)
+    kept = own.external or own.guarded or bool(holds_data) or dispositions.retains(records, own)
     outgoing = dispositions.of(own) is Disposition.OUTGOING
     replaced = outgoing and effect.impact is Impact.DESTROYS and not dispositions.unwanted(own.path)
     guarded = within_any(own.path, protected) and not replaced
@@ -92,6 +92,6 @@ def is_spared(
         return True  # its attachments are deleted first
     if effect.impact is Impact.REACHES and own:
         return not own.external
-    if not own or own.external or dispositions.retains(records, own) or within_any(own.path, protected):
+    if not own or own.external or own.guarded or dispositions.retains(records, own) or within_any(own.path, protected):
         return False
     return call is Call.REPLACE or dispositions.of(own) is Disposition.OUTGOING

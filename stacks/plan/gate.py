@@ -19,6 +19,7 @@ ONLY_DELETES = "only deletes"  # marks a plan that format 1 stored: it has the i
 
 class Call(StrEnum):
     CREATE = "create"
+    IMPORT = "import"  # it changes nothing, and makes the thing the stack's own
     UPDATE = "update"
     RELEASE = "release"
     REPLACE = "replace"  # asked before the successor is made, so that none is made in vain
@@ -87,7 +88,7 @@ class Refusal:
 
 def check(request: Request, rules: Rules) -> Permit | Refusal:
     """Return a permit for the call, or the first reason against it."""
-    for rule in (_restrictions, _ownership, _protection, _healing, _confirmed_plan, _retention):
+    for rule in (_restrictions, _ownership, _protection, _healing, _confirmed_plan, _retention, _imported):
         if refusal := rule(request, rules):
             return refusal
     return Permit(request)
@@ -204,6 +205,18 @@ def _retention(request: Request, rules: Rules) -> Refusal | None:
             return Refusal(
                 CauseKind.UNCONFIRMED, f"{record.path} must be deleted first, and {effect.detail}. {_CONFIRM}"
             )
+    return None
+
+
+def _imported(request: Request, rules: Rules) -> Refusal | None:
+    """What was made by hand cannot be made again from a template, so no template alone asks to lose it."""
+    record = request.record
+    for effect in request.effects if record.guarded and not rules.being_shown else ():
+        if effect.impact in LOSSES and not _shown(effect, record, rules.confirmed or ()):
+            advice = "Confirm that in a preview, or first take its import_id out with an update."
+            whole = effect.impact is Impact.DESTROYS and not effect.target
+            harm = f"destroy {record.path}" if whole else f"harm {record.path} ({effect.detail})"
+            return Refusal(CauseKind.UNCONFIRMED, f"Going on would {harm}, which was imported. {advice}")
     return None
 
 

@@ -129,6 +129,8 @@ def _why_barred(records: RecordSet, record: Record, hooked: Sequence[str]) -> st
         return "has a type that is not installed"
     if record.external:
         return "has an external_id"
+    if record.guarded:
+        return "was imported, so its template may not say all that it had"
     if kind.holds_data:
         return "holds data"
     if kind.service == "identity":

@@ -101,8 +101,16 @@ class Preview:
     @property
     def checksum(self) -> str:
         """A digest of what would be done, which shows whether a confirmed preview has gone stale."""
+        imported = {s.record_id: s.physical_id for s in self.steps if s.action is Action.IMPORT}  # their ids are new
         rows = sorted(
-            (s.path, s.action, s.record_id, s.irreversible, [c.name for c in s.changes], _harms(s))
+            (
+                s.path,
+                s.action,
+                imported.get(s.record_id, s.record_id),
+                s.irreversible,
+                [c.name for c in s.changes],
+                _harms(s),
+            )
             for s in self.changes
         )
         return hashlib.sha256(repr(rows).encode()).hexdigest()
@@ -209,7 +217,10 @@ class PreviewBuilder:
             return
         if step.action is Action.KEEP:
             return
-        if step.action is Action.DELETE and (replaced := steps.get((Action.REPLACE, step.record_id))):
+        if step.action is Action.UPDATE and (imported := steps.get((Action.IMPORT, step.record_id))):
+            because = f"{imported.because}, and is updated {step.because}"
+            step = replace(imported.with_effects(step.effects), changes=step.changes, because=because)
+        elif step.action is Action.DELETE and (replaced := steps.get((Action.REPLACE, step.record_id))):
             step = replace(replaced.with_effects(step.effects), irreversible=replaced.irreversible or step.irreversible)
         elif step.action is Action.REPLACE and (deleted := steps.pop((Action.DELETE, step.record_id), None)):
             step = replace(step.with_effects(deleted.effects), irreversible=deleted.irreversible)

@@ -93,6 +93,8 @@ class Fields(TypedDict, total=False):
     deletion_policy: str
     external: bool
     handed_over: bool
+    import_id: str
+    imported: int
     hooks: tuple[str, ...]
     moves: tuple[tuple[str, int], ...]
     template: str
@@ -149,6 +151,8 @@ class Record:
     deletion_policy: str = "Delete"
     external: bool = False
     handed_over: bool = False  # the stack made it, and the change that made it external has not completed
+    import_id: str = ""  # as its definition has it
+    imported: int = 0  # the number of the revision that imported the thing, if one did
     hooks: tuple[str, ...] = ()
     moves: tuple[tuple[str, int], ...] = ()  # each earlier path, with the number of the last revision that had it there
 
@@ -174,6 +178,11 @@ class Record:
     def is_live(self) -> bool:
         """True if it stands for a finished thing that the stack owns and that was not seen to be gone."""
         return self.made and not (self.container or self.external or self.health is Health.MISSING)
+
+    @property
+    def guarded(self) -> bool:
+        """True while its definition names this very thing as imported. Only a confirmed preview may then lose it."""
+        return bool(self.import_id) and self.import_id == self.physical_id
 
     def path_in(self, revision: int) -> str:
         """Return the path that it had in the revision with this number."""

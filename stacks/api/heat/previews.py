@@ -24,6 +24,7 @@ QUERY = {"show_nested": flag("Include the resources of nested stacks.")}
 GROUPS = {
     Action.KEEP: "unchanged",
     Action.CREATE: "added",
+    Action.IMPORT: "added",
     Action.REPLACE: "replaced",
     Action.DELETE: "deleted",
     Action.RETAIN: "deleted",

@@ -2,7 +2,7 @@
 
 from stacks.api.calls import Routes
 from stacks.api.heat.routes import STACK
-from stacks.api.own import audit, care, finding, healing, history, leftovers, plans, repairs, rollouts
+from stacks.api.own import audit, care, describing, finding, healing, history, leftovers, plans, repairs, rollouts
 
 ROUTES: Routes = {
     f"{STACK}/revisions": {"GET": history.list_revisions},
@@ -31,6 +31,7 @@ ROUTES: Routes = {
     "watch": {"GET": care.show_defaults, "PUT": care.change_defaults},
     "audit": {"GET": audit.export},
     "repairs": {"GET": repairs.catalogue},
+    "describe": {"GET": describing.describe},
     "find": {"GET": finding.find},
     "leftovers": {"GET": leftovers.index},
     "leftovers/{leftover}/preview": {"GET": leftovers.preview},

@@ -15,10 +15,10 @@ from stacks.plan.record_set import RecordSet
 
 def follow_moves(run: Run, level: Level) -> None:
     """Before a level is built, move to its paths the records that belong there again."""
-    ledger, job = run.ledger, run.job
+    ledger = run.ledger
     if not (run.cache.any_moved and (moves := list(_moves_to(run, level)))):
         return
-    last = max(job.stack.revisions.exclude(number=job.revision).values_list("number", flat=True), default=0)
+    last = previous_revision(run)
     movers: dict[str, Record] = {}
     for record, to in moves:
         run.executor.note_move(record, to, f"it was moved from here to {record.path}")
@@ -30,6 +30,11 @@ def follow_moves(run: Run, level: Level) -> None:
     for mover in movers.values():
         ledger.put(mover)
     _move_protection(run, {record.path: to for record, to in moves})
+
+
+def previous_revision(run: Run) -> int:
+    """Return the number of the stack's newest revision, other than the one that the operation goes to."""
+    return max(run.job.stack.revisions.exclude(number=run.job.revision).values_list("number", flat=True), default=0)
 
 
 def _moves_to(run: Run, level: Level) -> Iterator[tuple[Record, str]]:

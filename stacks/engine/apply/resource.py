@@ -7,6 +7,7 @@ from resources.contract import Change, CloudError, Effect, Health, MustReplace, 
 from resources.values import Unknown, Values, leaves
 from stacks.engine.apply import steps
 from stacks.engine.apply.hooks import pass_hook, resume_post_hook
+from stacks.engine.apply.importing import NothingToImport, import_thing, may_make_instead
 from stacks.engine.conflicts.resolver import Resolver
 from stacks.engine.evaluate.definitions import restate_kept, text_of, wanted_at
 from stacks.engine.evaluate.place import Place, restate
@@ -73,6 +74,8 @@ class Convergence:
                     raise
 
     async def _carry_out(self, step: Step) -> bool:
+        if step.action is Action.IMPORT:
+            return await self._import()
         if step.record is None or step.action is Action.REPLACE:
             return await self._create(step)
         match step.action:
@@ -197,6 +200,19 @@ class Convergence:
             await steps.finish_create(run, await permit_for(run, Call.CREATE, record))
         self.seen.pop(record.id, None)
         await self._hook("post-create")
+
+    async def _import(self) -> bool:
+        try:
+            seen = await import_thing(self.run, self.place, self.wanted)
+        except NothingToImport:
+            if not may_make_instead(self.run, self.wanted):
+                raise
+            self.wanted = replace(self.wanted, import_id=None)
+            return False
+        self.seen |= seen
+        if seen:
+            await self._hook("post-create")
+        return False
 
     async def _create(self, step: Step) -> bool:
         run, old = self.run, step.record

@@ -8,6 +8,7 @@ from resources.values import secret
 from stacks.engine.apply.causes import record_failure
 from stacks.engine.apply.cleanup import clean_up
 from stacks.engine.apply.container import build_container
+from stacks.engine.apply.importing import let_go_of_later_imports
 from stacks.engine.apply.moves import follow_moves
 from stacks.engine.apply.resource import converge
 from stacks.engine.conflicts.deleting import finish_deleting, finish_vacating, vacate
@@ -28,6 +29,7 @@ BuildResource = Callable[[Run, Place, ResourceType], Awaitable[None]]
 
 async def walk(run: Run, target: Target | None, build_resource: BuildResource = converge) -> None:
     """Bring the stack to a target or, with none, clean everything up."""
+    let_go_of_later_imports(run)
     if target is None:
         run.this_pass.dispositions.members[""] = ()
         await clean_up(run)

@@ -41,6 +41,7 @@ class Place(NamedTuple):
             "file": location.file,
             "line": location.line,
             "deletion_policy": definition.deletion_policy,
+            "import_id": definition.import_id or "",
             "hooks": tuple(sorted(definition.hooks)),
             "metadata": self.evaluated.metadata or {},
             "needs": self._needed_ids(run, referenced),

@@ -15,10 +15,15 @@ from stacks.plan.relations import shared_keys
 KEYS_PER_QUERY = 400
 
 
-def owners_of(project: Project, physical_ids: Collection[str], beside: Stack | None = None) -> list[StoredRecord]:
-    """Return the records that own something with one of these ids, outside the stack `beside`."""
+def owners_of(
+    project: Project, physical_ids: Collection[str], beside: Stack | None = None, *, handed_over: bool = False
+) -> list[StoredRecord]:
+    """Return the records that own something with one of these ids, outside the stack `beside`.
+
+    With `handed_over`, also those whose stack has begun to let go, and may yet take the thing back.
+    """
     rows = _rows(project, beside, Q(physical_id__in=physical_ids))
-    return [row for row in rows if not row.record.external]
+    return [row for row in rows if not row.record.external or (handed_over and row.record.handed_over)]
 
 
 def users_of(project: Project, keys: Collection[str], beside: Stack | None = None) -> dict[str, list[StoredRecord]]:
@@ -36,7 +41,7 @@ def users_of(project: Project, keys: Collection[str], beside: Stack | None = Non
 def other_owner(project: Project, physical_id: str, implementation: str, *, beside: Stack | None = None) -> str:
     """Return a sentence that names who owns the thing; empty if nobody does."""
     for row in owners_of(project, [physical_id], beside):
-        if row.implementation in _alike(implementation):
+        if row.implementation in alike(implementation):
             return f"{physical_id} belongs to {name_of(row, project)}."
     return ""
 
@@ -49,11 +54,11 @@ def name_of(row: StoredRecord, project: Project) -> str:
 
 def listed_leftovers(project_id: str, record: Record) -> QuerySet[Leftover]:
     """Return the leftovers that are this record's thing."""
-    alike = _alike(record.implementation)
-    return Leftover.objects.filter(project_id=project_id, physical_id=record.physical_id, implementation__in=alike)
+    names = alike(record.implementation)
+    return Leftover.objects.filter(project_id=project_id, physical_id=record.physical_id, implementation__in=names)
 
 
-def _alike(implementation: str) -> set[str]:
+def alike(implementation: str) -> set[str]:
     """Return the implementations under which one id is one thing: an EC2 instance is a Nova server.
 
     An attachment goes by its volume's id, and is not the volume.

@@ -1,8 +1,10 @@
 """Turns a resource as written into a definition: its implementation, policies and hooks."""
 
+import re
+
 from resources.contract import Declaration, ResourceType
 from resources.schema import quoted
-from resources.values import Unknown
+from resources.values import Secret, Unknown
 from stacks.hot.evaluate.definitions import Definition
 from stacks.hot.evaluate.frame import Frame
 from stacks.hot.evaluate.library import Library
@@ -15,6 +17,8 @@ from stacks.hot.problems import Invalid, Mistake, suggest
 
 _POLICIES = ("Delete", "Retain", "Snapshot")
 _NONE: frozenset[str] = frozenset()
+_LONGEST_ID = 255
+_UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 
 
 class Definer:
@@ -38,6 +42,7 @@ class Definer:
             implementation,
             "Delete" if resource.deletion_policy is None else self._deletion_policy(resource, implementation),
             None if resource.external_id is None else self._external_id(resource, implementation),
+            None if resource.import_id is None else self._import_id(resource, implementation),
             entries.listed("hooks") if entries.parts else _NONE,
             entries.listed("restricted_actions") if entries.parts else _NONE,
             resource,
@@ -104,3 +109,27 @@ class Definer:
             self._frame.report(where, Mistake("a nested template or a group cannot be external"))
         text: str = to_string(written)
         return text
+
+    def _import_id(self, resource: Resource, implementation: Declaration | Template) -> str | None:
+        written, mistake = self._frame.value(resource.import_id), ""
+        if written in (None, ""):
+            return None
+        if isinstance(written, dict | list | bool):
+            mistake = f"must be text, not {type_in_words(written)}"
+        elif isinstance(written, Secret):
+            mistake = "cannot come from a hidden parameter, as ids are shown"
+        elif not (isinstance(implementation, ResourceType) and implementation.service):
+            mistake = f"{resource.type_name} is not a thing in the cloud, so it cannot be imported"
+        elif not isinstance(written, Unknown) and self._frame.value(resource.external_id) not in (None, ""):
+            mistake = "cannot be given with external_id"
+        elif not (text := str(written).strip()).isprintable() or not 0 < len(text) <= _LONGEST_ID:
+            mistake = f"must have 1 to {_LONGEST_ID} printable characters"
+        if mistake:
+            self._frame.report((*resource.where, "import_id"), Mistake(mistake))
+            return None
+        return written if isinstance(written, Unknown) else _as_clouds_write(str(written).strip())
+
+
+def _as_clouds_write(given: str) -> str:
+    """Return a UUID in lower case. A cloud on MySQL answers to either case, and the search for an owner does not."""
+    return given.lower() if _UUID.fullmatch(given) else given

@@ -40,6 +40,7 @@ class Definition:
     implementation: Declaration | Template
     deletion_policy: str
     external_id: str | None
+    import_id: str | None
     hooks: frozenset[str]
     restricted_actions: frozenset[str]
     resource: Resource = field(repr=False)

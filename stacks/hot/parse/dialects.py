@@ -39,8 +39,8 @@ class Dialect:
     def words(self) -> Mapping[str, str]:
         """Maps each HOT keyword to its spelling in this format. Keywords that the format lacks are left out."""
         words = {word: word if self.is_hot else word.title().replace("_", "") for word in _WORDS}
-        words |= {"parameter_groups": "parameter_groups", "external_id": "external_id"}
-        lacking = ["mappings"] if self.is_hot else ["parameter_groups"]
+        words |= {"parameter_groups": "parameter_groups", "external_id": "external_id", "import_id": "import_id"}
+        lacking = ["mappings"] if self.is_hot else ["parameter_groups", "import_id"]
         lacking += [] if self.condition_functions else ["conditions", "condition"]
         lacking += [] if self.date >= "2016-10-14" else ["external_id"]
         return {word: spelling for word, spelling in words.items() if word not in lacking}

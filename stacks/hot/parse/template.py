@@ -15,7 +15,7 @@ from stacks.hot.parse.parameters import Parameter, ParameterGroup, read_groups, 
 from stacks.hot.problems import Problem
 
 _SECTIONS = ("description", "parameter_groups", "parameters", "mappings", "conditions", "resources", "outputs")
-_EXPRESSIONS = ("properties", "metadata", "update_policy", "deletion_policy", "external_id")
+_EXPRESSIONS = ("properties", "metadata", "update_policy", "deletion_policy", "external_id", "import_id")
 _SMALL = 64 * 1024
 _LONGEST_NAME = 255
 
@@ -31,6 +31,7 @@ class Resource:
     update_policy: Any = None
     deletion_policy: Any = None
     external_id: Any = None
+    import_id: Any = None
     condition: Any = None
     depends_on: tuple[str, ...] = ()
     mentions: tuple[Mention, ...] = ()
@@ -38,7 +39,12 @@ class Resource:
     @property
     def fixed(self) -> bool:
         """True if no parameter can change whether the resource exists, its policies or its dependencies."""
-        deciding = (self.deletion_policy, self.external_id, *(mention.name for mention in self.mentions))
+        deciding = (
+            self.deletion_policy,
+            self.external_id,
+            self.import_id,
+            *(mention.name for mention in self.mentions),
+        )
         conditional = self.condition is not None or any(mention.guards for mention in self.mentions)
         return not (conditional or any(isinstance(expression, Node) for expression in deciding))
 

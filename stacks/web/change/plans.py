@@ -17,6 +17,7 @@ BADGES = {
     Action.UPDATE: Badge("busy", "pencil", "Update"),
     Action.MOVE: Badge("busy", "move-right", "Move"),
     Action.REVIVE: Badge("ok", "undo-2", "Bring back"),
+    Action.IMPORT: Badge("ok", "download", "Import"),
     Action.CREATE: Badge("ok", "plus", "Create"),
     Action.FIND: Badge("idle", "search", "Look for"),
     Action.REFRESH: Badge("idle", "eye", "Look at"),

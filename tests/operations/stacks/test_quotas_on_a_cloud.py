@@ -1,7 +1,7 @@
 """Holds a preview's quota figures against a real Nova, Neutron and Cinder, which must enforce their quotas.
 
 It runs only if ANNEAL_TEST_CLOUD and ANNEAL_TEST_ADMIN_CLOUD name a member's and an admin's entry of clouds.yaml, and
-works in a tenant of its own. With what a preview says is needed, each operation must succeed. With one less, it must fail.
+works in a tenant of its own. With what a preview says is needed, each operation must succeed, and with one less, fail.
 """
 
 import os

@@ -1,8 +1,10 @@
 """People who sign in to the dashboard through Keystone. Their memberships are a copy of Keystone's."""
 
+from django.conf import settings
 from django.contrib.auth.hashers import make_password
 from django.contrib.auth.models import User
 from django.db import transaction
+from django.db.models import Q
 
 from resources.values import Values
 from stacks.models import KeystoneAccount, Membership, Role
@@ -35,8 +37,10 @@ def follow(user: User, unscoped: str) -> bool:
 
 
 def administers_cloud(user: User, unscoped: str) -> bool:
-    """True if Keystone still has the user as the cloud's admin, through one of their projects."""
-    theirs = user.memberships.filter(role=Role.ADMIN, project__in_keystone=True).values_list("project_id", flat=True)
+    """True if Keystone still has the user as an admin of the cloud's admin project."""
+    named = settings.ANNEAL_KEYSTONE_ADMIN_PROJECT
+    likely = user.memberships.filter(Q(project_id=named) | Q(project__name__startswith=f"{named} ("))
+    theirs = likely.filter(role=Role.ADMIN, project__in_keystone=True).values_list("project_id", flat=True)
     tokens = (membership(user, unscoped, project_id) for project_id in list(theirs))
     return any(token and is_cloud_admin(token) for token in tokens)
 

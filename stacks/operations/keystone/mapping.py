@@ -26,11 +26,11 @@ def actor_of(token: Token) -> Actor:
 
 
 def is_cloud_admin(token: Token) -> bool:
-    """True for the admin role in the cloud's admin project. Keystone names that only if it is configured with one."""
+    """True for the admin role in the cloud's admin project. A Keystone that names one itself must agree."""
     if not (project := token.facts.get("project")) or role_in(token) is not Role.ADMIN:
         return False
     names = [project["id"], project["name"]] if project["domain"]["id"] == "default" else [project["id"]]
-    return bool(token.facts.get("is_admin_project", settings.ANNEAL_KEYSTONE_ADMIN_PROJECT in names))
+    return bool(settings.ANNEAL_KEYSTONE_ADMIN_PROJECT in names and token.facts.get("is_admin_project", True))
 
 
 def role_in(token: Token) -> Role | None:

@@ -14,6 +14,7 @@ from stacks.operations.errors import Conflict
 
 LOOK, ACT = "look as cloud admin", "act as cloud admin"  # in the audit log
 ONE_LOOK = timedelta(hours=1)  # clients and pages poll, so one entry stands for this long
+ONE_ACT = timedelta(minutes=1)  # the same for one request that is repeated, as the editor's saving is
 
 
 @contextmanager
@@ -33,7 +34,8 @@ def as_cloud_admin(actor: Actor, stack: Stack, request: str, *, looking: bool) -
 
 
 def _audit(actor: Actor, stack: Stack, request: str, *, looking: bool) -> None:
-    subject, since = f"{stack.name} ({stack.id})", timezone.now() - ONE_LOOK
-    looks = stack.project.audit_entries.filter(actor=actor.name, action=LOOK, subject=subject, created_at__gt=since)
-    if not (looking and looks.exists()):
-        audit(actor.name, stack.project, LOOK if looking else ACT, subject, after={"request": request[:1000]})
+    action, subject, about = LOOK if looking else ACT, f"{stack.name} ({stack.id})", {"request": request[:1000]}
+    since = timezone.now() - (ONE_LOOK if looking else ONE_ACT)
+    recent = stack.project.audit_entries.filter(actor=actor.name, action=action, subject=subject, created_at__gt=since)
+    if not any(looking or earlier == about for earlier in recent.values_list("after", flat=True)):
+        audit(actor.name, stack.project, action, subject, after=about)

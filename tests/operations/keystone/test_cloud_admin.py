@@ -30,6 +30,7 @@ def test_the_clouds_admin_works_on_another_projects_stack_with_that_stacks_crede
 
     root.ok("PUT", f"/stacks/web/{stack.id}", {"template": nets(2)}, 202)
     root.ok("POST", f"{url}/actions", {"suspend": None})
+    assert root.get(f"{url}/export") == root.get(f"{url}/export")
     assert root.status(url) == root.status(url) == "SUSPEND_COMPLETE"
     assert (len(cloud.ids("network")), own_cloud.everything()) == (2, {})
     assert Stack.objects.get().delegation == Delegation.objects.get(owner="ann (Default)") == Delegation.objects.get()
@@ -39,7 +40,13 @@ def test_the_clouds_admin_works_on_another_projects_stack_with_that_stacks_crede
 
     root.ok("DELETE", url, status=204)
     assert cloud.everything() == {}
-    assert audited(cloud.tenant) == [("act", "PUT"), ("act", "POST"), ("look", "GET"), ("act", "DELETE")]
+    assert audited(cloud.tenant) == [
+        ("act", "PUT"),
+        ("act", "POST"),
+        ("act", "GET"),
+        ("look", "GET"),
+        ("act", "DELETE"),
+    ]
     assert list(stack.operations.order_by("id").values_list("actor", flat=True)) == ["ann (Default)", ROOT, ROOT, ROOT]
 
 
@@ -60,6 +67,8 @@ def test_only_admins_of_the_admin_project_reach_others_and_no_local_project(visi
     theirs, url = Api(member(local), local, settle).create(), visitor("ann").create()
     assert visitor("root", "admin", own_cloud.tenant).refused("GET", theirs)[0] == 404
     assert visitor("clerk", "member", own_cloud.tenant).refused("GET", url)[0] == 403
+
+    assert visitor("chief", "admin").refused("GET", f"/stacks/{theirs.rpartition('/')[2]}")[0] == 404
 
     home = Project.objects.create(name="home")
     superuser = Api(User.objects.create_superuser("boss"), home, settle)

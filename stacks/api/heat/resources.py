@@ -40,7 +40,7 @@ def index(call: Call, level: StackNode) -> Any:
     """Lists a stack's resources."""
     listed = entries(level, call.query.get("nested_depth", 0), whole=call.query["with_detail"])
     for name in _FILTERS.keys() & call.query.keys():
-        listed = [e for e in listed if not _FILTERS[name](e, e.record or _NOT_BEGUN).isdisjoint(call.query[name])]
+        listed = [entry for entry in listed if _matches(entry, name, call.query[name])]
     rows = _rows(call, listed)
     if call.query["with_detail"]:
         stored = stored_attributes(call.actor, level, listed)
@@ -75,6 +75,12 @@ def mark(call: Call, level: StackNode, name: str) -> None:
     """Marks a resource unhealthy, or healthy."""
     path, reason = find_entry(level, name).path, call.body.get("resource_status_reason", "")
     marks.mark(call.actor, level.stack, [path], unhealthy=call.body["mark_unhealthy"], reason=reason)
+
+
+def _matches(entry: Entry, name: str, wanted: list[str]) -> bool:
+    """As in Heat, a part of a type's name will do."""
+    in_part = name == "type" and any(text in entry.type_name for text in wanted)
+    return in_part or not _FILTERS[name](entry, entry.record or _NOT_BEGUN).isdisjoint(wanted)
 
 
 def _rows(call: Call, listed: list[Entry]) -> list[dict[str, Any]]:

@@ -26,6 +26,7 @@ def test_resources_are_listed_to_a_depth_and_filtered(api):
     assert list(api.resources(url)) == ["first", "mid"]
     assert list(api.resources(url, "nested_depth=1")) == ["first", "mid", "low"]
     assert list(api.resources(url, "nested_depth=5&type=OS::Heat::Value")) == ["first", "leaf"]
+    assert list(api.resources(url, "nested_depth=5&type=.yaml")) == ["mid", "low"]
     assert api.resources(url, "name=first")["first"]["required_by"] == ["mid"]
     assert api.refused("GET", f"{url}/resources?nmae=x")[0] == 400
     leaf = api.resources(url, "nested_depth=2")["leaf"]

@@ -23,7 +23,7 @@ def preview_lines(preview: Data) -> Iterator[str]:
     for loss in preview["losses"]:
         yield f"! {loss['impact']}: {', '.join(loss['paths'])}: {loss['detail']}, in {_named(loss['stacks'])}"
     if not preview["losses"]:
-        yield "Nothing is destroyed, and no data is lost."
+        yield "No data is lost, and nothing that works is destroyed."
     for group in preview["groups"]:
         yield f"{group['label']}, {_named(group['stacks'])}:"
         yield from (f"  {line}" for line in (*group["notes"], *plan_lines(group["plan"]), *difference_lines(group)))

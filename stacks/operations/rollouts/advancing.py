@@ -22,6 +22,7 @@ from stacks.operations.errors import Conflict, NeedsApproval, Refusal
 from stacks.operations.rollouts.change import Change
 from stacks.operations.rollouts.previewing import NothingToDo, TargetPlan, plan_for
 from stacks.operations.rollouts.rights import RightsLost, acting_on, projects_in
+from stacks.operations.rollouts.summary import quota_warning
 from stacks.operations.stacks.locking import locked
 from stacks.operations.templates.sources import document_text
 
@@ -187,6 +188,7 @@ def _end_previews(rollout: Rollout) -> None:
     """Only now is it known which parameters are hidden. The values of the others go into the title."""
     waiting, change = rollout.targets.filter(state=TargetState.WAITING), Change(**rollout.change)
     rollout.state = RolloutState.READY if waiting.exists() else RolloutState.FINISHED
+    rollout.note = quota_warning(rollout)
     if change.parameters and rollout.state == RolloutState.READY and not rollout.reason:  # it has never been started
         hidden = {name for plan in waiting.values_list("plan", flat=True).iterator() for name in plan["hidden"]}
         rollout.title = change.title({n: document_text(v) for n, v in change.parameters.items() if n not in hidden})

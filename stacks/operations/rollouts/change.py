@@ -16,7 +16,7 @@ from stacks.operations.errors import BadRequest
 
 RECOMMENDED = "recommended"
 REPAIR_LABELS = {
-    RECOMMENDED: "The repair that is recommended for each",
+    RECOMMENDED: "What is recommended for each stack",
     "retry": "Go forward",
     "roll-back": "Roll back",
     "force-recover": "Force-recover",

@@ -25,6 +25,7 @@ from stacks.operations.templates.validation import checked
 from stacks.plan.decide import Action
 from stacks.plan.preview import PlannedStep, Preview
 
+PERHAPS = ", depending on a value that is not known yet"
 CARRIES_ON = "Its last change did not complete, and this carries that on too."
 REMOVES_ALL = "It never reached a revision, so rolling back removes all that it has."
 
@@ -67,7 +68,10 @@ class TargetPlan:
     def losses(self, stack: Stack) -> list[list[str]]:
         """Return [impact, path, detail] for all that is destroyed, wiped or reached, in words that stacks can share."""
         effects = ((step, e) for step in self.preview.steps for e in step.effects if e.impact is not Impact.INTERRUPTS)
-        return [[e.impact, step.path, without_names(described(e), stack)] for step, e in effects]
+        return [
+            [e.impact, step.path, without_names(described(e), stack) + PERHAPS * (not step.certain)]
+            for step, e in effects
+        ]
 
     def data(self) -> dict[str, Any]:
         """Return what is stored to be shown. It leaves out each step's whole definition, which can be large."""

@@ -1,7 +1,7 @@
 """A rollout as its page and the API show it: the combined preview, and the failures by cause."""
 
 from collections import Counter, defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -11,6 +11,8 @@ from stacks.operations.access import Actor
 from stacks.operations.approvals.review import Differences, differences_from
 from stacks.operations.rollouts.change import Change
 from stacks.operations.stacks.causes import CauseGroup, by_cause
+from stacks.operations.stacks.previews import preview_from
+from stacks.plan.quotas import QuotaNeed
 
 GRAVITY = (Impact.LOSES_DATA, Impact.DESTROYS, Impact.REACHES)
 SHOWN_COLUMNS = ("rollout_id", "state", "note", "batch", "likeness", "approver", "operation_id", "stack__name")
@@ -73,6 +75,23 @@ class Summary:
     @cached_property
     def _losses(self) -> dict[int, list[list[str]]]:
         return dict(self.rollout.targets.values_list("id", "losses"))
+
+
+def quota_warning(rollout: Rollout) -> str:
+    """Say which quotas the waiting stacks may exceed together; empty if none.
+
+    The sum is the most that they need, as a replacement gives back what its original had before the next batch.
+    """
+    totals: dict[tuple[str, str, str], QuotaNeed] = {}
+    waiting = rollout.targets.filter(state=TargetState.WAITING).order_by("id")
+    for project, plan in waiting.values_list("stack__project__name", "plan").iterator():
+        for need in preview_from(plan | {"steps": ()}).quotas:
+            earlier = totals.get(key := (project, need.service, need.name))
+            totals[key] = replace(need, needed=need.needed + (earlier.needed if earlier else 0))
+    short = [
+        f"{n.needed} {n.unit} in project {key[0]}, which has {n.free} free" for key, n in totals.items() if n.short
+    ]
+    return f"There may not be enough quota. Together the stacks can need {'; '.join(short)}." if short else ""
 
 
 def source_differences(actor: Actor, rollout: Rollout, target: RolloutTarget) -> Differences:

@@ -12,6 +12,7 @@ from stacks.models import Role, Rollout, RolloutState, RolloutTarget, TargetStat
 from stacks.operations.access import Actor
 from stacks.operations.errors import Absent, BadRequest, Conflict, NeedsApproval
 from stacks.operations.rollouts import controls
+from stacks.operations.rollouts.previewing import PERHAPS
 from stacks.operations.rollouts.rights import Rights, projects_in
 from stacks.operations.rollouts.summary import Summary, source_differences
 from stacks.operations.stacks.previews import preview_from
@@ -155,9 +156,11 @@ def _combined_preview(summary: Summary) -> dict[str, Any]:
     examples = RolloutTarget.objects.filter(id__in=[group[0].id for group in summary.groups[:MOST_DETAILED]])
     plans = dict(examples.values_list("id", "plan"))
     groups = [(group, data := plans.get(group[0].id), data and Plan.of(preview_from(data))) for group in summary.groups]
-    losing = {stack.id for loss in summary.losses if loss.impact is Impact.LOSES_DATA for stack in loss.stacks}
+    of_data = [loss for loss in summary.losses if loss.impact is Impact.LOSES_DATA]
+    losing = {stack.id for loss in of_data for stack in loss.stacks}
+    surely = {stack.id for loss in of_data if not loss.detail.endswith(PERHAPS) for stack in loss.stacks}
     losses = [(EFFECT_BADGES[loss.impact], loss) for loss in summary.losses]
-    return {"groups": groups, "losses": losses, "losing_data": len(losing)}
+    return {"groups": groups, "losses": losses, "losing_data": len(losing), "surely_loses": surely == losing}
 
 
 def _badge(rollout: Rollout, missed: int) -> Badge:

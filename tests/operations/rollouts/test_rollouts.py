@@ -138,14 +138,17 @@ def test_a_name_that_stands_for_another_image_is_skipped_and_a_cloud_that_is_awa
     assert not Operation.objects.filter(kind="update").exists()
 
 
-def test_what_each_preview_makes_up_anew_does_not_count_as_a_difference(fleet):
+def test_what_each_preview_makes_up_anew_is_no_difference_and_quotas_are_added_up(fleet, cloud):
     template = """
     resources:
       inner: {type: inner.yaml}
       word: {type: OS::Heat::Value, properties: {value: [get_resource: inner, get_attr: [inner, resource.net, name]]}}
     """
     files = {"inner.yaml": hot("resources: {net: {type: OS::Neutron::Net}}")}
+    cloud.set_quota(network=1)
     rollout = fleet.grow(2).preview(template=hot(template), files=files)
+    assert rollout.note.endswith("can need 2 networks in project demo, which has 1 free.")
+    cloud.set_quota(network=2)
 
     assert len(Summary(rollout).groups) == 1
     assert states(fleet.start(rollout)) == ["succeeded"] * 2

@@ -5,6 +5,8 @@ import pytest
 
 from resources.schema import clean
 from stacks.api.own.rollouts import PREVIEW, WHOLE
+from stacks.operations.rollouts.runner import rolling_out
+from tests.fixtures.stack import hot
 from tests.fixtures.stack_fleet import settle
 
 
@@ -48,3 +50,17 @@ def test_from_another_machine_it_is_previewed_stopped_resumed_retried_and_rolled
     assert rollout("preview", "--stack", "wbe", "-P", "label=x", *cloud) == (1, "There is no stack wbe.")
     assert rollout("preview", "--tag", "wbe", "-P", "label=x", *cloud) == (1, "No stack was chosen.")
     assert rollout("pause", 10**12, *cloud) == (1, "There is no such rollout.")
+
+
+def test_a_template_brings_its_files_and_the_runner_previews_it(fleet, run, tmp_path, monkeypatch):
+    monkeypatch.delenv("OS_CLOUD", raising=False)
+    monkeypatch.setattr("stacks.operations.rollouts.runner.IDLE_SECONDS", 0.05)
+    monkeypatch.setattr("stacks.management.commands.rollout.POLL_SECONDS", 0.1)
+    fleet.grow(1, "resources: {}")
+    (tmp_path / "lib").mkdir()
+    (tmp_path / "lib" / "inner.yaml").write_text(hot("resources: {net: {type: OS::Neutron::Net}}"))
+    (tmp_path / "web.yaml").write_text(hot("resources: {inner: {type: lib/inner.yaml}}"))
+
+    with rolling_out():
+        code, shown = run("rollout", "preview", "--stack", "web-0", "--template", str(tmp_path / "web.yaml"))
+    assert code == 0 and "create      inner/net" in shown and "lib/inner.yaml (added)" in shown

@@ -255,6 +255,7 @@ class Attribute:
     _: KW_ONLY
     heat_type: str = "string"
     secret: bool = False
+    from_guest: bool = False  # a guest wrote it and Anneal never saw the request, so it may repeat any secret
     volatile: bool = False  # changes when other things do, so it is read again before use
 
 

@@ -48,6 +48,7 @@ KINDS = {
     "address_scope": Endpoint("network", "/address-scopes", "address_scopes", "address_scope"),
     "qos_policy": Endpoint("network", "/qos/policies", "policies", "policy"),
     "segment": Endpoint("network", "/segments", "segments", "segment"),
+    "metering_label": Endpoint("network", "/metering/metering-labels", "metering_labels", "metering_label"),
     "trunk": Endpoint("network", "/trunks", "trunks", "trunk"),
     "image": Endpoint("image", "/images", "images", name_filter=_without_operator),
     "flavor": Endpoint("compute", "/flavors", "flavors", "flavor", name_filter=None, hides_private="None"),
@@ -79,6 +80,13 @@ KINDS = {
     "share_network": Endpoint("shared-file-system", "/share-networks", "share_networks", "share_network"),
     "share_snapshot": Endpoint("shared-file-system", "/snapshots", "snapshots", "snapshot"),
     "security_service": Endpoint("shared-file-system", "/security-services", "security_services", "security_service"),
+    "loadbalancer_zone": Endpoint(
+        "load-balancer", "/lbaas/availabilityzones", "availability_zones", "availability_zone"
+    ),
+    "flavor_profile": Endpoint("load-balancer", "/lbaas/flavorprofiles", "flavorprofiles", "flavorprofile"),
+    "zone_profile": Endpoint(
+        "load-balancer", "/lbaas/availabilityzoneprofiles", "availability_zone_profiles", "availability_zone_profile"
+    ),
     "zone": Endpoint("dns", "/zones", "zones"),
 }
 

@@ -23,6 +23,7 @@ class Declaration:
     update_policy: ClassVar[Schema] = {}
     any_property: ClassVar[bool] = False  # takes whatever is written, and changes it in place
     any_attribute: ClassVar[bool] = False  # has attributes that are not declared
+    names_template: ClassVar[bool] = False  # Anneal's own: the template at its TemplateURL takes its place
 
     def translate(self, given: Values) -> Values:
         """Rewrites deprecated forms that are more than another name. Runs first, on unchecked values."""
@@ -70,6 +71,10 @@ class ResourceType(Declaration):
     def declares(self, function: str) -> bool:
         """True if the type has its own version of the named function. The engine does not ask the default one."""
         return getattr(type(self), function) is not getattr(ResourceType, function)
+
+    def polls(self, values: Values) -> bool:
+        """True if a `pure` type reads from the cloud for these values after all, so that its calls need a thread."""
+        return False
 
     def create(self, ctx: Context, values: Values) -> Done | NotYet:
         """Makes at most one thing, carrying `ctx.token`, and returns its id. Further steps belong in `settle`."""

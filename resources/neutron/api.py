@@ -4,7 +4,7 @@ from typing import Any
 from urllib.parse import quote
 
 from resources import marks
-from resources.contract import Context
+from resources.contract import Context, Failure
 from resources.values import Values
 
 Row = dict[str, Any]
@@ -34,6 +34,16 @@ def act(ctx: Context, singular: str, physical_id: str, action: str, body: Values
 
 def rows(ctx: Context, plural: str, **filters: Any) -> list[Row]:
     return ctx.cloud.rows("network", path(plural.replace("_", "-")), plural, filters)
+
+
+def external_network(ctx: Context, occasion: str) -> str:
+    """Return the id of the cloud's only external network, or of its default one. `occasion` begins the error."""
+    found = [row for row in rows(ctx, "networks", **{"router:external": True}) if row.get("router:external")]
+    found = [row for row in found if row.get("is_default")] or found
+    if len(found) != 1:
+        names = ", ".join(f"{row['name']} ({row['id']})" for row in found) or "none"
+        raise Failure(f"{occasion}, the cloud needs one external network or a default one. It has: {names}.")
+    return str(found[0]["id"])
 
 
 def interface_ports(ctx: Context, router: str) -> list[Row]:

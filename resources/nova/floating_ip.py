@@ -34,7 +34,8 @@ class FloatingIP(NeutronObject):
         return NeutronFloatingIP().delete_effects(ctx, thing)
 
     def post(self, ctx: Context, values: Values, body: Values) -> Values:
-        return super().post(ctx, values, {**body, "floating_network_id": values.get("pool") or _external(ctx)})
+        pool = values.get("pool") or neutron.external_network(ctx, "Without a pool")
+        return super().post(ctx, values, {**body, "floating_network_id": pool})
 
     def exposed(self, ctx: Context, row: Values) -> dict[str, Any]:
         shown = super().exposed(ctx, row)
@@ -115,7 +116,9 @@ class FloatingIPAssociation(Link):
         return Done()
 
     def hold_on(self, thing: Thing, blocker: Blocker) -> Claim | None:
-        return next((claim for claim in self.claims(thing.values) if claim.key == blocker.id), None)
+        """Letting go frees the floating IP. The port or server that it leads to would still be in the way."""
+        held = (claim for claim in self.claims(thing.values) if claim.property == "floating_ip")
+        return next((claim for claim in held if claim.key == blocker.id), None)
 
     def release(self, ctx: Context, thing: Thing, claim: Claim) -> Done | NotYet:
         self.delete(ctx, thing)
@@ -149,12 +152,3 @@ def server_of(ctx: Context, row: Values) -> str | None:
         with api.refusing(404):
             return neutron.get(ctx, "port", row["port_id"])["device_id"] or None
     return None
-
-
-def _external(ctx: Context) -> str:
-    rows = [row for row in neutron.rows(ctx, "networks", **{"router:external": True}) if row.get("router:external")]
-    rows = [row for row in rows if row.get("is_default")] or rows
-    if len(rows) != 1:
-        names = ", ".join(f"{row['name']} ({row['id']})" for row in rows) or "none"
-        raise Failure(f"Without a pool, the cloud needs one external network or a default one. It has: {names}.")
-    return str(rows[0]["id"])

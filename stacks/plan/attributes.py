@@ -69,6 +69,8 @@ class RecordReader:
         if not path:
             return dict(record.attributes)
         name = str(path[0])
+        if name not in record.attributes:
+            name = name.removeprefix("Outputs.")  # as an AWS::CloudFormation::Stack spells it
         if name in record.output_errors:
             raise Failure(f"Error in {name_of(record.path)} output {name}: {record.output_errors[name]}")
         if name in record.attributes:

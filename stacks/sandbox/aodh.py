@@ -87,6 +87,11 @@ RULES = {
     **THRESHOLDS,
     "event": _filled({"event_type": LONG, "query": listed(CONDITION)}, {"event_type": "*", "query": []}),
     "composite": _composite,
+    "loadbalancer_member_health": _filled(dict.fromkeys(("pool_id", "stack_id", "autoscaling_group_id"), LONG), {}),
+    "prometheus": _filled(
+        {"query": LONG, "threshold": lambda value: float(str(value)), "comparison_operator": OPERATOR},
+        {"comparison_operator": "eq"},
+    ),
 }
 TIME_CONSTRAINT = _filled(
     {"name": LONG, "start": LONG, "duration": integer(), "timezone": text(), "description": LONG},

@@ -12,7 +12,7 @@ from urllib.parse import parse_qs
 from wsgiref.types import StartResponse, WSGIEnvironment
 from wsgiref.util import application_uri
 
-from stacks.sandbox import control, keystone
+from stacks.sandbox import control, keystone, swift
 from stacks.sandbox.core import faults, transitions
 from stacks.sandbox.core.calls import OPERATOR, Call, Caller, Refusal, Reply, new_id
 from stacks.sandbox.core.log import CallLog
@@ -79,8 +79,13 @@ class Sandbox:
             return self._keystone.sign_in(root, _parse(_read(environ), environ))
         if path == "/identity/v3/auth/tokens" and method in ("GET", "HEAD"):
             return self._keystone.validate(root, token, environ.get("HTTP_X_SUBJECT_TOKEN", ""))
-        call = Call(self._store, self._keystone.authenticate(token), self.pace, root, path, environ=environ)
-        call.query = parse_qs(environ.get("QUERY_STRING", ""), keep_blank_values=True)
+        query = parse_qs(environ.get("QUERY_STRING", ""), keep_blank_values=True)
+        if api is swift.api and "temp_url_sig" in query:
+            with self._lock:
+                caller = swift.temporary_caller(self._store, method, rest, query)
+        else:
+            caller = self._keystone.authenticate(token)
+        call = Call(self._store, caller, self.pace, root, path, query, environ)
         call.version = api.negotiate(environ)
         if api.microversions:
             headers["OpenStack-API-Version"] = f"{api.name} {dotted(call.version)}"

@@ -1,17 +1,21 @@
-"""Swift: accounts, containers, and the names and sizes of objects. Their content is not kept."""
+"""Swift: accounts, containers, objects, versions and temporary URLs. Only small objects keep their content."""
 
 import hashlib
+import hmac
 import re
+import time
 from http import HTTPStatus
 from typing import Any
 
 from stacks.sandbox.core import paging
-from stacks.sandbox.core.calls import Call, Refusal, Reply, timestamp
+from stacks.sandbox.core.calls import Call, Caller, Refusal, Reply, timestamp
 from stacks.sandbox.core.service import Service
-from stacks.sandbox.core.store import Doc
+from stacks.sandbox.core.store import Doc, Store
 
 LONGEST_NAME, LONGEST_KEY, LONGEST_VALUE, LONGEST_LIST = 256, 128, 256, 10_000
-ACCESS = ("x-container-read", "x-container-write")
+LARGEST_KEPT = 65_536
+VERSIONS = "x-versions-location"
+ACCESS = ("x-container-read", "x-container-write", VERSIONS)
 
 
 def word_error(refusal: Refusal) -> Any:
@@ -116,8 +120,48 @@ def delete_container(call: Call, account: str, name: str) -> None:
 def put_object(call: Call, account: str, container: str, name: str) -> Reply:
     holder, digest = _found(call, "container", account, container), hashlib.md5(call.body, usedforsecurity=False)
     doc = {"id": f"{holder['id']}/{name}", "project_id": call.tenant, "container": holder["id"], "name": name}
-    doc |= {"bytes": len(call.body), "hash": digest.hexdigest(), "last_modified": timestamp(suffix="")}
-    return Reply(201, None, {"Etag": call.store.put("object", doc)["hash"]})
+    doc |= {"bytes": len(call.body), "hash": digest.hexdigest()}
+    doc["_text"] = call.body.decode("latin-1") if len(call.body) <= LARGEST_KEPT else None
+    earlier, archive = call.store.get("object", doc["id"]), holder["headers"].get(VERSIONS)
+    if earlier and archive:
+        where, kept = _found(call, "container", account, archive)["id"], _version_prefix(name) + earlier["_moment"]
+        _put(call, earlier | {"id": f"{where}/{kept}", "container": where, "name": kept})
+    return Reply(201, None, {"Etag": _put(call, doc)["hash"]})
+
+
+def _put(call: Call, doc: Doc) -> Doc:
+    moment = f"{time.time():016.5f}"
+    seconds, _, fraction = moment.partition(".")
+    return call.store.put(
+        "object", doc | {"_moment": moment, "last_modified": timestamp(int(seconds), f".{fraction}0")}
+    )
+
+
+def _version_prefix(name: str) -> str:
+    return f"{len(name):03x}{name}/"
+
+
+def temporary_caller(store: Store, method: str, path: str, query: dict[str, list[str]]) -> Caller:
+    """Return the owner of the object that a temporary URL is for. `path` begins with the version."""
+    _, _, account, container, *_ = [*path.split("/"), "", "", ""]
+    tenant, expires = account.removeprefix("AUTH_"), query.get("temp_url_expires", [""])[0]
+    for kind, id in (("account", tenant), ("container", f"{tenant}/{container}")):
+        key = (store.get(kind, id) or {}).get("headers", {}).get(f"x-{kind}-meta-temp-url-key", "")
+        signature = hmac.new(key.encode(), f"{method}\n{expires}\n{path}".encode(), hashlib.sha256).hexdigest()
+        in_time = re.fullmatch(r"[0-9]{1,12}", expires) and int(expires) > time.time()
+        if key and in_time and hmac.compare_digest(signature.encode(), query["temp_url_sig"][0].encode()):
+            return Caller(tenant, tenant)
+    raise Refusal(401, "Temp URL invalid", "TempUrl")
+
+
+@api.route("GET", "/{account}/{container}/{name...}")
+def get_object(call: Call, account: str, container: str, name: str) -> Reply:
+    doc = _found(call, "object", account, container, name)
+    if call.header("If-Match") not in ("", doc["hash"]):
+        raise Refusal(412, "A precondition for this request was not met.")
+    if doc.get("_text") is None:
+        raise Refusal(501, f"The sandbox keeps the content of objects up to {LARGEST_KEPT} bytes.")
+    return Reply(200, doc["_text"].encode("latin-1"), {"Etag": doc["hash"]})
 
 
 @api.route("HEAD", "/{account}/{container}/{name...}")
@@ -128,4 +172,14 @@ def show_object(call: Call, account: str, container: str, name: str) -> Reply:
 
 @api.route("DELETE", "/{account}/{container}/{name...}", 204)
 def delete_object(call: Call, account: str, container: str, name: str) -> None:
-    call.store.delete("object", _found(call, "object", account, container, name)["id"])
+    """Where versions are kept, the newest of them takes the object's place."""
+    doc, archive = _found(call, "object", account, container, name), _found(call, "container", account, container)
+    call.store.delete("object", doc["id"])
+    where = f"{call.tenant}/{archive['headers'].get(VERSIONS)}"
+    kept = [
+        each for each in call.store.find("object", container=where) if each["name"].startswith(_version_prefix(name))
+    ]
+    if kept:
+        newest = max(kept, key=lambda each: each["name"])
+        call.store.delete("object", newest["id"])
+        _put(call, newest | {key: doc[key] for key in ("id", "container", "name")})

@@ -9,6 +9,7 @@ from django.shortcuts import redirect
 
 from resources import reference
 from resources.contract import Declaration
+from resources.lacking import why_absent
 from resources.registry import all_types
 from resources.schema import did_you_mean
 from stacks.engine.runtime.clouds import calling_as
@@ -62,7 +63,8 @@ def types(request: HttpRequest) -> HttpResponse:
 def resource_type(request: HttpRequest, type_name: str) -> HttpResponse:
     declaration = all_types().get(type_name)
     if declaration is None:
-        raise Absent(f"There is no resource type {type_name[:255]}. {did_you_mean(type_name[:255], all_types())}")
+        hint = why_absent(type_name) or did_you_mean(type_name[:255], all_types())
+        raise Absent(f"There is no resource type {type_name[:255]}. {hint}")
     if type_name != declaration.type_name:
         return redirect("type", declaration.type_name)
     context = {

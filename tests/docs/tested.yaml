@@ -7,12 +7,21 @@ real:
   - AWS.EC2.EIPAssociation-by-id
   - AWS.EC2.Instance
   - AWS.EC2.Instance-disks
+  - AWS.EC2.Instance-forwarding
   - AWS.EC2.Instance-options
   - AWS.EC2.NetworkInterface
+  - AWS.EC2.NetworkInterface-forwarding
+  - AWS.EC2.RouteTable
   - AWS.EC2.SecurityGroup
+  - AWS.EC2.SecurityGroup-owned-peers
   - AWS.EC2.SecurityGroup-peers
+  - AWS.EC2.Subnet
+  - AWS.EC2.SubnetRouteTableAssociation
+  - AWS.EC2.VPC
+  - AWS.EC2.VPCGatewayAttachment
   - AWS.EC2.Volume
   - AWS.EC2.VolumeAttachment
+  - AWS.S3.Bucket
   - OS.Aodh.CompositeAlarm
   - OS.Aodh.CompositeAlarm-options
   - OS.Aodh.EventAlarm
@@ -23,6 +32,10 @@ real:
   - OS.Aodh.GnocchiAggregationByResourcesAlarm-options
   - OS.Aodh.GnocchiResourcesAlarm
   - OS.Aodh.GnocchiResourcesAlarm-options
+  - OS.Aodh.LBMemberHealthAlarm
+  - OS.Aodh.LBMemberHealthAlarm-options
+  - OS.Aodh.PrometheusAlarm
+  - OS.Aodh.PrometheusAlarm-options
   - OS.Barbican.CertificateContainer
   - OS.Barbican.GenericContainer
   - OS.Barbican.Order
@@ -47,6 +60,8 @@ real:
   - OS.Glance.WebImage
   - OS.Glance.WebImage-for-another
   - OS.Glance.WebImage-shared
+  - OS.Heat.SwiftSignal
+  - OS.Heat.SwiftSignalHandle
   - OS.Keystone.Domain
   - OS.Keystone.Endpoint
   - OS.Keystone.Group
@@ -75,6 +90,8 @@ real:
   - OS.Neutron.FloatingIP-chosen
   - OS.Neutron.FloatingIPAssociation
   - OS.Neutron.FloatingIPPortForward
+  - OS.Neutron.MeteringLabel
+  - OS.Neutron.MeteringRule
   - OS.Neutron.Net
   - OS.Neutron.Net-dns-and-qos
   - OS.Neutron.Net-hosted
@@ -110,6 +127,7 @@ real:
   - OS.Neutron.SecurityGroup-stateless
   - OS.Neutron.SecurityGroupRule
   - OS.Neutron.SecurityGroupRule-egress
+  - OS.Neutron.Segment
   - OS.Neutron.Subnet
   - OS.Neutron.Subnet-from-a-pool
   - OS.Neutron.Subnet-ipv6-without-gateway
@@ -139,6 +157,10 @@ real:
   - OS.Nova.Server-resized-whole
   - OS.Nova.ServerGroup
   - OS.Nova.ServerGroup-soft
+  - OS.Octavia.AvailabilityZone
+  - OS.Octavia.AvailabilityZoneProfile
+  - OS.Octavia.Flavor
+  - OS.Octavia.FlavorProfile
   - OS.Octavia.HealthMonitor
   - OS.Octavia.HealthMonitor-options
   - OS.Octavia.L7Policy
@@ -182,3 +204,6 @@ notes:
   - >-
     Nova's quota ran on a second Nova API with quotas switched on, and the images on a second Glance that may download
     from loopback. Manila 23 ran with its dummy driver, and Barbican 23 with the `simple_crypto` store.
+  - >-
+    Segments and metering ran on a copy of Neutron with those two plug-ins switched on, and no metering agent. Several
+    signals to one SwiftSignalHandle ran on a copy of Swift's proxy with `allow_versioned_writes`, which the lab's lacks.

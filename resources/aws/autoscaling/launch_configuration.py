@@ -10,7 +10,7 @@ EBS = {
     "VolumeSize": Text(doc="Its size in GiB."),
     "DeleteOnTermination": Boolean(doc="Whether it is deleted with the instance.", default=True),
     "Iops": Number(unsupported=NOT_IN_NOVA),
-    "VolumeType": Text(unsupported="the volume takes its snapshot's type"),
+    "VolumeType": Reference("volume_type", doc="Its Cinder type."),
 }
 DEVICE = {
     "DeviceName": Text(doc="A name such as vdb.", required=True),

@@ -4,9 +4,9 @@ import string
 from collections.abc import Iterator
 from typing import Any
 
-from resources.aws.ec2.translated import PAIR, Translated, as_map, maps_in, tags
+from resources.aws.ec2.translated import ANY_ADDRESS, PAIR, Translated, as_map, maps_in, tags
 from resources.nova.servers.server import Server
-from resources.schema import Attribute, Boolean, Flaw, Integer, ListOf, Map, Number, Reference, Text
+from resources.schema import Address, Attribute, Boolean, Flaw, Integer, ListOf, Map, Number, Reference, Text
 from resources.values import Values, has_unknown
 
 _NO_SUCH = "OpenStack has no such setting"
@@ -57,11 +57,14 @@ class Instance(Translated):
         ),
         "BlockDeviceMappings": ListOf(Map(_MAPPING), doc="Volumes to make from snapshots."),
         "Monitoring": Boolean(default=False, unsupported=_NO_SUCH),
-        "SourceDestCheck": Boolean(default=True, unsupported="use an OS::Neutron::Port with allowed_address_pairs"),
-        "PrivateIpAddress": Text(unsupported="give the address to an AWS::EC2::NetworkInterface"),
+        "SourceDestCheck": Boolean(
+            doc="If false, the port on its SubnetId may send from any address.", default=True, updatable=True
+        ),
+        "PrivateIpAddress": Address(doc="Its address on its SubnetId. By default Neutron picks.", updatable=True),
+        "PlacementGroupName": Reference("server_group", doc="The Nova server group that it joins."),
         "Tenancy": Text(default="default", unsupported=_NO_SUCH),
-        "DisableApiTermination": Boolean(default=False, unsupported=_NO_SUCH),
-        **dict.fromkeys(("KernelId", "RamDiskId", "PlacementGroupName"), Text(unsupported=_NO_SUCH)),
+        "DisableApiTermination": Boolean(default=False, unsupported="protect the resource instead"),
+        **dict.fromkeys(("KernelId", "RamDiskId"), Text(unsupported="Nova takes it from the image")),
     }
     attributes = {"AvailabilityZone": Attribute("Where it runs."), **dict.fromkeys(_ADDRESSES, _ADDRESS)}
     meanings = {
@@ -71,6 +74,8 @@ class Instance(Translated):
         "AvailabilityZone": "availability_zone",
         "NetworkInterfaces": "networks",
         "SubnetId": "networks",
+        "PrivateIpAddress": "networks",
+        "SourceDestCheck": "networks",
         "Tags": "metadata",
         "UserData": "user_data",
         "Volumes": "block_device_mapping",
@@ -78,6 +83,7 @@ class Instance(Translated):
         "SecurityGroups": "security_groups",
         "SecurityGroupIds": "security_groups",
         "NovaSchedulerHints": "scheduler_hints",
+        "PlacementGroupName": "scheduler_hints",
     }
 
     def translate(self, given: Values) -> Values:
@@ -90,15 +96,22 @@ class Instance(Translated):
         for name in ("SecurityGroups", "SecurityGroupIds"):
             if isinstance(written.get(name), list) and written[name] and maps_in(written.get("NetworkInterfaces")):
                 yield Flaw((name,), "cannot be given with NetworkInterfaces", "Set GroupSet on the interfaces.")
+        if "PlacementGroupName" in written and "group" in _hints(maps_in(written.get("NovaSchedulerHints"))):
+            yield Flaw(("PlacementGroupName",), 'cannot be given with the scheduler hint "group"')
+        if "SubnetId" not in written or maps_in(written.get("NetworkInterfaces")):
+            for name in _of_own_port(written):
+                if not has_unknown(written[name]):
+                    yield Flaw((name,), "needs SubnetId, and no NetworkInterfaces", "Or set it on an interface.")
 
     def reshaped(self, values: Values) -> Values:
         groups = (values.get(name) for name in ("SecurityGroups", "SecurityGroupIds"))
+        group = {"group": values["PlacementGroupName"]} if "PlacementGroupName" in values else {}
         return {
             "admin_user": "ec2-user",
             "networks": _networks(values),
             "metadata": as_map(values.get("Tags")),
             "security_groups": [*dict.fromkeys(g for listed in groups if isinstance(listed, list) for g in listed)],
-            "scheduler_hints": _hints(maps_in(values.get("NovaSchedulerHints"))),
+            "scheduler_hints": _hints(maps_in(values.get("NovaSchedulerHints"))) | group,
             "block_device_mapping": [*_devices(values)],
         }
 
@@ -114,10 +127,22 @@ def _networks(values: Values) -> list[Values] | None:
 
     interfaces = sorted(enumerate(maps_in(values.get("NetworkInterfaces"))), key=position)
     ports: list[Values] = [{"port": interface.get("NetworkInterfaceId")} for _, interface in interfaces]
-    return ports or ([{"subnet": values["SubnetId"]}] if "SubnetId" in values else None)
+    if ports or "SubnetId" not in values:
+        return ports or None
+    own = {"subnet": values["SubnetId"]}
+    if "PrivateIpAddress" in values:
+        own["fixed_ip"] = values["PrivateIpAddress"]
+    if values.get("SourceDestCheck") is False:
+        own["port_extra_properties"] = {"allowed_address_pairs": ANY_ADDRESS}
+    return [own]
 
 
-def _hints(pairs: list[Values]) -> Values:
+def _of_own_port(written: Values) -> list[str]:
+    """Return the names of the given properties that are about the port which the instance makes for itself."""
+    return [name for name in ("PrivateIpAddress", "SourceDestCheck") if written.get(name, True) is not True]
+
+
+def _hints(pairs: list[Values]) -> dict[str, Any]:
     hints: dict[Any, list[Any]] = {}
     for pair in pairs:
         hints.setdefault(pair.get("Key"), []).append(pair.get("Value"))

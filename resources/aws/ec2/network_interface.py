@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Iterable
 
 from resources import marks
-from resources.aws.ec2.translated import Translated, tags
+from resources.aws.ec2.translated import ANY_ADDRESS, NEUTRON_TAGS, Translated, as_labels
 from resources.contract import Change, Claim, Context, Thing
 from resources.neutron import api
 from resources.neutron.ports.port import Port
@@ -22,11 +22,11 @@ class NetworkInterface(Translated):
         "PrivateIpAddress": Address(doc="Its address. By default Neutron picks."),
         "GroupSet": ListOf(Reference("security_group"), doc="Its security groups.", updatable=True, ordered=False),
         "Description": Text(doc="What it is for.", max_length=200),
-        "SourceDestCheck": Boolean(default=True, unsupported="use an OS::Neutron::Port with allowed_address_pairs"),
-        "Tags": tags("", unsupported="use an OS::Neutron::Port with tags"),
+        "SourceDestCheck": Boolean(doc="If false, it may send from any IPv4 address.", default=True, updatable=True),
+        "Tags": NEUTRON_TAGS,
     }
     attributes = {"PrivateIpAddress": Attribute("Its address.")}
-    meanings = {"GroupSet": "security_groups"}
+    meanings = {"GroupSet": "security_groups", "SourceDestCheck": "allowed_address_pairs", "Tags": "tags"}
 
     def awaits(self, written: Values) -> Iterable[Hashable]:
         return ()
@@ -48,7 +48,12 @@ class NetworkInterface(Translated):
     def reshaped(self, values: Values) -> Values:
         address = {"ip_address": values["PrivateIpAddress"]} if "PrivateIpAddress" in values else {}
         specs = {"description": values["Description"]} if values.get("Description") else None
-        return {"fixed_ips": [{"subnet": values.get("SubnetId"), **address}], "value_specs": specs}
+        return {
+            "fixed_ips": [{"subnet": values.get("SubnetId"), **address}],
+            "value_specs": specs,
+            "allowed_address_pairs": ANY_ADDRESS if values.get("SourceDestCheck") is False else None,
+            "tags": as_labels(values["Tags"]) if "Tags" in values else None,
+        }
 
     def completed(self, ctx: Context, inner: Values) -> Values:
         return {**inner, "network": api.get(ctx, "subnet", inner["fixed_ips"][0]["subnet"])["network_id"]}

@@ -20,13 +20,17 @@ from resources.contract import (
     Thing,
 )
 from resources.schema import ListOf, Map, Text
-from resources.values import Values, has_unknown
+from resources.values import Values, derived, has_unknown
 
 PAIR = Map({"Key": Text(required=True), "Value": Text(required=True)})
+ANY_ADDRESS = [{"ip_address": "0.0.0.0/0"}]  # the address pairs that let a port forward. Neutron refuses ::/0
 
 
-def tags(doc: str, *, updatable: bool = False, immutable: bool = False, unsupported: str = "") -> ListOf:
-    return ListOf(PAIR, doc=doc, updatable=updatable, immutable=immutable, unsupported=unsupported, ordered=False)
+def tags(doc: str, *, updatable: bool = False, immutable: bool = False) -> ListOf:
+    return ListOf(PAIR, doc=doc, updatable=updatable, immutable=immutable, ordered=False)
+
+
+NEUTRON_TAGS = tags("Its Neutron tags, each as KEY=VALUE.", updatable=True)
 
 
 def maps_in(listed: object) -> list[Values]:
@@ -36,6 +40,16 @@ def maps_in(listed: object) -> list[Values]:
 
 def as_map(pairs: object) -> Values:
     return {pair["Key"]: pair["Value"] for pair in maps_in(pairs) if pair.keys() >= {"Key", "Value"}}
+
+
+def as_labels(pairs: object) -> list[str]:
+    """Return the pairs as Neutron's tags."""
+    return [derived(f"{key}={value}", key, value) for key, value in as_map(pairs).items()]
+
+
+def labels_seen(held: list[str], recorded: object) -> object:
+    """Return the recorded pairs if Neutron's tags are just those, and else the tags."""
+    return recorded if set(held) == set(as_labels(recorded)) else held
 
 
 class Translated(ResourceType):

@@ -13,10 +13,14 @@ class DeployedServer(ResourceType):
     type_name = "OS::Heat::DeployedServer"
     properties = {
         "name": Text(doc="Its name.", updatable=True),
-        "metadata": Map(updatable=True, unsupported="no Nova server would hold it; use the metadata section"),
+        "metadata": Map(doc="Labels, which its attribute show has. No Nova server holds them.", updatable=True),
         **guest.PROPERTIES,
     }
-    attributes = {"name": Attribute("Its name."), "os_collect_config": guest.ATTRIBUTE}
+    attributes = {
+        "name": Attribute("Its name."),
+        "os_collect_config": guest.ATTRIBUTE,
+        "show": Attribute("Its name and metadata.", heat_type="map"),
+    }
 
     def create(self, ctx: Context, values: Values) -> Done:
         ctx.store.post(deployed_box(ctx.token), {"exists": True})
@@ -46,4 +50,6 @@ class DeployedServer(ResourceType):
 
 
 def _attributes(ctx: Context, values: Values) -> Values:
-    return {"name": values.get("name") or ctx.name, "os_collect_config": guest.collect_config(ctx)}
+    name = values.get("name") or ctx.name
+    shown = {"name": name, "metadata": values.get("metadata", {})}
+    return {"name": name, "os_collect_config": guest.collect_config(ctx), "show": shown}

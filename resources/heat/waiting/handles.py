@@ -13,6 +13,7 @@ from resources.contract import (
     Failure,
     Health,
     Impact,
+    NotYet,
     Observation,
     Received,
     ResourceType,
@@ -46,7 +47,7 @@ class Handle(ResourceType):
     def observe(self, ctx: Context, thing: Thing) -> Observation:
         return Observation(Health.HEALTHY, attributes=self._addressed(ctx, thing).attributes, complete=True)
 
-    def delete(self, ctx: Context, thing: Thing) -> Done:
+    def delete(self, ctx: Context, thing: Thing) -> Done | NotYet:
         self._signals(ctx, thing).close()
         return Done()
 

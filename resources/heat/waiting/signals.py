@@ -61,11 +61,15 @@ class Signals:
         else:
             self._overwrite(box, signal)
             self._overwrite(f"{box}:size", {"size": size})
-            heading = {key: signal[key] for key in ("id", "status") if key in signal}
+            heading = {key: signal[key] for key in ("id", "status", "source") if key in signal}
             self._store.post(self._box, {"signal": heading, "box": box, "size": size})
         totals = {"messages": totals["messages"] + 1, "signals": totals["signals"] + 1, "large": large}
         self._overwrite(f"{self._box}:totals", totals)
         return _filled(signal, totals["signals"])
+
+    def sources(self) -> set[Any]:
+        """Return the `source` of each signal that is a copy. Of two with one source, only the first counts."""
+        return {message["signal"].get("source") for message in self._store.messages(self._box) if "signal" in message}
 
     def _totals(self) -> Values:
         """Return how many messages and signals there have been, and the size of the large ones that are kept."""
@@ -86,8 +90,12 @@ class Signals:
     def by_id(self, wait_began: float, *, whole: bool = True) -> dict[str, Signal]:
         """Return the latest signal with each id, or a number. Unless `whole`, a large one has only its status."""
         latest: dict[str, tuple[Values, int]] = {}
+        sources = set()
         for message in self._store.messages(self._box):
             if "signal" in message:
+                if (source := message["signal"].get("source")) and source in sources:
+                    continue
+                sources.add(source)
                 number = len(latest) + 1
                 while str(number) in latest:
                     number += 1

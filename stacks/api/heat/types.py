@@ -5,6 +5,7 @@ from fnmatch import fnmatchcase
 from typing import Any
 
 from resources.contract import Declaration
+from resources.lacking import why_absent
 from resources.registry import all_types
 from resources.schema import ListOf, Map, Number, Property, Reference, Text, did_you_mean
 from stacks.api.calls import Call, endpoint
@@ -83,7 +84,8 @@ def _kind(call: Call, name: str) -> Declaration:
     if kind := all_types().get(name):
         require_type(call.actor.project, kind)
         return kind
-    raise Absent(f"There is no resource type {name}. {did_you_mean(name[:255], all_types())}".strip())
+    hint = why_absent(name) or did_you_mean(name[:255], all_types())
+    raise Absent(f"There is no resource type {name}. {hint}".strip())
 
 
 def _doc(kind: Declaration) -> str:

@@ -108,8 +108,11 @@ async def _build_template(run: Run, place: Place, template: Template, record: Re
     _outline(run, record.id, {name: definition.type_name for name, definition in scope.definitions.items()})
     restate(run, record.id, {"template": template.file, "values": dict(scope.parameters)})
     run.this_pass.dispositions.members[place.path] = scope.definitions
+    if minutes := place.evaluated.timeout_minutes:
+        run.checkpoint.deadlines.setdefault(place.path, time.time() + 60 * minutes)
     if not await build(run, Level(place.path, scope, record.name)):
         return None
+    run.checkpoint.deadlines.pop(place.path, None)
     run.this_pass.budget.require_room()
     outputs = await evaluate_fresh(run, place.path, scope.outputs) if template.outputs else {}
     run.this_pass.budget.add_values(place.path, "outputs", (output.value for output in outputs.values()))

@@ -13,7 +13,7 @@ from stacks.engine.state.declarations import type_of
 from stacks.engine.state.run import Run
 from stacks.plan.cause import CauseKind, Stopped
 from stacks.plan.gate import Permit
-from stacks.plan.paths import parent_of
+from stacks.plan.paths import parent_of, within
 from stacks.plan.record import Fields, Record
 
 T = TypeVar("T")
@@ -42,7 +42,7 @@ async def call_once(
 
     parent = parent_of(record.path)
     ctx = context_for(run.job, record, run.ledger.current(parent) if parent else None)
-    if type_of(record).pure:
+    if (kind := type_of(record)).pure and not (kind.polls(record.values) or kind.polls(record.attempted)):
         return function(ctx, record.thing)
     if record.tenant != run.job.tenant:
         advice = "Bind the project to that tenant again, or skip and retain it."
@@ -97,7 +97,13 @@ async def poll(run: Run, permit: Permit, function: Callable[[Context, Thing], Do
 
 async def wait_for(run: Run, record: Record, answer: NotYet) -> None:
     backed_off = min(max((time.time() - record.started) * POLL_SHARE, SHORTEST_POLL), LONGEST_POLL)
-    await pause(run, backed_off if answer.seconds is None else answer.seconds, passive=answer.passive)
+    seconds = backed_off if answer.seconds is None else answer.seconds
+    for path, deadline in run.checkpoint.deadlines.items():
+        if within(record.path, path):
+            if time.time() >= deadline:
+                raise Stopped(f"The TimeoutInMinutes of {path} ran out while this was under way.", CauseKind.TIMEOUT)
+            seconds = min(seconds, deadline - time.time())
+    await pause(run, seconds, passive=answer.passive)
 
 
 def record_result(run: Run, record_id: str, answer: Done | NotYet) -> Record:
@@ -111,7 +117,9 @@ def record_result(run: Run, record_id: str, answer: Done | NotYet) -> Record:
         news["progress"] = record.progress if answer.progress is None else answer.progress
         news["reason"] = run.scrub(answer.reason, record.values) or record.reason
     elif answer.attributes:
-        news["attributes"] = {**record.attributes, **marked(type_of(record), record, answer.attributes)}
+        fresh, declared = marked(type_of(record), record, answer.attributes), type_of(record).attributes
+        told = {n: run.scrub.marked(value) for n, value in fresh.items() if n in declared and declared[n].from_guest}
+        news["attributes"] = {**record.attributes, **fresh, **told}
         run.scrub.keep_up(news["attributes"])
     if any(getattr(record, name) != value for name, value in news.items()):
         return run.ledger.change(record_id, **news)

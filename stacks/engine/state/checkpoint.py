@@ -15,6 +15,7 @@ class Checkpoint:
     """It is saved with every commit, as plain JSON in `Operation.notes`, so it holds nothing hidden."""
 
     batches: dict[str, Batches] = field(default_factory=dict)  # by a group's record id
+    deadlines: dict[str, float] = field(default_factory=dict)  # by path: when a nested template must be built
     found: dict[str, dict[str, list[str]]] = field(default_factory=dict)  # a name's ids, by kind and then name
     deleting: list[str] = field(default_factory=list)  # the ids of the records that are being deleted first
     harmed: dict[str, list[str]] = field(default_factory=dict)  # by record id: the records that its step takes along

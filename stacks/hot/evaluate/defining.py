@@ -3,15 +3,18 @@
 import re
 
 from resources.contract import Declaration, ResourceType
+from resources.lacking import why_absent
 from resources.schema import quoted
-from resources.values import Secret, Unknown
+from resources.values import Secret, Unknown, dig
 from stacks.hot.evaluate.definitions import Definition
+from stacks.hot.evaluate.expressions import MapNode
 from stacks.hot.evaluate.frame import Frame
 from stacks.hot.evaluate.library import Library
 from stacks.hot.evaluate.registry import Registry, Resolution
 from stacks.hot.parse.conversions import to_string
 from stacks.hot.parse.dialects import Dialect
 from stacks.hot.parse.documents import type_in_words
+from stacks.hot.parse.files import beside
 from stacks.hot.parse.template import Resource, Template
 from stacks.hot.problems import Invalid, Mistake, suggest
 
@@ -36,6 +39,9 @@ class Definer:
         resolution = self._registry.resolve(resource.type_name, entries)
         if (implementation := self._implementation(resource, resolution)) is None or resolution is None:
             return None
+        by_url = implementation if isinstance(implementation, Declaration) and implementation.names_template else None
+        if by_url:
+            implementation = self._named_by_url(resource) or implementation
         return Definition(
             name,
             resource.type_name,
@@ -49,6 +55,7 @@ class Definer:
             self._frame.setting.document,
             entries,
             resolution.entry,
+            by_url,
         )
 
     def _implementation(self, resource: Resource, resolution: Resolution | None) -> Declaration | Template | None:
@@ -71,13 +78,36 @@ class Definer:
             self._templates[resolution] = self._library.template_in(key)
         return self._templates[resolution]
 
+    def _named_by_url(self, resource: Resource) -> Template | None:
+        """Returns the template of an AWS::CloudFormation::Stack, or None if its URL is not known yet or is wrong."""
+        properties, files = resource.properties, self._library.files
+        if isinstance(properties, MapNode):  # its other properties may come from resources
+            properties = MapNode(properties.written, {k: n for k, n in properties.nodes.items() if k == "TemplateURL"})
+        url = dig(self._frame.value(properties), ["TemplateURL"])
+        if not (url and isinstance(url, str)) or isinstance(url, Unknown):
+            return None
+        where = (*resource.where, self._dialect.words["properties"], "TemplateURL")
+        try:
+            if isinstance(url, Secret):
+                raise Mistake("cannot be hidden, as it is shown as the name of a file")
+            if files.find(url, naming_file := self._frame.setting.document.file) is None:
+                self._library.unsent[beside(naming_file, url)] = None
+                if "://" in url:
+                    raise Mistake("this address was not fetched", "Send the file, or see ANNEAL_ALLOWED_URL_HOSTS.")
+            return self._library.template_in(files.require(url, naming_file))
+        except Mistake as mistake:
+            self._frame.report(where, mistake)
+        except Invalid as error:
+            self._frame.problems += [problem for problem in error.problems if problem not in self._frame.problems]
+        return None
+
     def _unknown_type(self, name: str) -> Mistake:
         registry = self._registry
         if name in registry.mappings and name not in registry.spent:
             target = registry.mappings[name]
             message = f"the registry maps {quoted(name)} to {quoted(target)}, and there is no such type"
-            return Mistake(message, suggest(target, registry.types))
-        hint = suggest(name, [*registry.types, *registry.mappings.keys() - registry.spent])
+            return Mistake(message, why_absent(target) or suggest(target, registry.types))
+        hint = why_absent(name) or suggest(name, [*registry.types, *registry.mappings.keys() - registry.spent])
         return Mistake(f"there is no resource type {quoted(name)}", hint or "An environment may have to define it.")
 
     def _deletion_policy(self, resource: Resource, implementation: Declaration | Template) -> str:

@@ -47,6 +47,7 @@ class Definition:
     document: Document = field(repr=False)
     entries: Entries = field(repr=False)
     entry: str = field(repr=False)  # the registry entry that maps it to a template
+    by_url: Declaration | None = None  # AWS::CloudFormation::Stack, if its properties name the template
 
     @property
     def location(self) -> Location:
@@ -59,6 +60,7 @@ class Evaluated(NamedTuple):
     written: Values
     metadata: Values
     update_policy: Values
+    timeout_minutes: int = 0  # of a nested template
 
 
 @dataclass(frozen=True, slots=True)

@@ -31,6 +31,7 @@ class Library:
         self.template = read_template(source.template, source.name, limits)
         self._parsed = ParsedSize(limits)
         self.layouts: dict[tuple[Template, Registry], Layout] = {}
+        self.unsent: dict[str, None] = {}  # each TemplateURL met so far that is not among the files
         self._read: dict[str, Template | list[Problem]] = {source.name: self.template}
         try:
             self.environment = merge_environments(source, self.files, limits, lambda: self._declarations)

@@ -23,9 +23,9 @@ def evaluate(definition: Definition, dialect: Dialect, frame: Frame) -> Evaluate
     metadata = _map(resource.metadata, "metadata", definition, dialect, frame) if resource.metadata else {}
     policy = _map(resource.update_policy, "update_policy", definition, dialect, frame) if resource.update_policy else {}
     if isinstance(implementation, Template):
-        return Evaluated(
-            dict.fromkeys(implementation.parameters, UNKNOWN) if given is _ANYTHING else given, metadata, policy
-        )
+        given, minutes = _parameters_and_timeout(given, definition, dialect, frame)
+        parameters = dict.fromkeys(implementation.parameters, UNKNOWN) if given is _ANYTHING else given
+        return Evaluated(parameters, metadata, policy, minutes)
     flaws: list[Flaw] = []
     written = _written(implementation, given, definition.external_id is not None, flaws)
     if flaws:
@@ -40,6 +40,19 @@ def evaluate(definition: Definition, dialect: Dialect, frame: Frame) -> Evaluate
 
 def with_defaults(declared: schema.Schema, written: Values) -> dict[str, Any]:
     return schema.resolve(declared, written, lambda kind, text: text)
+
+
+def _parameters_and_timeout(
+    given: Values, definition: Definition, dialect: Dialect, frame: Frame
+) -> tuple[Values, int]:
+    """Returns a nested template's parameters, and its timeout, which only an AWS::CloudFormation::Stack has."""
+    if not definition.by_url:
+        return given, 0
+    flaws: list[Flaw] = []
+    written = _written(definition.by_url, given, False, flaws)
+    _report(flaws, given, (*definition.resource.where, dialect.words["properties"]), dialect, frame)
+    parameters, minutes = written.get("Parameters", {}), written.get("TimeoutInMinutes")
+    return parameters if isinstance(parameters, dict) else _ANYTHING, minutes if isinstance(minutes, int) else 0
 
 
 def _map(expression: Any, word: str, definition: Definition, dialect: Dialect, frame: Frame) -> Values:

@@ -60,6 +60,7 @@ class Unknowns:
             return UNKNOWN
         definition, wanted = self._definitions[name], path[0]
         implementation = definition.implementation
+        wanted = wanted.removeprefix("Outputs.") if definition.by_url else wanted
         known: Mapping[str, object] = (
             implementation.outputs if isinstance(implementation, Template) else implementation.attributes
         )

@@ -47,7 +47,7 @@ class Scope:
         self.definitions: Mapping[str, Definition] = {}
         self.problems: list[Problem] = []
         self.parameter_problems: list[Problem] = []
-        self.undecided: frozenset[str] = frozenset()  # the resources whose condition is not known
+        self.undecided: frozenset[str] = frozenset()  # the resources whose condition or TemplateURL is not known
         self._stated: needs.Graph = {}
         self._awaiting = False  # some type here adds needs of its own
 
@@ -70,7 +70,7 @@ class Scope:
         if self.parameter_problems or self.problems:
             raise Invalid(self.parameter_problems + self.problems)
         if self.undecided:
-            raise Undecided(f"the condition of {quoted(min(self.undecided))} is not known yet")
+            raise Undecided(f"the condition or the template of {quoted(min(self.undecided))} is not known yet")
         return self
 
     @property
@@ -137,8 +137,10 @@ class Scope:
         assert isinstance(template, Template)
         position = self._inside(definition, 1)
 
+        within = ["Parameters"] if definition.by_url else []
+
         def blame(name: str, message: str, suggestion: str) -> Problem:
-            where = (*definition.resource.where, self.dialect.words["properties"], name)
+            where = (*definition.resource.where, self.dialect.words["properties"], *within, name)
             return definition.document.problem(where, message, suggestion)
 
         binding = Binding(position.library, template)
@@ -211,7 +213,8 @@ class Scope:
             return
         self._define(template.resources)
         self._awaiting = needs.any_awaits(self.definitions.values())
-        if not self.problems and all(resource.fixed for resource in template.resources.values()):
+        by_url = any(definition.by_url for definition in self.definitions.values())
+        if not (self.problems or by_url) and all(resource.fixed for resource in template.resources.values()):
             layouts[key] = (self.definitions, self._stated, self._awaiting)
 
     def _define(self, resources: Mapping[str, Resource]) -> None:
@@ -222,6 +225,9 @@ class Scope:
         definer = Definer(self.position.library, self.position.registry, self.dialect, frame)
         definitions = (definer.define(name, resource) for name, resource in present.items())
         self.definitions = {definition.name: definition for definition in definitions if definition}
+        self.undecided |= {
+            n for n, d in self.definitions.items() if d.by_url and not isinstance(d.implementation, Template)
+        }
         self._stated = {name: needs.stated_needs(r, words["depends_on"], frame) for name, r in present.items()}
         for name, message in needs.cycles({k: v for k, v in self._stated.items() if k not in self.undecided}):
             frame.report(resources[name].where, Mistake(message))

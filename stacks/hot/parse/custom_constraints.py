@@ -42,7 +42,10 @@ CONSTRAINT_KINDS: Mapping[str, str] = {
     "nova.keypair": "keypair",
     "nova.network": "network",
     "nova.server": "server",
+    "octavia.availabilityzone": "loadbalancer_zone",
+    "octavia.availabilityzoneprofile": "zone_profile",
     "octavia.flavor": "loadbalancer_flavor",
+    "octavia.flavorprofile": "flavor_profile",
     "octavia.l7policy": "l7policy",
     "octavia.listener": "listener",
     "octavia.loadbalancer": "loadbalancer",
@@ -55,8 +58,8 @@ UNCHECKED = frozenset(
         *("barbican.container", "barbican.secret", "blazar.reservation", "ironic.node"),
         *("ironic.portgroup", "magnum.cluster_template", "mistral.workflow", "neutron.flow_classifier"),
         *("neutron.lbaas.provider", "neutron.port_pair", "neutron.port_pair_group", "neutron.taas.tap_flow"),
-        *("neutron.taas.tap_service", "nova.host", "octavia.availabilityzone", "octavia.availabilityzoneprofile"),
-        *("octavia.flavorprofile", "test_constr", "trove.flavor", "zaqar.queue"),
+        *("neutron.taas.tap_service", "nova.host"),
+        *("test_constr", "trove.flavor", "zaqar.queue"),
     }
 )
 

@@ -45,11 +45,17 @@ def _in_template(value: Any) -> Iterator[str]:
             yield from _in_template(item)
     elif isinstance(value, dict):
         for key, item in value.items():
-            if (key == "get_file" and isinstance(item, str)) or (key in ("type", "Type") and names_template(item)):
+            named = key == "get_file" and isinstance(item, str)
+            if named or (key in ("type", "Type") and names_template(item)) or _is_local_template_url(key, item):
                 yield item
             elif key == "resources" and isinstance(item, list):  # a ResourceChain lists types
                 yield from filter(names_template, item)
             yield from _in_template(item)
+
+
+def _is_local_template_url(key: Any, value: Any) -> bool:
+    """True for a TemplateURL that is a path. One that is an address is fetched only once it is seen to be used."""
+    return key == "TemplateURL" and names_template(value) and "://" not in value
 
 
 def _in_registry(entries: Any, file: str) -> Iterator[str]:

@@ -22,6 +22,7 @@ from stacks.operations.importing.sources import read_source, without_types
 from stacks.operations.importing.survey import Survey
 from stacks.operations.stacks.changes import Options, apply_options, new_stack
 from stacks.operations.stacks.ownership import require_unowned
+from stacks.operations.templates.sources import with_nested_stacks
 from stacks.plan.cause import Cause
 from stacks.plan.record import Record, State
 
@@ -50,7 +51,7 @@ class Inquiry:
         if missing := [name for name in reading.hidden if name not in self.request.hidden]:
             return self._refused([f"Heat hides these parameters, so give their values: {', '.join(missing)}."])
         try:
-            survey, seen = self._survey(reading.source)
+            survey, seen = self._survey(with_nested_stacks(reading.source))
         except Invalid as invalid:
             return self._refused(map(str, invalid.problems))
         plan = self._concluded(survey, seen)

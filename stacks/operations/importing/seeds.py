@@ -60,8 +60,8 @@ def _record(discovered: Discovered, tenant: str) -> Record:
 
 
 def _kept(discovered: Discovered) -> Values:
-    """Returns the attributes to copy from Heat. A handle keeps none: it gets an address at which to signal here."""
-    if not discovered.kind or isinstance(discovered.kind, Handle):
+    """Returns the attributes to copy from Heat. A handle gets a new address here, unless its own is in Swift."""
+    if not discovered.kind or (isinstance(discovered.kind, Handle) and not discovered.kind.service):
         return {}
     declared = discovered.kind.attributes
     return {name: secret(value) if declared[name].secret else value for name, value in discovered.attributes.items()}

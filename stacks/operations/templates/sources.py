@@ -7,9 +7,9 @@ from typing import Any
 
 from django.conf import settings
 
-from resources.values import Values, plain
+from resources.values import UNKNOWN, Values, plain
 from stacks.engine.evaluate.programs import limits, load_program
-from stacks.hot import Source, named_files, parse_environment
+from stacks.hot import Identity, Source, named_files, parse_environment
 from stacks.hot.parse.bundle import decode
 from stacks.hot.parse.files import TEMPLATE_SUFFIXES, UNNAMED
 from stacks.hot.parse.merging import overlay
@@ -44,16 +44,40 @@ def with_fetched_files(source: Source) -> Source:
     """Adds the files that the source names by URL and does not bring."""
     if not settings.ANNEAL_ALLOWED_URL_HOSTS:
         return source
-    files, fetched, environments = dict(source.files), 0, set(source.environment_files)
-    waiting = [*named_files(source.template, source.name, limits()), *files_in(dict(source.environment), source.name)]
-    waiting = list(dict.fromkeys([*waiting, *source.environment_files]))
+    named = [*named_files(source.template, source.name, limits()), *files_in(dict(source.environment), source.name)]
+    most_files = len(source.files) + MOST_FETCHED
+    return with_nested_stacks(_with_files(source, [*named, *source.environment_files], most_files))
+
+
+def with_nested_stacks(source: Source) -> Source:
+    """Adds the template of each AWS::CloudFormation::Stack that the source does not bring."""
+    most_files = len(source.files) + MOST_FETCHED
+    while urls := _unsent_template_urls(source):
+        source = _with_files(source, urls, most_files, templates=urls)
+    return source
+
+
+def _unsent_template_urls(source: Source) -> list[str]:
+    """Returns each address that a TemplateURL names and the source lacks. Parameters may decide them."""
+    texts = (source.template, *source.files.values())
+    if not (settings.ANNEAL_ALLOWED_URL_HOSTS and any("TemplateURL" in text for text in texts)):
+        return []
+    program = load_program(source)
+    with program.asker.validating(program.limits):
+        program.walk(Identity(UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN), require_parameters=False, groups={})
+    return [url for url in program.unsent if url.startswith(WEB)]
+
+
+def _with_files(source: Source, names: list[str], most_files: int, templates: Collection[str] = ()) -> Source:
+    """Fetches those of the names that are addresses, and then what those files name. `templates` have any ending."""
+    files, environments, waiting = dict(source.files), set(source.environment_files), list(dict.fromkeys(names))
     for name in waiting:
         if name not in files and name.startswith(WEB):
-            fetched += 1
-            if fetched > MOST_FETCHED or sum(map(len, files.values())) > limits().total_size:
+            if len(files) >= most_files or sum(map(len, files.values())) > limits().total_size:
                 raise BadRequest("Too much is named by URL. Send the files in the request.")
             files[name] = fetched_template(name)
-        if name in files and (name in environments or "heat_template_version" in files[name]) and _is_document(name):
+        document = name in files and (name in environments or "heat_template_version" in files[name])
+        if (document and _is_document(name)) or name in templates:
             waiting += [inner for inner in named_files(files[name], name, limits()) if inner not in waiting]
     return replace(source, files=files)
 
@@ -83,7 +107,8 @@ def patched(actor: Actor, stack: Stack, patch: Source, cleared: Collection[str] 
     actor.require(Role.OPERATOR, stack)
     old = (stack.revision or forward_revision(stack)).source()
     if not (patch.template or patch.environment or patch.environment_files or cleared):
-        return replace(old, files={**old.files, **patch.files}, parameters={**old.parameters, **patch.parameters})
+        new = replace(old, files={**old.files, **patch.files}, parameters={**old.parameters, **patch.parameters})
+        return with_nested_stacks(new)
     kept = {name: text for name, text in old.files.items() if name not in old.environment_files}
     name = old.name if patch.name == UNNAMED else patch.name
     new = replace(patch, template=patch.template or old.template, files={**kept, **patch.files}, name=name)

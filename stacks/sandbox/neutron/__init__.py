@@ -1,6 +1,6 @@
 """Neutron. Importing a module adds its routes."""
 
-from stacks.sandbox.neutron import about, address_groups, agents, qos, security  # noqa: F401
+from stacks.sandbox.neutron import about, address_groups, agents, metering, qos, security  # noqa: F401
 from stacks.sandbox.neutron.base import api
 from stacks.sandbox.neutron.networks import networks, pools, rbac, subnets, topology  # noqa: F401
 from stacks.sandbox.neutron.ports import ports, trunks  # noqa: F401

@@ -7,6 +7,7 @@ from stacks.sandbox.neutron.bodies import unwrap
 
 EXTENSIONS = (
     *("address-group", "agent", "dhcp_agent_scheduler", "ip_allocation", "l3_agent_scheduler", "segment"),
+    "metering",
     *("address-scope", "allowed-address-pairs", "auto-allocated-topology", "availability_zone", "binding"),
     *("default-subnetpools", "dns-integration", "dvr", "ext-gw-mode", "external-net", "extra_dhcp_opt", "extraroute"),
     *("extraroute-atomic", "filter-validation", "fip-port-details", "floating-ip-port-forwarding", "l3-ha"),

@@ -1,15 +1,13 @@
-"""Load balancers, each with a port for its address, and their one flavor."""
+"""Load balancers, each with a port for its address."""
 
-from stacks.sandbox.core.calls import ZONE, Call, Refusal, new_id
+from stacks.sandbox.core.calls import Call, Refusal, new_id
 from stacks.sandbox.core.checks import address, identifier, text
 from stacks.sandbox.core.store import Doc
 from stacks.sandbox.neutron.networks.subnets import SUBNETS
 from stacks.sandbox.neutron.ports.ports import PORTS
 from stacks.sandbox.octavia import amphorae
-from stacks.sandbox.octavia.parts import DESCRIBED, PARTS, Part, api, invalid, links, serve
-
-FLAVOR = {"id": "0c7a71a0-0000-4000-8000-000000000001", "name": "single", "description": "", "enabled": True}
-PROVIDERS = ("amphora", "octavia", "ovn")
+from stacks.sandbox.octavia.offerings import PROVIDERS
+from stacks.sandbox.octavia.parts import DESCRIBED, PARTS, Part, invalid, links, serve
 
 
 class Balancers(Part):
@@ -37,10 +35,12 @@ class Balancers(Part):
             return
         if doc["provider"] not in PROVIDERS:
             raise Refusal(400, f"Provider '{doc['provider']}' is not enabled.")
-        if doc["flavor_id"] not in (None, FLAVOR["id"]):
-            raise invalid("Invalid flavor_id.")
-        if doc["availability_zone"] not in (None, ZONE):
-            raise invalid("Invalid availability zone.")
+        for field, kind, key in (("flavor_id", "flavor", "id"), ("availability_zone", "zone", "name")):
+            offered = doc[field] and call.store.first(f"loadbalancer_{kind}", **{key: doc[field]})
+            if doc[field] and not offered:
+                raise invalid("Invalid flavor_id." if kind == "flavor" else "Invalid availability zone.")
+            if offered and not offered["enabled"]:
+                raise Refusal(400, f"The selected {field} is not allowed in this deployment: {doc[field]}")
         port = _make_port(call, doc)
         doc |= {"vip_port_id": port["id"], "vip_network_id": port["network_id"]}
         doc["vip_address"] = port["fixed_ips"][0]["ip_address"]
@@ -77,20 +77,3 @@ def _make_port(call: Call, doc: Doc) -> Doc:
 
 
 BALANCERS = serve(Balancers(), "/lbaas/loadbalancers")
-
-
-@api.route("GET", "/lbaas/availabilityzones")
-def list_zones(call: Call) -> Doc:
-    return {"availability_zones": [{"name": ZONE, "description": "", "enabled": True}]}
-
-
-@api.route("GET", "/lbaas/flavors")
-def list_flavors(call: Call) -> Doc:
-    return {"flavors": [FLAVOR] if call.param("name", "single") == FLAVOR["name"] else []}
-
-
-@api.route("GET", "/lbaas/flavors/{id}")
-def show_flavor(call: Call, id: str) -> Doc:
-    if id != FLAVOR["id"]:
-        raise Refusal(404, f"Flavor {id} not found.")
-    return {"flavor": FLAVOR}

@@ -27,6 +27,7 @@ IDS = ("alarm_id", "order_ref", "container_ref", "secret_ref", "name")  # for a 
 SAVED = {"image", "snapshot", "backup"}  # what a stack's snapshots keep
 UNOWNED = ("project", "flavor", "volume_type", "loadbalancer_flavor", "segment", "keypair")
 UNOWNED += ("qos_specs", "share_type", *(kind for kind, row in KINDS.items() if row.service == "identity"))
+UNOWNED += ("loadbalancer_zone", "flavor_profile", "zone_profile", "metering_label")
 # What differs between two stacks that are alike: times, counters, secrets, and what the cloud chooses.
 CHOSEN = re.compile(
     r"(.*\.)?(_born|_given|_slot|_made_for|_pools|_span|_content|.*_at|created|updated|launched|(?!evaluate_)\w*timestamp|revision_number|version|serial|mac_address"

@@ -122,7 +122,9 @@ class Design:
             return {"type": "OS::Heat::Stack", "properties": {"template": {"get_file": "site.yaml"}}}
         if self.wrap == "file":
             return {"type": "site.yaml"}
-        members = {"count": int(self.wrap[-1]), "resource_def": {"type": "site.yaml"}}
+        by_url = {"type": "AWS::CloudFormation::Stack", "properties": {"TemplateURL": "site.yaml"}}
+        count = int(self.wrap[-1])
+        members = {"count": count, "resource_def": by_url if count == 1 else {"type": "site.yaml"}}
         return {"type": "OS::Heat::ResourceGroup", "properties": members}
 
     def told(self, earlier):

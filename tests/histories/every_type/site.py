@@ -17,6 +17,7 @@ from tests.histories.machine import Crash, crashing
 from tests.histories.shortcuts import Memory
 
 MOST_SLICES = 600
+WAITS = ("::WaitCondition", "::SwiftSignal")
 SIGNAL = {"status": "SUCCESS", "id": "1", "data": "", "reason": "up"}
 
 
@@ -76,8 +77,8 @@ class Site:
         for path, hook in hooks.items():
             signals.clear_hook(self.actor, stack, path, hook)
         records = self.records_of(stack.id) if stack.operation.started_at else []
-        waiting = any(r.implementation.endswith("::WaitCondition") and r.status is Status.IN_PROGRESS for r in records)
-        records = [r for r in records if r.implementation.endswith("ConditionHandle") and r.state is State.CURRENT]
+        waiting = any(r.implementation.endswith(WAITS) and r.status is Status.IN_PROGRESS for r in records)
+        records = [r for r in records if r.implementation.endswith("Handle") and r.state is State.CURRENT]
         records *= waiting
         for record in records:
             message = {key: SIGNAL[name] for key, name in declaration_of(record).fields.items()}

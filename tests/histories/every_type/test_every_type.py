@@ -17,6 +17,7 @@ HISTORIES = int(os.environ.get("ANNEAL_HISTORIES", "0"))
 SEED = int(os.environ.get("ANNEAL_SEED", "1"))
 FEW = ("OS.Cinder.VolumeAttachment", "OS.Designate.RecordSet", "OS.Neutron.FloatingIP", "OS.Octavia.PoolMember")
 FEW += ("OS.Nova.Server-boot-volume", "OS.Nova.Server-rebuilt", "OS.Heat.ResourceGroup", "OS.Swift.Container")
+WRAPPING = {"OS::Heat::Stack", "AWS::CloudFormation::Stack"}  # these wrap any scene
 ROUNDS = range(SEED, SEED + math.ceil(HISTORIES / len(SCENES)))
 CHOSEN = [(scene, n) for n in ROUNDS for scene in SCENES][:HISTORIES] or [(scene, SEED) for scene in FEW]
 JOURNAL = Journal(os.environ.get("ANNEAL_JOURNAL"))
@@ -37,5 +38,5 @@ def test_a_history_keeps_the_promise(scene, number, make_sandbox, request):
 
 def test_every_type_is_in_a_scene():
     used = {name for case in SCENES.values() for name in (case.type_name, *(t for t, _ in case.given.values()))}
-    used = {all_types()[name].type_name for name in used} | {"OS::Heat::Stack"}  # that one wraps any scene
+    used = {all_types()[name].type_name for name in used} | WRAPPING
     assert {kind.type_name for kind in all_types().values()} - used == set()

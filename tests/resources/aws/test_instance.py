@@ -24,3 +24,12 @@ def test_an_instance_on_a_subnet_has_its_groups_and_volumes_and_follows_the_subn
     assert bench.attribute(instance, "AvailabilityZone") == "nova"
     assert [claim.property for claim in bench.claims(instance)] == ["Volumes"]
     assert ports(bench, network_id=old_net) == []
+
+
+def test_what_an_instance_could_not_honour_is_refused(bench):
+    hints = {"PlacementGroupName": "one", "NovaSchedulerHints": [{"Key": "group", "Value": "other"}]}
+    portless = {"PrivateIpAddress": "10.0.0.9", "SourceDestCheck": False}
+
+    flaws = bench.flaws(INSTANCE, {"ImageId": "cirros", "InstanceType": "m1.tiny", **hints, **portless})
+
+    assert [flaw.where[0] for flaw in flaws] == ["PlacementGroupName", *portless]

@@ -32,6 +32,7 @@ class Case:
     given: dict[str, tuple[str, dict]] = field(default_factory=dict)  # name: (type, properties), made first, in order
     slow: tuple[str, ...] = ()  # the first entries of `given`, if a real cloud should make them once for all cases
     outside: dict[str, Callable] = field(default_factory=dict)  # name: one of outside.py, for what no type makes
+    guest: Callable | None = None  # gets the scene once all that is made, and sends what the create will wait for
     update: dict | None = None  # laid over `create`; reached in place, and then left again
     one_way: bool = False  # the update cannot be undone in place
     touches: tuple[str, ...] = ()  # the service's fields that the update changes, besides those named as its properties

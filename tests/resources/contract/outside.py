@@ -102,11 +102,8 @@ def balancer_zone(scene):
 
 
 def _profiled(scene, kind, key, data):
-    """One of Octavia's flavors or zones, with its profile. The sandbox has one of each, and cannot make more."""
+    """One of Octavia's flavors or zones, with its profile."""
     cloud, path = scene.bench.cloud, f"/lbaas/{kind.replace('_', '')}"
-    if present := cloud.rows(BALANCING, f"{path}s", f"{kind}s"):
-        yield present[0][key]
-        return
     name, profile = f"contract-{scene.suffix}", "flavorprofile" if kind == "flavor" else f"{kind}_profile"
     body = {profile: {"name": name, "provider_name": "amphora", f"{kind}_data": data}}
     profile_id = cloud.call(BALANCING, "POST", f"{path}profiles", body)[profile]["id"]

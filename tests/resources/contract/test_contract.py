@@ -95,6 +95,8 @@ def scene(request, benches, lasting_bench):
     with ExitStack() as made:
         for name, make in case.outside.items():
             scene.outside[name] = made.enter_context(contextmanager(make)(scene))
+        if case.guest:
+            case.guest(scene)
         yield scene
         scene.bench.clear(keep=scene.own)
 

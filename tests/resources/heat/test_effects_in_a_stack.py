@@ -41,3 +41,19 @@ def test_a_deployment_runs_again_only_for_new_content_and_says_so(stack):
     assert (stack.ids(), stack["install"].data["derived"]) == (ids, offered)
     expected = {"config": {Impact.DESTROYS}, "install": {Impact.INTERRUPTS}}
     assert impacts(stack.preview(INSTALL % ("upgrade", "{name: url}"))) == expected
+
+
+def test_a_test_resource_polls_the_service_that_it_names_while_it_waits(stack, cloud):
+    properties = "{value: web/1, wait_secs: 0.2, client_name: nova, entity_name: servers}"
+
+    assert (
+        stack.create(f"resources: {{t: {{type: OS::Heat::TestResource, properties: {properties}}}}}")
+        == "CREATE_COMPLETE"
+    )
+    assert "/servers/web/1" in str(cloud.call("GET", "/control/calls"))
+
+
+def test_a_deployed_server_shows_its_metadata(stack):
+    stack.create("resources: {s: {type: OS::Heat::DeployedServer, properties: {name: db, metadata: {rack: 7}}}}")
+
+    assert stack["s"].attributes["show"] == {"name": "db", "metadata": {"rack": 7}}

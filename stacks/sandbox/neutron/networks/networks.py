@@ -47,7 +47,7 @@ class Networks(Collection):
         if TYPE not in doc and (doc[PHYSICAL] or doc[SEGMENT]):
             raise invalid("network_type required if other provider attributes specified")
         doc.setdefault(TYPE, "vxlan")
-        _check_segment(call, doc)
+        check_segment(call, doc)
         if not doc["router:external"]:
             default_group(call, doc["project_id"])
         self._settle(call, doc, doc)
@@ -58,7 +58,7 @@ class Networks(Collection):
                 raise invalid(
                     f"Plugin does not support updating the following provider network attributes: {changed[0]}"
                 )
-            _check_segment(call, doc)
+            check_segment(call, doc)
         self._settle(call, doc, given)
 
     def _settle(self, call: Call, doc: Doc, given: Doc) -> None:
@@ -77,9 +77,10 @@ class Networks(Collection):
             raise Refusal(409, f"{message} on the network, id for these ports is: {','.join(ports)}.", "NetworkInUse")
         for subnet in call.store.find("subnet", network_id=doc["id"]):
             COLLECTIONS["subnet"].delete(call, subnet)
+        call.store.delete_where("segment", network_id=doc["id"])
 
 
-def _check_segment(call: Call, doc: Doc) -> None:
+def check_segment(call: Call, doc: Doc) -> None:
     kind, physical, segment = (doc[name] for name in PROVIDER)
     if physical and kind not in ("flat", "vlan"):
         raise invalid(f"provider:physical_network specified for {kind} network")
@@ -88,7 +89,7 @@ def _check_segment(call: Call, doc: Doc) -> None:
     if segment and (kind in ("flat", "local") or (kind == "vlan" and segment > 4094)):
         raise invalid(f"segmentation_id {segment} is not possible for {kind} provider network")
     doc["_segment"] = f"{kind}/{physical}/{segment}" if segment or kind == "flat" else None
-    if doc["_segment"] and call.store.ids("network", _segment=doc["_segment"]):
+    if doc["_segment"] and any(call.store.ids(holder, _segment=doc["_segment"]) for holder in ("network", "segment")):
         if kind == "flat":
             message = f"Unable to create the flat network. Physical network {physical} is in use."
             raise Refusal(409, message, "FlatNetworkInUse")

@@ -23,7 +23,7 @@ from stacks.sandbox.neutron.collection import Collection, grants, lent_ids
 from stacks.sandbox.neutron.networks.networks import NETWORKS
 from stacks.sandbox.neutron.networks.pools import POOLS, Range, cut, ip_version, span
 from stacks.sandbox.neutron.networks.rbac import is_shared
-from stacks.sandbox.neutron.networks.segments import segment_id
+from stacks.sandbox.neutron.networks.segments import segment_ids
 from stacks.sandbox.neutron.ports import addresses
 from stacks.sandbox.neutron.serving import serve
 
@@ -65,7 +65,7 @@ class Subnets(Collection):
         return external | ({"shared": is_shared(call, doc["network_id"])} if "shared" in call.query else {})
 
     def creating(self, call: Call, doc: Doc) -> None:
-        _check_segment(doc, None)
+        _check_segment(call, doc, None)
         network = NETWORKS.get_own(call, doc["network_id"], "create_subnet")
         block = ip_network(_choose_range(call, doc))
         if block.version != doc["ip_version"]:
@@ -86,7 +86,7 @@ class Subnets(Collection):
                 call.store.put("port", port)
 
     def updating(self, call: Call, old: Doc, doc: Doc, given: Doc) -> None:
-        _check_segment(doc, old.get("segment_id"))
+        _check_segment(call, doc, old.get("segment_id"))
         _check_modes(doc, ip_network(doc["cidr"]))
         _check_addresses(doc, ip_network(doc["cidr"]))
         port = call.store.get("port", addresses.holder(call, doc["id"], old["gateway_ip"]))
@@ -105,8 +105,8 @@ class Subnets(Collection):
         call.store.delete("cursor", doc["id"])
 
 
-def _check_segment(doc: Doc, before: str | None) -> None:
-    if doc.get("segment_id") not in (before, segment_id(doc["network_id"])):
+def _check_segment(call: Call, doc: Doc, before: str | None) -> None:
+    if doc.get("segment_id") not in (before, *(() if before else segment_ids(call, doc["network_id"]))):
         raise invalid(f"A subnet can only be given a segment of its own network, {doc['network_id']}, and only once")
 
 

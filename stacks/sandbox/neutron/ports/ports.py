@@ -183,6 +183,10 @@ def _settle(call: Call, doc: Doc, given: Doc) -> None:
         _settle_mac(call, doc)
     pairs = [{"mac_address": doc["mac_address"]} | pair for pair in doc["allowed_address_pairs"]]
     doc["allowed_address_pairs"] = pairs
+    for block in (ip_network(pair["ip_address"], strict=False) for pair in pairs):
+        multicast = ip_network("224.0.0.0/4" if block.version == 4 else "ff00::/8")
+        if str(block) != "0.0.0.0/0" and block.overlaps(multicast):
+            raise Refusal(400, f"Subnet {block} overlaps with multicast range {multicast}, which is not supported.")
     if len({(pair["mac_address"], pair["ip_address"]) for pair in pairs}) < len(pairs):
         raise Refusal(400, "Request contains duplicate address pair.", "DuplicateAddressPairInRequest")
     options = {(option["opt_name"], option.get("ip_version", 4)): option for option in doc["extra_dhcp_opts"]}

@@ -1,5 +1,8 @@
+from dataclasses import replace
+
 from resources.registry import all_types
-from tests.resources.contract.case import Case, showing
+from tests.resources.contract.case import Case, Ref, showing
+from tests.resources.contract.cases.octavia import BALANCER, SPARE
 
 HOOK = "https://hooks.example.org/scale"
 RULE = {"threshold": 80, "aggregation_method": "mean"}
@@ -63,7 +66,28 @@ def go_off(cloud, thing):
 
 
 PERIODS = {"comparison_operator": "gt", "granularity": 300, "evaluation_periods": 3}
+QUERY = {"query": "avg(rate(ceilometer_cpu[5m]))", "threshold": 80}
+WATCHED = {"pool": Ref("spare"), "stack": "web", "autoscaling_group_id": "g1"}
+
+
+def with_pool(case):
+    return replace(case, given=BALANCER | SPARE, slow=tuple(BALANCER), needs=("alarming", "load-balancer"))
+
+
 CASES = [
+    case("PrometheusAlarm", QUERY, {"comparison_operator": "gt"}, lambda rule: rule["comparison_operator"], "eq", "gt"),
+    options("PrometheusAlarm", QUERY, {}),
+    with_pool(
+        case(
+            "LBMemberHealthAlarm",
+            WATCHED,
+            {"autoscaling_group_id": "g2"},
+            lambda rule: [rule["pool_id"], rule["stack_id"], rule["autoscaling_group_id"]],
+            [Ref("spare"), "web", "g1"],
+            [Ref("spare"), "web", "g2"],
+        )
+    ),
+    with_pool(options("LBMemberHealthAlarm", WATCHED, {})),
     case(
         "GnocchiResourcesAlarm", CPU | {"resource_id": "r1"}, {"granularity": 300}, lambda r: r["granularity"], 60, 300
     ),

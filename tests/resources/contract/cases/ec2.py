@@ -28,6 +28,7 @@ PEERS = [
     {"IpProtocol": "tcp", "FromPort": 80, "ToPort": 81, "SourceSecurityGroupId": Ref("group")},
     {"IpProtocol": "tcp", "FromPort": 90, "ToPort": 91, "SourceSecurityGroupName": Unique("peer")},
 ]
+OWNED = [PEERS[0] | {"SourceSecurityGroupOwnerId": Ref("project")}]
 CASES = [
     Case(
         "AWS::EC2::Instance",
@@ -123,6 +124,15 @@ CASES = [
         given={"net": NETWORK["net"], "group": ("OS::Neutron::SecurityGroup", {"name": Unique("peer")})},
         look=peers,
         created={f"{way} {ports}": Ref("group") for way in ("ingress", "egress") for ports in ("80-81", "90-91")},
+    ),
+    Case(
+        "AWS::EC2::SecurityGroup",
+        {"GroupDescription": "web", "SecurityGroupIngress": OWNED, "SecurityGroupEgress": OWNED},
+        label="owned-peers",
+        given={"group": ("OS::Neutron::SecurityGroup", {})},
+        outside={"project": outside.own_project},
+        look=peers,
+        created={f"{way} 80-81": Ref("group") for way in ("ingress", "egress")},
     ),
     Case(
         "AWS::EC2::Volume",

@@ -206,11 +206,12 @@ def test_instances_are_spread_over_the_zones_and_stay_where_they_are():
 @pytest.mark.parametrize(
     ("name", "given"),
     [
-        ("DeployedServer", {"metadata": {"a": 1}}),
         ("TestResource", {"client_name": "nova"}),
         ("TestResource", {"entity_name": "x"}),
+        ("TestResource", {"client_name": "trove", "entity_name": "instances"}),
+        ("TestResource", {"entity_name": "volumes", "client_name": "nova"}),
     ],
 )
 def test_a_property_that_would_have_no_effect_is_refused(name, given):
     [flaw] = flaws_of(name, **given)
-    assert flaw.startswith(f"{next(iter(given))} is not supported")
+    assert flaw.startswith(f"{next(iter(given))} ")

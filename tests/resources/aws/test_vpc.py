@@ -1,0 +1,83 @@
+import pytest
+
+from stacks.hot import Invalid
+from tests.resources.contract.cases.vpc import get, routers_of
+from tests.resources.on_any_cloud import stacks  # noqa: F401 (a fixture)
+
+VPC = """
+resources:
+  vpc: {type: AWS::EC2::VPC, properties: {CidrBlock: 10.60.0.0/16}}
+  subnet: {type: AWS::EC2::Subnet, properties: {VpcId: {get_resource: vpc}, CidrBlock: 10.60.1.0/24}}
+  internet: {type: AWS::EC2::InternetGateway}
+  attachment:
+    type: AWS::EC2::VPCGatewayAttachment
+    properties: {VpcId: {get_resource: vpc}, InternetGatewayId: {get_resource: internet}}
+  nic: {type: AWS::EC2::NetworkInterface, properties: {SubnetId: {get_resource: subnet}}}
+"""
+PUBLIC = """
+  table: {type: AWS::EC2::RouteTable, properties: {VpcId: {get_resource: vpc}}}
+  routed:
+    type: AWS::EC2::SubnetRouteTableAssociation
+    properties: {RouteTableId: {get_resource: table}, SubnetId: {get_resource: subnet}}
+  address: {type: AWS::EC2::EIP}
+  pointed:
+    type: AWS::EC2::EIPAssociation
+    properties: {AllocationId: {get_attr: [address, AllocationId]}, NetworkInterfaceId: {get_resource: nic}}
+"""
+
+
+def test_a_subnet_is_private_until_it_gets_a_route_table_and_again_afterwards(stacks, bench):  # noqa: F811
+    stack = stacks()
+
+    def ways_out():
+        return [bool(router["external_gateway_info"]) for router in routers_of(bench.cloud, stack.ids()["subnet"])]
+
+    assert stack.create(VPC) == "CREATE_COMPLETE"
+    assert ways_out() == [False]
+
+    assert stack.update(VPC + PUBLIC) == "UPDATE_COMPLETE", stack.reason
+    assert ways_out() == [True]
+
+    assert stack.update((VPC + PUBLIC).replace("10.60.1.0/24", "10.60.0.0/23")) == "UPDATE_COMPLETE", stack.reason
+    assert get(bench.cloud, "floatingip", stack.ids()["address"])["port_id"] == stack.ids()["nic"]
+    assert stack.check() == "CHECK_COMPLETE", stack.reason
+
+    assert stack.update(VPC.replace("10.60.1.0/24", "10.60.0.0/23")) == "UPDATE_COMPLETE", stack.reason
+    assert ways_out() == [False]
+
+
+def test_a_subnet_that_cannot_be_deleted_stays_on_its_router(stack, bench):
+    stack.create(VPC)
+    subnet = stack.ids()["subnet"]
+    stray = bench.create("OS::Neutron::Port", {"network": stack.ids()["vpc"]})
+
+    assert stack.delete() == "DELETE_FAILED"
+
+    assert len(routers_of(bench.cloud, subnet)) == 1
+    assert [obstacle.id for cause in stack.causes for obstacle in cause.obstacles] == [stray.id]
+
+
+def test_the_router_goes_although_the_network_was_deleted_by_hand(stack, cloud, bench):
+    stack.create("resources: {vpc: {type: AWS::EC2::VPC}}")
+    bench.cloud.call("network", "DELETE", f"/networks/{stack.ids()['vpc']}")
+    assert stack.check() == "CHECK_FAILED"
+
+    assert stack.delete() == "DELETE_COMPLETE"
+    assert cloud.everything() == {}
+
+
+def test_a_subnet_outside_its_vpc_is_refused(stack):
+    with pytest.raises(Invalid, match="CidrBlock: lies outside"):
+        stack.create(VPC.replace("10.60.1.0", "10.61.1.0"))
+
+
+def test_a_rule_is_not_made_for_a_group_of_another_owner_than_the_one_named(stack, cloud):
+    rule = "{SourceSecurityGroupName: default, SourceSecurityGroupOwnerId: amazon-elb}"
+    properties = f"{{GroupDescription: web, SecurityGroupIngress: [{rule}]}}"
+
+    assert (
+        stack.create(f"resources: {{g: {{type: AWS::EC2::SecurityGroup, properties: {properties}}}}}")
+        == "CREATE_FAILED"
+    )
+    assert "not to amazon-elb" in stack.reason
+    assert cloud.everything() == {}

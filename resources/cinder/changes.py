@@ -126,8 +126,10 @@ def _take_off(ctx: Context, thing: Thing, volume: Values) -> NotYet | None:
     """Detach the volume, after recording where it was, so that whichever update comes next puts it back."""
     taken = thing.data.get("taken_from", {})
     attached = {row["server_id"]: row["device"] for row in volume["attachments"]}
-    if attached.keys() - taken.keys():
-        return api.waiting(ctx, "detaching", at_once=True, data={**thing.data, "taken_from": taken | attached})
+    if new := attached.keys() - taken.keys():
+        fatal = [server for server in new if volume["id"] in volumes.deleted_with(api.server_row(ctx, server))]
+        noted = {"taken_from": taken | attached, "deleted_with": [*thing.data.get("deleted_with", ()), *fatal]}
+        return api.waiting(ctx, "detaching", at_once=True, data={**thing.data, **noted})
     return next(filter(None, (volumes.detach(ctx, server, volume["id"]) for server in taken)), None)
 
 
@@ -138,7 +140,9 @@ def _put_back(ctx: Context, thing: Thing) -> NotYet | None:
         with api.refusing(404):
             if wait := volumes.attach(ctx, server, thing.physical_id, device):
                 return wait
-    return api.waiting(ctx, "attached again", at_once=True, data={**thing.data, "taken_from": {}})
+            if server in thing.data.get("deleted_with", ()) and volumes.can_set_fate(ctx):
+                volumes.set_fate(ctx, server, thing.physical_id, deleted=True)
+    return api.waiting(ctx, "attached again", at_once=True, data={**thing.data, "taken_from": {}, "deleted_with": []})
 
 
 def _restore(ctx: Context, thing: Thing, backup_id: str) -> NotYet:

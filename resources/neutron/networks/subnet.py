@@ -1,4 +1,5 @@
 import ipaddress
+import re
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -166,12 +167,12 @@ class Subnet(NeutronObject):
         if blockers.refused_as(error, "GatewayIpInUse"):
             ports = api.rows(ctx, "ports", network_id=values["network"])
             return [link for port in ports if port["id"] in str(error) for link in blockers.interfaces(port)]
-        if "cidr" not in values or "overlaps" not in str(error):
+        if not (refused := re.search(r"cidr: (\S+) for network.* overlaps", str(error))):  # a pool may have chosen it
             return super().obstacles(ctx, values, error)
         return [
             Blocker("subnet", row["id"], row["name"], relation=f"has the overlapping range {row['cidr']}")
             for row in api.rows(ctx, "subnets", network_id=values["network"])
-            if ipaddress.ip_network(row["cidr"]).overlaps(ipaddress.ip_network(values["cidr"]))
+            if ipaddress.ip_network(row["cidr"]).overlaps(ipaddress.ip_network(refused[1]))
         ]
 
 

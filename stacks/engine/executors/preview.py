@@ -21,7 +21,7 @@ from stacks.plan.gate import Call, Permit, Request
 from stacks.plan.preview import PlannedStep, PreviewBuilder, is_certain, passed_on, property_changes
 from stacks.plan.quotas import Transition
 from stacks.plan.record import Record
-from stacks.plan.relations import foundations_of
+from stacks.plan.relations import foundations_of, parents_of
 
 _REMOVALS = {Call.REPLACE: Action.REPLACE, Call.DISPLACE: Action.RETAIN}
 _canonical = json.JSONEncoder(sort_keys=True).encode
@@ -34,6 +34,7 @@ class PreviewExecutor(Executor):
     def __init__(self) -> None:
         self.steps = PreviewBuilder()
         self._retained: dict[str, list[Record]] = defaultdict(list)  # by the id of each thing that they stand on
+        self._let_go: set[str] = set()  # the ids of the routers, servers and the like that have lost a part
         self.transitions: list[Transition] = []
 
     async def create(self, run: Run, permit: Permit, *, repeat: bool) -> None:
@@ -70,13 +71,16 @@ class PreviewExecutor(Executor):
             raise Stopped(why, CauseKind.IN_USE)
         self.transitions.append(Transition(record, {**record.values, **record.drift}, None))
         await self._foresee_retained(run, record)
+        self._let_go |= parents_of(run.ledger, record)
         run.ledger.predicted_gone.update(run.checkpoint.harmed.get(permit.record_id, ()))
 
     async def _foresee_retained(self, run: Run, record: Record) -> None:
         """Show a stop if a thing that is retained is in the way of a delete. The deletes behind it are still shown."""
         if not (users := self._retained.get(record.physical_id)):
             return
-        blocking = {id_ for blocker in await against_delete(run, record) for id_ in (blocker.id, blocker.held_by)}
+        # The cloud still shows what this walk has deleted, such as the interface by which a retained router was here.
+        blockers = (each for each in await against_delete(run, record) if each.held_by not in self._let_go)
+        blocking = {id_ for blocker in blockers for id_ in (blocker.id, blocker.held_by)}
         if user := next((user for user in users if user.physical_id in blocking), None):
             why = f"It cannot be deleted while {user.path}, which is retained, needs it. Retain this too."
             self.steps.add(PlannedStep(record.path, Action.STOP, record.type_name, why, record_id=record.id))

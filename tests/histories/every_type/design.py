@@ -21,6 +21,7 @@ class Resource:
     renamed: bool = False
     hook: str = ""
     retained: bool = False
+    needs: tuple[str, ...] = field(default=(), compare=False, repr=False)  # of a real cloud, as its cases say
 
     @property
     def declaration(self):
@@ -52,7 +53,9 @@ class Design:
                 # A case's things are made in order. What nothing names, such as a router interface, is waited for.
                 named = {other for resource in design.resources.values() for other in resource.references}
                 after = tuple(other for other in case.given if other in design.resources.keys() - named)
-                design = design.having(given, Resource(type_name, design.by_reference(properties), after))
+                design = design.having(
+                    given, Resource(type_name, design.by_reference(properties), after, needs=case.needs)
+                )
         return design
 
     def by_reference(self, properties):

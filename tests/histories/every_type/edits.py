@@ -35,7 +35,7 @@ def _as_a_case_does(design, name, cases, chance):
     names = chance.choice([list(overlay), [chance.choice(list(overlay))]])
     changed = resource.having(design.by_reference({n: overlay[n] for n in names}))
     back = resource.having({n: case.create.get(n) for n in names})
-    return design.having(name, back if changed == resource else changed)
+    return design.having(name, back if changed == resource else replace(changed, needs=(*resource.needs, *case.needs)))
 
 
 def _as_declared(design, name, cases, chance):

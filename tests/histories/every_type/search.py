@@ -45,6 +45,7 @@ def failure_of(scene, number, make_sandbox, make_real=None, shrink=False, openin
 def _require(client, designs, needs):
     declarations = {resource.declaration for design in designs for resource in design.resources.values()}
     used = {f"{each.service}:{each.extension}" for each in declarations if getattr(each, "service", "")}
+    used |= {need for design in designs for resource in design.resources.values() for need in resource.needs}
     for need in (*needs, *used):
         require(client, need)
 

@@ -93,3 +93,27 @@ def test_a_retained_port_stops_the_delete_of_its_subnet(stack, cloud):
 
     assert [obstacle.id for cause in stack.causes for obstacle in cause.obstacles] == [port]
     assert cloud.get("port", port)["fixed_ips"]
+
+
+def test_a_retained_router_does_not_stop_the_delete_of_a_subnet_that_it_leaves(stack):
+    kept = FIXED.replace("OS::Neutron::Router,", "OS::Neutron::Router, deletion_policy: Retain,")
+    assert stack.create(LAN + kept) == "CREATE_COMPLETE"
+
+    assert (stops(stack.preview("resources: {}")), stack.delete()) == (set(), "DELETE_COMPLETE")
+
+
+def test_a_subnet_gives_way_to_one_for_which_a_pool_chose_the_same_range(stack, cloud):
+    pooled = """
+resources:
+  net: {type: OS::Neutron::Net}
+  one: {type: OS::Neutron::SubnetPool, properties: {prefixes: [10.40.0.0/24]}}
+  other: {type: OS::Neutron::SubnetPool, properties: {prefixes: [10.40.0.0/24]}}
+  subnet:
+    type: OS::Neutron::Subnet
+    properties: {network: {get_resource: net}, subnetpool: {get_resource: %s}, prefixlen: 26}
+"""
+    assert stack.create(pooled % "one") == "CREATE_COMPLETE"
+
+    assert stack.update(pooled % "other") == "UPDATE_COMPLETE", stack.reason
+
+    assert [row["subnetpool_id"] for row in cloud.find("subnet", cidr="10.40.0.0/26")] == [stack["other"].physical_id]

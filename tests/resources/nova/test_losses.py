@@ -298,3 +298,14 @@ def test_a_server_that_has_given_up_its_port_is_judged_by_the_groups_that_it_had
 
     assert f"destroys {old}" in preview.allows
     assert [server["id"] for server in cloud.find("server")] == [stack["server"].physical_id] != [old]
+
+
+def test_a_volume_that_is_detached_for_a_change_still_goes_with_its_server(stack, cloud):
+    mapping = "block_device_mapping_v2: [{volume_id: @disk, boot_index: -1, delete_on_termination: true}]"
+    server = f"server: {{type: OS::Nova::Server, properties: {{{OFFLINE}, {mapping}}}}}"
+    assert stack.create(template(DISK % "size: 1", server)) == "CREATE_COMPLETE"
+
+    assert stack.update(template(DISK % "size: 1, read_only: true", server)) == "UPDATE_COMPLETE", stack.reason
+
+    [attached] = cloud.get("server", stack["server"].physical_id)["os-extended-volumes:volumes_attached"]
+    assert attached == {"id": stack["disk"].physical_id, "delete_on_termination": True}

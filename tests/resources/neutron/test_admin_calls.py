@@ -12,7 +12,7 @@ class Recorder:
     def rows(self, service, path, key):
         return [{"id": "old"}, {"id": "kept"}]
 
-    def call(self, service, method, path, body=None):
+    def call(self, service, method, path, body=None, *, microversion=None):
         if method != "GET":
             self.changes.append((method, path, body))
         return dict.fromkeys(("network", "router", "port"), self.row)

@@ -2,6 +2,7 @@
 
 import json
 import sys
+from argparse import ArgumentParser, BooleanOptionalAction
 from collections.abc import Callable
 from time import monotonic, sleep
 
@@ -16,8 +17,13 @@ LONGEST_SILENCE = 300  # seconds for which Anneal may be away, as during a resta
 PAGE = 1000
 
 
+def add_waiting(parser: ArgumentParser) -> None:
+    said = "show its progress until it ends (the default), or only start it"
+    parser.add_argument("--wait", action=BooleanOptionalAction, default=True, help=said)
+
+
 def report(command: BaseCommand, api: Api, started: Data, options: Data) -> None:
-    """Say that an operation has started or, with --wait, show its progress and exit with 1 unless it succeeds.
+    """Show an operation's progress and exit with 1 unless it succeeds or, with --no-wait, say that it has started.
 
     `started` has the `stack_name`, the `stack_id` and the `operation`. With --json, progress goes to standard error.
     """
@@ -36,7 +42,7 @@ def report(command: BaseCommand, api: Api, started: Data, options: Data) -> None
     if options["json"]:
         command.stdout.write(json.dumps(started | {"operation": operation}, indent=2))
     elif operation["outcome"] == "running":
-        say(f"{what} has started. Without --wait, this does not say how it ends.")
+        say(f"{what} has started. With --no-wait, this does not say how it ends.")
     elif operation["outcome"] == "succeeded":
         say(f"{what} succeeded.")
     if operation["outcome"] not in ("running", "succeeded"):

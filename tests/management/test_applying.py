@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from stacks.engine.runtime.guests import public_url
 from stacks.management import following
 from stacks.models import Role, Stack
 from tests.api.client import member
@@ -45,10 +46,12 @@ def test_apply_is_held_to_its_checksum_and_succeeds_only_if_the_operation_does(r
     assert (code, names(cloud)) == (0, ["first"]) and re.search("CREATE_COMPLETE +net", text)
 
     Stack.objects.update(auto_rollback=True)
-    code, text = run("apply", "web", "web.yaml", "-P", "fail=true", "--wait")
+    code, text = run("apply", "web", "web.yaml", "-P", "fail=true")
     assert (code, Stack.objects.get().full_status) == (1, "ROLLBACK_COMPLETE") and re.search(
         r"web.yaml:\d+: test", text
     )
+
+    assert (run("apply", "web", "web.yaml", "--no-wait")[0], Stack.objects.get().busy) == (0, True)
 
     Path("web.yaml").write_text(hot("resources: {net: {type: OS::Neutron::Nett}}"))
     assert run("apply", "web", "web.yaml")[1].startswith("web.yaml:4: ")
@@ -89,3 +92,8 @@ def test_markdown_keeps_what_a_template_says_inside_code(run, stack):
     text = run("plan", "web", "web.yaml", "--markdown")[1]
     outside = re.sub(r"(?<!`)(`+)(?!`).*?(?<!`)\1(?!`)", "", text, flags=re.S)
     assert name in text and "Deleted or replaced" in outside and not re.search("@all|<img|Safe", outside)
+
+
+def test_a_plan_that_is_stored_on_the_home_links_to_where_anneal_listens(run, settings):
+    settings.ANNEAL_URL = ""
+    assert f"{public_url()}/projects/" in run("plan", "web", "web.yaml", "--save")[1]

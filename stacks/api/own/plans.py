@@ -14,6 +14,7 @@ from stacks.api.own.history import operation_row
 from stacks.api.own.repairs import REQUEST, request_in
 from stacks.api.paging import PAGING, next_links, ordered
 from stacks.api.times import stamp
+from stacks.engine.runtime.guests import public_url
 from stacks.models import Approval, Operation, PlanKind, PlanState, Role, Stack, StoredPlan
 from stacks.operations.approvals import plans
 from stacks.operations.approvals.requiring import own_approval, set_approval
@@ -193,9 +194,10 @@ def _named(call: Call, name: str) -> Stack | None:
 
 
 def _row(call: Call, plan: StoredPlan) -> dict[str, Any]:
+    site = public_url() if call.actor.at_home else origin(call.request)  # a command on the home calls no address
     made = {
         "status": plans.status_of(plan),
-        "url": origin(call.request) + reverse("plan", args=[plan.project_id, plan.id]),
+        "url": site + reverse("plan", args=[plan.project_id, plan.id]),
         "creation_time": stamp(plan.created_at),
     }
     return {name: made[name] if name in made else getattr(plan, name) for name in ROW}

@@ -7,7 +7,7 @@ from typing import Any
 from django.core.management import BaseCommand, CommandError
 
 from stacks.hot import Invalid
-from stacks.management.following import report
+from stacks.management.following import add_waiting, report
 from stacks.management.remote import add_place, api_from
 from stacks.management.sources import add_source, source_body, source_from
 
@@ -15,7 +15,7 @@ from stacks.management.sources import add_source, source_body, source_from
 class Command(BaseCommand):
     help = (
         "Create or update a stack.\n"
-        "Exits with 0 if that started or, with --wait, succeeded; with 1 if not; with 2 if a file is unreadable."
+        "Exits with 0 if that succeeded (with --no-wait, started); with 1 if not; with 2 if a file is unreadable."
     )
 
     def add_arguments(self, parser: ArgumentParser) -> None:
@@ -25,7 +25,7 @@ class Command(BaseCommand):
         parser.add_argument("--converge", action="store_true", help="look at every resource before deciding")
         parser.add_argument("--checksum", metavar="SUM", help="change nothing unless it would do what that plan showed")
         parser.add_argument("--reason", default="", metavar="TEXT", help="why, for the audit log")
-        parser.add_argument("--wait", action="store_true", help="show its progress until it ends")
+        add_waiting(parser)
 
     def handle(self, *args: Any, **options: Any) -> None:
         if options["checksum"] == "":  # as from a variable that a script failed to set

@@ -6,7 +6,7 @@ from typing import Any
 from django.core.management import BaseCommand, CommandError
 
 from stacks.hot import Invalid
-from stacks.management.following import report
+from stacks.management.following import add_waiting, report
 from stacks.management.remote import Api, Data, add_place, api_from
 from stacks.management.stored_plans import next_lines, store, stored_lines
 from stacks.management.terminal import printable
@@ -30,7 +30,7 @@ class Command(BaseCommand):
         parser.add_argument("--snapshot", metavar="ID", help="the snapshot to propose deleting")
         parser.add_argument("--all", action="store_true", help="also list those that are stale, rejected or applied")
         parser.add_argument("--reason", default="", metavar="TEXT", help="why, for the audit log")
-        parser.add_argument("--wait", action="store_true", help="show an applied plan's progress until it ends")
+        add_waiting(parser)
         parser.add_argument("--json", action="store_true", help="print JSON")
         add_place(parser)
 

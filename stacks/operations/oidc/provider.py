@@ -46,7 +46,8 @@ def identity_in(oidc: Oidc, request: HttpRequest) -> Identity:
         claims = dict(token["userinfo"])
         lacking = any(_claim(claims, name) is None for name in (oidc.name_claim, oidc.groups_claim))
         if lacking and "userinfo_endpoint" in client.server_metadata:
-            claims = {**client.userinfo(token=token), **claims}
+            given = {name: value for name, value in claims.items() if value is not None}
+            claims = {**client.userinfo(token=token), **given}
     subject, groups = claims["sub"], _claim(claims, oidc.groups_claim)
     if not (isinstance(subject, str) and 0 < len(subject) <= 255 and subject.isprintable()):
         raise Forbidden(f"{oidc.label} did not say who you are.")

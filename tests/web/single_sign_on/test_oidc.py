@@ -29,9 +29,11 @@ class Provider:
 
     def __call__(self, environ, start):
         endpoints = {"authorization_endpoint": "/auth", "token_endpoint": "/token", "jwks_uri": "/keys"}
+        endpoints |= {"userinfo_endpoint": "/user"}
         metadata = {"issuer": self.url, "id_token_signing_alg_values_supported": ["ES256"]}
         answers = {
             "/keys": {"keys": [KEY.as_dict(private=False)]},
+            "/user": {"sub": "1", "groups": ["root"]},
             "/token": {"access_token": "a", "token_type": "Bearer", "id_token": self.id_token},
         }
         metadata |= {name: self.url + path for name, path in endpoints.items()}
@@ -87,6 +89,11 @@ def test_roles_follow_the_groups_and_those_given_by_hand_stay(provider):
     assert "deactivated" in provider.sign_in()
     assert "None of your groups" in provider.sign_in(sub="2", groups=["other"])
     assert User.objects.count() == 1
+
+
+def test_groups_from_the_user_info_count_only_for_the_person_that_it_is_about(provider):
+    assert provider.sign_in(groups=None).is_superuser
+    assert "was refused" in str(provider.sign_in(sub="2", groups=None))
 
 
 def test_wrong_expired_and_replayed_answers_are_refused(provider):

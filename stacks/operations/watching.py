@@ -11,7 +11,8 @@ from django.core.exceptions import ValidationError
 from django.core.validators import validate_email
 from django.db import transaction
 
-from stacks.models import WEBHOOK, Project, ProjectWatch, Role, Stack, Watch
+from stacks.engine.state.job import parents_of
+from stacks.models import WEBHOOK, OperationKind, Project, ProjectWatch, Role, Stack, Watch
 from stacks.models.watch import WatchSettings
 from stacks.operations.access import Actor
 from stacks.operations.audit import audit
@@ -69,10 +70,12 @@ def set_defaults(
 
 
 def scheduled_check(stack_id: str) -> None:
-    """The scheduled task: starts a check of the stack, unless it is busy."""
+    """The scheduled task: starts a check of the stack, unless it is busy or its parent is being changed."""
     if not (stack := Stack.objects.live().select_related("project").filter(id=stack_id).first()):
         remove_schedule(check_schedule(stack_id))
         return
+    if any(_is_changing(parent.stack) for parent in parents_of(stack)):
+        return  # the parent would take the check's outcome for that of its change
     with contextlib.suppress(Refusal):
         check(Actor(SCHEDULE, stack.project, Role.OPERATOR), stack)
 
@@ -84,6 +87,10 @@ def scheduled_checks(project_id: str) -> None:
     stacks = Stack.objects.live().filter(project=project_id, watch__check_minutes=None)
     for stack_id in list(stacks.values_list("id", flat=True)):
         scheduled_check(stack_id)
+
+
+def _is_changing(stack: Stack) -> bool:
+    return bool(stack.busy and stack.operation and stack.operation.kind != OperationKind.CHECK)
 
 
 def _change(watch: WatchSettings, minutes: int | None, webhook_url: str, emails: Sequence[str]) -> list[str]:

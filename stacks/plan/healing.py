@@ -11,6 +11,7 @@ from stacks.plan.record_set import RecordSet
 from stacks.plan.relations import attached_to
 
 FAILED = (Health.MISSING, Health.BROKEN)
+STOPPED = "It is stopped."  # the problem of a server that is broken only because the policy counts it so
 NOT_GROUPS = (TEMPLATE, "OS::Heat::ResourceChain")  # containers whose members are not alike
 ADDRESSES = ("floatingip", "subnet")  # kinds that go with another thing, and that a new one does not stand in for
 

@@ -47,7 +47,7 @@ class PolicyForm(forms.Form):
     )
     stopped = forms.BooleanField(
         label="Count a stopped server as broken",
-        help_text="It is then replaced like any broken server, and not started.",
+        help_text="Healing then replaces it like any broken server, and does not start it. An update keeps it.",
         required=False,
         show_hidden_initial=True,
     )

@@ -10,8 +10,9 @@ from stacks.engine.runtime.calls import call_once, call_with_retry, marked
 from stacks.engine.state.declarations import type_of
 from stacks.engine.state.owners import listed_leftovers
 from stacks.engine.state.run import Run
-from stacks.models import CHANGES
+from stacks.models import OperationKind
 from stacks.plan.diff import drift
+from stacks.plan.healing import STOPPED
 from stacks.plan.record import Doubt, Record
 
 
@@ -30,16 +31,16 @@ async def refresh(run: Run, record: Record, *, patient: bool = True) -> Observat
             run.ledger.change(record.id, health=Health.UNKNOWN, doubt=doubt, problem=run.scrub(str(error)))
         raise
     if seen.stopped and _stopped_is_broken(run) and not record.external:
-        seen = replace(seen, health=Health.BROKEN, problem="It is stopped.")
+        seen = replace(seen, health=Health.BROKEN, problem=STOPPED)
     if fresh := run.ledger.get(record.id):
         run.ledger.put(_as_seen(run, fresh, seen))
     return seen
 
 
 def _stopped_is_broken(run: Run) -> bool:
-    """True if the stack asks for that. A change that nobody previewed never replaces a server for being stopped."""
-    unpreviewed = run.job.operation.kind in CHANGES and run.job.confirmed[0] is None and not run.executor.being_shown
-    return not unpreviewed and run.job.heal_policy.stopped
+    """True in a check or a heal, if the stack asks for that. Only a heal minds whose disk may go with its server."""
+    looking = (OperationKind.CHECK, OperationKind.RECOVER, OperationKind.HEAL)
+    return run.job.operation.kind in looking and run.job.heal_policy.stopped
 
 
 def _as_seen(run: Run, record: Record, seen: Observation) -> Record:

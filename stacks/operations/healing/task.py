@@ -65,7 +65,7 @@ def _decide(
         return None, {}
     if why := limits.why_not_at_rest(stack, ledger):
         return None, {HealResult.LEFT: why}
-    if why := too_many(ledger, own_failures(ledger, failed), policy.most_at_once) or limits.why_outage(stack):
+    if why := too_many(ledger, own_failures(ledger, failed), policy.most_at_once):
         return None, {HealResult.STOPPED: why}
     try:
         proposal = propose(stack, ledger, failed, policy)
@@ -78,6 +78,8 @@ def _decide(
         return None, reasons
     if awaits_approval(stack.project, stack):
         return None, {HealResult.LEFT: " ".join([UNAPPROVED, *reasons.values()])}
+    if why := limits.why_outage(stack):  # after those, or stacks that wait for a person would count as one for good
+        return None, {HealResult.STOPPED: why}
     if why := limits.why_too_often(stack, own_failures(ledger, proposal.failed), policy):
         return None, reasons | {HealResult.STOPPED: why}
     return proposal, reasons

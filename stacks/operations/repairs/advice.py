@@ -12,6 +12,7 @@ from stacks.models import Operation, Stack
 from stacks.plan.cause import Cause, CauseKind
 from stacks.plan.decide import Action
 from stacks.plan.diff import can_put_back
+from stacks.plan.healing import STOPPED
 from stacks.plan.paths import within_any
 from stacks.plan.record import Record
 from stacks.plan.verdict import Ailment, Condition
@@ -71,6 +72,8 @@ def advice_on_record(stack: Stack, record: Record) -> Advice | None:
         return Advice(text, in_template=True)
     if is_broken_data(record):
         return Advice(f"{path} holds data, so it is not replaced unasked. Mend it in the cloud if you can.", stops=True)
+    if record.problem == STOPPED and not record.marked:
+        return Advice(f"An update leaves {path} stopped. Start it in the cloud, or mark it to have it replaced.")
     if (record.marked or record.health is Health.BROKEN) and record.is_live and within_any(path, stack.protected):
         return Advice(f"{path} is protected. It can be replaced once an admin has lifted that.", stops=True)
     drifted = record.health is Health.DRIFTED and not record.marked

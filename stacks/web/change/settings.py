@@ -29,7 +29,7 @@ from stacks.web.stack.frame import stack_page
 class WatchForm(forms.Form):
     check_minutes = forms.IntegerField(
         label="Minutes between checks",
-        help_text="A check changes nothing in the cloud.",
+        help_text="A check changes nothing in the cloud. If healing is on, a heal may follow it.",
         required=False,
         min_value=1,
         max_value=LONGEST_INTERVAL,

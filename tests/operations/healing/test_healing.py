@@ -1,5 +1,6 @@
 """What healing does with nobody present, and what it never does. The cloud is asked each time."""
 
+import json
 from datetime import timedelta
 
 import pytest
@@ -7,11 +8,16 @@ from django.utils import timezone
 
 from resources.contract import Health
 from stacks.engine.state.ledger import Ledger
-from stacks.models import AuditEntry, HealEntry
+from stacks.models import AuditEntry, HealEntry, Stack
 from stacks.operations import healing
+from stacks.operations.repairs import Request, make_repair
+from stacks.operations.repairs.advice import advice_on_record
 from stacks.operations.stacks.protection import protect
+from stacks.operations.watching import scheduled_checks
 from stacks.plan.healing import barred_paths
 from stacks.plan.record import Record, State
+from tests.api.client import hot
+from tests.api.conftest import settle
 from tests.fixtures.notices import send_due
 from tests.fixtures.stack import DrivenStack
 from tests.operations.healing.conftest import GROUP, LONE, NETWORK, ON_NET, said
@@ -163,7 +169,7 @@ def test_a_failed_update_is_not_carried_on_and_a_mark_waits_for_its_update(stack
     assert (cloud.get("port", stack["port"].physical_id)["network_id"], stack.row.condition) == (net, "marked")
 
 
-def test_a_stopped_server_is_broken_only_if_asked_and_never_to_an_update_without_a_preview(stack, cloud, heal, fail):
+def test_a_stopped_server_is_broken_only_if_asked_and_no_update_replaces_it(stack, cloud, heal, fail):
     stack.create(GROUP)
     old = stack["workers/0"].physical_id
     fail(stack, "workers/0", status="SHUTOFF")
@@ -171,8 +177,10 @@ def test_a_stopped_server_is_broken_only_if_asked_and_never_to_an_update_without
 
     healing.set_policy(stack.actor, stack.row, stopped=True, enabled=False)
     assert (heal(stack), stack.row.trouble) == ("CHECK_FAILED", "workers/0: It is stopped.")
-    stack.update(GROUP)
-    assert old in cloud.ids("server")
+    advice = advice_on_record(stack.row, stack["workers/0"])
+    make_repair(stack.actor, stack.row, Request("retry"), "Nobody reads this one's preview")
+    assert (stack.finish(), old in cloud.ids("server")) == ("UPDATE_COMPLETE", True)
+    assert "Start it" in advice.text
 
     healing.set_policy(stack.actor, stack.row, enabled=True)
     assert heal(stack) == "UPDATE_COMPLETE"
@@ -237,3 +245,30 @@ def test_a_heal_that_fails_keeps_the_old_server_and_is_not_tried_again(stack, cl
     heal(stack)
     assert cloud.ids("server") == servers
     assert stack.retry() == "UPDATE_COMPLETE"
+
+
+def test_stacks_that_only_a_person_can_mend_do_not_stop_the_healing_of_others(actor, cloud, heal):
+    healing.set_policy(actor, None, most_stacks=1)
+    *lost, other = (DrivenStack(actor, name) for name in ("one", "two", "other"))
+    for stack in lost:
+        stack.create("resources: {data: {type: OS::Cinder::Volume, properties: {size: 1}}}")
+        cloud.remove("volume", stack["data"].physical_id)
+        heal(stack)
+    healing.set_policy(actor, None, most_per_hour=9)  # after which each stack is judged anew
+    heal(lost[0]), heal(lost[1])
+
+    other.create(PORT)
+    cloud.remove("port", other["port"].physical_id)
+    heal(other)
+    assert cloud.ids("port") == [other["port"].physical_id]
+
+
+def test_a_schedule_does_not_check_a_stack_whose_parent_has_yet_to_read_how_its_change_ended(stack):
+    template = json.dumps(hot({"child": {"type": "OS::Heat::Stack", "properties": {"template": json.dumps(hot())}}}))
+    stack.create(template, wait=False)
+    while Stack.objects.filter(status="IN_PROGRESS").exists():
+        settle()
+    child = Stack.objects.exclude(id=stack.id)
+    stack.update(template, wait=False)
+    scheduled_checks(stack.actor.project.id)
+    assert child.get().full_status == "CREATE_COMPLETE"

@@ -43,6 +43,8 @@ CHANGES = frozenset(
     }
 )
 
+HELD_ROLLBACK = "held rollback"  # a key in an operation's audit
+
 _ACTIONS: dict[str, str] = {
     OperationKind.SCALE: "UPDATE",
     OperationKind.HEAL: "UPDATE",
@@ -91,6 +93,14 @@ class Operation(models.Model):
     def original(self) -> "Operation":
         """Returns the operation that started a chain of rollbacks and cancels."""
         return self.after.original if self.after else self
+
+    @property
+    def holds_rollback(self) -> bool:
+        """True for a change, and for its rollback, if that may destroy only what the change made or was allowed to."""
+        return HELD_ROLLBACK in (self.audit or {})
+
+    def hold_rollback(self) -> None:
+        self.audit = {**(self.audit or {}), HELD_ROLLBACK: True}
 
     @property
     def causes(self) -> list[Cause]:

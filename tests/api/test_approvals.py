@@ -292,3 +292,50 @@ def test_a_plan_only_credential_is_shown_no_secret(ann, viewer):
 
     ann.user.memberships.update(role=Role.VIEWER)
     assert ci.refused("PUT", f"{url}/preview", shown)[0] == 403
+
+
+def test_the_rollback_of_an_unapproved_update_removes_only_what_that_made(ann, cloud, names):
+    def server(flavor, policy):
+        fixed = {"image": "cirros", "networks": [{"allocate_network": "none"}]}
+        return {"type": "OS::Nova::Server", "properties": fixed | {"flavor": flavor, "flavor_update_policy": policy}}
+
+    def fail_with(resources):
+        bad = {"type": "OS::Heat::TestResource", "depends_on": list(resources), "properties": {"fail": True}}
+        template = hot(resources | {"bad": bad}, parameters=PARAMETERS)
+        ann.ok("PUT", url, {"template": template, "disable_rollback": False}, 202)
+        ann.settle()
+        return ann.status(url)
+
+    url = ann.create(hot({"db": server("m1.tiny", "REPLACE")}))
+    servers = cloud.ids("server")
+    ann.ok("PUT", "/approval", {"approval": "destroy"})
+
+    assert (fail_with({"db": server("m1.tiny", "REPLACE"), "net": NET}), names()) == ("ROLLBACK_COMPLETE", [])
+    assert (fail_with({"db": server("m1.small", "RESIZE")}), cloud.ids("server")) == ("ROLLBACK_FAILED", servers)
+
+
+def test_adopting_a_stack_into_a_scaling_group_is_no_way_to_delete_it(ann, url, names):
+    child = {"type": "OS::Heat::Stack", "properties": {"template": json.dumps(WITH_NET)}}
+    sizes = {"min_size": 0, "max_size": 1, "desired_capacity": 1, "resource": child}
+    to_none = {"auto_scaling_group_id": {"get_resource": "group"}, "adjustment_type": "exact_capacity"}
+    resources = {
+        "group": {"type": "OS::Heat::AutoScalingGroup", "properties": sizes},
+        "down": {"type": "OS::Heat::ScalingPolicy", "properties": to_none | {"scaling_adjustment": 0}},
+    }
+    things = {name: {"type": resource["type"], "resource_id": name} for name, resource in resources.items()}
+    things["group"]["resources"] = {"one": {"type": child["type"], "resource_id": Stack.objects.get().id}}
+    adoption = {
+        "stack_name": "taker",
+        "adopt_stack_data": json.dumps({"template": hot(resources), "resources": things}),
+    }
+
+    ann.ok("PUT", "/approval", {"approval": "destroy"})
+    taker = ann.ok("POST", "/stacks", adoption, 201)["stack"]["links"][0]["href"]
+    ann.ok("POST", f"{taker}/resources/down/signal", {})
+    ann.settle()
+    assert names() == ["first"]
+    assert "second person" in ann.get(taker)["stack"]["stack_status_reason"]
+
+    ann.ok("PUT", "/approval", {"approval": "all"})
+    empty = {"stack_name": "other", "adopt_stack_data": json.dumps({"template": EMPTY, "resources": {}})}
+    assert ann.refused("POST", "/stacks", empty)[1] == "NeedsApproval"

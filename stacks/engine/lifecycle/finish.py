@@ -78,9 +78,11 @@ def _roll_back(stack: Stack, failed: Operation) -> None:
         target = target_of(stack, stack.good) if stack.good else None
     except Invalid:
         target = None  # the rollback will fail, and say why
-    start_operation(
-        stack, Operation(kind=OperationKind.ROLLBACK, actor="Anneal", revision=stack.good, after=failed), target
-    )
+    rollback = Operation(kind=OperationKind.ROLLBACK, actor="Anneal", revision=stack.good, after=failed)
+    if failed.holds_rollback:
+        rollback.allowed = failed.allowed or []
+        rollback.hold_rollback()
+    start_operation(stack, rollback, target)
 
 
 def _summary(stack: Stack, operation: Operation, result: Result) -> str:

@@ -96,7 +96,8 @@ class Job:
                 asking = parent.stack.operation
         if asking is not self.operation and ONLY_DELETES in (asking.allowed or ()):  # it never looked into this stack
             asking = self.operation
-        return None if asking.allowed is None else frozenset(asking.allowed), asking.created_at.timestamp()
+        began = (asking.original if asking.holds_rollback else asking).created_at
+        return None if asking.allowed is None else frozenset(asking.allowed), began.timestamp()
 
 
 def is_protected(row: StoredRecord) -> bool:

@@ -1,7 +1,7 @@
 """Which changes need a second person's approval. `require_approval` is the only function that enforces that."""
 
 from stacks.engine.state.job import parents_of
-from stacks.models import Approval, ApprovalRule, Stack
+from stacks.models import Approval, ApprovalRule, OperationKind, Stack
 from stacks.operations.access import Actor
 from stacks.operations.errors import Forbidden, NeedsApproval
 from stacks.plan.decide import Action
@@ -37,7 +37,7 @@ def require_approval(actor: Actor, stack: Stack, *, destroying: bool) -> None:
     """Raise `NeedsApproval` if a rule covers this change and no second person has approved it."""
     if actor.clearance.approver:
         return
-    if actor.clearance.parent:
+    if actor.clearance.parent and not _scales_what_it_did_not_make(actor, stack):
         # The parent's change has passed the project's rule and its own. It was not asked about this stack's.
         if stack.id in rules_in(stack.project_id):
             raise NeedsApproval(
@@ -49,6 +49,12 @@ def require_approval(actor: Actor, stack: Stack, *, destroying: bool) -> None:
             f"{which} stack {stack.name} needs a second person's approval. Store it as a plan for them to review: "
             "in the dashboard, with --save on `anneal plan`, `repair` or `leftovers`, or with `anneal plans propose`."
         )
+
+
+def _scales_what_it_did_not_make(parent: Actor, stack: Stack) -> bool:
+    """True if a parent scales, which passes no rule, and acts on a stack that it adopted or imported."""
+    running = (row.stack.operation for row in parents_of(stack) if row.stack.busy)
+    return stack.owner != parent.name and any(each and each.kind == OperationKind.SCALE for each in running)
 
 
 def require_second_person(actor: Actor, author: str) -> None:

@@ -13,7 +13,8 @@ from stacks.hot import Source
 from stacks.models import Operation, OperationKind, Revision, Role, Stack, StoredRecord
 from stacks.models.ids import new_id
 from stacks.operations.access import Actor
-from stacks.operations.errors import BadRequest, Conflict, NameTaken
+from stacks.operations.approvals.rule import needs_approval
+from stacks.operations.errors import BadRequest, Conflict, NameTaken, NeedsApproval
 from stacks.operations.stacks.changes import Options, apply_options, new_stack
 from stacks.operations.stacks.exports import Exported, exported_source, exported_things, map_in
 from stacks.operations.stacks.ownership import require_unowned, reserve
@@ -28,6 +29,11 @@ def adopt_stack(actor: Actor, name: str, export: Values, given: Source, options:
     """Start adopting an export. The files, environment and parameters of `given` override the export's."""
     actor.require(Role.OPERATOR)
     stack, source = new_stack(actor, name), exported_source(export, given)
+    if needs_approval(stack, destroying=False):
+        raise NeedsApproval(
+            f"Every change in project {actor.project.name} needs a second person's approval, and an adoption cannot be "
+            "stored as a plan. Bring the things in with import_id, or have the rule relaxed to destroy for this."
+        )
     apply_options(stack, options)
     target = checked(stack, source)
     things = list(exported_things(actor, export, ""))

@@ -11,17 +11,11 @@ from stacks.operations.access import Actor
 from stacks.operations.approvals.rule import destroys, needs_approval, require_approval
 from stacks.plan.preview import Preview
 
-# These only look, stop, save, or take things as they are, so no rule covers them.
+# These only look, stop, start again or save, so no rule covers them.
 NEED_NO_APPROVAL = frozenset(
-    {
-        OperationKind.CHECK,
-        OperationKind.RECOVER,
-        OperationKind.CANCEL,
-        OperationKind.RESUME,
-        OperationKind.SNAPSHOT,
-        OperationKind.ADOPT,
-    }
+    {OperationKind.CHECK, OperationKind.RECOVER, OperationKind.CANCEL, OperationKind.RESUME, OperationKind.SNAPSHOT}
 )
+DESTROY_NOTHING = (OperationKind.CREATE, OperationKind.ADOPT, OperationKind.SUSPEND)
 # Any other edit lets go of a thing, or may have it replaced by the next scaling.
 HARMLESS_EDITS = ("move", "mark healthy")
 
@@ -32,9 +26,10 @@ def start(
     """Start an operation. `preview` is the one that it is held to, if any."""
     if operation.kind not in NEED_NO_APPROVAL:
         require_approval(actor, stack, destroying=may_destroy(operation.kind, preview))
-    if operation.rollback_on_failure and (stack.failure_id or stack.busy) and stack.good_id:
-        # The rollback would also delete what an earlier change made, which this one's preview did not show.
-        operation.rollback_on_failure = not needs_approval(stack, destroying=True)
+    if operation.rollback_on_failure and needs_approval(stack, destroying=True):
+        operation.hold_rollback()  # nobody has seen what it would destroy
+        if (stack.failure_id or stack.busy) and stack.good_id:  # it would stop at what an earlier change made
+            operation.rollback_on_failure = False
     started = start_operation(stack, operation, target)
     actor.clearance.on_use(started)
     return started
@@ -51,4 +46,4 @@ def may_destroy(kind: str, preview: Preview | None) -> bool:
     """True if an operation of this kind may destroy something. Without a preview, nearly any may."""
     if kind in (OperationKind.DELETE, OperationKind.DROP_SNAPSHOT):
         return True
-    return destroys(preview) if preview else kind not in (OperationKind.CREATE, OperationKind.SUSPEND)
+    return destroys(preview) if preview else kind not in DESTROY_NOTHING

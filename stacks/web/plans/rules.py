@@ -17,7 +17,7 @@ from stacks.web.plans.proposing import proposed
 
 EXPLANATIONS = {
     Approval.NONE: "Any operator changes things alone.",
-    Approval.DESTROY: "Whatever may delete, replace, wipe or let go of something.",
+    Approval.DESTROY: "Whatever may delete, replace, wipe or let go of something, except scaling.",
     Approval.ALL: "Checks, cancels, signals and scaling still go on without it.",
 }
 
@@ -43,7 +43,10 @@ def _answer(request: HttpRequest, actor: Actor, stack: Stack | None, back: str) 
         set_approval(actor, stack, chosen, reason_in(request))
         messages.success(request, "Saved.")
         return redirect(back)
-    what = "A stricter rule holds at once. A laxer one becomes a plan, which a second member has to approve."
+    what = (
+        "A stricter rule holds at once. A laxer one becomes a plan, which a second member has to approve. "
+        "So if you work alone here, add an operator first."
+    )
     context = {
         "stack": stack,
         "question": Question(f"Approvals in {stack.name if stack else f'project {actor.project.name}'}", what, "Save"),

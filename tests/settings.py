@@ -17,5 +17,6 @@ from stacks.site.settings import ALLOWED_HOSTS, ANNEAL_HOME, DATABASES
 
 ALLOWED_HOSTS.append("testserver")
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+WHITENOISE_AUTOREFRESH = True  # or each new test client would first go through all the static files
 if "sqlite" in DATABASES["default"]["ENGINE"]:
     DATABASES["default"]["TEST"] = {"NAME": str(ANNEAL_HOME / "test.db")}  # a file, as threads share it

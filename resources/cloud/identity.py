@@ -1,5 +1,6 @@
 """Signing in to Keystone."""
 
+import functools
 import threading
 import time
 from collections.abc import Mapping
@@ -93,7 +94,7 @@ class Identity:
 
 
 def _plugin(config: Values) -> Any:
-    from keystoneauth1 import access, loading
+    from keystoneauth1 import access
     from keystoneauth1.identity.access import AccessInfoPlugin
 
     auth = {name.replace("-", "_"): value for name, value in plain(dict(config.get("auth") or {})).items()}
@@ -102,9 +103,17 @@ def _plugin(config: Values) -> Any:
     if not auth.get("auth_url"):
         raise Failure("The cloud's entry has no auth.auth_url.")
     auth["auth_url"] = catalog.versioned("identity", auth["auth_url"])
-    loader: Any = loading.get_plugin_loader(_auth_type(config.get("auth_type"), auth))
+    loader = _loader(_auth_type(config.get("auth_type"), auth))
     known = {option.dest for option in loader.get_options()}
     return loader.load_from_options(**{name: value for name, value in _with_domains(auth).items() if name in known})
+
+
+@functools.cache
+def _loader(auth_type: str) -> Any:
+    """Finding a loader reads the entry points of every installed package, which costs more than signing in."""
+    from keystoneauth1 import loading
+
+    return loading.get_plugin_loader(auth_type)
 
 
 def _auth_type(given: str | None, auth: Values) -> str:

@@ -13,9 +13,16 @@ def status_line(rollout: Data) -> str:
     return f"Rollout {rollout['id']} is {rollout['state']}: {counts}. {rollout['note']}".strip()
 
 
-def cause_lines(rollout: Data) -> Iterator[str]:
-    for cause in rollout["causes"]:
-        yield f"{cause['state'].capitalize()} in {_named(cause['stacks'])}:"
+def held_up_lines(rollout: Data) -> Iterator[str]:
+    under_way = (stack for stack in rollout["stacks"] if stack["state"] in ("previewing", "running"))
+    yield from (f"{stack['stack_name']}: {stack['note']}" for stack in under_way if stack["note"])
+
+
+def cause_lines(causes: list[Data]) -> Iterator[str]:
+    """The causes are a rollout's, each with its state, or else the project's, each with its key."""
+    for cause in causes:
+        what = cause["state"].capitalize() if "state" in cause else f"Cause {cause['key']}"
+        yield f"{what} in {_named(cause['stacks'])}:"
         yield from (f"  {line}" for line in cause["cause"].split("\n"))
 
 

@@ -12,6 +12,21 @@ class Migration(migrations.Migration):
     ]
 
     operations = [
+        migrations.AlterField(
+            model_name="delivery",
+            name="event",
+            field=models.CharField(
+                choices=[
+                    ("failure", "Failure"),
+                    ("drift", "Drift"),
+                    ("healed", "Healed"),
+                    ("not healed", "Not healed"),
+                    ("rollout stopped", "Rollout stopped"),
+                    ("test", "Test"),
+                ],
+                max_length=16,
+            ),
+        ),
         migrations.CreateModel(
             name="Rollout",
             fields=[

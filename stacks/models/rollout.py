@@ -71,7 +71,7 @@ class RolloutTarget(models.Model):
     rollout = models.ForeignKey(Rollout, models.CASCADE, related_name="targets")
     stack = models.ForeignKey(Stack, models.CASCADE, related_name="+")
     state = models.CharField(max_length=16, choices=TargetState, default=TargetState.PREVIEWING, db_index=True)
-    note = models.TextField(blank=True)  # why it failed, was skipped or is unchanged
+    note = models.TextField(blank=True)  # why it failed, was skipped, is unchanged or is held up
     batch = models.PositiveIntegerField(null=True)  # counted from 1, once its turn has come
 
     # The rights of the rollout's actor in the stack's project.

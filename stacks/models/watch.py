@@ -21,6 +21,7 @@ class NoticeEvent(models.TextChoices):
     DRIFT = "drift"
     HEALED = "healed"
     NOT_HEALED = "not healed", "Not healed"
+    ROLLOUT_STOPPED = "rollout stopped", "Rollout stopped"
     TEST = "test"
 
 

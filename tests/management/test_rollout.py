@@ -1,4 +1,5 @@
 import json
+import re
 import shlex
 
 import pytest
@@ -50,6 +51,17 @@ def test_from_another_machine_it_is_previewed_stopped_resumed_retried_and_rolled
     assert rollout("preview", "--stack", "wbe", "-P", "label=x", *cloud) == (1, "There is no stack wbe.")
     assert rollout("preview", "--tag", "wbe", "-P", "label=x", *cloud) == (1, "No stack was chosen.")
     assert rollout("pause", 10**12, *cloud) == (1, "There is no such rollout.")
+
+
+def test_the_stacks_of_one_cause_are_repaired_together(fleet, rollout, cloud):
+    assert rollout("causes") == (0, "No stack needs attention.\n")
+    cloud.fault("POST", "/routers", status=409, message="No agent is alive.", count=2)
+    fleet.grow(2).grow(1, "resources: {one: {type: OS::Heat::TestResource, properties: {fail: true}}}")
+    key = re.match(r"Cause (\w+) in 2 stacks \(web-0, web-1\):\n.*No agent is alive", rollout("causes")[1])[1]
+
+    shown = rollout("preview", "--cause", key, "--repair", "recommended")[1]
+    assert (rollout(*as_advised(shown), "--wait")[0], len(cloud.ids("router"))) == (0, 2)
+    assert "No stack has a cause with this key" in rollout("preview", "--cause", key, "--repair", "retry")[1]
 
 
 def test_a_template_brings_its_files_and_the_runner_previews_it(fleet, run, tmp_path, monkeypatch):

@@ -8,7 +8,7 @@ from stacks.api.calls import Call, endpoint, root_of
 from stacks.api.fields import Words, count
 from stacks.api.own.answers import texts
 from stacks.api.times import stamp
-from stacks.models import Role
+from stacks.models import NoticeEvent, Role
 from stacks.models.watch import WatchSettings
 from stacks.operations import notices
 from stacks.operations.stacks.protection import protect
@@ -28,7 +28,7 @@ WATCH = {
 DEFAULTS = {**WATCH, "check_minutes": Integer(), "webhook_secret": Text(doc="The key that signs each post.")}
 WATCHED = {**DEFAULTS, "last_delivery": Text(doc="How the last one went.")}
 DELIVERY = {
-    **texts(notice_id="The id in the notice's body.", event="failure, drift, healed, not healed or test."),
+    **texts(notice_id="The id in the notice's body.", event=f"One of: {', '.join(NoticeEvent.values)}."),
     **texts(receiver="webhook, or an email address.", state="waiting, delivered or given up."),
     **texts(outcome="How the last try went."),
     "tries": Integer(),

@@ -15,9 +15,10 @@ from stacks.models import Role, Rollout, RolloutState, RolloutTarget, Stack, Tar
 from stacks.operations.errors import Absent
 from stacks.operations.rollouts import controls
 from stacks.operations.rollouts.change import REPAIR_LABELS, Change
-from stacks.operations.rollouts.choosing import chosen_stacks
+from stacks.operations.rollouts.choosing import causes_in, chosen_stacks
 from stacks.operations.rollouts.rights import Rights
 from stacks.operations.rollouts.summary import Summary, source_differences
+from stacks.operations.stacks.causes import CauseGroup
 from stacks.operations.templates.sources import document_text
 
 PACE = {
@@ -29,6 +30,7 @@ NEW = {
     "tags": any_of("Choose the stacks that have all of these tags."),
     "stacks": ListOf(Words(), doc="Choose among the stacks with these names.", max_length=controls.MOST_STACKS),
     "find": Words(doc="Choose the stacks in which a search for this text finds something."),
+    "cause": Words(doc="Choose the stacks that need attention for the cause with this key."),
     "parameters": Confidential(doc="New values. Each stack keeps its others."),
     "template": Document(doc="A new root template."),
     "files": Confidential(doc="Texts by name. Each replaces a stack's file whose path is, or ends with, that name."),
@@ -53,18 +55,18 @@ BRIEF = {
     **PACE,
 }
 TARGET = {
-    **texts(stack_id="Its id.", stack_name="Its name.", note="Why it failed, was skipped or is unchanged."),
+    **texts(stack_id="Its id.", stack_name="Its name.", note="Why it is in that state, or what holds it up."),
     "state": Text(allowed=tuple(TargetState.values)),
     "batch": Integer(doc="Counted from 1, once its turn has come."),
     "operation": Integer(doc="The stack's operation that the rollout last started."),
 }
-CAUSE = {**texts(state="failed or skipped.", cause="Without the stacks' own ids and names."), "stacks": NAMES}
+CAUSE = {"cause": Text(doc="Without the stacks' own ids and names."), "stacks": NAMES}
 WHOLE = {
     **BRIEF,
     "unapproved": Integer(doc="How many of the waiting stacks still need a second person's approval."),
     "approvers": ListOf(Text()),
     "counts": Map(doc="How many stacks are in each state."),
-    "causes": ListOf(Map(CAUSE)),
+    "causes": ListOf(Map({"state": Text(allowed=controls.MISSED), **CAUSE})),
     "stacks": ListOf(Map(TARGET)),
 }
 ONE = {"rollout": Map(WHOLE)}
@@ -93,13 +95,18 @@ def index(call: Call) -> Any:
     return {"rollouts": rows, **next_links(call, rows)}
 
 
+@endpoint(Role.VIEWER, gives={"causes": ListOf(Map({"key": Text(doc="Chooses them for a rollout."), **CAUSE}))})
+def causes(call: Call) -> Any:
+    """Groups the stacks that need attention by their cause, the largest group first."""
+    return {"causes": [{"key": group.key} | _cause(group) for group in causes_in(call.actor)]}
+
+
 @endpoint(Role.OPERATOR, body=NEW, strict=True, status=202, gives=ONE)
 def create(call: Call) -> Any:
     """Makes a rollout, and previews it in the background. No stack changes until it is ready and is started."""
     body = call.body
-    stacks = chosen_stacks(
-        call.actor, tags=body.get("tags", ()), names=body.get("stacks", ()), text=body.get("find", "")
-    )
+    tags, names, text = body.get("tags", ()), body.get("stacks", ()), body.get("find", "")
+    stacks = chosen_stacks(call.actor, tags=tags, names=names, text=text, cause=body.get("cause", ""))
     return _whole(controls.create_rollout(Rights.of(call.actor), stacks, _change(body)))
 
 
@@ -189,18 +196,14 @@ def _brief(rollout: Rollout) -> dict[str, Any]:
 
 def _whole(rollout: Rollout) -> dict[str, Any]:
     summary = Summary(rollout)
-    causes = [
-        {"state": state, "cause": cause.text, "stacks": _names(cause.stacks)}
-        for state in controls.MISSED
-        for cause in summary.causes(state)
-    ]
+    missed = [{"state": state} | _cause(group) for state in controls.MISSED for group in summary.causes(state)]
     stacks = [
         {name: getattr(target, name) for name in ("stack_id", "state", "note", "batch")}
         | {"stack_name": target.stack.name, "operation": target.operation_id}
         for target in summary.targets
     ]
     approval = {"unapproved": controls.unapproved(rollout), "approvers": summary.approvers}
-    return {"rollout": _brief(rollout) | approval | {"counts": summary.counts, "causes": causes, "stacks": stacks}}
+    return {"rollout": _brief(rollout) | approval | {"counts": summary.counts, "causes": missed, "stacks": stacks}}
 
 
 def _group(call: Call, rollout: Rollout, alike: list[RolloutTarget]) -> dict[str, Any]:
@@ -208,6 +211,10 @@ def _group(call: Call, rollout: Rollout, alike: list[RolloutTarget]) -> dict[str
     own = {"label": stored["label"], "notes": stored["notes"], "stacks": _names(target.stack for target in alike)}
     plan = {name: stored[name] for name in PLAN if name in stored}
     return own | {"plan": plan} | differences_data(source_differences(call.actor, rollout, alike[0]))
+
+
+def _cause(group: CauseGroup) -> dict[str, Any]:
+    return {"cause": group.text, "stacks": _names(group.stacks)}
 
 
 def _names(stacks: Iterable[Stack]) -> list[str]:

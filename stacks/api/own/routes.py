@@ -37,6 +37,7 @@ ROUTES: Routes = {
     "leftovers/{leftover}/preview": {"GET": leftovers.preview},
     "leftovers/{leftover}/delete": {"POST": leftovers.delete},
     "leftovers/{leftover}/forget": {"POST": leftovers.forget},
+    "causes": {"GET": rollouts.causes},
     "rollouts": {"GET": rollouts.index, "POST": rollouts.create},
     "rollouts/{rollout}": {"GET": rollouts.show},
     "rollouts/{rollout}/preview": {"GET": rollouts.preview},

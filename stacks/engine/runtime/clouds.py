@@ -8,7 +8,7 @@ import functools
 import hmac
 import json
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any
@@ -75,6 +75,12 @@ def cloud_for(project: Project, region: str = "") -> OpenStack:
     """Signs in on first use, not here."""
     config = _delegated_config(project) if project.in_keystone else project.cloud or sandbox_config(project)
     return _connection(json.dumps({**config, "region_name": region} if region else config, sort_keys=True))
+
+
+def sign_in_anew(project: Project) -> None:
+    """Try the caller's credential for a project from Keystone, without a token that it gave earlier."""
+    with closing(OpenStack(_delegated_config(project))) as cloud:
+        cloud.token_info()
 
 
 def region_of(project: Project) -> str:

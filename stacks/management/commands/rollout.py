@@ -10,7 +10,7 @@ from django.core.management import BaseCommand
 
 from stacks.management.following import patiently
 from stacks.management.remote import Api, Data, add_place, api_from
-from stacks.management.rollouts import cause_lines, preview_lines, status_line
+from stacks.management.rollouts import cause_lines, held_up_lines, preview_lines, status_line
 from stacks.management.sources import pair, read_file, source_from
 from stacks.management.terminal import printable
 from stacks.operations.rollouts.change import REPAIR_LABELS
@@ -27,6 +27,7 @@ ACTIONS = {
     "start": "confirm a rollout's preview, and start it",
     "show": "show a rollout's progress, or its preview if it is ready to start",
     "list": "list the rollouts",
+    "causes": "group the stacks that need attention by their cause, to choose them with preview --cause",
     "pause": "start no more stacks",
     "resume": "go on with a paused or stopped rollout",
     "retry": "preview the failed and skipped stacks again, to be started again",
@@ -48,7 +49,7 @@ class Command(BaseCommand):
             action = actions.add_parser(name, help=text, description=text)
             if name == "preview":
                 _add_change(action)
-            elif name != "list":
+            elif name not in ("list", "causes"):
                 action.add_argument("id", type=int, help="the rollout's number")
             if name in ("start", "approve"):
                 action.add_argument("--reason", required=name == "start", help="why, for the audit log")
@@ -68,6 +69,10 @@ class Command(BaseCommand):
             lines = [f"{row['id']:<6}{row['state']:<12}{row['title']}" for row in found["rollouts"]]
             self._print(found, lines or ["There are no rollouts."])
             return
+        if action == "causes":
+            found = api.get("/causes")
+            self._print(found, list(cause_lines(found["causes"])) or ["No stack needs attention."])
+            return
         rollout, waits = _ask(api, action, options)["rollout"], action in PREVIEWING or options.get("wait")
         if waits:
             rollout = self._wait(api, rollout)
@@ -79,8 +84,8 @@ class Command(BaseCommand):
         """Progress goes to stderr, so that stdout has only the result."""
         said = ""
         while rollout["state"] in ("previewing", "running") or rollout["counts"]["running"]:
-            if (line := status_line(rollout)) != said:
-                self.stderr.write(printable([said := line]), style_func=str)
+            if (progress := printable([status_line(rollout), *held_up_lines(rollout)])) != said:
+                self.stderr.write(said := progress, style_func=str)
             sleep(POLL_SECONDS)
             rollout = patiently(api, f"/rollouts/{rollout['id']}")["rollout"]
         return rollout
@@ -90,7 +95,7 @@ class Command(BaseCommand):
         if rollout["state"] == "ready" or rollout["unapproved"]:
             answer |= api.get(f"/rollouts/{rollout['id']}/preview")
             lines += preview_lines(answer["preview"])
-        lines += [*cause_lines(rollout), status_line(rollout)]
+        lines += [*cause_lines(rollout["causes"]), *held_up_lines(rollout), status_line(rollout)]
         if preview := answer.get("preview"):
             which, flags = f"{rollout['id']} --checksum {preview['checksum']}", [*api.flags, "--reason", "WHY"]
             approve = f"A member other than {rollout['author']} approves it with: anneal rollout approve {which}"
@@ -108,6 +113,7 @@ def _add_change(parser: ArgumentParser) -> None:
     stacks.add_argument("--tag", **many, help="has this tag; may be repeated")
     stacks.add_argument("--stack", **many, metavar="NAME", help="is one of those named; may be repeated")
     stacks.add_argument("--find", metavar="TEXT", help="has something that `anneal find TEXT` finds")
+    stacks.add_argument("--cause", metavar="KEY", help="needs attention for this one of `anneal rollout causes`")
     change = parser.add_argument_group("the change")
     change.add_argument("-P", "--parameter", **many, metavar="NAME=VALUE", type=pair, help="may be repeated")
     secret = "a parameter whose value is in a file, so that the process list does not show it"
@@ -130,7 +136,7 @@ def _ask(api: Api, action: str, options: Data) -> Data:
 def _new_rollout(options: Data) -> Data:
     from_files = {name: read_file(file).removesuffix("\n") for name, file in options["parameter_file"]}
     body = {"tags": options["tag"], "stacks": options["stack"], "find": options["find"], "repair": options["repair"]}
-    body |= {"parameters": dict(options["parameter"]) | from_files, "files": {}}
+    body |= {"cause": options["cause"], "parameters": dict(options["parameter"]) | from_files, "files": {}}
     if options["template"]:
         source = source_from({"template": options["template"], "environment": [], "parameter": []})
         folder = posixpath.dirname(source.name) or "."

@@ -12,7 +12,7 @@ from contextlib import contextmanager
 
 from django import db
 from django.db import transaction
-from django.db.models import Max, QuerySet
+from django.db.models import F, Max, QuerySet
 
 from resources.contract import Failure
 from stacks.models import OperationKind, Outcome, Rollout, RolloutState, RolloutTarget, Stack, TargetState
@@ -20,6 +20,7 @@ from stacks.operations.access import Actor
 from stacks.operations.audit import audit
 from stacks.operations.errors import Conflict, NeedsApproval, Refusal
 from stacks.operations.rollouts.change import Change
+from stacks.operations.rollouts.notices import tell_of_halt
 from stacks.operations.rollouts.previewing import NothingToDo, TargetPlan, plan_for
 from stacks.operations.rollouts.rights import RightsLost, acting_on, projects_in
 from stacks.operations.rollouts.summary import quota_warning
@@ -30,6 +31,7 @@ TURN_SECONDS = 5.0  # after which other rollouts get their turn
 LONGEST_NOTE = 2000
 ONLY_LOOKING = (OperationKind.CHECK, OperationKind.SNAPSHOT, OperationKind.DROP_SNAPSHOT)  # they outdate no preview
 NEW_RULE = "It met a rule that asks for a second person's approval."
+STILL_BUSY = "It is still busy with what this rolls back. Wait for that, or cancel that operation."
 OWN_ERROR = "There was an error in Anneal, which is in the log."
 
 logger = logging.getLogger(__name__)
@@ -43,6 +45,7 @@ def advance(rollout_id: int) -> None:
     """Do what is due for a few seconds at most. If nothing is due this does nothing, so it may be repeated."""
     until = time.monotonic() + TURN_SECONDS
     rollout = _collect(rollout_id)
+    _note_hooks(rollout)
     if rollout.state == RolloutState.PREVIEWING:
         step, due = _preview, rollout.targets.filter(state=TargetState.PREVIEWING)
     elif rollout.state == RolloutState.RUNNING:
@@ -75,19 +78,25 @@ def _preview(rollout: Rollout, target: RolloutTarget) -> None:
     """Store the target's preview, or why it has none. A stack that will soon be idle is left for a later turn."""
     seen = Stack(id=target.stack_id).operations.aggregate(last=Max("id", default=0))["last"]
     stack = _stack_of(target)
-    if stack.busy and (_only_looking(stack) or _rolls_back_running(rollout, stack)):
+    if stack.busy and _only_looking(stack):
+        return
+    if stack.busy and _rolls_back_running(rollout, stack):
+        _set_note(target, STILL_BUSY)
         return
     fields: dict[str, object] = {"plan": None, "likeness": "", "losses": [], "approver": ""}
     try:
         with acting_on(rollout, target, stack.project) as actor:
             plan = _plan(actor, rollout, stack)
-        fields |= {"state": TargetState.WAITING, "seen": seen, "plan": plan.data(), "checksum": plan.checksum}
-        fields |= {
-            "likeness": plan.likeness(stack),
-            "losses": plan.losses(stack),
-            "destroys": plan.destroys,
-            "note": "",
-        }
+            fields |= {
+                "state": TargetState.WAITING,
+                "note": "",
+                "seen": seen,
+                "plan": plan.data(),
+                "checksum": plan.checksum(stack),
+                "likeness": plan.likeness(actor, stack),
+                "losses": plan.losses(stack),
+                "destroys": plan.destroys,
+            }
     except NothingToDo as why:
         fields |= {"state": TargetState.UNCHANGED, "note": str(why)}
     except Exception as error:
@@ -105,7 +114,7 @@ def _start(rollout: Rollout, target: RolloutTarget) -> None:
             return
         with acting_on(rollout, target, stack.project) as actor:
             plan = _plan(actor, rollout, stack)
-            if plan.checksum != target.checksum:
+            if plan.checksum(stack) != target.checksum:
                 raise MovedOn("The change would now do something else there than its preview showed.")
             _commit(actor, rollout, target, stack, plan)
     except (RightsLost, NeedsApproval) as why:
@@ -171,6 +180,20 @@ def _collect(rollout_id: int) -> Rollout:
     return rollout
 
 
+def _note_hooks(rollout: Rollout) -> None:
+    """Say which running stacks wait for a person, as they hold up the next batch."""
+    running = rollout.targets.filter(state=TargetState.RUNNING).defer("plan")
+    for target in running.annotate(hooks=F("operation__notes__hooks")):
+        hooks = " and ".join(f"the {hook} hook of {path}" for path, hook in (target.hooks or {}).items())
+        _set_note(target, hooks and f"It waits until somebody clears {hooks}."[:LONGEST_NOTE])
+
+
+def _set_note(target: RolloutTarget, note: str) -> None:
+    if target.note != note:
+        with changing(target.rollout_id):
+            _still(target).update(note=note)
+
+
 def _ended(rollout: Rollout) -> QuerySet[RolloutTarget]:
     return rollout.targets.filter(state=TargetState.RUNNING).exclude(operation__outcome=Outcome.RUNNING)
 
@@ -213,9 +236,8 @@ def _count_failure(rollout: Rollout) -> None:
     if rollout.state != RolloutState.RUNNING or not rollout.targets.filter(state=TargetState.WAITING).exists():
         return
     if rollout.failures >= rollout.stop_after:
-        _halt(
-            rollout, RolloutState.STOPPED, f"The number of failed stacks reached its threshold of {rollout.stop_after}."
-        )
+        why = f"The number of failed stacks reached its threshold of {rollout.stop_after}."
+        _halt(rollout, RolloutState.STOPPED, why)
     elif _canaries_left(rollout):
         _halt(rollout, RolloutState.STOPPED, "A canary failed.")
 
@@ -223,6 +245,7 @@ def _count_failure(rollout: Rollout) -> None:
 def _halt(rollout: Rollout, state: RolloutState, why: str) -> None:
     rollout.state, rollout.note = state, why
     audit_rollout("Anneal", rollout, "stop" if state == RolloutState.STOPPED else "pause", why)
+    tell_of_halt(rollout)
 
 
 def _still(target: RolloutTarget) -> QuerySet[RolloutTarget]:

@@ -60,13 +60,13 @@ class Change:
     def laid_over(self, old: Source) -> Source:
         """Return a stack's source with the change made in it."""
         texts = {old.name: old.template, **old.files}
-        places = {name: _place_of(name, old) for name in self.files}
-        if self.files and not (self.template or any(places.values())):
+        places = _places_of(self.files, old)
+        if self.files and not (self.template or places):
             name = min(self.files)
             hint = did_you_mean(name, map(posixpath.basename, texts))
             raise BadRequest(f"It has no file named {name}. {hint}".strip())
         for name, text in self.files.items():
-            texts[places[name] or beside(old.name, name)] = text
+            texts[places.get(name) or beside(old.name, name)] = text
             if self.template:  # it names its files as they lie beside it
                 texts[beside(old.name, name)] = text
         root = texts.pop(old.name)
@@ -82,15 +82,20 @@ class Change:
         return replace(new, parameters={**new.parameters, **self.parameters})
 
 
-def _place_of(name: str, source: Source) -> str:
-    """Return the stack's own name for a file, or "" if it has no such file. Clients keep different parts of a path."""
+def _places_of(names: Collection[str], source: Source) -> dict[str, str]:
+    """Return the stack's own name for each of these files that it has. Clients keep different parts of a path."""
     known = [source.name, *source.files]
-    if exact := next((key for key in (beside(source.name, name), name) if key in known), ""):
-        return exact
-    alike = [key for key in known if key.endswith(f"/{name}")] or [key for key in known if name.endswith(f"/{key}")]
-    if len(alike) > 1:
-        raise BadRequest(f"It has several files named {name}: {', '.join(alike)}. Give more of the path.")
-    return alike[0] if alike else ""
+    places = {name: key for name in names for key in (name, beside(source.name, name)) if key in known}
+    rest = [key for key in known if key not in places.values()]
+    for name in [name for name in names if name not in places]:
+        alike = [key for key in rest if key.endswith(f"/{name}")] or [key for key in rest if name.endswith(f"/{key}")]
+        if len(alike) > 1:
+            raise BadRequest(f"It has several files named {name}: {', '.join(alike)}. Give more of the path.")
+        if rival := next((other for other, key in places.items() if key in alike), ""):
+            raise BadRequest(f"{rival} and {name} could both replace its {alike[0]}. Give only one of them.")
+        if alike:
+            places[name] = alike[0]
+    return places
 
 
 def _declared_in(source: Source) -> Mapping[str, Parameter]:

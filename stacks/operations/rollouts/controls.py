@@ -143,7 +143,7 @@ def resume(rights: Rights, rollout: Rollout) -> None:
 def retry(rights: Rights, rollout: Rollout) -> None:
     """Preview the failed and the skipped stacks again, as they are now. The rollout then has to be started again."""
     with _control(rights, rollout, "retry") as fresh:
-        fresh.targets.filter(state__in=MISSED).update(state=TargetState.PREVIEWING, batch=None)
+        fresh.targets.filter(state__in=MISSED).update(state=TargetState.PREVIEWING, batch=None, note="")
         _go_on(rights, fresh, RolloutState.PREVIEWING)
 
 
@@ -165,7 +165,8 @@ def cancel(rights: Rights, rollout: Rollout) -> None:
 def objection_to(control: str, rollout: Rollout) -> str:
     """Say why a control does not apply to the rollout now; empty if it does."""
     if rollout.state not in STATES[control]:
-        return f"Rollout {rollout.id} is {rollout.state}, so there is nothing to {control}."
+        states = " or ".join(STATES[control])
+        return f'Rollout {rollout.id} is {rollout.state}, and "{control}" is only for one that is {states}.'
     if control not in ("pause", "cancel"):
         ended = (RolloutState.FINISHED, RolloutState.CANCELLED)
         if rollback := rollout.rollbacks.exclude(state__in=ended).values_list("id", flat=True).first():

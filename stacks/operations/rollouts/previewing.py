@@ -7,8 +7,10 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from resources.contract import Impact
-from stacks.models import Operation, Rollout, RolloutTarget, Stack
+from stacks.hot import Source
+from stacks.models import Operation, OperationKind, Revision, Rollout, RolloutTarget, Stack
 from stacks.operations.access import Actor
+from stacks.operations.approvals.review import differences_from
 from stacks.operations.approvals.rule import destroys
 from stacks.operations.errors import Conflict
 from stacks.operations.repairs import REPAIRS, Request, diagnose, propose
@@ -16,17 +18,18 @@ from stacks.operations.repairs.making import make_proposed
 from stacks.operations.rollouts.change import RECOMMENDED, Change
 from stacks.operations.stacks.causes import without_names
 from stacks.operations.stacks.changes import Options, forward_revision, start_update
-from stacks.operations.stacks.checksums import steps_digest
+from stacks.operations.stacks.checksums import checksum_of, steps_digest
 from stacks.operations.stacks.previews import described, plan_data, preview_checked
 from stacks.operations.stacks.value_changes import value_changes
 from stacks.operations.stacks.verdicts import verdict_of
-from stacks.operations.templates.sources import with_fetched_files
+from stacks.operations.templates.sources import WEB, with_fetched_files
 from stacks.operations.templates.validation import checked
 from stacks.plan.decide import Action
 from stacks.plan.preview import PlannedStep, Preview
 
 PERHAPS = ", depending on a value that is not known yet"
 CARRIES_ON = "Its last change did not complete, and this carries that on too."
+ROLLS_BACK = "It is set to roll back by itself if this fails. What that would undo is not previewed."
 REMOVES_ALL = "It never reached a revision, so rolling back removes all that it has."
 
 
@@ -44,25 +47,33 @@ class TargetPlan:
     start: Callable[[Stack, str], Operation]  # takes the locked stack and a reason; it calls no cloud
     notes: tuple[str, ...] = ()
     revision: int | None = None  # the stored one that it goes to
-    base: int | None = None  # the one that an update lays the change over
+    base: Revision | None = None  # the one that an update lays the change over
+    source: Source | None = None  # what comes of that, with the files that it names by URL
     hidden: tuple[str, ...] = ()  # the names of the stack's hidden parameters
 
     @property
     def stop(self) -> PlannedStep | None:
         return next((step for step in self.preview.steps if step.action is Action.STOP), None)
 
-    @property
-    def checksum(self) -> str:
-        """A digest of the steps, with the ids of all that they would lose and of what names now stand for."""
+    def checksum(self, stack: Stack) -> str:
+        """Return a digest of the source and the steps, with the ids of what they would lose and of what they name."""
         named = sorted(
             {thing_id for step in self.preview.changes for change in step.changes for thing_id in change.names}
         )
         ids = sorted(self.preview.allows), named
-        return _digest(self.label, self.revision, self.notes, steps_digest(self.preview), ids)
+        steps = checksum_of(stack, self.source, self.preview) if self.source else steps_digest(self.preview)
+        return _digest(self.label, self.revision, self.notes, steps, ids)
 
-    def likeness(self, stack: Stack) -> str:
-        """A digest that is equal for plans which differ only in ids and in their stacks' names."""
+    def likeness(self, actor: Actor, stack: Stack) -> str:
+        """Return a digest that is equal for plans which differ only in ids and in their stacks' names.
+
+        A group is shown by its first stack, so the changes to files and parameters have to be alike too.
+        """
         rows = [self.label, *self.notes, *self.preview.warnings, *map(_as_shown, self.preview.changes)]
+        if self.source:
+            files, settings = differences_from(actor, self.base, self.source)
+            rows += [line.sign + line.text for file in files for line in file.lines if line.sign != " "]
+            rows += map(_text, settings)
         return _digest(sorted(without_names(row, stack) for row in rows))
 
     def losses(self, stack: Stack) -> list[list[str]]:
@@ -76,20 +87,22 @@ class TargetPlan:
     def data(self) -> dict[str, Any]:
         """Return what is stored to be shown. It leaves out each step's whole definition, which can be large."""
         brief = replace(self.preview, steps=tuple(replace(step, properties=None) for step in self.preview.steps))
-        return {name: getattr(self, name) for name in ("label", "notes", "revision", "base", "hidden")} | plan_data(
-            brief
-        )
+        own = {name: getattr(self, name) for name in ("label", "notes", "revision", "hidden")}
+        files = self.source.files if self.source else {}
+        by_url = {name: text for name, text in files.items() if name.startswith(WEB)}
+        return own | {"base": self.base and self.base.number, "by_url": by_url} | plan_data(brief)
 
 
 def plan_for(actor: Actor, rollout: Rollout, stack: Stack) -> TargetPlan:
     """Preview the rollout on an idle stack. Raises `NothingToDo`, or else why it cannot be done there."""
     change = Change(**rollout.change)
-    if rollout.undoes_id:
-        return _repair(
-            actor, stack, _way_back(RolloutTarget.objects.get(rollout=rollout.undoes_id, stack=stack), stack)
-        )
     if change.repair:
         return _repair(actor, stack, _request(actor, stack, change.repair))
+    if stack.failure and stack.failure.kind == OperationKind.DELETE:
+        raise Conflict("Its delete did not complete, and this would bring it back. Repair it first.")
+    if rollout.undoes_id:
+        made = RolloutTarget.objects.get(rollout=rollout.undoes_id, stack=stack)
+        return _repair(actor, stack, _way_back(made, stack))
     return _update(actor, stack, change)
 
 
@@ -107,8 +120,8 @@ def _update(actor: Actor, stack: Stack, change: Change) -> TargetPlan:
         return start_update(actor, locked, source, target, Options(reason=reason, confirmed=preview))
 
     hidden = tuple(name for name, declared in target.program.template.parameters.items() if declared.hidden)
-    notes = (CARRIES_ON,) * bool(stack.failure_id)
-    return TargetPlan("Update", preview, destroys(preview), start, notes, base=base.number, hidden=hidden)
+    notes = (CARRIES_ON,) * bool(stack.failure_id) + (ROLLS_BACK,) * _rolls_back_by_itself(stack)
+    return TargetPlan("Update", preview, destroys(preview), start, notes, base=base, source=source, hidden=hidden)
 
 
 def _repair(actor: Actor, stack: Stack, request: Request) -> TargetPlan:
@@ -121,10 +134,15 @@ def _repair(actor: Actor, stack: Stack, request: Request) -> TargetPlan:
 
     label = REPAIRS[request.name].label + (f": {', '.join(request.paths)}" if request.paths else "")
     notes = [*proposal.notes, *[REMOVES_ALL] * (request.name == "roll-back" and not proposal.revision)]
+    notes += [ROLLS_BACK] * (proposal.kind == OperationKind.UPDATE and _rolls_back_by_itself(stack))
     if proposal.amendment or not proposal.preview:
         notes.insert(0, REPAIRS[request.name].effect)
     number = proposal.revision.number if proposal.revision else None
     return TargetPlan(label, proposal.preview or Preview(()), proposal.destroys, start, tuple(notes), number)
+
+
+def _rolls_back_by_itself(stack: Stack) -> bool:
+    return stack.auto_rollback and stack.good_id is not None
 
 
 def _request(actor: Actor, stack: Stack, repair: str) -> Request:

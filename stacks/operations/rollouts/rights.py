@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 from django.contrib.auth.models import User
 
-from stacks.engine.runtime.clouds import caller_for, calling_as, calling_delegation
+from resources.contract import Unreachable
+from stacks.engine.runtime.clouds import caller_for, calling_as, calling_delegation, sign_in_anew
 from stacks.hot.evaluate.asker import Asker, asking
 from stacks.models import Project, Role, Rollout, RolloutTarget, Stack
 from stacks.operations.access import Actor, Clearance, actor_for
@@ -67,7 +68,20 @@ def acting_on(rollout: Rollout, target: RolloutTarget, project: Project) -> Iter
     if role < Role.OPERATOR:
         raise RightsLost(f"{rollout.actor} no longer has the operator role in project {project.name}.")
     with calling_as(caller_for(Stack(delegation_id=target.delegation_id))), asking(Asker(project.id)):
+        if project.in_keystone and _delegation_has_ended(project):
+            raise RightsLost(f"Keystone no longer accepts {rollout.actor}'s credential for project {project.name}.")
         yield Actor(rollout.actor, project, role, clearance=Clearance(target.approver))
+
+
+def _delegation_has_ended(project: Project) -> bool:
+    """Ask Keystone, since a preview may make no call that would show it."""
+    try:
+        sign_in_anew(project)
+    except Unreachable as error:
+        if error.status not in (401, 403):
+            raise
+        return True
+    return False
 
 
 def _present_role(name: str, target: RolloutTarget, project: Project) -> Role:

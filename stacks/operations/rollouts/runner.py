@@ -39,9 +39,8 @@ def _run(stopping: threading.Event) -> None:
             turns = {rollout_id: turn for rollout_id, turn in turns.items() if turn.is_alive()}
             try:
                 due = Rollout.objects.active().filter(claimed_until__lt=time.time()).exclude(id__in=turns)
-                for rollout_id in due.order_by("claimed_until").values_list("id", flat=True)[
-                    : MOST_AT_ONCE - len(turns)
-                ]:
+                longest_idle = due.order_by("claimed_until").values_list("id", flat=True)
+                for rollout_id in longest_idle[: MOST_AT_ONCE - len(turns)]:
                     turns[rollout_id] = threading.Thread(target=_take_turn, args=(rollout_id,), daemon=True)
                     turns[rollout_id].start()
             except db.Error as error:  # the database is away, and will be back

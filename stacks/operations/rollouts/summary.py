@@ -98,4 +98,5 @@ def source_differences(actor: Actor, rollout: Rollout, target: RolloutTarget) ->
     """Return the files and the parameters that the rollout changes in one stack, as this reader may see them."""
     if not (base := Revision.objects.filter(stack_id=target.stack_id, number=target.plan["base"] or 0).first()):
         return [], []
-    return differences_from(actor, base, Change(**rollout.change).laid_over(base.source()))
+    source = Change(**rollout.change).laid_over(base.source())
+    return differences_from(actor, base, replace(source, files={**source.files, **target.plan.get("by_url", {})}))

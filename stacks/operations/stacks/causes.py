@@ -6,9 +6,13 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from django.db.models import QuerySet
+
 from stacks.models import Stack
+from stacks.operations.stacks.verdicts import verdict_of
 
 ELIDED = "…"
+VERDICT_COLUMNS = ("action", "status", "shown_status", "condition", "trouble", "due_at", "lease_until")
 _ID = re.compile(r"\b(req-)?[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}\b")
 _RANDOM_END = re.compile(r"-[0-9a-f]{12}\b")
 # An IPv4 or IPv6 address, or the rest of a name that began with the stack's.
@@ -25,7 +29,7 @@ class CauseGroup:
 
     @property
     def key(self) -> str:
-        """Names the cause in an address."""
+        """Names the cause in an address or a command."""
         return hashlib.sha256(self.text.encode(errors="replace")).hexdigest()[:16]
 
 
@@ -35,6 +39,12 @@ def by_cause(troubles: Iterable[tuple[Stack, str]]) -> list[CauseGroup]:
     for stack, trouble in troubles:
         groups[cause_in(trouble, stack)].append(stack)
     return sorted((CauseGroup(*group) for group in groups.items()), key=lambda group: (-len(group.stacks), group.text))
+
+
+def by_verdict(stacks: QuerySet[Stack]) -> list[CauseGroup]:
+    """Group stacks that need attention by the cause in their verdicts."""
+    brief = stacks.only("name", "project_id", *VERDICT_COLUMNS).order_by("name")
+    return by_cause((stack, verdict_of(stack).trouble) for stack in brief)
 
 
 def cause_in(trouble: str, stack: Stack) -> str:

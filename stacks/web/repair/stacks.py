@@ -8,15 +8,14 @@ from django.http import HttpRequest, HttpResponse
 
 from stacks.models import Project, Stack
 from stacks.models.stack import StackQuerySet
-from stacks.operations.stacks.causes import CauseGroup, by_cause
-from stacks.operations.stacks.verdicts import needing_attention, verdict_of
+from stacks.operations.stacks.causes import CauseGroup, by_verdict
+from stacks.operations.stacks.verdicts import needing_attention
 from stacks.web.guards import signed_in
 from stacks.web.pages import asked, paged
 from stacks.web.repair.frame import conditions, live_tab
 
 SHOWS = ("all", "broken", "drifted", "stalled")
 MOST_CAUSES = 10
-VERDICT_COLUMNS = ("action", "status", "shown_status", "condition", "trouble", "due_at", "lease_until")
 
 
 @signed_in()
@@ -38,9 +37,7 @@ def troubled(request: HttpRequest) -> HttpResponse:
 
 def causes_asked_for(request: HttpRequest, projects: QuerySet[Project]) -> list[CauseGroup]:
     """Group the stacks that the request's filter and search find. If it names one cause, return only that."""
-    stacks = _found(request, projects).only("name", "project_id", *VERDICT_COLUMNS).order_by("name")
-    causes = by_cause((stack, verdict_of(stack).trouble) for stack in stacks)
-    return [cause for cause in causes if asked(request, "cause") in ("", cause.key)]
+    return [cause for cause in by_verdict(_found(request, projects)) if asked(request, "cause") in ("", cause.key)]
 
 
 def _found(request: HttpRequest, projects: QuerySet[Project]) -> StackQuerySet:

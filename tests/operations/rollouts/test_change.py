@@ -17,6 +17,14 @@ def test_a_file_is_found_however_the_stacks_client_named_it(known, given):
     assert Change(files={given: "new"}).laid_over(old).files == {known: "new", "other-server.yaml": "other"}
 
 
+@pytest.mark.parametrize("known", ["server.yaml", "lib/server.yaml"])
+@pytest.mark.parametrize("template", ["", ROOT])
+@pytest.mark.parametrize("order", [list, reversed])
+def test_a_file_never_takes_the_place_of_another_that_is_given(known, template, order):
+    files = {name: f"new {name}" for name in order(["server.yaml", "lib/server.yaml"])}
+    assert Change(template=template, files=files).laid_over(Source(ROOT, {known: "old"})).files == files
+
+
 def test_the_root_is_a_file_too_and_takes_along_the_parameters_that_it_drops():
     old = Source(ROOT, environment={"parameters": {"word": "x"}}, parameters={"size": 1}, name="git/main.yaml")
     new = Change(files={"main.yaml": hot("")}).laid_over(old)
@@ -28,6 +36,7 @@ def test_the_root_is_a_file_too_and_takes_along_the_parameters_that_it_drops():
     [
         (Change(files={"sever.yaml": ""}), 'no file named sever.yaml. Did you mean "server.yaml"'),
         (Change(files={"server.yaml": ""}), "several files"),
+        (Change(files={"x/a/server.yaml": "", "y/a/server.yaml": ""}), "could both replace its a/server.yaml"),
         (Change(template=hot("parameters: {word: {type: string}}")), "would show it"),
     ],
 )

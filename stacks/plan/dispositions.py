@@ -38,12 +38,16 @@ class Dispositions:
         return Disposition.CHANGING if path in self.staying else Disposition.UNDECIDED
 
     def unwanted(self, path: str) -> bool:
-        """True if the path is known to be outside the wanted tree."""
+        """True if the path is known to be outside the wanted tree.
+
+        Every level counts, as a rolling update drops a spare member after the walk has wanted what is in it.
+        """
         while path:
             parent = parent_of(path)
             if parent in self.members:
-                return name_of(path) not in self.members[parent]
-            if parent in self.built:  # as something that has no members
+                if name_of(path) not in self.members[parent]:
+                    return True
+            elif parent in self.built:  # as something that has no members
                 return True
             path = parent
         return False

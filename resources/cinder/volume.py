@@ -168,7 +168,8 @@ class Volume(ResourceType):
 
     def obstacles(self, ctx: Context, values: Values, error: Failure) -> list[Blocker]:
         kinds = {"image": "image", "snapshot_id": "snapshot", "source_volid": "volume", "backup_id": "backup"}
-        return obstacles.quota(error) + obstacles.gone(ctx, {kind: values.get(name) for name, kind in kinds.items()})
+        gone = obstacles.gone(ctx, {kind: values.get(name) for name, kind in kinds.items()})
+        return obstacles.quota(error, "for volumes") + gone
 
     def snapshot(self, ctx: Context, thing: Thing) -> Done | NotYet:
         return api.with_begun(backups.save(ctx, thing.physical_id), "backup")

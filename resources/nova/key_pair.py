@@ -116,7 +116,7 @@ class KeyPair(Unmarked):
 
     def obstacles(self, ctx: Context, values: Values, error: Failure) -> list[Blocker]:
         taken = [Blocker("keypair", name, name, relation="has this name") for name in self.namesakes(ctx, values)]
-        return taken or obstacles.quota(error)
+        return taken or obstacles.quota(error, "key_pairs")
 
 
 def _id(ctx: Context, values: Values) -> str:

@@ -8,14 +8,18 @@ from resources.nova import api, volumes
 from resources.nova.servers import block_devices, networks
 from resources.values import Values
 
-_QUOTA = re.compile(r"quota exceeded(?: for (?:resources: )?([^:.]+))?|LimitExceeded|ExceedsAvailableQuota", re.I)
+_QUOTA = re.compile(r"quota exceeded|LimitExceeded|ExceedsAvailableQuota", re.I)
+# Nova's wording, and Cinder's for a size and for a count.
+_QUOTA_NAME = re.compile(r"quota exceeded for (?:resources: )?([^:.]+)|allowed (.+?) quota\.|for quota '(.+?)'", re.I)
 
 
-def quota(error: Failure) -> list[Blocker]:
-    if not (found := _QUOTA.search(str(error))):
+def quota(error: Failure, otherwise: str) -> list[Blocker]:
+    """Return the quota that a refusal names, if it is about one. `otherwise` is for a refusal that gives no name."""
+    if not _QUOTA.search(str(error)):
         return []
-    name = (found[1] or "").strip("[]' ")
-    return [Blocker("quota", name, name, relation="is used up")]
+    named = _QUOTA_NAME.search(str(error))
+    name = "".join(named.groups("")).strip("[]' ") if named else otherwise
+    return [Blocker("quota", name, relation="is used up")]
 
 
 def gone(ctx: Context, wanted: dict[str, str | None]) -> list[Blocker]:
@@ -33,7 +37,7 @@ def holders(ctx: Context, volume_id: str) -> list[Blocker]:
 
 
 def of_server(ctx: Context, values: Values, error: Failure) -> list[Blocker]:
-    found = quota(error)
+    found = quota(error, "for servers")
     found += gone(ctx, {"image": values.get("image"), "flavor": values["flavor"], "keypair": values.get("key_name")})
     for entry in networks.entries_of(values.get("networks")):
         found += _in_the_way(ctx, entry, str(error))

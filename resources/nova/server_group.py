@@ -69,7 +69,7 @@ class ServerGroup(Unmarked):
         ctx.cloud.call("compute", "DELETE", api.path("os-server-groups", thing.physical_id))
 
     def obstacles(self, ctx: Context, values: Values, error: Failure) -> list[Blocker]:
-        return obstacles.quota(error)
+        return obstacles.quota(error, "server_groups")
 
 
 def _per_host(group: Values) -> int:

@@ -177,3 +177,28 @@ def test_the_api_the_comment_and_a_stored_plans_page_give_the_figures(project, c
     stored = api.ok("POST", "/plans", body, 201)["stored_plan"]
     client.force_login(api.user)
     assert "It needs 1 network, 0 are free." in client.get(stored["url"]).text
+
+
+@pytest.mark.parametrize("name", ["gigabytes", "volumes"])
+def test_cinders_refusal_names_its_quota(stack, cloud, name):
+    cloud.set_quota(**{name: 0})
+    stack.create("resources: {disk: {type: OS::Cinder::Volume, properties: {size: 1}}}")
+    assert f"In the way: quota {name} is used up." in stack.reason
+
+
+def test_the_spare_members_of_a_roll_are_counted_and_go_with_all_that_is_in_them(stack, cloud):
+    template = """
+resources:
+  group:
+    type: OS::Heat::ResourceGroup
+    update_policy: {rolling_update: {max_batch_size: 1, min_in_service: 1}}
+    properties: {count: 1, resource_def: {type: disk.yaml, properties: {size: %d}}}
+"""
+    disk = "{type: OS::Cinder::Volume, properties: {size: {get_param: size}}}"
+    files = {"disk.yaml": f"parameters: {{size: {{type: number}}}}\nresources: {{disk: {disk}}}"}
+    cloud.set_quota(**ROOMY)
+    stack.create(template % 1, files=files)
+    preview = stack.preview(template % 2, files=files)
+    assert needed(preview) == {"volumes": 1, "gigabytes": 3}
+    assert stack.update(template % 2, files=files, confirmed=preview) == "UPDATE_COMPLETE", stack.reason
+    assert cloud.ids("volume") == [stack["group/0/disk"].physical_id]

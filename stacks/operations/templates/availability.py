@@ -1,7 +1,7 @@
 """Finds the resource types that a project cannot make: its cloud lacks their service, or they are for admins."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fnmatch import fnmatchcase
 
 from django.conf import settings
@@ -24,34 +24,28 @@ class TypeUnavailable(Invalid):
     """The cloud lacks the service or the extension that a type needs."""
 
 
-@dataclass(frozen=True)
-class _Asked:
-    kind: ResourceType
-    service: bool = True  # whether to ask for its service, besides its role
-
-
 def lacks_of(project: Project) -> dict[str, str]:
     """Returns the missing role, service or extension, by the name of each type that needs it. {} if nobody answers."""
-    lacks = _lacks(project, (_Asked(kind) for kind in all_types().values() if isinstance(kind, ResourceType)))
+    lacks = _lacks(project, (kind for kind in all_types().values() if isinstance(kind, ResourceType)))
     return {name: lacks[kind.type_name] for name, kind in all_types().items() if kind.type_name in lacks}
 
 
 def require_type(project: Project, kind: Declaration) -> None:
     """Raises `NeedsAdmin` or `TypeUnavailable` if the project cannot make this type."""
     if isinstance(kind, ResourceType):
-        _refuse(_lacks(project, [_Asked(kind)]), {kind: Problem("")})
+        _refuse(_lacks(project, [kind]), {kind: Problem("")})
 
 
 def require_types(stack: Stack, places: Mapping[ResourceType, Problem]) -> None:
     """Raises `NeedsAdmin` or `TypeUnavailable`, with the place of each type that the stack cannot make.
 
-    The service of a type that the stack already has is not asked for, so an unchanged stack asks the cloud nothing.
+    A type that the stack has already passes, so that the rest of that stack can still be changed. The cloud decides.
     """
     had: set[str] = set()
     if stack.revision_id and any(kind.service for kind in places):
         had = set(stack.stored_records.exclude(physical_id="").values_list("implementation", flat=True).distinct())
     with calling_as(caller_for(stack)):
-        _refuse(_lacks(stack.project, (_Asked(kind, kind.type_name not in had) for kind in places)), places)
+        _refuse(_lacks(stack.project, (kind for kind in places if kind.type_name not in had)), places)
 
 
 def _refuse(lacks: Mapping[str, str], places: Mapping[ResourceType, Problem]) -> None:
@@ -64,17 +58,16 @@ def _refuse(lacks: Mapping[str, str], places: Mapping[ResourceType, Problem]) ->
         raise (NeedsAdmin if ADMIN_ROLE in lacks.values() else TypeUnavailable)(problems)
 
 
-def _lacks(project: Project, asked: Iterable[_Asked]) -> dict[str, str]:
+def _lacks(project: Project, kinds: Iterable[ResourceType]) -> dict[str, str]:
     try:
         cloud = cloud_for(project)
-        return {each.kind.type_name: lack for each in asked if (lack := _lack(cloud, each))}
+        return {kind.type_name: lack for kind in kinds if (lack := _lack(cloud, kind))}
     except Failure:
         return {}  # an operation will say so, with more patience than a request has
 
 
-def _lack(cloud: OpenStack, asked: _Asked) -> str:
-    kind = asked.kind
-    if kind.service and asked.service:
+def _lack(cloud: OpenStack, kind: ResourceType) -> str:
+    if kind.service:
         if not cloud.supports(kind.service):
             return f"the {kind.service} service"
         if kind.extension and not cloud.supports(kind.service, extension=kind.extension):

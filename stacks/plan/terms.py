@@ -17,6 +17,7 @@ LONGEST_TERM = 255  # characters
 MOST_ADDRESSES = 1000  # of one record
 _ADDRESS = re.compile(r"(\d{1,3}(\.\d{1,3}){3}|(?=.*::|(\w+:){7})[0-9a-fA-F:]{2,39})(/\d{1,3})?", re.ASCII)
 _LONGEST_ADDRESS = 43
+_CREDENTIALS = re.compile(r"(?<=://)[^/?]*@|\?.*")
 # These attributes hold the addresses of other things too, such as the gateway of each subnet that a server is on.
 _NEIGHBOURLY = frozenset({"show", "addresses", "subnets"})
 _sources = attrgetter("path", "physical_id", "type_name", "file", "template", "written", "values", "attributes")
@@ -43,8 +44,8 @@ def terms_of(declaration: Declaration | None, record: Record) -> frozenset[Term]
     found: list[tuple[Field, Any]] = [
         (Field.ID, record.physical_id),
         (Field.NAME, _name_in_cloud(record)),
-        (Field.FILE, record.file),
-        (Field.FILE, record.template),
+        (Field.FILE, _without_credentials(record.file)),
+        (Field.FILE, _without_credentials(record.template)),
     ]
     if not (own_name := name_of(record.path)).isdigit():  # a member's number says nothing of it
         found.append((Field.NAME, own_name))
@@ -76,6 +77,11 @@ def _fully_marked(record: Record) -> Record:
         return record
     late = (name for name, value in record.values.items() if count_secrets(written.get(name)) > count_secrets(value))
     return record.but(values={**record.values, **{name: secret(record.values[name]) for name in late}})
+
+
+def _without_credentials(file: str) -> str:
+    """Return a file's name, or its URL without the user, the password and the query, which may hold a token."""
+    return _CREDENTIALS.sub("", file) if "://" in file else file
 
 
 def _name_in_cloud(record: Record) -> Any:

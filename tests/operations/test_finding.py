@@ -148,3 +148,10 @@ def test_the_command_names_stack_and_path_and_fails_if_there_is_none(stack, caps
 def test_an_empty_or_overlong_text_is_refused(text):
     with pytest.raises(BadRequest, match="1 to 255 characters"):
         finding.find(Project.objects.none(), text)
+
+
+def test_the_credentials_in_a_templates_url_are_not_indexed(stack):
+    url = "https://ann:sesame@git.example/part.yaml?token=sesame&file=a.yaml"
+    stack.create(f"resources: {{part: {{type: '{url}'}}}}", files={url: NOTHING})
+    assert paths("git.example/part.yaml") == ["part", "part/needle"]
+    assert not SearchEntry.objects.filter(value__contains="sesame").exists()

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from resources import marks
-from resources.cloud.lookup import KINDS
+from resources.cloud.lookup import KINDS, tenant_of
 from resources.contract import Cloud, CloudError, NotFound, ResourceType, Unreachable
 from resources.neutron.security import rules
 from resources.nova.servers import boot
@@ -50,7 +50,7 @@ class Existing(NamedTuple):
 
 
 def identify(cloud: Cloud, given: str) -> Existing | None:
-    """Return the thing that has this id, if one of `TYPES` has. A key pair's id is its name."""
+    """Return the project's own thing that has this id, if one of `TYPES` has. A key pair's id is its name."""
     thing_id = given.lower() if _UUID.fullmatch(given.lower()) else given
     for kind in TYPES if _UUID.fullmatch(thing_id) else ["keypair"]:
         where = KINDS[kind]
@@ -64,7 +64,8 @@ def identify(cloud: Cloud, given: str) -> Existing | None:
                 continue
             raise
         if isinstance(answer, dict) and where.singular in answer:
-            return Existing(kind, thing_id, answer[where.singular])
+            row = answer[where.singular]
+            return Existing(kind, thing_id, row) if tenant_of(row) in ("", cloud.tenant) else None
     return None
 
 
@@ -78,8 +79,8 @@ def resources_for(cloud: Cloud, things: list[Existing]) -> dict[str, Values]:
     for thing in things:
         others = {thing_id: name for thing_id, name in referable.items() if thing_id != thing.id}
         properties = {
-            # Groups may name each other in their rules, which get_resource would make a cycle.
-            name: value if name == "rules" else _referring(value, others)
+            # Things may name each other in their rules or metadata, which get_resource would make a cycle.
+            name: value if name in ("rules", "metadata") else _referring(value, others)
             for name, value in _properties(cloud, thing, names)
         }
         if key := names.get(properties.get("key_name", "")):

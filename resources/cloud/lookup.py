@@ -143,3 +143,9 @@ def _listed(cloud: Cloud, kind: Endpoint, params: Values | None) -> list[Values]
 
 def _match(kind: Endpoint, row: Values) -> Match:
     return Match(str(row.get("id") or row["name"]), row.get(kind.name_field) or "")
+
+
+def tenant_of(row: Values) -> str:
+    """Return the project that a service's row belongs to; empty if it names none."""
+    fields = ("project_id", "tenant_id", "os-vol-tenant-attr:tenant_id", "owner")
+    return next((str(row[name]) for name in fields if row.get(name)), "")

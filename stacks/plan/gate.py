@@ -213,10 +213,9 @@ def _imported(request: Request, rules: Rules) -> Refusal | None:
     record = request.record
     for effect in request.effects if record.guarded and not rules.being_shown else ():
         if effect.impact in LOSSES and not _shown(effect, record, rules.confirmed or ()):
-            advice = "Confirm that in a preview, or first take its import_id out with an update."
             whole = effect.impact is Impact.DESTROYS and not effect.target
             harm = f"destroy {record.path}" if whole else f"harm {record.path} ({effect.detail})"
-            return Refusal(CauseKind.UNCONFIRMED, f"Going on would {harm}, which was imported. {advice}")
+            return Refusal(CauseKind.UNCONFIRMED, f"Going on would {harm}, which was imported. {_IMPORTED}")
     return None
 
 
@@ -233,3 +232,7 @@ def _shown(effect: Effect, record: Record, plan: Collection[str]) -> bool:
 
 _LIFT = "Lift the protection first."
 _CONFIRM = "Confirm that in a preview."
+_IMPORTED = (
+    "To keep it in the cloud, first give it deletion_policy Retain with an update. To lose it, first take its "
+    "import_id out with an update, or confirm a preview: in the dashboard, or by its checksum."
+)

@@ -4,8 +4,9 @@ import pytest
 import yaml
 
 from stacks.engine.apply import importing
+from stacks.engine.evaluate.programs import limits
 from stacks.engine.state.ledger import Ledger
-from stacks.hot import Invalid
+from stacks.hot import Invalid, named_files
 from stacks.models import Leftover
 from stacks.operations.errors import BadRequest, Conflict
 from stacks.operations.stacks import changes
@@ -268,3 +269,36 @@ def test_the_written_text_imports_things_just_as_they_are(actor, stack, cloud):
 def test_ids_that_name_nothing_get_no_text(actor, ids):
     with pytest.raises(BadRequest):
         describe(actor, list(ids))
+
+
+def test_another_projects_thing_gets_no_text_and_its_image_is_not_imported(actor, stack, cloud):
+    with pytest.raises(BadRequest, match="of this project"):
+        describe(actor, [cloud.public])
+    image = "{location: 'http://example.org/a', disk_format: qcow2, container_format: bare, visibility: public}"
+    stack.create(f"resources: {{it: {{type: OS::Glance::WebImage, import_id: {cloud.cirros}, properties: {image}}}}}")
+    assert (stack.records(), "another project's" in stack.reason) == ([], True)
+
+
+def test_the_names_and_metadata_of_described_things_stay_text(actor, cloud):
+    names = ["a \"b\": 'c' #d", "two\nlines\x85\u2028\x1b[0m", "Größe 数据 🙂", "007", "~"]
+    metadata = [{"get_file": "/etc/hostname"}, {"get_param": "x"}, {"type": "a.yaml", "on": "no"}, {"Ref": "x"}]
+    metadata += [{"Fn::Join": "x"}]
+    ids = [cloud.add("volume", size=1, name=n, metadata=m) for n, m in zip(names, metadata, strict=True)]
+    text = describe(actor, ids)
+    assert named_files(text, "old.yaml", limits()) == []
+    preview = preview_create(actor, "web", source(text))
+    assert [(step.action, step.changes) for step in preview.steps] == [(Action.IMPORT, ())] * 5, text
+
+
+def test_a_refused_delete_names_the_way_to_keep_the_thing(stack, cloud, volume):
+    template = DISK % (volume, "size: 2")
+    stack.update(template)
+    assert (stack.delete(), "deletion_policy Retain" in stack.reason) == ("DELETE_FAILED", True)
+    assert stack.update(template.replace("import_id", "deletion_policy: Retain, import_id")) == "UPDATE_COMPLETE"
+    assert (stack.delete(), cloud.ids("volume")) == ("DELETE_COMPLETE", [volume])
+
+
+def test_taking_the_import_id_out_does_not_lift_the_guard_from_that_same_update(stack, cloud, volume):
+    stack.update(DISK % (volume, "size: 2"))
+    assert stack.update(DISK % ("''", "size: 2, image: cirros")) == "UPDATE_FAILED"
+    assert (stack.retry(), cloud.ids("volume")) == ("UPDATE_FAILED", [volume])

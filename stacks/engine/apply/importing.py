@@ -6,8 +6,9 @@ The record gets the template's values, so what differs is drift, and the update 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
-from resources.cloud.lookup import KINDS
-from resources.contract import Change, Context, Effect, Health, Impact, NotFound, Observation, Thing
+from resources.barbican.base import BarbicanObject
+from resources.cloud.lookup import KINDS, tenant_of
+from resources.contract import Change, Context, Effect, Health, Impact, NotFound, Observation, ResourceType, Thing
 from resources.neutron.link import Link
 from resources.rest import taking_over
 from resources.schema import quoted
@@ -26,8 +27,6 @@ from stacks.plan.decide import Action, Step
 from stacks.plan.diff import Wanted, drift
 from stacks.plan.gate import Call, Owner, Request
 from stacks.plan.record import Doubt, Fields, Record, State, Verb
-
-_TENANT_FIELDS = ("project_id", "tenant_id", "os-vol-tenant-attr:tenant_id")
 
 
 class NothingToImport(Stopped):
@@ -168,10 +167,17 @@ async def _look(run: Run, record: Record, wanted: Wanted) -> Observation:
         raise NothingToImport(record) from None
     if seen.health is Health.MISSING or record.physical_id in run.checkpoint.gone:
         raise NothingToImport(record)
-    own = (seen.attributes.get("show") or {}).get("id", record.physical_id)
-    if kind.kind in KINDS and kind.kind != "keypair" and own != record.physical_id:
+    if (own := _own_id(kind, record, seen)) != record.physical_id:
         raise Stopped(f"The cloud has it under the id {own}. Give that, as owners are known by it.", CauseKind.TEMPLATE)
     return seen
+
+
+def _own_id(kind: ResourceType, record: Record, seen: Observation) -> str:
+    """Return the id that a stack has if it made the thing. Barbican's is a URL, although it answers to the UUID."""
+    if isinstance(kind, BarbicanObject):
+        return str(kind.reference(replace(record.thing, attributes=seen.attributes)))
+    shown = seen.attributes.get("show") or {}
+    return str(shown.get("id", record.physical_id)) if kind.kind in KINDS.keys() - {"keypair"} else record.physical_id
 
 
 def _require_sound(run: Run, record: Record, seen: Observation, shown: Values) -> None:
@@ -180,8 +186,7 @@ def _require_sound(run: Run, record: Record, seen: Observation, shown: Values) -
     if seen.health is not Health.HEALTHY or seen.building:
         problem = seen.problem or "the cloud is still building it"
         raise Stopped(f"{what} it is not sound: {problem.removesuffix('.')}. Mend it first.", CauseKind.IMPOSSIBLE)
-    tenant = next((shown[name] for name in _TENANT_FIELDS if shown.get(name)), None)
-    if tenant not in (None, record.values.get("tenant_id", run.job.tenant)):
+    if tenant_of(shown) not in ("", tenant_of(record.values) or run.job.tenant):
         raise Stopped(f"{what} it is another project's. To only use it, give an external_id.", CauseKind.IMPOSSIBLE)
     if run.ledger.kind_of(record) == "port" and str(shown.get("device_owner")).startswith("network:"):
         raise Stopped(f"{what} Neutron manages it, as {shown['device_owner']}.", CauseKind.IMPOSSIBLE)

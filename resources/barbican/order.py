@@ -1,11 +1,11 @@
 """OS::Barbican::Order."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 
 from resources.barbican import base
 from resources.barbican.base import ABOUT_A_KEY, BYTES, STATUS, BarbicanObject
-from resources.contract import Context, Done, Effect, Impact, LeftBehind, NotFound, NotYet, Thing
+from resources.contract import Context, Done, LeftBehind, NotFound, NotYet, Thing
 from resources.rest import SHOW
 from resources.schema import Attribute, Flaw, Text
 from resources.values import Values
@@ -19,12 +19,12 @@ _TOKEN = "anneal_token"  # in the order's `meta`, which Barbican keeps whole
 class Order(BarbicanObject):
     """Has Barbican make a key, or a pair of keys in a container.
 
-    The keys are deleted with it, unless one has a consumer or is in another container. They are then left as leftovers.
+    The keys outlive it, as something may have been encrypted with them. They are then listed as leftovers.
     """
 
     type_name = "OS::Barbican::Order"
     kind = collection = "order"
-    holds_data = True
+    holds_data = lists_losses = True  # another order would make other keys, and yet its delete loses none
     properties = {
         "type": Text(doc="One key, or a pair.", required=True, allowed=("key", "asymmetric", "certificate")),
         **ABOUT_A_KEY,
@@ -80,22 +80,17 @@ class Order(BarbicanObject):
         return {**self.exposed(row), **{name: base.as_text(base.payload_of(ctx, key)) for name, key in asked.items()}}
 
     def remove(self, ctx: Context, thing: Thing) -> None:
-        """The order goes last, as only it tells what was made."""
-        row = self.get(ctx, thing)
-        parts = [("secret", ref) for ref in _keys(ctx, row).values()]
-        parts += [("container", row["container_ref"])] if row.get("container_ref") else []
-        if held := _held_by_others(ctx, row, parts):
+        """If the order is gone already, as after a lost reply, the record tells what it made."""
+        row = thing.attributes.get("show", {})
+        with suppress(NotFound):
+            row = self.get(ctx, thing)
+        parts = dict.fromkeys(_keys(ctx, row).values(), "OS::Barbican::Secret")
+        if parts and row.get("container_ref"):
+            parts[row["container_ref"]] = "OS::Barbican::RSAContainer"
+        with suppress(NotFound):
             super().remove(ctx, thing)
-            types = {"secret": "OS::Barbican::Secret", "container": "OS::Barbican::RSAContainer"}
-            raise LeftBehind(f"Its order was deleted, but {held}.", parts={ref: types[kind] for kind, ref in parts})
-        for kind, ref in parts:
-            with suppress(NotFound):
-                base.call(ctx, "DELETE", kind, ref)
-        super().remove(ctx, thing)
-
-    def delete_effects(self, ctx: Context, thing: Thing) -> Iterable[Effect]:
-        for name, ref in _keys(ctx, self.get(ctx, thing)).items():
-            yield Effect(Impact.LOSES_DATA, f"the {name.replace('_', ' ')} that it made is deleted", ref, "secret")
+        if parts:
+            raise LeftBehind("Its order made it, and is gone. Something may be encrypted with the key.", parts=parts)
 
 
 def _keys(ctx: Context, order: Values) -> dict[str, str]:
@@ -106,15 +101,3 @@ def _keys(ctx: Context, order: Values) -> dict[str, str]:
         if ref := order.get("secret_ref"):
             return {"key": base.call(ctx, "GET", "secret", ref)["secret_ref"]}
     return {}
-
-
-def _held_by_others(ctx: Context, order: Values, parts: list[tuple[str, str]]) -> str:
-    """Return why the order's keys must stay, or nothing."""
-    for kind, ref in parts:
-        with suppress(NotFound):
-            if base.consumers_of(ctx, kind, ref):
-                return f"{ref} has a consumer"
-        for row in base.containers_with(ctx, ref) if kind == "secret" else ():
-            if row["container_ref"] != order.get("container_ref"):
-                return f"{ref} is in the container {row['container_ref']}"
-    return ""

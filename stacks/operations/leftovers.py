@@ -109,7 +109,9 @@ def former_stack(leftover: Leftover) -> Stack:
 
 
 def _stack(leftover: Leftover, delegation_id: int | None = None) -> Stack:
-    return Stack(name=leftover.stack_name, project=leftover.project, delegation_id=delegation_id)
+    stack = former_stack(leftover)
+    stack.delegation_id = delegation_id
+    return stack
 
 
 def _audit(actor: Actor, leftover: Leftover, action: str, reason: str) -> AuditEntry:

@@ -6,7 +6,18 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from resources import schema
-from resources.contract import Change, Context, Health, InUse, NotFound, NotYet, Observation, ResourceType, Thing
+from resources.contract import (
+    Change,
+    Context,
+    Health,
+    InUse,
+    LeftBehind,
+    NotFound,
+    NotYet,
+    Observation,
+    ResourceType,
+    Thing,
+)
 from resources.registry import all_types
 from tests.resources.heat.store import FixedUrls, MemoryStore
 
@@ -102,8 +113,15 @@ class Bench:
         return made.kind.blockers(made.ctx, made.thing)
 
     def delete(self, made):
-        with suppress(NotFound):
-            self.run(made, lambda ctx: made.kind.delete(ctx, made.thing))
+        """The keys that outlive an order are then deleted too, as an admin would delete those leftovers."""
+        try:
+            with suppress(NotFound):
+                self.run(made, lambda ctx: made.kind.delete(ctx, made.thing))
+        except LeftBehind as left:
+            if made.kind.kind != "order":
+                raise
+            for physical_id, type_name in left.parts.items():
+                self.delete(Made(all_types()[type_name], made.ctx, Thing(physical_id, {})))
 
     def clear(self, keep=0):
         """Deletes all but the `keep` oldest, the newest first; what is in use is tried again after the rest."""

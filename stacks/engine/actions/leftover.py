@@ -10,7 +10,7 @@ from stacks.engine.executors.cloud import CloudExecutor
 from stacks.engine.gate.permits import permit_for
 from stacks.engine.runtime.scheduler import InRequest
 from stacks.engine.state.job import Job
-from stacks.engine.state.ledger import Ledger
+from stacks.engine.state.ledger import Ledger, list_leftover
 from stacks.engine.state.run import Run
 from stacks.engine.state.store import ProjectStore
 from stacks.models import Operation, OperationKind, Stack
@@ -22,7 +22,10 @@ PATIENCE = 120.0  # seconds for the cloud to finish the delete
 
 
 def delete_thing(stack: Stack, record: Record, seat: Seat) -> Work:
-    """Delete the thing, or raise `Failure`. `stack` is an unsaved stand-in for the one that it left."""
+    """Delete the thing, or raise `Failure`. Parts that outlive it become leftovers in its place.
+
+    `stack` is an unsaved stand-in for the one that it left.
+    """
     operation = Operation(kind=OperationKind.DELETE, created_at=timezone.now())
     job = Job(stack, operation, ProjectStore(stack.project_id), time.time() + PATIENCE)
     record = record.but(deletion_policy="Delete", operation=0)
@@ -32,5 +35,7 @@ def delete_thing(stack: Stack, record: Record, seat: Seat) -> Work:
         await steps.delete(run, await permit_for(run, Call.DELETE, record))
 
     yield from run.scheduler.carry(deleting(), InRequest(), seat)
-    for _, why in run.ledger.leftovers:
-        raise Failure(why)
+    for left, why in run.ledger.leftovers:
+        if left.id == record.id:
+            raise Failure(why)
+        list_leftover(stack, left, why)

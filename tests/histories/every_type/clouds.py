@@ -46,6 +46,11 @@ def kept_by_nova(project):
     return list(project.leftovers.filter(why__startswith="Its server made it"))
 
 
+def ordered_keys(project):
+    """Returns the leftovers that are keys, or their containers, which outlived the Barbican order that made them."""
+    return list(project.leftovers.filter(why__startswith="Its order made it"))
+
+
 class Outsider(OpenStack):
     """The client of somebody else in the tenant, who needs no permit and meets no fault rule."""
 
@@ -84,6 +89,7 @@ class Simulated:
         """Returns every field of all that the tenant has, with paths in place of ids."""
         store, tenant = self.operator.served.app._store, self.operator.tenant
         kept = {leftover.physical_id for leftover in kept_by_nova(self.project)}
+        kept |= {leftover.physical_id.rpartition("/")[2] for leftover in ordered_keys(self.project)}
 
         given = {word[0] for word in WORD.finditer(POOL_END.sub("", template))}
 

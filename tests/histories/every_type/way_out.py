@@ -5,7 +5,7 @@ from stacks.models import Leftover, SoftwareConfig, SoftwareDeployment
 from stacks.operations import leftovers
 from stacks.operations.repairs import Request, diagnose, propose
 from stacks.operations.stacks import changes, previews, protection
-from tests.histories.every_type.clouds import kept_by_nova
+from tests.histories.every_type.clouds import kept_by_nova, ordered_keys
 from tests.histories.every_type.events import check, stop_faults
 
 MOST_REPAIRS = 3
@@ -39,6 +39,8 @@ def find_the_way_out(history, design):
         assert history.stack.row.deleted_at, history.stack.reason
     history.cloud.settle()
     for leftover in kept_by_nova(history.cloud.project) if history.snapshot else ():  # as it had a snapshot
+        leftovers.remove(leftover.id)
+    for leftover in ordered_keys(history.cloud.project):
         leftovers.remove(leftover.id)
     assert not (left := history.cloud.things()), f"the delete left {left}"
     stored = (Leftover, SoftwareConfig, SoftwareDeployment)

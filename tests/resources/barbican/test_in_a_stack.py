@@ -1,5 +1,8 @@
+from resources.contract import Impact
 from resources.values import has_secret, masked
 from stacks.models import Leftover
+from stacks.operations import leftovers
+from tests.fixtures.stack import DrivenStack
 
 ORDER = "resources: {key: {type: OS::Barbican::Order, properties: {type: key, algorithm: aes, bit_length: 256}}}"
 SECRET = """
@@ -23,13 +26,37 @@ def test_after_a_lost_reply_somebody_elses_secret_of_the_same_name_is_not_taken(
     assert mine.kind.find(mine.ctx, mine.thing.values) == [mine.id]
 
 
-def test_an_orders_key_outlives_it_as_a_leftover_if_something_uses_the_key(stack, cloud):
+def listed():
+    return sorted(Leftover.objects.values_list("implementation", flat=True))
+
+
+def test_an_orders_key_outlives_it_as_a_leftover_also_if_the_reply_is_lost(stack, cloud):
     stack.create(ORDER)
     key = stack["key"].attributes["secret_ref"]
-    path = key[key.index("/key-manager") :]
-    cloud.call("POST", f"{path}/consumers", {"service": "image", "resource_type": "image", "resource_id": "1"})
+    assert [effect.impact for effect in stack.preview("resources: {}").steps[0].effects] == [Impact.DESTROYS]
+    cloud.fault("DELETE", "/orders/*", "lose_reply", count=1)
 
     assert stack.delete() == "DELETE_COMPLETE", stack.reason
 
-    assert (cloud.request("GET", path).status, list(cloud.everything())) == (200, ["secret"])
-    assert list(Leftover.objects.values_list("physical_id", flat=True)) == [key]
+    assert (list(cloud.everything()), Leftover.objects.get().physical_id) == (["secret"], key)
+
+
+def test_the_pair_of_a_retained_order_takes_its_place_among_the_leftovers(stack, cloud):
+    pair = "{type: asymmetric, algorithm: rsa, bit_length: 2048}"
+    stack.create(f"resources: {{key: {{type: OS::Barbican::Order, deletion_policy: Retain, properties: {pair}}}}}")
+    stack.delete()
+
+    leftovers.remove(Leftover.objects.get().id)
+
+    assert listed() == ["OS::Barbican::RSAContainer", "OS::Barbican::Secret", "OS::Barbican::Secret"]
+    for leftover in Leftover.objects.filter(stack_id=stack.id):
+        leftovers.remove(leftover.id)
+    assert (listed(), cloud.everything()) == ([], {})
+
+
+def test_another_stacks_secret_is_not_imported_by_its_uuid(stack, cloud):
+    stack.create(SECRET)
+    url, other = stack["word"].physical_id, DrivenStack(stack.actor, "other")
+    template = f"resources: {{mine: {{type: OS::Barbican::Secret, import_id: {url.rpartition('/')[2]}}}}}"
+
+    assert (other.create(template), other.records(), url in other.reason) == ("CREATE_FAILED", [], True)

@@ -53,6 +53,10 @@ class OpenStack:
         return str((self._config.get("auth") or {}).get("project_id") or self.token_info().project_id)
 
     @property
+    def user(self) -> str:
+        return self.token_info().user_id
+
+    @property
     def region(self) -> str:
         if named := self._config.get("region_name"):
             return str(named)

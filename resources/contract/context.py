@@ -25,6 +25,10 @@ class Cloud(Protocol):
     def tenant(self) -> str: ...
 
     @property
+    def user(self) -> str:
+        """The id of the user on whose rights the calls are made."""
+
+    @property
     def region(self) -> str: ...
 
     def call(

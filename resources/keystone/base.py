@@ -6,13 +6,15 @@ from typing import Any, ClassVar
 
 from resources import marks
 from resources.contract import Change, Claim, CloudError, Context, Done, Effect, Impact, NotYet, Observation, Thing
+from resources.keystone.lockout import refuse_lockout
 from resources.memberships import Membership, noting
 from resources.rest import RestObject, held_by_blockers
 from resources.schema import Attribute, Boolean, Reference, Text
 from resources.values import Values, has_unknown
 
 DESCRIPTION = Text(doc="What it is for.", default="", updatable=True)
-DOMAIN = Reference("domain", doc="The domain that it is in. Keystone cannot move it to another.", default="default")
+# A replacement would lose what a project holds, a user's credentials or a group's members. Heat never makes one.
+DOMAIN = Reference("domain", doc="Its domain. Keystone cannot move it to another.", default="default", immutable=True)
 ENABLED = Boolean(doc="Whether it can be used.", default=True, updatable=True)
 IN_A_DOMAIN = {
     "name": Attribute("Its name."),
@@ -93,6 +95,8 @@ class KeystoneObject(RestObject):
             yield from membership.effects(thing, change)
         disabling = "enabled" in change.names and change.values["enabled"] is not True
         if self.when_disabled and disabling and self.get(ctx, thing).get("enabled"):
+            if change.values["enabled"] is False:
+                refuse_lockout(ctx, self.kind, thing.physical_id, "disable")
             yield Effect(Impact.INTERRUPTS, self.when_disabled)
 
     def send_delete(self, ctx: Context, thing: Thing, params: Values | None = None) -> None:

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable, Iterator
 
-from resources.contract import Claim, Context, Effect, Impact, Thing
+from resources.contract import Change, Claim, Context, Effect, Impact, Thing
 from resources.keystone.base import KeystoneObject, name_of, rows
+from resources.keystone.lockout import refuse_lockout, refuse_revoking
 from resources.memberships import Assignment, Membership
 from resources.neutron.api import path
 from resources.schema import Flaw, ListOf, Map, Reference
@@ -36,11 +37,15 @@ def roles_of(holder: str) -> Membership:
         on = "project" if "project" in grant else "domain"
         return path(f"{on}s", grant[on], f"{holder}s", owner, "roles", grant["role"])
 
+    def revoke(ctx: Context, owner: str, grant: Values) -> None:
+        refuse_revoking(ctx, owner, grant)
+        ctx.cloud.call("identity", "DELETE", url(owner, grant))
+
     return Membership(
         "roles",
         held,
         lambda ctx, owner, grant: ctx.cloud.call("identity", "PUT", url(owner, grant)),
-        lambda ctx, owner, grant: ctx.cloud.call("identity", "DELETE", url(owner, grant)),
+        revoke,
         f"the {holder} loses a role",
     )
 
@@ -60,7 +65,13 @@ class Role(KeystoneObject):
     properties = {"name": name_of(), "domain": Reference("domain", doc="The only domain in which it can be given.")}
     renamed = {"domain": "domain_id"}
 
+    def update_effects(self, ctx: Context, thing: Thing, change: Change) -> Iterable[Effect]:
+        if "name" in change.names and change.values.get("name") != self.get(ctx, thing)["name"]:
+            refuse_lockout(ctx, self.kind, thing.physical_id, "rename")
+        return ()
+
     def delete_effects(self, ctx: Context, thing: Thing) -> Iterable[Effect]:
+        refuse_lockout(ctx, self.kind, thing.physical_id, "delete")
         return revoked_with(ctx, "role.id", thing.physical_id)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from resources.contract import Change, Context, Effect, Impact, Thing
 from resources.keystone.base import DESCRIPTION, DOMAIN, ENABLED, IN_A_DOMAIN, KeystoneObject, name_of
 from resources.keystone.grants import ROLES, check_roles, revoked_with, roles_of
+from resources.keystone.lockout import refuse_lockout
 from resources.memberships import Membership
 from resources.neutron.api import path
 from resources.schema import Attribute, Flaw, ListOf, Reference, Text
@@ -55,6 +56,7 @@ class User(KeystoneObject):
             yield Effect(Impact.INTERRUPTS, "the user is signed out, and the old password stops working")
 
     def delete_effects(self, ctx: Context, thing: Thing) -> Iterable[Effect]:
+        refuse_lockout(ctx, self.kind, thing.physical_id, "delete")
         return [
             Effect(Impact.INTERRUPTS, "whatever runs on the user's tokens, trusts or application credentials stops")
         ]

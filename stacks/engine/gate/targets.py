@@ -25,6 +25,7 @@ async def with_owners(run: Run, call: Call, record: Record, change: Change | Non
     if ledger.kind_of(record) and removes(ledger, call, record):
         declared = [*declared, *on_dependents(ledger, record, {effect.target for effect in declared})]
         found |= {effect: owner async for effect, owner in _on_other_stacks(run, record)}
+        found |= _on_tenants(run, record, declared)
     elif call in (Call.CREATE, Call.UPDATE) and type_of(record).declares("claims"):
         found |= {effect: owner async for effect, owner in _claimed_elsewhere(run, record, change)}
     if not declared:
@@ -62,6 +63,20 @@ async def _on_other_stacks(run: Run, record: Record) -> AsyncIterator[tuple[Effe
             yield Effect(Impact.DESTROYS, f"{owner.name} goes with it", row.physical_id), owner
         elif owner.other_stack and not goes_with(run.ledger, row.record, record.physical_id):
             yield Effect(Impact.REACHES, f"{owner.name} uses it"), None
+
+
+def _on_tenants(run: Run, record: Record, declared: list[Effect]) -> Owned:
+    """Return an effect for each Keystone project that the delete destroys, and in which stacks live."""
+    going = [
+        effect.target for effect in declared if (effect.impact, effect.target_kind) == (Impact.DESTROYS, "project")
+    ]
+    going += [record.physical_id] if run.ledger.kind_of(record) == "project" else []
+    owner = Owner("a stack", other_stack=True)
+    return {
+        Effect(Impact.DESTROYS, f"a stack lives in the project {tenant}, and would be cut off", tenant): owner
+        for tenant in going
+        if owners.has_stacks(tenant)
+    }
 
 
 async def _claimed_elsewhere(run: Run, record: Record, change: Change | None) -> AsyncIterator[tuple[Effect, Owner]]:

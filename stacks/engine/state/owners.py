@@ -38,6 +38,12 @@ def users_of(project: Project, keys: Collection[str], beside: Stack | None = Non
     return users
 
 
+def has_stacks(tenant: str) -> bool:
+    """True if a stack of any project lives in this tenant."""
+    living_there = Q(project__cloud_tenant=tenant) | Q(project_id=tenant, project__cloud_tenant="")
+    return bool(tenant) and Stack.objects.live().filter(living_there).exists()
+
+
 def other_owner(project: Project, physical_id: str, implementation: str, *, beside: Stack | None = None) -> str:
     """Return a sentence that names who owns the thing; empty if nobody does."""
     for row in owners_of(project, [physical_id], beside):

@@ -1,6 +1,7 @@
 import pytest
 
 from resources.contract import Impact
+from stacks.models import Project, Stack
 from tests.fixtures.stack import DrivenStack
 
 TEAM = """
@@ -116,3 +117,57 @@ def test_a_preview_says_that_a_project_cannot_be_disabled_above_an_enabled_one(s
     stack.create(template % "true")
 
     assert ("team", "stop") in [(step.path, step.action) for step in stack.preview(template % "false").steps]
+
+
+@pytest.mark.parametrize("kind", ["Project", "User", "Group"])
+def test_another_domain_replaces_nothing(stack, keystone, kind):
+    template = (
+        f"resources: {{firm: {{type: OS::Keystone::Domain}}, it: {{type: OS::Keystone::{kind}, properties: %s}}}}"
+    )
+    stack.create(template % "{}")
+    before = stack["it"].physical_id
+
+    assert stack.update(template % "{domain: {get_resource: firm}}") == "UPDATE_FAILED"
+
+    assert keystone("GET", f"/{kind.lower()}s/{before}")[kind.lower()]["domain_id"] == "default"
+
+
+@pytest.mark.parametrize("with_its_domain", [False, True])
+def test_a_project_is_not_deleted_while_a_stack_lives_in_it(stack, keystone, with_its_domain):
+    if with_its_domain:
+        stack.create("resources: {firm: {type: OS::Keystone::Domain}}")
+        body = {"project": {"name": "team", "domain_id": stack["firm"].physical_id}}
+        tenant = keystone("POST", "/projects", body)["project"]["id"]
+        stack.update("resources: {firm: {type: OS::Keystone::Domain, properties: {enabled: false}}}")
+    else:
+        stack.create(team("member"))
+        tenant = stack["team"].physical_id
+    theirs = Stack.objects.create(project=Project.objects.create(name="team", cloud_tenant=tenant), name="shop")
+
+    assert (stack.delete(), "a stack lives in the project" in stack.reason) == ("DELETE_FAILED", True)
+    assert (keystone("GET", f"/projects/{tenant}")["project"]["id"], "shop" in stack.reason) == (tenant, False)
+
+    theirs.delete()
+    assert stack.delete() == "DELETE_COMPLETE", stack.reason
+
+
+def test_an_operation_does_not_take_away_the_rights_on_which_it_runs(stack, cloud, keystone):
+    me, [role] = f"admin:{cloud.tenant}", keystone("GET", "/roles?name=admin")["roles"]
+    one = "resources: {it: {type: OS::Keystone::%s, import_id: '%s', properties: {%s}}}"
+    disabling = {"User": me, "Project": cloud.tenant, "Domain": "default"}
+    stack.create("resources: {}")
+    for template in (
+        *(one % (kind, thing, "enabled: false") for kind, thing in disabling.items()),
+        one % ("Role", role["id"], "name: boss"),
+    ):
+        assert any("Anneal itself works with" in step.because for step in stack.preview(template).steps), template
+
+    for kind, thing in (("User", me), ("Role", role["id"])):
+        other = DrivenStack(stack.actor, kind)
+        assert other.create(one % (kind, thing, "")) == "CREATE_COMPLETE", other.reason
+        assert other.update("resources: {}", confirmed=other.preview("resources: {}")) == "UPDATE_FAILED"
+        assert "Anneal itself works with" in other.reason
+
+    grant = f"{{user: '{me}', roles: [{{role: admin, project: '{cloud.tenant}'}}]}}"
+    stack.update(f"resources: {{grant: {{type: OS::Keystone::UserRoleAssignment, properties: {grant}}}}}")
+    assert (stack.delete(), roles_of(keystone, me)) == ("DELETE_FAILED", ["admin"])

@@ -14,7 +14,7 @@ from stacks.hot.evaluate.registry import Registry, Resolution
 from stacks.hot.parse.conversions import to_string
 from stacks.hot.parse.dialects import Dialect
 from stacks.hot.parse.documents import type_in_words
-from stacks.hot.parse.files import beside
+from stacks.hot.parse.files import FETCHING, beside
 from stacks.hot.parse.template import Resource, Template
 from stacks.hot.problems import Invalid, Mistake, suggest
 
@@ -93,7 +93,7 @@ class Definer:
             if files.find(url, naming_file := self._frame.setting.document.file) is None:
                 self._library.unsent[beside(naming_file, url)] = None
                 if "://" in url:
-                    raise Mistake("this address was not fetched", "Send the file, or see ANNEAL_ALLOWED_URL_HOSTS.")
+                    raise Mistake("this address was not fetched", FETCHING)
             return self._library.template_in(files.require(url, naming_file))
         except Mistake as mistake:
             self._frame.report(where, mistake)

@@ -10,6 +10,7 @@ from resources.values import Values
 from stacks.hot.limits import Limits, check_sizes
 from stacks.hot.problems import Mistake, suggest
 
+FETCHING = "Send the file. The API and the editor's Preview fetch it if its host is in ANNEAL_ALLOWED_URL_HOSTS."
 UNNAMED = "template"
 TEMPLATE_SUFFIXES = (".yaml", ".template", ".yml", ".json")
 
@@ -57,6 +58,7 @@ class Files:
 
     def require(self, name: str, naming_file: str) -> str:
         if (key := self.find(name, naming_file)) is None:
-            hint = suggest(name, self.texts) or "Send it along with the template."
+            hint = FETCHING if name.startswith(("http://", "https://")) else "Send it along with the template."
+            hint = suggest(name, self.texts) or hint
             raise Mistake(f"the file {quoted(name)} is not among the files that were sent", hint)
         return key

@@ -25,6 +25,18 @@ def files_in(data: Any, file: str) -> list[str]:
     return list(dict.fromkeys(_in_registry(registry, file)))
 
 
+def template_urls(text: str, file: str, limits: Limits = DEFAULT_LIMITS) -> list[str]:
+    """Returns each TemplateURL that is written out in the text, be it a path or an address."""
+    return [beside(file, url) for url in _template_urls(parse_document(text, file, limits))]
+
+
+def _template_urls(value: Any) -> Iterator[str]:
+    if isinstance(value, dict) and isinstance(url := value.get("TemplateURL"), str):
+        yield url
+    for item in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
+        yield from _template_urls(item)
+
+
 def is_template(data: Any) -> bool:
     return isinstance(data, dict) and any(key in data for key in VERSION_KEYS)
 

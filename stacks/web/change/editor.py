@@ -32,6 +32,7 @@ from stacks.operations.stacks.locking import (
 from stacks.operations.stacks.previews import preview_update
 from stacks.operations.stacks.reading import numbered
 from stacks.operations.templates.groups import stored_groups
+from stacks.operations.templates.sources import with_fetched_files
 from stacks.plan.preview import Preview
 from stacks.web.change.autosave import Autosave
 from stacks.web.change.confirming import STALE, Question, reason_in
@@ -107,11 +108,19 @@ class Editor:
             return self.edit(draft)
         if mistakes := self._mistakes(draft):
             return self.edit(draft, mistakes=mistakes)
+        if wish not in ("confirm", "propose"):
+            draft = self._with_fetched_files(draft)
         if wish != "confirm" or not self.stack:
             return self.preview(draft, confirmed=wish in ("confirm", "propose"))
         if draft.moves:  # they edit records, so they cannot overtake a check
             wait_out_scheduled_check(self.stack)
         return again_after_a_check(self.stack, lambda: self.preview(draft, confirmed=True))
+
+    def _with_fetched_files(self, draft: Draft) -> Draft:
+        """Add the files that the draft names by address and lacks, so that what is previewed is what is confirmed."""
+        source = draft.source(self.base)
+        fetched = [File(*file) for file in with_fetched_files(source).files.items() if file[0] not in source.files]
+        return replace(draft, files=(*draft.files, *fetched))
 
     def _save(self, draft: Draft) -> None:
         untouched = Draft.at(draft.origin, self.base) if draft.origin and self.base else Draft()

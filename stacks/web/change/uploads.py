@@ -12,6 +12,7 @@ from stacks.engine.evaluate.programs import limits, load_program
 from stacks.hot import Invalid, Problem, Source, named_files, parse_environment
 from stacks.hot.parse.bundle import Bundle, unpack
 from stacks.hot.parse.files import looks_like_template
+from stacks.hot.parse.naming import template_urls
 from stacks.web.change.archives import MANIFEST, unpacked
 from stacks.web.change.draft import Draft, File, Use
 
@@ -108,6 +109,7 @@ def _named_in(draft: Draft) -> set[str]:
         if file.use != Use.FILE or looks_like_template(file.text):
             with contextlib.suppress(Invalid):
                 named.update(named_files(file.text, file.name, limits()))
+                named.update(template_urls(file.text, file.name, limits()))
     return named
 
 

@@ -1,9 +1,10 @@
-"""Types whose work is to hold other resources. They return their members as data, and are pure."""
+"""Types whose work is to hold other resources. They return their members as data, and change nothing."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
+from resources.contract.context import Cloud
 from resources.contract.errors import Failure
 from resources.contract.types import Declaration
 from resources.values import Values
@@ -82,6 +83,14 @@ class ContainerType(Declaration):
     def related(self, values: Values) -> Iterable[str]:
         """The ids or references of the stack's resources that `expand` reads, such as a launch configuration."""
         return ()
+
+    def lacks(self, values: Values, state: Values) -> bool:
+        """True if `expand` needs something from the cloud that the state does not have yet."""
+        return False
+
+    def learn(self, cloud: Cloud, values: Values) -> Values:
+        """Return what to add to the state when it `lacks` something. Looks at the cloud, and changes nothing."""
+        return {}
 
     def sample(self, values: Values) -> Mapping[str, Member]:
         """For validation: one member per distinct definition, even at size 0. Values may be `Unknown`."""

@@ -69,3 +69,26 @@ def test_what_an_earlier_release_made_keeps_its_references_through_an_update_and
     assert stack.update(MAIN, converge=True, **inputs()) == "UPDATE_COMPLETE"
 
     assert (cloud.writes(), names(cloud)) == ([], before)
+
+
+def test_a_nested_stack_by_url_is_referred_to_by_its_arn(stack, cloud):
+    template = """
+    resources: {inner: {type: AWS::CloudFormation::Stack, properties: {TemplateURL: inner.yaml}}}
+    outputs: {inner: {value: {get_resource: inner}}}
+    """
+    stack.create(template, **inputs())
+    inner = stack["inner"]
+    assert stack.outputs() == {"inner": f"arn:openstack:heat::{cloud.tenant}:stacks/{inner.name}/{inner.physical_id}"}
+
+
+def test_members_get_the_launch_configuration_when_it_their_type_and_their_group_all_change(stack):
+    stack.create(MAIN, files=inputs()["files"])
+    larger = MAIN.replace("m1.tiny", "m1.small")
+    scaling = larger.replace("OS::Heat::InstanceGroup", "AWS::AutoScaling::AutoScalingGroup")
+    scaling = scaling.replace("Size: {get_param: size}", "MinSize: 2\n      MaxSize: 2").replace("small", "tiny")
+
+    for template, flavors in ((larger, ["m1.small"]), (scaling, ["m1.tiny"] * 2)):
+        assert stack.update(template, parameters={"zone": "east"}, **inputs()) == "UPDATE_COMPLETE"
+        assert [(member["ImageId"], member["InstanceType"]) for member in members(stack)] == [
+            ("cirros", flavor) for flavor in flavors
+        ]

@@ -1,6 +1,6 @@
 from collections.abc import Iterable
 
-from resources.contract import Context, Done, Failure, ResourceType
+from resources.contract import Cloud, Context, Done, Failure, ResourceType
 from resources.schema import Boolean, Flaw, ListOf, Map, Number, Reference, Text
 from resources.values import Values
 
@@ -49,13 +49,18 @@ class LaunchConfiguration(ResourceType):
     def create(self, ctx: Context, values: Values) -> Done:
         if "InstanceId" not in values:
             return Done(ctx.token)
-        server = ctx.cloud.call("compute", "GET", f"/servers/{values['InstanceId']}")["server"]
-        if not (server["image"] or "ImageId" in values):
-            raise Failure(f"the server {server['name']} boots from a volume, so ImageId is required")
-        taken = {
-            "ImageId": server["image"] and server["image"]["id"],
-            "InstanceType": server["flavor"]["id"],
-            "KeyName": server.get("key_name"),
-            "SecurityGroups": sorted({group["name"] for group in server.get("security_groups", ())}),
-        }
-        return Done(ctx.token, data={name: value for name, value in taken.items() if value})
+        return Done(ctx.token, data=taken_from_server(ctx.cloud, values))
+
+
+def taken_from_server(cloud: Cloud, values: Values) -> Values:
+    """Return the image, flavor, key pair and security groups of the server that `InstanceId` names."""
+    server = cloud.call("compute", "GET", f"/servers/{values['InstanceId']}")["server"]
+    if not (server["image"] or "ImageId" in values):
+        raise Failure(f"the server {server['name']} boots from a volume, so a launch configuration must give ImageId")
+    taken = {
+        "ImageId": server["image"] and server["image"]["id"],
+        "InstanceType": server["flavor"]["id"],
+        "KeyName": server.get("key_name"),
+        "SecurityGroups": sorted({group["name"] for group in server.get("security_groups", ())}),
+    }
+    return {name: value for name, value in taken.items() if value}

@@ -22,6 +22,10 @@ LAUNCHED = (
     "NovaSchedulerHints",
 )
 LONGEST_PAUSE = 3600
+NO_BALANCER = (
+    "it can name only an AWS::ElasticLoadBalancing::LoadBalancer, which Anneal lacks. "
+    "Use OS::Heat::AutoScalingGroup with an OS::Octavia::PoolMember"
+)
 
 
 def _seconds(duration: str) -> int:
@@ -58,7 +62,7 @@ COMMON = {
         Text(), doc="The zones to spread the instances over. With none, or just nova, Nova chooses.", required=True
     ),
     "LaunchConfigurationName": LAUNCH_CONFIGURATION,
-    "LoadBalancerNames": ListOf(unsupported="use OS::Heat::AutoScalingGroup with an OS::Octavia::PoolMember"),
+    "LoadBalancerNames": ListOf(unsupported=NO_BALANCER),
     "Tags": ListOf(Map({"Key": Text(required=True), "Value": Text(required=True)}), doc="Metadata for the instances."),
 }
 
@@ -106,13 +110,17 @@ class InstanceGroup(GroupType):
             return Pool(instance, size, pace, empty_is_unset=True).expansion(group)
         return spread(Pool(in_zone(instance, zones), size, pace, empty_is_unset=True).expansion(group), group, zones)
 
-    def _instance(self, group: Group) -> Member:
+    def launch_configuration(self, group: Group) -> Values:
         name = group.values["LaunchConfigurationName"]
         if isinstance(name, Unknown):
             raise Undecided
         launch = group.related.get(name, {})
         if "ImageId" not in launch:
             raise Failure(f"{quoted(name)} is not a launch configuration of this stack")
+        return launch
+
+    def _instance(self, group: Group) -> Member:
+        launch = self.launch_configuration(group)
         properties, written = _launched(launch) | {"Tags": self._tags(group)}, launch.get("Written", {})
         if subnets := group.values.get("VPCZoneIdentifier"):
             properties["SubnetId"] = UNKNOWN if isinstance(subnets, Unknown) else subnets[0]

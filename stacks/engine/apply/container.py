@@ -9,7 +9,7 @@ from resources.values import has_unknown
 from stacks.engine.apply.cleanup import clean_up
 from stacks.engine.apply.hooks import pass_hook, resume_post_hook
 from stacks.engine.evaluate.attributes import evaluate_fresh
-from stacks.engine.evaluate.groups import group_of
+from stacks.engine.evaluate.groups import group_of, learn
 from stacks.engine.evaluate.place import Level, Place, restate
 from stacks.engine.evaluate.references import resolve
 from stacks.engine.gate.permits import plain_permit, request_for
@@ -125,6 +125,7 @@ async def _build_template(run: Run, place: Place, template: Template, record: Re
 async def _build_group(run: Run, place: Place, kind: ContainerType, record: Record, build: Build) -> Fields | None:
     """Build a group batch by batch. The checkpoint has what is built and when the pause ends, for a later slice."""
     values, references = await resolve(run, kind, place.evaluated.written, record.references)
+    await learn(run, kind, record, values)
     batches = run.checkpoint.batches.get(record.id, Batches(built=[], until=0))
     while True:
         await run.executor.wait_until(run, batches["until"])

@@ -3,8 +3,10 @@
 import time
 from typing import Any
 
-from resources.contract import ContainerType, Existing, Group
+from resources.contract import ContainerType, Existing, Group, Unreachable
 from resources.values import Values
+from stacks.engine.runtime.calls import wait_to_retry
+from stacks.engine.runtime.scheduler import call
 from stacks.engine.state.run import Run
 from stacks.models import OperationKind
 from stacks.plan.attributes import RecordReader
@@ -29,6 +31,19 @@ def group_of(run: Run, kind: ContainerType, record: Record, values: Values, poli
         "now": time.time(),
     }
     return Group(values, old, policy or {}, record.data, existing, **known)
+
+
+async def learn(run: Run, kind: ContainerType, record: Record, values: Values) -> None:
+    """Add to a group's state what it needs from the cloud, if it lacks anything."""
+    while kind.lacks(values, record.data):
+        try:
+            learnt = await call(lambda: kind.learn(run.job.cloud, values), run.job.endpoint("lookup"))
+        except Unreachable:
+            if not await wait_to_retry(run, f"learn {record.id}"):
+                raise
+        else:
+            run.ledger.change(record.id, data={**run.ledger[record.id].data, **learnt})
+            return
 
 
 def _referred_to(run: Run, text: str) -> Record | None:

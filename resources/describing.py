@@ -9,6 +9,7 @@ from resources import marks
 from resources.cloud.lookup import KINDS, tenant_of
 from resources.contract import Cloud, CloudError, NotFound, ResourceType, Unreachable
 from resources.neutron.security import rules
+from resources.nova import addresses
 from resources.nova.servers import boot
 from resources.registry import all_types
 from resources.schema import Flaw, Reference
@@ -128,7 +129,7 @@ def _name_or_id(cloud: Cloud, kind: str, thing_id: str) -> str:
 
 
 def _server(cloud: Cloud, row: Values, among: Mapping[str, str]) -> Values:
-    ports = sorted(_ports_of(cloud, row["id"]), key=lambda port: (port.get("created_at") or "", port["id"]))
+    ports = addresses.in_novas_order(row, _ports_of(cloud, row["id"]))
     roots = [] if row["image"] else [each for each in _attachments(cloud, row["id"]) if _is_root(each)]
     doomed = {each["id"] for each in row["os-extended-volumes:volumes_attached"] if each.get("delete_on_termination")}
     disks = [{"volume_id": root["volumeId"], "delete_on_termination": root["volumeId"] in doomed} for root in roots]

@@ -39,6 +39,7 @@ def _future(value: Any) -> str:
 
 
 WORD = optional(text())
+SHORTEST_PAIR = 1024  # bits
 KEY = {
     "name": WORD,
     "algorithm": WORD,
@@ -176,6 +177,8 @@ def create_order(call: Call) -> Doc:
     algorithms = ("aes", "des", "3des", "hmacsha1", "hmacsha256") if given["type"] == "key" else ("rsa", "dsa")
     if call.doom or str(about["algorithm"]).lower() not in algorithms:
         made = {"status": "ERROR", "error_reason": call.doom or "Secret generate supported plugin not found."}
+    elif given["type"] == "asymmetric" and about["bit_length"] < SHORTEST_PAIR:
+        made = {"status": "ERROR", "error_reason": "Process TypeOrder failure seen."}
     elif given["type"] == "key":
         made = {"secret_ref": _add_key(call, about)}
     else:

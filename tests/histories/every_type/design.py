@@ -10,6 +10,7 @@ from tests.histories.designs import VERSION
 from tests.resources.contract.case import Ref, Unique
 
 WRAPS = {"inline": "", "file": "site/", "group of 1": "site/0/", "group of 2": "site/0/", "stack": "site/"}
+WITH_A_SPARE = {"max_batch_size": 1, "min_in_service": 2}  # a group of two gets a third member while it rolls
 FLAGS = ("renamed", "hook", "retained")
 
 
@@ -128,7 +129,8 @@ class Design:
         by_url = {"type": "AWS::CloudFormation::Stack", "properties": {"TemplateURL": "site.yaml"}}
         count = int(self.wrap[-1])
         members = {"count": count, "resource_def": by_url if count == 1 else {"type": "site.yaml"}}
-        return {"type": "OS::Heat::ResourceGroup", "properties": members}
+        rolling = {"update_policy": {"rolling_update": WITH_A_SPARE}} if count > 1 else {}
+        return {"type": "OS::Heat::ResourceGroup", "properties": members, **rolling}
 
     def told(self, earlier):
         """Says how it differs from an earlier design."""

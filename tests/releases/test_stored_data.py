@@ -45,6 +45,12 @@ def test_the_stacks_of_an_earlier_release_open_update_and_delete(archive, bring_
         [hit] = client.heat("GET", f"/find?text={network}")["hits"]
         assert (hit["stack_name"], hit["path"]) == ("sound", "network")
 
+        version = int(archive.name.removeprefix("format-").partition(".")[0])
+        if version >= 3:
+            assert client.heat("GET", f"{stacks['sound']}/healing")["healing"]["enabled"]
+            assert client.heat("GET", "/plans/1")["stored_plan"]["parameters"][0]["new"] == "10.0.0.0/23"
+            assert "subnet" in str(client.heat("GET", "/rollouts/1/preview"))
+
         before = ids(client)
         for name in ("sound", "nested"):
             client.heat("PATCH", stacks[name], {"converge": True})
@@ -53,7 +59,8 @@ def test_the_stacks_of_an_earlier_release_open_update_and_delete(archive, bring_
 
         group = client.heat("GET", f"{stacks['nested']}/resources/group")["resource"]
         members = client.heat("GET", f"/stacks/{group['physical_resource_id']}/resources")["resources"]
-        assert group["attributes"]["refs"] == [member["physical_resource_id"] for member in members]  # and no ARNs
+        refs, member_ids = group["attributes"]["refs"], [member["physical_resource_id"] for member in members]
+        assert [ref.rpartition("/")[2] if version >= 3 else ref for ref in refs] == member_ids  # ARNs came with 3
 
         client.update(stacks["broken"], SERVER)
         assert client.outcome(stacks["broken"]) == "UPDATE_COMPLETE"

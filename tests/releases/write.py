@@ -38,6 +38,11 @@ def fill(client):
     client.sandbox("POST", "/network/v2.0/ports", {"port": {"network_id": network, "name": "JUNK"}})
     client.update(broken, SERVER, cidr="10.0.1.0/24")
     assert client.outcome(broken) == "UPDATE_FAILED"
+    client.heat("PUT", f"{sound}/healing", {"enabled": True})
+    wider = {"parameters": {"cidr": "10.0.0.0/23"}}
+    client.heat("POST", "/plans", {"stack_name": "sound", "template": SERVER, **wider})
+    client.heat("POST", "/rollouts", {"stacks": ["sound"], **wider})
+    wait_for(lambda: client.heat("GET", "/rollouts/1")["rollout"]["state"] != "previewing", "the rollout's preview")
     waiting = client.create("waiting", WAITING)
     wait_for(lambda: len(client.heat("GET", f"{waiting}/events")["events"]) > 3, "the wait to begin")
 

@@ -41,6 +41,13 @@ def members(stack):
     return [record.values for record in stack.records() if record.template == "instance.yaml"]
 
 
+def create_as_an_earlier_release(stack, monkeypatch):
+    with monkeypatch.context() as earlier:
+        earlier.setattr("stacks.engine.evaluate.place.with_reference", lambda record, _: record)
+        earlier.setattr("resources.heat.groups.instance_group._passes_names", lambda group: False, raising=False)
+        stack.create(MAIN, **inputs())
+
+
 def test_references_are_heats_and_a_template_gets_the_launch_configuration_as_written(stack, cloud):
     assert stack.create(MAIN, **inputs()) == "CREATE_COMPLETE"
     arn = f"arn:openstack:heat::{cloud.tenant}:stacks/{stack['inner'].name}/{stack['inner'].physical_id}"
@@ -54,9 +61,7 @@ def test_references_are_heats_and_a_template_gets_the_launch_configuration_as_wr
 
 
 def test_what_an_earlier_release_made_keeps_its_references_through_an_update_and_an_adoption(stack, cloud, monkeypatch):
-    with monkeypatch.context() as earlier:
-        earlier.setattr("stacks.engine.evaluate.place.with_reference", lambda record, _: record)
-        stack.create(MAIN, **inputs())
+    create_as_an_earlier_release(stack, monkeypatch)
     before = names(cloud)
     assert set(before.values()) == {" ".join(stack[name].id for name in ("inner", "launch", "pause")), cloud.cirros}
     assert not any("reference" in row.body for row in StoredRecord.objects.all())
@@ -92,3 +97,39 @@ def test_members_get_the_launch_configuration_when_it_their_type_and_their_group
         assert [(member["ImageId"], member["InstanceType"]) for member in members(stack)] == [
             ("cirros", flavor) for flavor in flavors
         ]
+
+
+def test_an_earlier_releases_group_goes_on_passing_ids_when_its_launch_configuration_is_replaced(
+    stack, cloud, monkeypatch
+):
+    create_as_an_earlier_release(stack, monkeypatch)
+    [net] = (net for net, name in names(cloud).items() if name == cloud.cirros)
+
+    assert stack.update(MAIN.replace("m1.tiny", "m1.small"), parameters={"size": 2}, **inputs()) == "UPDATE_COMPLETE"
+
+    assert names(cloud)[net] == cloud.cirros
+    assert [member["ImageId"] for member in members(stack)] == [cloud.cirros] * 2
+
+
+def test_old_and_new_members_of_one_group_are_removed_by_id_or_by_arn(stack, monkeypatch):
+    template = """
+parameters: {count: {type: number}, out: {type: json, default: []}}
+resources:
+  group:
+    type: OS::Heat::ResourceGroup
+    properties:
+      count: {get_param: count}
+      resource_def: {type: inner.yaml}
+      removal_policies: [resource_list: {get_param: out}]
+outputs: {refs: {value: {get_attr: [group, refs_map]}}}
+"""
+    with monkeypatch.context() as earlier:
+        earlier.setattr("stacks.engine.evaluate.place.with_reference", lambda record, _: record)
+        stack.create(template, parameters={"count": 2}, **inputs())
+    stack.update(template, parameters={"count": 5}, **inputs())
+    refs = stack.outputs()["refs"]
+
+    out = [refs["0"], refs["2"], refs["3"].rpartition("/")[2]]
+    assert stack.update(template, parameters={"count": 2, "out": out}, **inputs()) == "UPDATE_COMPLETE"
+
+    assert stack.outputs()["refs"] == {"1": refs["1"], "4": refs["4"]}

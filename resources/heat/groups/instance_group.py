@@ -1,6 +1,6 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 from resources.contract import Expansion, Failure, Group, Member, Members, Undecided
@@ -38,6 +38,14 @@ def _seconds(duration: str) -> int:
 
 def _launched(launch: Values) -> dict[str, Any]:
     return {key: launch[key] for key in LAUNCHED if key in launch}
+
+
+def _passes_names(group: Group) -> bool:
+    """False for a group that an earlier release made, which passes ids to its members' templates for life.
+
+    A name in an id's place could rebuild or replace what is in them.
+    """
+    return bool(group.state.get("passes_names", "members" not in group.state))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -107,8 +115,11 @@ class InstanceGroup(GroupType):
             pace = Pace(policy["MaxBatchSize"], _seconds(policy["PauseTime"]), policy["MinInstancesInService"])
         instance, zones = self._instance(group), group.values["AvailabilityZones"]
         if zones in ANYWHERE:
-            return Pool(instance, size, pace, empty_is_unset=True).expansion(group)
-        return spread(Pool(in_zone(instance, zones), size, pace, empty_is_unset=True).expansion(group), group, zones)
+            batch = Pool(instance, size, pace, empty_is_unset=True).expansion(group)
+        else:
+            pool = Pool(in_zone(instance, zones), size, pace, empty_is_unset=True)
+            batch = spread(pool.expansion(group), group, zones)
+        return replace(batch, state={**batch.state, "passes_names": True}) if _passes_names(group) else batch
 
     def launch_configuration(self, group: Group) -> Values:
         name = group.values["LaunchConfigurationName"]
@@ -121,7 +132,8 @@ class InstanceGroup(GroupType):
 
     def _instance(self, group: Group) -> Member:
         launch = self.launch_configuration(group)
-        properties, written = _launched(launch) | {"Tags": self._tags(group)}, launch.get("Written", {})
+        properties = _launched(launch) | {"Tags": self._tags(group)}
+        written = launch.get("Written", {}) if _passes_names(group) else {}
         if subnets := group.values.get("VPCZoneIdentifier"):
             properties["SubnetId"] = UNKNOWN if isinstance(subnets, Unknown) else subnets[0]
         # A template in the instance's place gets names as they were written, and a zone only if it asks for one.

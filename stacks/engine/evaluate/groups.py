@@ -55,9 +55,7 @@ def _by_reference(_: RecordSet, record: Record) -> tuple[str, ...]:
 
 
 def _as_related(record: Record) -> Values:
-    """A record that is older than stored references gave members ids. They keep them: a name may have moved on."""
-    written = record.written if record.reference else record.values
-    return {**record.data, **record.values, "Metadata": record.metadata, "Written": written}
+    return {**record.data, **record.values, "Metadata": record.metadata, "Written": record.written}
 
 
 def _as_member(run: Run, member: Record) -> Existing:

@@ -4,9 +4,15 @@ from collections.abc import Hashable, Iterable
 from contextlib import suppress
 
 from resources import marks
-from resources.aws.ec2 import subnet
 from resources.aws.ec2.translated import NEUTRON_TAGS, Translated, as_labels
-from resources.aws.ec2.vpc import external_network_of, router_of
+from resources.aws.ec2.vpc import (
+    INTERFACE,
+    external_network_of,
+    join_vpc_router,
+    leave_vpc_router,
+    router_of,
+    vpc_interface,
+)
 from resources.contract import Blocker, Change, Context, Done, Effect, Failure, Impact, NotFound, NotYet, Thing
 from resources.neutron import api
 from resources.neutron.properties import known
@@ -49,7 +55,7 @@ class SubnetRouteTableAssociation(Translated):
     """Moves a subnet from its VPC's router to a route table's, and back when it is deleted."""
 
     type_name = "AWS::EC2::SubnetRouteTableAssociation"
-    inner = subnet.INTERFACE
+    inner = INTERFACE
     properties = {
         "RouteTableId": Reference("router", doc="The route table.", required=True),
         "SubnetId": Reference("subnet", doc="The subnet.", required=True),
@@ -68,26 +74,26 @@ class SubnetRouteTableAssociation(Translated):
 
     def settle(self, ctx: Context, thing: Thing) -> Done | NotYet:
         """Move the subnet. If the route table refuses it, it goes back."""
-        subnet.leave_vpc_router(ctx, thing.values["SubnetId"])
+        leave_vpc_router(ctx, thing.values["SubnetId"])
         try:
             return super().settle(ctx, thing)
         except Failure:
             with suppress(Failure):
-                subnet.join_vpc_router(ctx, thing.values["SubnetId"])
+                join_vpc_router(ctx, thing.values["SubnetId"])
             raise
 
     def delete(self, ctx: Context, thing: Thing) -> Done | NotYet:
         with suppress(NotFound):
             super().delete(ctx, thing)
-        subnet.join_vpc_router(ctx, subnet.INTERFACE.ends(thing)["subnet"])
+        join_vpc_router(ctx, INTERFACE.ends(thing)["subnet"])
         return Done()
 
     def obstacles(self, ctx: Context, values: Values, error: Failure) -> list[Blocker]:
         """Name what keeps the subnet on the VPC's router. Its interface there is in nobody's way."""
-        if not (link := subnet.vpc_interface(ctx, values["SubnetId"])):
+        if not (link := vpc_interface(ctx, values["SubnetId"])):
             return super().obstacles(ctx, values, error)
         others = [each for each in super().obstacles(ctx, values, error) if each.held_by != link.values["router"]]
-        return [*others, *subnet.INTERFACE.blockers(ctx, link)]
+        return [*others, *INTERFACE.blockers(ctx, link)]
 
 
 def route_tables(ctx: Context, vpc: str) -> list[api.Row]:

@@ -5,16 +5,12 @@ from collections.abc import Callable, Hashable, Iterable
 from typing import Any
 
 from resources.aws.ec2.translated import NEUTRON_TAGS, Translated, as_labels
-from resources.aws.ec2.vpc import router_of
+from resources.aws.ec2.vpc import INTERFACE, SUBNET_DESCRIPTION, join_vpc_router, leave_vpc_router, vpc_interface
 from resources.contract import Blocker, Context, Done, NotYet, Thing
-from resources.neutron import api
 from resources.neutron.networks import subnet
 from resources.neutron.properties import known
-from resources.neutron.routers.router_interface import RouterInterface
 from resources.schema import Attribute, Cidr, Flaw, Reference, Text
 from resources.values import Values
-
-INTERFACE = RouterInterface()
 
 
 class Subnet(Translated):
@@ -46,7 +42,8 @@ class Subnet(Translated):
         return [*self.inner.provides(self._values(written)), ("routes",)]
 
     def reshaped(self, values: Values) -> Values:
-        return {"tags": as_labels(values["Tags"])} if "Tags" in values else {}
+        tags = {"tags": as_labels(values["Tags"])} if "Tags" in values else {}
+        return {"value_specs": {"description": SUBNET_DESCRIPTION}, **tags}
 
     def attribute(self, thing: Thing, name: str) -> Any:
         return thing.values.get(name) if name == "AvailabilityZone" else super().attribute(thing, name)
@@ -72,25 +69,3 @@ class Subnet(Translated):
             return super().blockers(ctx, thing)
         others = [each for each in super().blockers(ctx, thing) if each.held_by != link.values["router"]]
         return [*others, *INTERFACE.blockers(ctx, link)]
-
-
-def vpc_interface(ctx: Context, subnet_id: str) -> Thing | None:
-    """Return the interface that the subnet has, or would have, on its VPC's router. None if there is no such router."""
-    network = api.get(ctx, "network", api.get(ctx, "subnet", subnet_id)["network_id"])
-    if not (router := router_of(ctx, network)):
-        return None
-    ends = {"router": router["id"], "subnet": subnet_id}
-    return Thing(INTERFACE.identify(ctx, ends), ends)
-
-
-def join_vpc_router(ctx: Context, subnet_id: str) -> None:
-    """Put the subnet on its VPC's router, unless some router has it."""
-    ports = api.rows(ctx, "ports", fixed_ips=f"subnet_id={subnet_id}")
-    routed = any(port["device_owner"] in api.INTERFACE_OWNERS for port in ports)
-    if not routed and (link := vpc_interface(ctx, subnet_id)):
-        INTERFACE.settle(ctx, link)
-
-
-def leave_vpc_router(ctx: Context, subnet_id: str) -> None:
-    if link := vpc_interface(ctx, subnet_id):
-        INTERFACE.delete(ctx, link)

@@ -81,3 +81,34 @@ def test_a_rule_is_not_made_for_a_group_of_another_owner_than_the_one_named(stac
     )
     assert "not to amazon-elb" in stack.reason
     assert cloud.everything() == {}
+
+
+def test_a_router_that_was_deleted_by_hand_is_made_again_and_nothing_is_replaced(stacks, bench):  # noqa: F811
+    stack = stacks()
+    stack.create(
+        VPC.replace(", properties: {CidrBlock: 10.60.0.0/16}", "")
+        + "  apart: {type: OS::Neutron::Subnet, properties: {network: {get_resource: vpc}, cidr: 10.60.9.0/24}}"
+    )
+    made = stack.ids()
+    [router] = routers_of(bench.cloud, made["subnet"])
+    leaving = {"subnet_id": made["subnet"]}
+    bench.cloud.call("network", "PUT", f"/routers/{router['id']}/remove_router_interface", leaving)
+    bench.cloud.call("network", "DELETE", f"/routers/{router['id']}")
+    assert stack.check() == "CHECK_FAILED"
+
+    assert stack.retry() == "UPDATE_COMPLETE", stack.reason
+
+    assert stack.ids() == made
+    assert [len(routers_of(bench.cloud, made[name])) for name in ("subnet", "apart")] == [1, 0]
+    assert stack.check() == "CHECK_COMPLETE", stack.reason
+
+
+def test_a_router_that_only_has_the_vpcs_name_is_not_deleted_with_it(stack, cloud, bench):
+    stack.create("resources: {vpc: {type: AWS::EC2::VPC}}")
+    bench.cloud.call("network", "DELETE", f"/routers/{cloud.ids('router')[0]}")
+    bench.cloud.call("network", "PUT", f"/networks/{stack.ids()['vpc']}", {"network": {"name": "shop"}})
+    theirs = bench.create("OS::Neutron::Router", {"name": "shop"})
+
+    assert stack.delete() == "DELETE_COMPLETE"
+
+    assert cloud.ids("router") == [theirs.id]

@@ -100,7 +100,10 @@ def derived(result: Any, *sources: Any) -> Any:
         return secret(result)
     if all(isinstance(source, str) for source in sources):  # it was parsed from them
         return hidden(result)
-    return marked_keys(secret(result), {leaf for leaf in leaves(sources) if type(leaf) is SecretText}.__contains__)
+    given, secret_keys = list(leaves(sources)), set[str]()
+    secrets, public = ({leaf for leaf in given if type(leaf) is kind} for kind in (SecretText, str))
+    _without_keys(sources, secret_keys)  # if there are any, a new key may have been computed from one
+    return marked_keys(secret(result), lambda key: key in secrets or (bool(secret_keys) and key not in public))
 
 
 def dig(value: Any, path: Sequence[Any], missing: Any = None) -> Any:
@@ -184,7 +187,7 @@ def marked_like(value: Any, secrets: set[str]) -> Any:
 
     if not secrets:
         return value
-    return marked_keys(map_leaves(value, lambda x: secret(x) if echoes(x) else x), secrets.__contains__)
+    return _with_echoed_keys(map_leaves(value, lambda x: secret(x) if echoes(x) else x), secrets)
 
 
 def marked_keys(value: Any, is_secret: Callable[[str], bool]) -> Any:
@@ -192,6 +195,17 @@ def marked_keys(value: Any, is_secret: Callable[[str], bool]) -> Any:
     if isinstance(value, dict):
         return {secret(k) if is_secret(k) else k: marked_keys(v, is_secret) for k, v in value.items()}
     return [marked_keys(item, is_secret) for item in value] if isinstance(value, list) else value
+
+
+def _with_echoed_keys(value: Any, secrets: set[str]) -> Any:
+    """Marks each key that is a secret, or holds one and has a secret value, like a header from a hidden map."""
+
+    def echoes(key: Any, item: Any) -> bool:
+        return key in secrets or (isinstance(item, Secret) and any(s.lower() in str(key).lower() for s in secrets))
+
+    if isinstance(value, dict):
+        return {secret(k) if echoes(k, v) else k: _with_echoed_keys(v, secrets) for k, v in value.items()}
+    return [_with_echoed_keys(item, secrets) for item in value] if isinstance(value, list) else value
 
 
 def _without_keys(value: Any, secret_keys: set[str]) -> Any:

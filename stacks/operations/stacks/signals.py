@@ -6,6 +6,7 @@ from typing import Any
 from django.db import transaction
 
 from resources.contract import Failure, ResourceType
+from resources.heat.waiting.handles import Handle
 from resources.values import Values
 from stacks.engine.evaluate.programs import limits
 from stacks.engine.lifecycle import inbox
@@ -62,7 +63,9 @@ def guest_metadata(credential: str) -> Values:
 def metadata(actor: Actor, stack: Stack, path: str) -> Values:
     """Return a resource's metadata, with its secrets marked."""
     actor.require(Role.VIEWER, stack)
-    return _metadata(stack, record_at(stack, path))
+    found = _metadata(stack, record := record_at(stack, path))
+    # A handle shows its signals. Those that came through Swift, or to an earlier release, were stored unmarked.
+    return with_secrets_marked(stack, found) if isinstance(declaration_of(record), Handle) else found
 
 
 def record_at(stack: Stack, path: str) -> Record:

@@ -181,3 +181,19 @@ def test_a_nested_templates_reference_leads_to_its_stack_and_to_what_is_in_it(ap
     arn, nested = api.outputs(url)["arn"], link(api.resources(url)["inner"], "nested")
     for rest in ("", "/resources", "/resources/a%20b"):
         assert api.send("GET", f"/stacks/{arn}{rest}")["Location"] == nested + rest
+
+
+def test_a_key_that_is_made_from_a_hidden_maps_key_is_hidden_too(api):
+    given = {"get_param": "users"}
+    renamed = {"yaql": {"expression": "dict($.data.keys().select([$.toUpper(), 1]))", "data": given}}
+    resources = {
+        "renamed": {"type": "OS::Heat::Value", "properties": {"value": renamed}},
+        "box": {"type": "OS::Swift::Container", "properties": {"X-Container-Meta": given}},
+    }
+    template = hot(resources, parameters={"users": {"type": "json", "hidden": True}})
+    url = api.create(template, parameters={"users": {"Zebra": "hunter22"}})
+
+    shown = [api.get(f"{url}/resources/{name}")["resource"]["attributes"] for name in resources]
+
+    assert "zebra" not in str(shown).lower()
+    assert shown[1]["x-container-object-count"] == "0"

@@ -5,6 +5,7 @@ import pytest
 
 from resources.contract import Failure, LeftBehind
 from resources.values import masked
+from stacks.operations.stacks import signals
 from tests.resources.contract.cases.swift import SERVICE, sent
 from tests.resources.on_any_cloud import stacks  # noqa: F401 (a fixture)
 
@@ -56,6 +57,7 @@ def test_a_hidden_value_that_a_guest_sends_back_through_swift_stays_hidden(stack
     assert stack.check() == "CHECK_COMPLETE"
 
     assert masked(stack["wait"].attributes) == {"data": "******"}
+    assert masked(signals.metadata(stack.actor, stack.row, "handle"))["1"]["data"] == ["******"]
 
 
 def test_signals_that_came_between_two_polls_all_count_and_none_counts_twice(bench, handle):

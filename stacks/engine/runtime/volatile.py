@@ -22,12 +22,14 @@ from stacks.plan.record import Record
 from stacks.plan.record_set import RecordSet
 
 PATIENCE = 2.0  # seconds, for all of one request's reads together
-THREADS = 8
+THREADS = 8  # of one request
+MOST_READS = 64  # in flight in a process, so that a cloud that hangs for every project holds no more threads
 logger = logging.getLogger(__name__)
 
 # The calls that have outlived their requests, by project and service. While there is one, that service is not asked.
 _overdue: Counter[tuple[str, str]] = Counter()
 _counting = threading.Lock()
+_room = threading.Semaphore(MOST_READS)
 
 
 def read_quickly(stack: Stack, records: RecordSet, reads: Mapping[str, Iterable[str]]) -> dict[str, Values]:
@@ -50,7 +52,9 @@ def read_quickly(stack: Stack, records: RecordSet, reads: Mapping[str, Iterable[
 
 
 def _read(ctx: Context, record: Record, names: frozenset[str]) -> Values:
-    kind = type_of(record)
+    kind, room = type_of(record), _room
+    if not room.acquire(blocking=False):
+        return {}
     try:
         values = kind.read(ctx, record.thing, names)
     except Failure:
@@ -59,6 +63,7 @@ def _read(ctx: Context, record: Record, names: frozenset[str]) -> Values:
         logger.warning("%s raised %s when its attributes were read.", kind.type_name, type(error).__name__)
         return {}
     finally:
+        room.release()
         connections.close_all()
     return marked(kind, record, {name: values[name] for name in names if name in values})
 

@@ -64,6 +64,19 @@ def test_a_cloud_that_hangs_is_not_waited_for_and_not_asked_again_meanwhile(api,
         release.set()
 
 
+def test_so_many_reads_and_no_more_hang_at_once_whoever_asks(api, cloud, monkeypatch):
+    url, release, reads = with_a_nested_disk(api, cloud), threading.Event(), []
+    monkeypatch.setattr(volatile, "PATIENCE", 0.05)
+    monkeypatch.setattr(volatile, "_room", threading.Semaphore(2), raising=False)
+    monkeypatch.setattr(volatile, "_count_until_done", lambda *_: None)  # as if each were another project's
+    monkeypatch.setattr(Volume, "read", lambda *_: reads.append(release) or (release.wait(60) and {}))
+    try:
+        assert [api.outputs(url) for _ in range(4)] == [{"statuses": ["available"]}] * 4
+        assert len(reads) <= 2
+    finally:
+        release.set()
+
+
 def test_a_half_built_stack_and_its_members_have_the_outputs_that_can_be_worked_out(api):
     late = {"type": "OS::Heat::Value", "depends_on": "bad", "properties": {"value": "y"}}
     outputs = {

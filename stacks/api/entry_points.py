@@ -152,8 +152,10 @@ def _credentials(call: Call, grant: tokens.Grant, role: Role, level: StackNode |
     """Returns the block in which a request calls the cloud, and starts operations, with the right credential."""
     request = call.request
     if call.principal is not grant.principal:
+        if level is None:
+            return calling_as(None)
         asked, looking = f"{request.method} {request.path}", role is Role.VIEWER
-        return as_cloud_admin(call.actor, level.stack, asked, looking=looking) if level else calling_as(None)
+        return as_cloud_admin(call.actor, level.stack, asked, looking=looking, repeats=request.method == "GET")
     changing = request.method != "GET" and role > Role.VIEWER
     return calling_as(keystone.caller_of(call.actor, grant.foreign, changing=changing) if grant.foreign else None)
 

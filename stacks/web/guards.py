@@ -24,7 +24,7 @@ from stacks.operations.admission import admission
 from stacks.operations.errors import Absent, Conflict, Forbidden, Refusal, TooManyRequests, Unavailable
 from stacks.operations.stacks.outsiders import as_cloud_admin
 from stacks.web import keystone
-from stacks.web.pages import LAST_PROJECT, is_refresh, page, unchanged, user_of, version_of
+from stacks.web.pages import LAST_PROJECT, asked, is_refresh, page, unchanged, user_of, version_of
 
 View = Callable[..., HttpResponse]
 GET, POST, BOTH = ("GET", "HEAD"), ("POST",), ("GET", "HEAD", "POST")
@@ -124,10 +124,16 @@ def _as_outsider(request: HttpRequest, project: Project, role: Role, stack: Stac
     actor = Actor(user.username, project, Role.ADMIN if stack else Role.VIEWER, keystone_id=user.keystone.id)
     actor.require(role)
     looking = request.method != "POST" and role is Role.VIEWER and "reveal" not in request.GET
-    asked = f"{request.method} {request.get_full_path()}"
-    rights = as_cloud_admin(actor, stack, asked, looking=looking) if stack else calling_as(None)
+    line, repeats = f"{request.method} {request.get_full_path()}", request.method != "POST" or _is_typing(request)
+    rights = as_cloud_admin(actor, stack, line, looking=looking, repeats=repeats) if stack else calling_as(None)
     with rights, admission(request, project.id):
         yield actor
+
+
+def _is_typing(request: HttpRequest) -> bool:
+    """True for the posts with which the editor saves and validates a draft."""
+    in_editor = request.resolver_match is not None and request.resolver_match.url_name == "update"
+    return in_editor and asked(request, "do") in ("save", "validate")
 
 
 def _guarded(view: View, enter: View, guard: Guard) -> View:

@@ -2,7 +2,7 @@ import pytest
 from django.contrib.auth.models import User
 from django.urls import reverse
 
-from stacks.models import AuditEntry, Delegation, Project, Stack
+from stacks.models import Approval, ApprovalRule, AuditEntry, Delegation, Project, Stack
 from tests.api.client import Api, hot, member
 from tests.operations.keystone.conftest import nets, settle
 from tests.operations.keystone.test_accounts import signed_in
@@ -62,6 +62,15 @@ def test_the_admins_credential_never_stands_in_for_a_lost_one(keystone, visitor,
     assert (len(cloud.ids("network")), own_cloud.everything()) == (1, {})
 
 
+def test_the_admin_abandons_a_stack_whose_credential_no_longer_works(keystone, visitor, cloud, own_cloud):
+    ann, root = visitor("ann"), visitor("root", "admin", own_cloud.tenant)
+    url = ann.create(nets(1))
+    del keystone.assignments[ann.user, cloud.tenant]
+
+    assert list(root.ok("DELETE", f"{url}/abandon")["resources"]) == ["net0"]
+    assert not Stack.objects.live().exists()
+
+
 def test_only_admins_of_the_admin_project_reach_others_and_no_local_project(visitor, own_cloud):
     local = Project.objects.create(name="local")
     theirs, url = Api(member(local), local, settle).create(), visitor("ann").create()
@@ -95,5 +104,37 @@ def test_the_clouds_admin_does_the_same_in_the_dashboard(keystone, visitor, clou
     )
     assert ("act", "POST") in audited(cloud.tenant) and "as cloud admin" in root.text(reverse("audit"))
 
+    entries, editor = len(audited(cloud.tenant)), root.get(reverse("update", args=[stack.id]))
+    for _ in range(2):
+        root.confirm(editor, do="save")
+        root.post(reverse("check", args=[stack.id]), {"do": "save"})
+        settle()
+    assert len(audited(cloud.tenant)) == entries + 4  # opening the editor, its saving, and each check
+
+    root.confirm(root.get(reverse("delete", args=[stack.id])), reason="Unpaid")
+    settle()
+    assert cloud.everything() == {}
+
     keystone.assignments[user, own_cloud.tenant] = "member"
     assert root.get(reverse("stack", args=[stack.id])).status_code == 404
+
+
+def test_each_change_by_the_clouds_admin_is_audited_although_it_has_the_same_address(visitor, cloud, own_cloud):
+    url, root = visitor("ann").create(nets(1)), visitor("root", "admin", own_cloud.tenant)
+    for unhealthy in (True, False):
+        root.ok("PATCH", f"{url}/resources/net0", {"mark_unhealthy": unhealthy})
+
+    assert audited(cloud.tenant) == [("act", "PATCH")] * 2
+
+
+def test_protection_and_the_approval_rule_hold_for_the_clouds_admin(visitor, cloud, own_cloud):
+    url, root = visitor("ann").create(nets(1)), visitor("root", "admin", own_cloud.tenant)
+    Stack.objects.update(protected=["net0"])
+    assert root.refused("DELETE", url)[0] == 409
+
+    Stack.objects.update(protected=[])
+    ApprovalRule.objects.create(project_id=cloud.tenant, approval=Approval.DESTROY)
+    for method, path, body in [("DELETE", url, None), ("PUT", url, {"template": nets(0)})]:
+        assert "approval" in root.refused(method, path, body)[2]
+    assert "approval" in root.refused("DELETE", f"{url}/abandon")[2]
+    assert len(cloud.ids("network")) == 1

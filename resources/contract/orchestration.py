@@ -1,7 +1,6 @@
-"""Stacks of their own, which a type may make in this region or in another."""
+"""Stacks of their own, which a type may make in this region, in another, or in another cloud."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol
 
 from resources.contract.effects import Effect
@@ -44,4 +43,15 @@ class Orchestration(Protocol):
         """The ids of the stacks with this name."""
 
 
-Regions = Callable[[str], Orchestration]  # "" is the stack's own region
+@dataclass(frozen=True)
+class OtherCloud:
+    """How to sign in to a cloud that is not the project's."""
+
+    credential: str = field(repr=False)  # JSON with "auth_type" and "auth", as in clouds.yaml
+    ca_cert: str = ""
+    insecure: bool = False
+
+
+class Regions(Protocol):
+    def __call__(self, region: str, other: OtherCloud | None = None, /) -> Orchestration:
+        """Return the service of a region, of the project's cloud or of another. "" is the stack's own region."""

@@ -34,7 +34,7 @@ def context_for(job: Job, record: Record, container: Record | None = None) -> Co
         started=record.started,
         now=time.time(),
         snapshot_first=record.deletion_policy == "Snapshot",
-        regions=lambda region: import_string(ORCHESTRATION)(stack, region, caller, job.previewed),
+        regions=lambda region, other=None: import_string(ORCHESTRATION)(stack, region, caller, job.previewed, other),
     )
 
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from resources.contract import Cloud, Failure, Unreachable
-from resources.heat.remote_stack import RemoteStack, region_of
+from resources.heat.remote_stack import RemoteStack, in_other_cloud, region_of
 from resources.values import Values, has_unknown
 from stacks.engine.evaluate.programs import load_program
 from stacks.engine.runtime.clouds import cloud_for
@@ -63,7 +63,7 @@ def _check(project: Project, program: Program, identity: Identity, written: Valu
     if has_unknown([written.get("context"), written["template"]]):
         return
     with suppress(Unreachable):  # the operation will say so, with more patience than a request has
-        if cloud_in(project, region_of(written)):
+        if in_other_cloud(written) or cloud_in(project, region_of(written)):
             return  # that service may have types which this one lacks
         inner = load_program(inherited(program, written["template"], {}))
         if problems := validate(inner, identity, require_parameters=False).problems:

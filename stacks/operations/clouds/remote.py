@@ -1,4 +1,4 @@
-"""How OS::Heat::Stack makes its stack: here, in the project's own region, or else through that region's API."""
+"""How OS::Heat::Stack makes its stack: here, in the project's own region, or else through an API."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from resources.contract import Cloud, Effect, Failure, Impact, NotFound, Orchestration, Undecided, Unreachable
-from resources.contract.orchestration import StackState
+from resources.contract.orchestration import OtherCloud, StackState
 from resources.values import Values, has_unknown
 from stacks.engine.evaluate.programs import limits, load_program
 from stacks.engine.lifecycle.preview import preview_operation
 from stacks.engine.lifecycle.start import Target, identity_of
-from stacks.engine.runtime.clouds import Caller, calling_as
+from stacks.engine.runtime.clouds import Caller, calling_as, cloud_for
 from stacks.engine.runtime.errors import WouldStop
 from stacks.engine.state.job import ASKING_STACK
 from stacks.hot import Program, Source
@@ -19,6 +19,7 @@ from stacks.hot.evaluate.asker import Asker, asking
 from stacks.hot.parse.documents import parse_document
 from stacks.models import Operation, OperationKind, Role, Stack
 from stacks.operations.access import Actor, Clearance
+from stacks.operations.clouds.other_clouds import other_cloud
 from stacks.operations.clouds.regions import cloud_in, inherited
 from stacks.operations.clouds.remote_effects import (
     DOUBT,
@@ -38,10 +39,13 @@ from stacks.operations.stacks.protection import delete_refusal
 PARTS = ("template", "files", "environment")
 
 
-def orchestration(asker: Stack, region: str, caller: Caller | None, previewed: Program | None = None) -> Orchestration:
+def orchestration(
+    asker: Stack, region: str, caller: Caller | None, previewed: Program | None = None, other: OtherCloud | None = None
+) -> Orchestration:
     """Return the service of a region. In a preview, `previewed` stands in for the asking stack's stored revision."""
     with calling_as(caller):
-        cloud = cloud_in(asker.project, region)
+        project = asker.project
+        cloud = other_cloud(other, region or cloud_for(project).region) if other else cloud_in(project, region)
     return Elsewhere(asker, cloud, previewed) if cloud else Here(asker, caller, previewed)
 
 

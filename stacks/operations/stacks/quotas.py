@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from resources.cloud.quotas import APIS, first_use, read_limits, read_thing
 from resources.contract import Cloud, CloudError, Failure, Undecided, Unreachable
-from resources.heat.remote_stack import region_of
+from resources.heat.remote_stack import in_other_cloud, region_of
 from resources.values import has_unknown
 from stacks.engine.evaluate.programs import load_program
 from stacks.engine.lifecycle.preview import preview_operation
@@ -128,7 +128,7 @@ def _inner_demand(stack: Stack, transition: Transition, asking: Target) -> tuple
     record, values = transition.record, transition.after or {}
     template, parameters = values["template"], values["parameters"]
     known = isinstance(parameters, dict) and not has_unknown([template, *parameters, values.get("context")])
-    if not known or cloud_in(stack.project, region_of(values)):
+    if not known or in_other_cloud(values) or cloud_in(stack.project, region_of(values)):
         raise Undecided
     inner = Stack.objects.live().filter(project=stack.project, id=record.physical_id).first()
     inner = inner or Stack(project=stack.project, name=record.name, delegation_id=stack.delegation_id)

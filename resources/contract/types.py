@@ -151,6 +151,10 @@ class ResourceType(Declaration):
         """Whether `update` is needed although no value differs. `acted`: this operation has made or updated it."""
         return False
 
+    def copies_metadata(self, values: Values) -> bool:
+        """Whether the cloud has a copy of the resource's `metadata` section, so that a change to it needs `update`."""
+        return False
+
     def predict(self, values: Values, thing: Thing | None, changed: frozenset[str]) -> Values:
         """For a preview, the attributes after a create (no `thing`) or an update. Those left out are unknown."""
         if thing is None:

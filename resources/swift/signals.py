@@ -1,7 +1,6 @@
 """Wait conditions whose guests signal to Swift, and so need not reach Anneal."""
 
 import hashlib
-import hmac
 import re
 import secrets
 from collections.abc import Iterable
@@ -10,7 +9,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from decimal import Decimal
 from typing import Any
-from urllib.parse import quote, unquote, urlsplit
+from urllib.parse import unquote
 
 from resources.contract import (
     Change,
@@ -34,11 +33,11 @@ from resources.heat.waiting.handles import ENDPOINT, Handle
 from resources.heat.waiting.signals import FAILURE, SUCCESS, Signals
 from resources.schema import Attribute, Integer, Text, quoted
 from resources.swift.container import SERVICE, TOKEN, Container
+from resources.swift.temporary_urls import path_of, temporary_url
 from resources.values import Values, secret
 
 KEY, VERSIONS = "x-container-meta-temp-url-key", "x-versions-location"
 OBJECT = "signal"
-EXPIRES = 4102444800  # the year 2100
 LARGEST = 2**20  # bytes in one signal
 AT_ONCE, POLL_SECONDS = 100, 5.0
 _TIME = re.compile(r"[0-9]+\.[0-9]+(_[0-9a-f]+)?")
@@ -65,11 +64,11 @@ class SwiftSignalHandle(Handle):
         name = f"anneal-signals-{ctx.token}"
         headers = {TOKEN: ctx.token, KEY: secrets.token_hex(32)}
         try:
-            ctx.cloud.call(SERVICE, "PUT", _path(name), headers=headers | {VERSIONS: name})
+            ctx.cloud.call(SERVICE, "PUT", path_of(name), headers=headers | {VERSIONS: name})
         except CloudError as error:
             if error.status != 412:
                 raise
-            ctx.cloud.call(SERVICE, "PUT", _path(name), headers=headers)
+            ctx.cloud.call(SERVICE, "PUT", path_of(name), headers=headers)
         return self.settle(ctx, Thing(name, values))
 
     def settle(self, ctx: Context, thing: Thing) -> Done:
@@ -80,7 +79,7 @@ class SwiftSignalHandle(Handle):
 
     def observe(self, ctx: Context, thing: Thing) -> Observation:
         container, _ = _place(ctx, thing)
-        held, attributes = ctx.cloud.head(SERVICE, _path(container)), self._addressed(ctx, thing).attributes
+        held, attributes = ctx.cloud.head(SERVICE, path_of(container)), self._addressed(ctx, thing).attributes
         if container == thing.physical_id and _url(ctx, container, held.get(KEY, "")) != attributes["endpoint"]:
             return Observation(Health.BROKEN, "its container's key has changed, so Swift refuses its URL")
         return Observation(Health.HEALTHY, attributes=attributes, complete=True)
@@ -98,10 +97,10 @@ class SwiftSignalHandle(Handle):
         if kept := _versions(ctx, container, name)[:AT_ONCE]:
             for row in kept:
                 with suppress(NotFound):
-                    ctx.cloud.call(SERVICE, "DELETE", _path(container, row["name"]))
+                    ctx.cloud.call(SERVICE, "DELETE", path_of(container, row["name"]))
             return NotYet("deleting its signals", seconds=0 if len(kept) == AT_ONCE else None)
         try:
-            ctx.cloud.call(SERVICE, "DELETE", _path(container))
+            ctx.cloud.call(SERVICE, "DELETE", path_of(container))
         except InUse:
             if _versions(ctx, container, name):
                 return NotYet("deleting its signals")
@@ -112,7 +111,7 @@ class SwiftSignalHandle(Handle):
     def _addressed(self, ctx: Context, thing: Thing) -> Thing:
         if thing.attributes.get("endpoint"):
             return thing
-        url = _url(ctx, thing.physical_id, ctx.cloud.head(SERVICE, _path(thing.physical_id)).get(KEY, ""))
+        url = _url(ctx, thing.physical_id, ctx.cloud.head(SERVICE, path_of(thing.physical_id)).get(KEY, ""))
         attributes = {"endpoint": secret(url), "curl_cli": secret(f"curl -i -X PUT '{url}'"), "token": ""}
         return replace(thing, attributes=attributes)
 
@@ -162,7 +161,7 @@ class SwiftSignal(condition.WaitCondition):
         try:
             answer = super()._wait(ctx, values)
         except Failure as error:
-            if values["count"] == 1 or VERSIONS in ctx.cloud.head(SERVICE, _path(container)):
+            if values["count"] == 1 or VERSIONS in ctx.cloud.head(SERVICE, path_of(container)):
                 raise
             raise Failure(
                 f"{error}. This Swift keeps no versions, so one signal may have overwritten another"
@@ -172,17 +171,9 @@ class SwiftSignal(condition.WaitCondition):
         return replace(answer, seconds=min(answer.seconds or 0, POLL_SECONDS, (ctx.now - ctx.started) / 5 + 0.2))
 
 
-def _path(*names: str) -> str:
-    return "".join(f"/{quote(name, safe='')}" for name in names)
-
-
 def _url(ctx: Context, container: str, key: str) -> str:
     """Return the temporary URL that lets anybody PUT the container's one object."""
-    url = ctx.cloud.endpoint(SERVICE) + _path(container, OBJECT)
-    path = unquote(urlsplit(url).path)
-    signed = f"PUT\n{EXPIRES}\n{path[max(path.find('/v1/'), 0) :]}"
-    signature = hmac.new(key.encode(), signed.encode(), hashlib.sha256).hexdigest()
-    return f"{url}?temp_url_sig={signature}&temp_url_expires={EXPIRES}"
+    return temporary_url(ctx.cloud, "PUT", path_of(container, OBJECT), key)
 
 
 def _place(ctx: Context, thing: Thing) -> tuple[str, str]:
@@ -207,7 +198,7 @@ def _versions(ctx: Context, container: str, name: str) -> list[Values]:
 
 
 def _listed(ctx: Context, container: str, prefix: str) -> list[Values]:
-    return ctx.cloud.call(SERVICE, "GET", _path(container), params={"format": "json", "prefix": prefix}) or []
+    return ctx.cloud.call(SERVICE, "GET", path_of(container), params={"format": "json", "prefix": prefix}) or []
 
 
 def _moment(row: Values, name: str) -> int:
@@ -225,7 +216,7 @@ def _read(ctx: Context, container: str, row: Values) -> Values | None:
     if not row["bytes"]:
         return {}
     try:
-        sent = ctx.cloud.call(SERVICE, "GET", _path(container, row["name"]), headers={"If-Match": row["hash"]})
+        sent = ctx.cloud.call(SERVICE, "GET", path_of(container, row["name"]), headers={"If-Match": row["hash"]})
     except CloudError as error:
         if error.status in (404, 412):
             return None

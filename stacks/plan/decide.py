@@ -95,6 +95,9 @@ def _judge(record: Record, wanted: Wanted, known: Knowledge) -> Step:
     step = _judge_difference(record, difference)
     if known.healing:
         return step
+    copied = step.action is Action.KEEP and wanted.resource_type.copies_metadata(wanted.values)
+    if copied and (resuming or record.metadata != wanted.metadata):
+        return Step(Action.UPDATE, record, "to pass on its metadata section", step.difference)
     acted = ours and not resuming and record.id not in known.taken_up
     if step.action is Action.KEEP and wanted.resource_type.must_update(record.thing, acted=acted):
         return Step(Action.UPDATE, record, "every update is passed on to it", step.difference)

@@ -23,6 +23,7 @@ class Wanted:
     external_id: str | None = None
     restoring: frozenset[str] = frozenset()  # the names whose values come from the snapshot that is being restored
     import_id: str | None = None
+    metadata: Values = field(default_factory=dict)
 
 
 class Difference(NamedTuple):

@@ -155,6 +155,7 @@ real:
   - OS.Nova.Server-own-port
   - OS.Nova.Server-rebuilt-whole
   - OS.Nova.Server-resized-whole
+  - OS.Nova.Server-swift
   - OS.Nova.ServerGroup
   - OS.Nova.ServerGroup-soft
   - OS.Octavia.AvailabilityZone
@@ -207,3 +208,6 @@ notes:
   - >-
     Segments and metering ran on a copy of Neutron with those two plug-ins switched on, and no metering agent. Several
     signals to one SwiftSignalHandle ran on a copy of Swift's proxy with `allow_versioned_writes`, which the lab's lacks.
+  - >-
+    A group's `InstanceId` and a stack's `credential_secret_id` have tests of whole stacks instead of cases.
+    These have passed against the lab's Nova and Barbican, with an Anneal as the other cloud.

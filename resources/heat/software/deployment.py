@@ -24,6 +24,7 @@ from resources.heat.software.configs import COMPONENT, UNGROUPED, USUAL_ACTIONS
 from resources.heat.software.inputs import NO_SIGNAL, derived_inputs, watched, watched_changes
 from resources.heat.software.results import COMPLETE, FAILED, IN_PROGRESS, STANDARD_OUTPUTS, with_result
 from resources.heat.software.servers import can_answer
+from resources.heat.software.swift_copy import publish
 from resources.heat.transports import SIGNAL_TRANSPORTS, Transport
 from resources.schema import Attribute, Flaw, ListOf, Map, Text, did_you_mean, quoted
 from resources.values import Unknown, Values, has_unknown, leaves
@@ -108,6 +109,7 @@ class SoftwareDeployment(ResourceType):
         found = ctx.store.deployment(thing.physical_id)
         ctx.store.delete_deployment(thing.physical_id)
         _delete_derived(ctx, thing, found)
+        publish(ctx.cloud, ctx.store, thing.values["server"])
         return Done()
 
     def suspend(self, ctx: Context, thing: Thing) -> Done | NotYet:
@@ -183,6 +185,7 @@ class SoftwareDeployment(ResourceType):
             if action not in actions:
                 return Done(data=data)
             data["derived"] = self._offer(ctx, thing, action, source)
+            publish(ctx.cloud, ctx.store, thing.values["server"])
         found = ctx.store.deployment(thing.physical_id)
         if found is None and action != "DELETE":
             raise Failure("the software deployment was deleted before the server had answered")

@@ -41,6 +41,7 @@ def named(ctx: Context, thing: Thing, server: Values, names: frozenset[str]) -> 
 
 
 def _from_nova(ctx: Context, thing: Thing, server: Values) -> dict[str, Any]:
+    polls = user_data.polls(thing.values)
     return {
         "name": server["name"],
         "first_address": addresses.first(server),
@@ -48,6 +49,6 @@ def _from_nova(ctx: Context, thing: Thing, server: Values) -> dict[str, Any]:
         "accessIPv4": server.get("accessIPv4"),
         "accessIPv6": server.get("accessIPv6"),
         "tags": boot.unmarked(server["tags"]),
-        "os_collect_config": guest.collect_config(ctx, user_data.COLLECTORS) if user_data.polls(thing.values) else {},
+        "os_collect_config": guest.collect_config(ctx, thing.values, user_data.COLLECTORS) if polls else {},
         "show": boot.shown(server),
     }

@@ -1,6 +1,7 @@
 """The life of a server. `server.py` has its declaration."""
 
 from collections.abc import Hashable, Iterable
+from dataclasses import replace
 from typing import Any
 
 from resources.contract import (
@@ -21,12 +22,14 @@ from resources.contract import (
     ResourceType,
     Thing,
 )
+from resources.heat.software import swift_copy
 from resources.nova import api, obstacles, ports, states, texts
 from resources.nova.servers import (
     attributes,
     block_devices,
     boot,
     effects,
+    guest,
     images,
     interfaces,
     networks,
@@ -34,6 +37,7 @@ from resources.nova.servers import (
     removal,
     satisfied,
     updates,
+    user_data,
     watch,
 )
 from resources.values import Values
@@ -51,6 +55,7 @@ class Machine(ResourceType):
         return networks.awaits(written.get("networks"))
 
     def create(self, ctx: Context, values: Values) -> Done | NotYet:
+        swift_copy.prepare(ctx, values)
         return NotYet("building", physical_id=boot.boot(ctx, values))
 
     def find(self, ctx: Context, values: Values) -> list[str]:
@@ -65,6 +70,8 @@ class Machine(ResourceType):
         if wait := api.busy(ctx, server):
             return watch.looked(ctx, wait)
         watch.of(ctx.cloud).forget("building", thing.physical_id)
+        if values.get(swift_copy.PROPERTY):
+            guest.copy_to_swift(ctx, thing.physical_id, values, user_data.COLLECTORS)
         block_devices.set_fates(ctx, values, thing.physical_id)
         held = ports.attached(ctx, thing.physical_id)
         if networks.floating_ips(values.get("networks")):
@@ -84,15 +91,20 @@ class Machine(ResourceType):
             return Observation(Health.BROKEN, problem)
         if server["status"] == "BUILD":
             return Observation(Health.HEALTHY, complete=True, building=True)
-        values = _seen(ctx, thing.values, server)
+        copied = guest.seen_in_swift(ctx, thing, user_data.COLLECTORS)
+        values, complete = {**_seen(ctx, thing.values, server), **copied}, all(copied.values())
         off = server["status"] == "SHUTOFF" and not api.task(server)
-        return Observation(Health.HEALTHY, "", values, attributes.every(ctx, thing, server), complete=True, stopped=off)
+        return Observation(
+            Health.HEALTHY, "", values, attributes.every(ctx, thing, server), complete=complete, stopped=off
+        )
 
     def update(self, ctx: Context, thing: Thing, change: Change) -> Done | NotYet:
         server = api.get_server(ctx, thing.physical_id)
         ports.adopt(ctx, thing)
+        if not ctx.progress and (change.values.get(swift_copy.PROPERTY) or swift_copy.PROPERTY in change.names):
+            guest.copy_to_swift(ctx, thing.physical_id, change.values, user_data.COLLECTORS)
         wait = api.in_turn(ctx, lambda: updates.next_step(ctx, thing, server, change))
-        return wait or Done(attributes=attributes.every(ctx, thing, server))
+        return wait or Done(attributes=attributes.every(ctx, replace(thing, values=change.values), server))
 
     def already_so(self, ctx: Context, thing: Thing, change: Change) -> Iterable[str]:
         return satisfied.names(ctx, thing, change)
@@ -101,7 +113,7 @@ class Machine(ResourceType):
         return effects.of_create(ctx, values)
 
     def update_effects(self, ctx: Context, thing: Thing, change: Change) -> Iterable[Effect]:
-        return list(effects.of_update(ctx, thing, change))
+        return [*effects.of_update(ctx, thing, change), *swift_copy.update_effects(thing.values, change.values)]
 
     def delete_effects(self, ctx: Context, thing: Thing) -> Iterable[Effect]:
         return list(effects.of_delete(ctx, thing))
@@ -112,18 +124,24 @@ class Machine(ResourceType):
     def predict(self, values: Values, thing: Thing | None, changed: frozenset[str]) -> Values:
         staying = ("first_address", "networks") if "networks" not in changed else ()
         kept = {name: thing.attributes[name] for name in staying if thing and name in thing.attributes}
+        changed |= {"os_collect_config"} if swift_copy.PROPERTY in changed else set()
         return {**super().predict(values, thing, changed), **kept}
 
     def read(self, ctx: Context, thing: Thing, names: frozenset[str]) -> Values:
         return attributes.named(ctx, thing, api.get_server(ctx, thing.physical_id), names)
 
     def delete(self, ctx: Context, thing: Thing) -> Done | NotYet:
+        if not ctx.progress:
+            swift_copy.remove(ctx, thing.physical_id)
         return removal.delete(ctx, thing)
 
     def claims(self, values: Values) -> Iterable[Claim]:
-        return [*networks.claims(values.get("networks")), *block_devices.claims(values)]
+        return [*networks.claims(values.get("networks")), *block_devices.claims(values), *swift_copy.claims(values)]
 
     def release(self, ctx: Context, thing: Thing, claim: Claim) -> Done | NotYet:
+        if claim.kind == swift_copy.CLAIM:
+            swift_copy.remove(ctx, thing.physical_id)
+            return Done()
         try:
             server = api.server_row(ctx, thing.physical_id)
         except NotFound:

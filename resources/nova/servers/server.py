@@ -3,10 +3,11 @@
 from collections.abc import Iterable, Iterator
 
 from resources.contract import Change, Context, Thing
+from resources.heat.software import swift_copy
 from resources.nova.servers import attributes, block_devices, guest, networks, user_data
 from resources.nova.servers.machine import Machine
 from resources.schema import Boolean, Flaw, ListOf, Map, Reference, Text
-from resources.values import Values
+from resources.values import Values, has_unknown
 
 
 class Server(Machine):
@@ -49,7 +50,7 @@ class Server(Machine):
             doc="What new user data does.", default="REPLACE", allowed=("REPLACE", "IGNORE", "REBUILD"), updatable=True
         ),
         **guest.PROPERTIES,
-        "reservation_id": Text(unsupported="Nova chooses the reservation id"),
+        "reservation_id": Text(unsupported="Nova chooses the reservation id, and takes none"),
         "config_drive": Boolean(doc="Whether its metadata is also put on a disk."),
         "diskConfig": Text(doc="Whether Nova grows the root partition.", allowed=("AUTO", "MANUAL")),
         "personality": Map(doc="Files to put into the guest, by path."),
@@ -59,6 +60,10 @@ class Server(Machine):
     def check(self, written: Values) -> Iterator[Flaw]:
         yield from networks.check(written)
         yield from block_devices.check(written)
+        yield from swift_copy.check(written)
+        place, form = written.get(swift_copy.PROPERTY), written.get("user_data_format")
+        if place and form != "SOFTWARE_CONFIG" and not has_unknown([place, form]):
+            yield Flaw((swift_copy.PROPERTY,), "needs user_data_format: SOFTWARE_CONFIG")
         typed = any("volume_type" in device for device in block_devices.devices(written))
         if written.get("personality") and (typed or written.get("user_data_update_policy") == "REBUILD"):
             message = "cannot be given with a volume_type or with user data that rebuilds: Nova takes one or the other"
@@ -81,9 +86,12 @@ class Server(Machine):
                 forcing.append(name)
         return forcing
 
+    def copies_metadata(self, values: Values) -> bool:
+        return bool(values.get(swift_copy.PROPERTY))
+
     def metadata(self, ctx: Context, thing: Thing) -> Values:
         if user_data.polls(thing.values):
-            return guest.polled(ctx, thing.physical_id, user_data.COLLECTORS)
+            return guest.polled(ctx, thing, user_data.COLLECTORS)
         return ctx.metadata
 
     def restored(self, written: Values, snapshot: Values) -> Values:

@@ -88,7 +88,7 @@ def _packed(ctx: Context, values: Values) -> tuple[str, bool]:
         text = plain(config.config) if isinstance(config.config, str) else json.dumps(config.config)
     if values["user_data_format"] == "RAW":
         return text, False
-    metadata = guest.at_boot(ctx, COLLECTORS)
+    metadata = guest.at_boot(ctx, values, COLLECTORS)
     if ignition := _ignition(text):
         return _with_files(ignition, metadata), False
     return _multipart(_parts_of(text), metadata, values), True

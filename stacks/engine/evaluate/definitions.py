@@ -16,7 +16,8 @@ async def wanted_at(run: Run, place: Place, kind: ResourceType, pins: Values) ->
         written = kind.restored(written, part["data"])
     values, references = await resolve(run, kind, {} if external_id else written, pins)
     restoring = frozenset(n for n in written if written[n] != place.evaluated.written.get(n)) if part else frozenset()
-    return Wanted(kind, written, values, references, external_id, restoring, place.definition.import_id)
+    metadata = place.evaluated.metadata or {}
+    return Wanted(kind, written, values, references, external_id, restoring, place.definition.import_id, metadata)
 
 
 def text_of(run: Run, place: Place, wanted: Wanted, record: Record | None = None) -> Fields:

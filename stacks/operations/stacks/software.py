@@ -6,14 +6,15 @@ from typing import Any
 from django.db import transaction
 
 from resources.contract import Config, Deployment, Failure
-from resources.heat.software import checked_io, deployments_for
+from resources.heat.software import checked_io, deployments_for, swift_copy
 from resources.values import Values
 from stacks.engine.lifecycle import inbox
+from stacks.engine.runtime.clouds import cloud_for
 from stacks.engine.state.store import ProjectStore, deployment_from
 from stacks.models import Role, SoftwareConfig, SoftwareDeployment, Stack
 from stacks.models.ids import new_id
 from stacks.operations.access import Actor
-from stacks.operations.errors import Absent, BadRequest
+from stacks.operations.errors import Absent, BadRequest, Unavailable
 from stacks.operations.stacks.echoes import with_secrets_marked
 
 
@@ -64,7 +65,9 @@ def find_deployment(actor: Actor, deployment_id: str) -> Deployment:
 
 
 def create_deployment(actor: Actor, fields: Values) -> Deployment:
-    return _save(actor, Deployment(id=new_id(), **fields))
+    saved = _save(actor, Deployment(id=new_id(), **fields))
+    _publish(actor, saved)
+    return saved
 
 
 def update_deployment(actor: Actor, deployment_id: str, changes: Values) -> Deployment:
@@ -80,11 +83,28 @@ def update_deployment(actor: Actor, deployment_id: str, changes: Values) -> Depl
         saved = _save(actor, replace(find_deployment(actor, deployment_id), **changes))
         for stack in owners:
             inbox.wake(stack)
+    if "config_id" in changes:
+        _publish(actor, saved)
     return saved
 
 
 def delete_deployment(actor: Actor, deployment_id: str) -> None:
-    _store(actor, Role.OPERATOR).delete_deployment(find_deployment(actor, deployment_id).id)
+    store, found = _store(actor, Role.OPERATOR), find_deployment(actor, deployment_id)
+    store.delete_deployment(found.id)
+    _publish(actor, found)
+
+
+def _publish(actor: Actor, deployment: Deployment) -> None:
+    """Pass a change on to the Swift object that the deployment's server polls, if it has one."""
+    store = _store(actor, Role.OPERATOR)
+    try:
+        if swift_copy.is_copied(store, deployment.server_id):
+            swift_copy.publish(cloud_for(actor.project), store, deployment.server_id)
+    except Failure as error:
+        stored = (
+            f"The change to deployment {deployment.id} is stored, but not in the Swift object that its server polls."
+        )
+        raise Unavailable(f"{stored} {error} Check the server's stack, and then update it.") from None
 
 
 def _save(actor: Actor, deployment: Deployment) -> Deployment:

@@ -12,6 +12,13 @@ ROUTED = {
     "interface": ("OS::Neutron::RouterInterface", {"router": Ref("router"), "subnet": Ref("subnet")}),
 }
 SERVER = ("OS::Nova::Server", {**SMALL, "networks": [{"network": Ref("net")}]})
+POLLING = (
+    "OS::Heat::DeployedServer",
+    {
+        "software_config_transport": "POLL_TEMP_URL",
+        "deployment_swift_data": {"container": Ref("container"), "object": "beside"},
+    },
+)
 
 
 def server(cloud, thing):
@@ -19,6 +26,11 @@ def server(cloud, thing):
     addresses = [address["addr"] for listed in row["addresses"].values() for address in listed]
     tags = [tag for tag in row["tags"] if not tag.startswith("anneal:")]
     return [row["status"], row["flavor"]["id"], row["metadata"], tags, addresses]
+
+
+def objects_beside(cloud, thing):
+    container = thing.values["deployment_swift_data"]["container"]
+    return [row["name"] for row in cloud.call("object-store", "GET", f"/{container}", params={"format": "json"})]
 
 
 def relabel(cloud, thing):
@@ -60,6 +72,19 @@ CASES = [
         look=server,
         created=["ACTIVE", "1", {"role": "web", "ports": "[80]"}, [], ["10.40.0.10"]],
         updated=["ACTIVE", "2", {}, ["blue"], ["10.40.0.11"]],
+    ),
+    Case(
+        "OS::Nova::Server",
+        {**SERVER[1], "user_data_format": "SOFTWARE_CONFIG", "software_config_transport": "POLL_TEMP_URL"}
+        | {"deployment_swift_data": {"container": Ref("container"), "object": "first"}},
+        label="swift",
+        given={**NETWORK, "container": ("OS::Swift::Container", {}), "other": POLLING},
+        update={"deployment_swift_data": {"container": Ref("container"), "object": "second"}},
+        replace={"user_data": "#!/bin/true"},
+        look=objects_beside,
+        created=["beside", "first"],
+        updated=["beside", "second"],
+        needs=("object-store",),
     ),
     Case(
         "OS::Nova::KeyPair",

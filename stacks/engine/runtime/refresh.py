@@ -18,7 +18,7 @@ from stacks.plan.record import Doubt, Record
 
 async def refresh(run: Run, record: Record, *, patient: bool = True) -> Observation:
     """Raises if the cloud cannot say, which leaves the health unknown."""
-    kind = type_of(record)
+    kind, before = type_of(record), run.ledger.get(record.id) or record
     try:
         if record.id in run.ledger.predicted_gone:
             raise NotFound(record.physical_id)
@@ -32,7 +32,8 @@ async def refresh(run: Run, record: Record, *, patient: bool = True) -> Observat
         raise
     if seen.stopped and _stopped_is_broken(run) and not record.external:
         seen = replace(seen, health=Health.BROKEN, problem=STOPPED)
-    if fresh := run.ledger.get(record.id):
+    # If its own step went on while another step looked, what was seen may be from before that.
+    if (fresh := run.ledger.get(record.id)) and (fresh.started, fresh.status) == (before.started, before.status):
         run.ledger.put(_as_seen(run, fresh, seen))
     return seen
 

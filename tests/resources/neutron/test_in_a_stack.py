@@ -1,10 +1,12 @@
 """Changes to a routed network, carried out by the engine, that only work if claims and dependencies are right."""
 
 import copy
+import time
 
 import pytest
 import yaml
 
+from resources.registry import all_types
 from stacks.engine.runtime import clouds
 
 
@@ -149,7 +151,7 @@ resources:
     assert (stack.update(without), cloud.everything()) == ("UPDATE_FAILED", things)
 
 
-def test_a_grant_that_has_drifted_is_not_taken_over_by_another_of_the_same_stack(stack, cloud):
+def test_a_grant_that_has_drifted_is_not_taken_over_by_another_of_the_same_stack(stack, cloud, monkeypatch):
     shared = "object_type: network, object_id: {get_resource: net}, action: access_as_shared"
     grant = f"  to_%s: {{type: OS::Neutron::RBACPolicy, properties: {{{shared}, target_tenant: %s}}}}\n"
     template = "resources:\n  net: {type: OS::Neutron::Net}\n" + grant % ("one", "a" * 32)
@@ -158,6 +160,17 @@ def test_a_grant_that_has_drifted_is_not_taken_over_by_another_of_the_same_stack
 
     assert stack.update(template + grant % ("two", "b" * 32)) == "UPDATE_FAILED"
     assert "which to_one keeps" in stack.reason
+
+    def observe_slowly(*given):
+        """The second look is to_two's. It is taken before to_one has been put back, and is answered after that."""
+        seen = observe(*given)
+        time.sleep(next(delays, 0))
+        return seen
+
+    policies = type(all_types()["OS::Neutron::RBACPolicy"])
+    observe, delays = policies.observe, iter([0, 0.6])
+    monkeypatch.setattr(policies, "observe", observe_slowly)
+    cloud.fault("PUT", "/rbac-policies/*", "delay", seconds=0.2)
     assert stack.retry() == "UPDATE_COMPLETE", stack.reason
 
     grants = [cloud.get("rbac_policy", stack[path].physical_id) for path in ("to_one", "to_two")]

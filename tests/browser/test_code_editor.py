@@ -188,7 +188,7 @@ def test_the_keyboard_passes_through_and_a_phone_has_buttons_and_axe_finds_nothi
     code.page.set_viewport_size({"width": 390, "height": 844})
     code.write(SHOP % (SERVER + "fl|"))
     expect(code.file.locator(".cm-lint-marker-error").first).to_be_visible()
-    visitor.click("Find")
+    visitor.click("Find", "main")
     visitor.click("Suggest")
     expect(code.page.locator(".cm-completionInfo")).to_be_in_viewport(ratio=1)
     assert findings(visitor) == []

@@ -134,7 +134,7 @@ def test_a_colleagues_update_is_shown_and_merged(visitor, stack, cloud):
     visitor.click("Preview")
     bob_updates(theirs, ["bobs"])
     visitor.click("Update the stack")
-    visitor.sees("bob changed the options of web", "#news")
+    visitor.sees("bob took web from revision 2 to 3", "#news")
     visitor.click("Merge into my draft")
     apply(visitor, stack)
 

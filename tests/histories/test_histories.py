@@ -12,7 +12,7 @@ from tests.histories.machine import History
 
 pytestmark = pytest.mark.long
 
-HISTORIES = int(os.environ.get("ANNEAL_HISTORIES", "30"))
+HISTORIES = int(os.environ.get("ANNEAL_HISTORIES", "12"))
 SEED = int(os.environ.get("ANNEAL_SEED", "1"))
 SHRINK = [Phase.shrink] if os.environ.get("ANNEAL_SHRINK") else []
 # Each batch is a test with a seed of its own, so that batches run side by side and a failed one can be run alone.

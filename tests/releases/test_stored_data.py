@@ -27,8 +27,12 @@ def restore_as_backup(anneal, archive):
     anneal.run("restore", backup)
 
 
-@pytest.mark.parametrize("bring_in", [upgrade_in_place, restore_as_backup])
-@pytest.mark.parametrize("archive", sorted(Path(__file__).parent.glob("format-*.tar.xz")), ids=lambda path: path.name)
+HOMES = sorted(Path(__file__).parent.glob("format-*.tar.xz"))
+# The oldest home goes through every migration, so it alone is also restored as a backup.
+WAYS_IN = [*((home, upgrade_in_place) for home in HOMES), (HOMES[0], restore_as_backup)]
+
+
+@pytest.mark.parametrize(("archive", "bring_in"), WAYS_IN, ids=lambda each: getattr(each, "name", None))
 def test_the_stacks_of_an_earlier_release_open_update_and_delete(archive, bring_in, tmp_path):
     with Installation(tmp_path) as anneal:
         bring_in(anneal, archive)

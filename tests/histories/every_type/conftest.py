@@ -1,5 +1,4 @@
 import contextlib
-import gc
 import os
 
 import pytest
@@ -11,17 +10,6 @@ from tests.histories.every_type.tenants import entry_named, new_tenant
 from tests.resources.conftest import require
 
 PACE = 1.0  # seconds of the skipping clock for which a passing state lasts
-
-
-@pytest.fixture(scope="module", autouse=True)
-def quiet_collector():
-    """Keeps the collector from going through all that has been imported, again and again."""
-    usual = gc.get_threshold()
-    gc.freeze()
-    gc.set_threshold(50_000)
-    yield
-    gc.set_threshold(*usual)
-    gc.unfreeze()
 
 
 @pytest.fixture

@@ -64,6 +64,7 @@ def _follow_advice(history):
 
     Only an admin's skip gets past a thing that is stuck for good and that the cloud will not delete.
     """
+    skipped_in = None
     for step in range(MOST_REPAIRS + 1):
         row = history.stack.row
         diagnosis = diagnose(history.actor, row)
@@ -74,7 +75,8 @@ def _follow_advice(history):
         skips = ((each, skip) for each in (row, *named) for skip in _skips_of_what_is_stuck(history, each))
         where, offer = next(skips, (row, diagnosis.recommended or diagnosis.offers[0]))
         history.make(offer.request, "advised: " if where is row else "advised, in its stack: ", where)
-        if offer.request.name == "skip" and _is_obstructed(history, where):
+        skipped_in = where if offer.request.name == "skip" else skipped_in
+        if skipped_in and _is_obstructed(history, skipped_in):
             history.tell("the cloud's operator removes what was skipped")
             _clear_what_was_stuck(history)
     return False
@@ -82,8 +84,9 @@ def _follow_advice(history):
 
 def _is_obstructed(history, row):
     """True if what was skipped holds a range or a name that the template wants, which no repair can get past."""
-    failure = next(each for each in history.site.rows() if each.id == row.id).failure
-    return bool(failure) and any(cause.obstacles for cause in failure.causes)
+    diagnosis = diagnose(history.actor, next(each for each in history.site.rows() if each.id == row.id))
+    keeps = any(advice.text.startswith("What was skipped") for advice in diagnosis.advice)
+    return keeps or any(cause.obstacles for cause in diagnosis.causes)
 
 
 def _skips_of_what_is_stuck(history, row):

@@ -152,3 +152,37 @@ def test_an_address_that_only_applying_reveals_does_not_stop_a_preview(stack, cl
     assert Action.STOP not in {step.action for step in stack.preview(addressed("b")).steps}
     assert stack.update(addressed("b")) == "UPDATE_COMPLETE"
     assert cloud.get("floatingip", outsider)["port_id"] == stack["port"].physical_id
+
+
+MEMBER = """
+parameters: {cidr: {type: string}}
+resources:
+  net: {type: OS::Neutron::Net}
+  subnet: {type: OS::Neutron::Subnet, properties: {network: {get_resource: net}, cidr: {get_param: cidr}}}
+  server:
+    type: OS::Nova::Server
+    properties: {image: cirros, flavor: m1.tiny, networks: [{network: {get_resource: net}}]}
+"""
+ROLLING = """
+resources:
+  sites:
+    type: OS::Heat::ResourceGroup
+    update_policy: {rolling_update: {max_batch_size: 1}}
+    properties: {count: 3, resource_def: {type: member.yaml, properties: {cidr: %s}}}
+"""
+
+
+@pytest.mark.parametrize("sliced", [False, True], ids=["at once", "in slices"])
+def test_each_batch_of_a_rolling_update_moves_its_servers_to_the_new_subnet(stack, cloud, in_slices, sliced):
+    files = {"member.yaml": MEMBER}
+    assert stack.create(ROLLING % "10.40.0.0/24", files=files) == "CREATE_COMPLETE"
+    servers = {server["id"] for server in cloud.find("server")}
+    preview = stack.preview(ROLLING % "10.20.0.0/24", files=files)
+    if sliced:
+        in_slices()
+
+    assert stack.update(ROLLING % "10.20.0.0/24", files=files, confirmed=preview) == "UPDATE_COMPLETE", stack.reason
+
+    assert {f"sites/{n}/server" for n in range(3)} <= {step.path for step in preview.changes}
+    addresses = {port["device_id"]: port["fixed_ips"][0]["ip_address"][:8] for port in cloud.find("port")}
+    assert addresses == dict.fromkeys(servers, "10.20.0.")

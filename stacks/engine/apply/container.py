@@ -1,13 +1,14 @@
 """Nested templates and groups: containers in the one tree, not operations of their own."""
 
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import replace
 
 from resources.contract import ContainerType, Failure, Undecided
 from resources.values import has_unknown
 from stacks.engine.apply.cleanup import clean_up
 from stacks.engine.apply.hooks import pass_hook, resume_post_hook
+from stacks.engine.conflicts.deleting import vacate
 from stacks.engine.evaluate.attributes import evaluate_fresh
 from stacks.engine.evaluate.groups import group_of, learn
 from stacks.engine.evaluate.place import Level, Place, restate
@@ -143,12 +144,22 @@ async def _build_group(run: Run, place: Place, kind: ContainerType, record: Reco
                 return None
             if not expansion.more:
                 return {"values": values, "written": place.evaluated.written, "references": references}
-            if not await clean_up(run, place.path, None if first else members):
+            if not await _finish_batch(run, Level(place.path, scope, record.name), None if first else members, build):
                 return None
             batches["built"] += (fresh := [name for name in members if name not in built])
             changed = any(_touched(run, join(place.path, name)) for name in fresh)
             batches["until"] = time.time() + expansion.pause if changed else 0
             run.checkpoint.batches[record.id] = batches
+
+
+async def _finish_batch(run: Run, batch: Level, names: Iterable[str] | None, build: Build) -> bool:
+    """Clean up a batch before the next begins. What has to move off an outgoing subnet for that is put back first."""
+    gone = len(run.checkpoint.gone)
+    if not await vacate(run, batch.path, names):
+        return False
+    if len(run.checkpoint.gone) > gone and not await build(run, batch):
+        return False
+    return await clean_up(run, batch.path, names)
 
 
 def _touched(run: Run, path: str) -> bool:

@@ -1,6 +1,7 @@
 """Deletes a thing ahead of clean-up, with what cannot outlive it. All of it passes the gate before any of it goes."""
 
 from collections import deque
+from collections.abc import Iterable
 
 from resources.contract import Blocker, Claim, Failure
 from stacks.engine.apply import steps
@@ -60,13 +61,15 @@ async def finish_deleting(run: Run) -> None:
     await run.scheduler.each(finish(run.ledger[record_id]) for record_id in run.checkpoint.deleting)
 
 
-async def vacate(run: Run) -> bool:
+async def vacate(run: Run, top: str = "", names: Iterable[str] | None = None) -> bool:
     """After a whole build, delete first whatever is to go while things that stay can move off it. False on failure.
 
     A port that names only its network, and sits on a replaced subnet, is such a thing. The next pass makes it again.
+    With `top` and `names`, it does so for one batch of a group.
     """
     dispositions = run.this_pass.dispositions
-    going = [r for r in run.ledger if dispositions.to_delete(r) and r.physical_id and not run.ledger.is_retained(r)]
+    outgoing = filter(dispositions.to_delete, run.ledger.under(top, names))
+    going = [record for record in outgoing if record.physical_id and not run.ledger.is_retained(record)]
     for record in going:
         try:
             if run.ledger.get(record.id) and (occupant := await _occupant_to_move(run, record)):

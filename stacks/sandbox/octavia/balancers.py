@@ -70,6 +70,8 @@ def _make_port(call: Call, doc: Doc) -> Doc:
     subnet = call.store.get("subnet", doc["vip_subnet_id"])
     if subnet is None or not SUBNETS.sees(call, subnet):
         raise Refusal(400, f"Subnet {doc['vip_subnet_id']} not found.")
+    if doc["provider"] != "ovn" and not call.store.need("network", subnet["network_id"])["port_security_enabled"]:
+        raise Refusal(500, "Provider 'amphora' reports error: Port security must be enabled on the VIP network.")
     fixed = {"subnet_id": subnet["id"]} | ({"ip_address": doc["vip_address"]} if doc["vip_address"] else {})
     port: Doc = {"name": f"octavia-lb-{doc['id']}", "device_id": f"lb-{doc['id']}", "device_owner": "Octavia"}
     port |= {"network_id": subnet["network_id"], "fixed_ips": [fixed], "admin_state_up": False, "security_groups": []}

@@ -10,6 +10,8 @@ from resources.contract import (
     CloudError,
     Context,
     Done,
+    Effect,
+    Failure,
     Health,
     InUse,
     NotYet,
@@ -59,6 +61,15 @@ class VolumeType(Unmarked):
 
     def settle(self, ctx: Context, thing: Thing) -> Done | NotYet:
         return self.update(ctx, thing, Change(thing.values, frozenset(thing.values.keys() & {"metadata", "projects"})))
+
+    def update_effects(self, ctx: Context, thing: Thing, change: Change) -> Iterable[Effect]:
+        """Raise if the extra specs are to change while a volume has the type, since Cinder refuses that."""
+        wanted = change.values.get("metadata", {})
+        if "metadata" in change.names and not has_unknown(wanted):
+            held = _call(ctx, "GET", thing.physical_id, "extra_specs")["extra_specs"]
+            if held != texts.sent(wanted) and (volumes := _volumes_of(ctx, thing.physical_id)):
+                raise Failure(f"Cinder changes no extra specs of a type in use, and volume {volumes[0].id} has it.")
+        return []
 
     def update(self, ctx: Context, thing: Thing, change: Change) -> Done | NotYet:
         type_id, values = thing.physical_id, change.values

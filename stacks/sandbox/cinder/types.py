@@ -103,9 +103,15 @@ def show_specs(call: Call, id: str) -> Doc:
     return {"extra_specs": _view(call, _get(call, id))["extra_specs"]}
 
 
+def _require_unused(call: Call, doc: Doc) -> None:
+    if call.store.ids("volume", _type=doc["id"]):
+        raise Refusal(400, "Volume Type is currently in use.")
+
+
 @api.route("POST", "/types/{id}/extra_specs")
 def add_specs(call: Call, id: str) -> Doc:
     doc, given = _get(call, id, "types_extra_specs:create"), section(call, "extra_specs", STRINGS)
+    _require_unused(call, doc)
     _save(call, doc | {"extra_specs": doc["extra_specs"] | given})
     return {"extra_specs": given}
 
@@ -113,6 +119,7 @@ def add_specs(call: Call, id: str) -> Doc:
 @api.route("DELETE", "/types/{id}/extra_specs/{key}", 202)
 def remove_spec(call: Call, id: str, key: str) -> None:
     doc = _get(call, id, "types_extra_specs:delete")
+    _require_unused(call, doc)
     if doc["extra_specs"].pop(key, None) is None:
         raise Refusal(404, f"Volume Type {id} has no extra specs with key {key}.")
     _save(call, doc)

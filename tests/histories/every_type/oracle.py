@@ -17,7 +17,7 @@ HINDERED = "It cannot be changed while something else relies on it"
 STRANDED = "no other range takes over"  # a port that stays is not made again without an address
 UNDER_RETAINED = "which is retained, needs it"
 # What the cloud does for a new thing, and not for one that is in use.
-CLOUD_REFUSES = ("Nova never detaches a boot volume", "needs the floating IP of port")
+CLOUD_REFUSES = ("Nova never detaches a boot volume", "needs the floating IP of port", "of a type in use")
 NO_ROOM = "IpAddressGenerationFailure"  # for a successor beside its original; no preview counts addresses
 
 

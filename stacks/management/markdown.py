@@ -10,6 +10,7 @@ from stacks.hot import Problem
 from stacks.management.plans import SUMMARIES, Data, changes_in, counted, plan_lines
 from stacks.management.terminal import printable
 from stacks.plan.decide import Action
+from stacks.plan.texts import first_few
 
 LONGEST_BLOCK = 40_000  # characters; GitHub takes 65,536 in a comment
 LONGEST_SPAN = 200
@@ -41,8 +42,7 @@ def problems_markdown(name: str, problems: Iterable[Problem]) -> str:
 
 def _paths(steps: list[Data]) -> str:
     paths = list(dict.fromkeys(step["path"] or "the stack" for step in steps))
-    more = f" and {len(paths) - MOST_NAMED} more" if len(paths) > MOST_NAMED else ""
-    return ", ".join(map(_span, paths[:MOST_NAMED])) + more
+    return first_few([_span(path) for path in paths], MOST_NAMED)
 
 
 def _span(text: str) -> str:

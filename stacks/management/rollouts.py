@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from stacks.management.plans import Data, plan_lines
 from stacks.management.stored_plans import difference_lines
+from stacks.plan.texts import first_few
 
 MOST_NAMED = 5
 
@@ -37,5 +38,4 @@ def preview_lines(preview: Data) -> Iterator[str]:
 
 
 def _named(names: list[str]) -> str:
-    more = f" and {len(names) - MOST_NAMED} more" if len(names) > MOST_NAMED else ""
-    return f"{len(names)} stack{'s' * (len(names) > 1)} ({', '.join(names[:MOST_NAMED])}{more})"
+    return f"{len(names)} stack{'s' * (len(names) > 1)} ({first_few(names, MOST_NAMED)})"

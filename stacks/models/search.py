@@ -12,12 +12,13 @@ from stacks.models import rows
 from stacks.models.record import StoredRecord
 from stacks.models.stack import Stack
 from stacks.plan.record import Record
+from stacks.plan.relations import UUID
 from stacks.plan.terms import Field, Term, is_address, same_terms, terms_of
+from stacks.plan.texts import storable
 
 COLUMNS = ("record_id", "project_id", "key", "field", "value")
 MOST_WORDS = 6  # of one name
 _LATER_WORD = re.compile(r"(?<=[-_. ])[^\W\d_]")
-_UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
 class SearchEntry(models.Model):
@@ -91,7 +92,7 @@ def _terms(record: Record) -> frozenset[Term]:
 
 def _rows(project_id: str, record: Record, terms: frozenset[Term]) -> Iterator[tuple[Any, ...]]:
     for field, value in terms:
-        shown = value.replace("\0", "").encode(errors="replace").decode()  # the database takes neither as text
+        shown = storable(value)
         for key in _keys(record, field, shown):
             yield record.id, project_id, key, field.value, shown
 
@@ -100,6 +101,6 @@ def _keys(record: Record, field: Field, value: str) -> list[bytes]:
     """A name that a person chose is also found by its later words: `prod-db-1` by `db`."""
     if field is Field.FILE:
         return [file_key(value)]
-    chosen = field in (Field.NAME, Field.IMAGE, Field.FLAVOR) and value != record.name and not _UUID.fullmatch(value)
+    chosen = field in (Field.NAME, Field.IMAGE, Field.FLAVOR) and value != record.name and not UUID.fullmatch(value)
     starts = [word.start() for word in _LATER_WORD.finditer(value)][:MOST_WORDS] if chosen else []
     return [key_of(value[start:]) for start in (0, *starts)]

@@ -13,6 +13,7 @@ from stacks.models import Project, SearchEntry, Stack
 from stacks.models.search import file_key, key_of
 from stacks.operations.errors import BadRequest
 from stacks.plan.terms import LONGEST_TERM, Field
+from stacks.plan.texts import storable
 
 USUAL_HITS, MOST_HITS = 100, 1000
 SHORTEST_PART = 3  # characters; fewer would match ids and types by chance
@@ -69,7 +70,7 @@ def stacks_matching(project: Project, text: str) -> QuerySet[Stack]:
 
 
 def _checked(text: str) -> str:
-    text = text.replace("\0", "").encode(errors="replace").decode().strip()
+    text = storable(text).strip()
     if not 0 < len(text) <= LONGEST_TERM:
         raise BadRequest(f"Give a text of 1 to {LONGEST_TERM} characters to look for.")
     return text

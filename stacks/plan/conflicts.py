@@ -179,8 +179,8 @@ def may_strand(going: Record, records: RecordSet, dispositions: Dispositions) ->
 def stranded(going: Record, records: RecordSet, dispositions: Dispositions, blockers: Sequence[Blocker]) -> str:
     """Return why a previewed delete would be refused: a thing of the stack is in its way, and is left as it is."""
     for holder in filter(None, (records.owner(blocker.id) or records.get(blocker.token) for blocker in blockers)):
-        may_have_left = holder.released or holder.id in records.predicted - records.predicted_in_place
-        if dispositions.of(holder) is Disposition.STAYING and not may_have_left:
+        rewired = holder.id in records.predicted and holder.id not in records.predicted_in_place
+        if dispositions.of(holder) is Disposition.STAYING and not (rewired or holder.released):
             why = "it cannot move" if successors(going, records, dispositions) else "no other range takes over"
             return f"It cannot be deleted while {holder.path} is on it, and {why}. Remove or change that too."
     return ""

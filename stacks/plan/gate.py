@@ -178,9 +178,9 @@ def _confirmed_plan(request: Request, rules: Rules) -> Refusal | None:
     if plan is None or record.created >= rules.began:
         return None
     for effect in request.effects:
-        destroys_it = effect.impact is Impact.DESTROYS and not effect.target
-        if effect.impact in LOSSES and not _shown(effect, record, plan) and (destroys_it or ONLY_DELETES not in plan):
-            what = f"destroy {record.path}" if destroys_it else f"harm {record.path} ({effect.detail})"
+        listable = _destroys_it(effect) or ONLY_DELETES not in plan
+        if effect.impact in LOSSES and listable and not _shown(effect, record, plan):
+            what = _loss(effect, record)
             message = f"Going on would {what}, and the confirmed preview did not show that. Preview again."
             return Refusal(CauseKind.UNCONFIRMED, message)
     return None
@@ -213,10 +213,18 @@ def _imported(request: Request, rules: Rules) -> Refusal | None:
     record = request.record
     for effect in request.effects if record.guarded and not rules.being_shown else ():
         if effect.impact in LOSSES and not _shown(effect, record, rules.confirmed or ()):
-            whole = effect.impact is Impact.DESTROYS and not effect.target
-            harm = f"destroy {record.path}" if whole else f"harm {record.path} ({effect.detail})"
+            harm = _loss(effect, record)
             return Refusal(CauseKind.UNCONFIRMED, f"Going on would {harm}, which was imported. {_IMPORTED}")
     return None
+
+
+def _destroys_it(effect: Effect) -> bool:
+    return effect.impact is Impact.DESTROYS and not effect.target
+
+
+def _loss(effect: Effect, record: Record) -> str:
+    """Return the words that follow "Going on would"."""
+    return f"destroy {record.path}" if _destroys_it(effect) else f"harm {record.path} ({effect.detail})"
 
 
 def _written_off(effect: Effect, record: Record) -> bool:

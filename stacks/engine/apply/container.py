@@ -172,8 +172,7 @@ async def _plan_undecided(run: Run, place: Place, record: Record) -> None:
         raise Failure("Its members cannot be worked out.")
     run.ledger.predicted.add(record.id)
     run.this_pass.dispositions.members[place.path] = {name_of(member.path) for member in run.ledger.members(place.path)}
-    because = UNDECIDED
-    step = Step(Action.UPDATE, record, because) if record.made else Step(Action.CREATE, None, because)
+    step = Step(Action.UPDATE, record, UNDECIDED) if record.made else Step(Action.CREATE, None, UNDECIDED)
     run.executor.note_step(run, place, step, place.evaluated.written)
     for member in run.ledger.under(place.path):
         if not member.container:

@@ -54,9 +54,15 @@ class Convergence:
     async def converge(self) -> None:
         run, job = self.run, self.run.job
         known = Knowledge(
-            job.number, self.seen, self.searched, job.operation.converge, job.going_back, self.already_so, self.taken_up
+            job.number,
+            self.seen,
+            self.searched,
+            job.operation.converge,
+            job.going_back,
+            self.already_so,
+            self.taken_up,
+            healing=job.healing is not None,
         )
-        known = known._replace(healing=True) if job.healing else known
         records = run.ledger.at(self.path)
         await self._resolve(pins_of(records) if records else {})
         if self.place.definition.hooks:

@@ -7,6 +7,7 @@ from stacks.models import Operation, OperationKind, Stack, heal_policy
 from stacks.plan.healing import HealScope
 from stacks.plan.preview import Preview
 from stacks.plan.record import Record, State
+from stacks.plan.texts import first_few
 from stacks.plan.verdict import Condition
 from stacks.worker.queue import enqueue
 
@@ -55,6 +56,5 @@ def what_was_healed(operation: Operation, records: Iterable[Record]) -> str:
     following = (current.get(path) for path in operation.audit["scope"]["following"])
     began = operation.created_at.timestamp()
     if changed := [record.path for record in following if record and record.started >= began]:
-        more = f" and {len(changed) - MOST_NAMED} more" if len(changed) > MOST_NAMED else ""
-        said.append(f"Changed to follow: {', '.join(changed[:MOST_NAMED])}{more}.")
+        said.append(f"Changed to follow: {first_few(changed, MOST_NAMED)}.")
     return " ".join(said)

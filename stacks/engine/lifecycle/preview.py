@@ -27,6 +27,7 @@ from stacks.plan.gate import LOSSES, Call, Request
 from stacks.plan.preview import PlannedStep, Preview
 from stacks.plan.quotas import demand_of
 from stacks.plan.record import Record
+from stacks.plan.texts import first_few
 
 
 def preview_operation(
@@ -70,8 +71,7 @@ def preview_of(run: Run) -> Preview:
         run.executor.steps.add(replace(stop, physical_id=cause.physical_id))
     warnings = [f"{path}: {remark}" for path, remark in run.checkpoint.remarks.items()]
     if skipped := list(run.this_pass.skipped):
-        more = f" and {len(skipped) - 5} more" if len(skipped) > 5 else ""
-        warnings.append(f"Not reached, and so not shown: {', '.join(skipped[:5])}{more}.")
+        warnings.append(f"Not reached, and so not shown: {first_few(skipped, 5)}.")
     preview = run.executor.steps.preview(warnings)
     rolled = {group.path for group in map(run.ledger.get, run.checkpoint.batches) if group}
     demand = demand_of(run.ledger, run.executor.transitions, rolled, run.job.tenant)

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from resources.values import SecretIndex, leaves, plain, scrub, secret, secrets_in
+from stacks.plan.texts import storable
 
 LONGEST_TEXT = 4000
 
@@ -49,8 +50,7 @@ class Scrubber:
         if nearby:
             self.learn(*nearby)
         self._gather()
-        # The database takes neither NUL nor half a surrogate pair.
-        clean = scrub(text, self._known.candidates(text)).replace("\0", "").encode(errors="replace").decode()
+        clean = storable(scrub(text, self._known.candidates(text)))
         return clean if len(clean) <= LONGEST_TEXT else f"{clean[:LONGEST_TEXT]}..."
 
 

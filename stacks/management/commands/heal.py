@@ -5,6 +5,7 @@ from typing import Any
 from django.core.management import BaseCommand, CommandError
 
 from stacks.management.remote import Data, add_place, api_from
+from stacks.management.stored_plans import store
 from stacks.management.terminal import printable
 from stacks.models import Disks
 from stacks.operations.healing import FIELDS
@@ -47,8 +48,8 @@ class Command(BaseCommand):
         answer = api.ask("DELETE" if options["inherit"] else "PUT" if changes else "GET", path, changes or None)
         lines = _lines(answer, name)
         if options["propose"] is not None:
-            wish = {"healing": "allow", "reason": options["propose"]} | ({"stack_name": name} if name else {})
-            answer |= api.post("/plans", wish)
+            wish = {"healing": "allow"} | ({"stack_name": name} if name else {})
+            answer["stored_plan"] = store(api, wish, options["propose"])
             lines += ["", "Stored as plan {id}, for another member to approve: {url}".format(**answer["stored_plan"])]
         self.stdout.write(json.dumps(answer, indent=2) if options["json"] else printable(lines))
 

@@ -26,6 +26,7 @@ from stacks.operations.rollouts.rights import RightsLost, acting_on, projects_in
 from stacks.operations.rollouts.summary import quota_warning
 from stacks.operations.stacks.locking import locked
 from stacks.operations.templates.sources import document_text
+from stacks.plan.texts import storable
 
 TURN_SECONDS = 5.0  # after which other rollouts get their turn
 LONGEST_NOTE = 2000
@@ -274,7 +275,7 @@ def _explained(error: Exception, rollout: Rollout, stack: Stack) -> str:
     if isinstance(error, db.OperationalError | db.InterfaceError):
         raise error
     if isinstance(error, Refusal | Failure):
-        return str(error)[:LONGEST_NOTE].encode(errors="replace").decode().replace("\0", "")
+        return storable(str(error)[:LONGEST_NOTE])
     # Without the error's own text, which may hold a hidden parameter.
     where = "".join(traceback.format_tb(error.__traceback__, limit=-8))
     logger.error("Rollout %s met a %s at stack %s.\n%s", rollout.id, type(error).__name__, stack.id, where)

@@ -13,6 +13,7 @@ from stacks.hot.limits import check_sizes
 from stacks.hot.parse.files import beside
 from stacks.hot.parse.parameters import Parameter
 from stacks.operations.errors import BadRequest
+from stacks.plan.texts import first_few
 
 RECOMMENDED = "recommended"
 REPAIR_LABELS = {
@@ -54,7 +55,7 @@ class Change:
         values = {name: f" to {_short(text)}" for name, text in (shown or {}).items()}
         parts = [f"set {name}{values.get(name, '')}" for name in self.parameters]
         parts += ["replace the template"] * bool(self.template) + [f"replace {name}" for name in self.files]
-        text = ", ".join(parts[:4]) + (f" and {len(parts) - 4} more" if len(parts) > 4 else "")
+        text = first_few(parts, 4)
         return text[0].upper() + text[1:]
 
     def laid_over(self, old: Source) -> Source:

@@ -12,6 +12,7 @@ from stacks.models import Operation, OperationKind, Revision, Rollout, RolloutTa
 from stacks.operations.access import Actor
 from stacks.operations.approvals.review import differences_from
 from stacks.operations.approvals.rule import destroys
+from stacks.operations.clouds.remote_effects import DOUBT
 from stacks.operations.errors import Conflict
 from stacks.operations.repairs import REPAIRS, Request, diagnose, propose
 from stacks.operations.repairs.making import make_proposed
@@ -27,7 +28,6 @@ from stacks.operations.templates.validation import checked
 from stacks.plan.decide import Action
 from stacks.plan.preview import PlannedStep, Preview
 
-PERHAPS = ", depending on a value that is not known yet"
 CARRIES_ON = "Its last change did not complete, and this carries that on too."
 ROLLS_BACK = "It is set to roll back by itself if this fails. What that would undo is not previewed."
 REMOVES_ALL = "It never reached a revision, so rolling back removes all that it has."
@@ -80,7 +80,7 @@ class TargetPlan:
         """Return [impact, path, detail] for all that is destroyed, wiped or reached, in words that stacks can share."""
         effects = ((step, e) for step in self.preview.steps for e in step.effects if e.impact is not Impact.INTERRUPTS)
         return [
-            [e.impact, step.path, without_names(described(e), stack) + PERHAPS * (not step.certain)]
+            [e.impact, step.path, without_names(described(e), stack) + DOUBT * (not step.certain)]
             for step, e in effects
         ]
 

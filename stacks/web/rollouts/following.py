@@ -10,9 +10,9 @@ from django.shortcuts import redirect
 from resources.contract import Impact
 from stacks.models import Role, Rollout, RolloutState, RolloutTarget, TargetState
 from stacks.operations.access import Actor
+from stacks.operations.clouds.remote_effects import DOUBT
 from stacks.operations.errors import Absent, BadRequest, Conflict, NeedsApproval
 from stacks.operations.rollouts import controls
-from stacks.operations.rollouts.previewing import PERHAPS
 from stacks.operations.rollouts.rights import Rights, projects_in
 from stacks.operations.rollouts.summary import Summary, source_differences
 from stacks.operations.stacks.previews import preview_from
@@ -158,7 +158,7 @@ def _combined_preview(summary: Summary) -> dict[str, Any]:
     groups = [(group, data := plans.get(group[0].id), data and Plan.of(preview_from(data))) for group in summary.groups]
     of_data = [loss for loss in summary.losses if loss.impact is Impact.LOSES_DATA]
     losing = {stack.id for loss in of_data for stack in loss.stacks}
-    surely = {stack.id for loss in of_data if not loss.detail.endswith(PERHAPS) for stack in loss.stacks}
+    surely = {stack.id for loss in of_data if not loss.detail.endswith(DOUBT) for stack in loss.stacks}
     losses = [(EFFECT_BADGES[loss.impact], loss) for loss in summary.losses]
     return {"groups": groups, "losses": losses, "losing_data": len(losing), "surely_loses": surely == losing}
 

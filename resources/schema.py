@@ -200,6 +200,13 @@ class Reference(Formatted):
         return value if isinstance(value, Unknown) else derived(resolver(self.kind, value), value)
 
 
+@dataclass(frozen=True, kw_only=True)
+class VaryingReference(Text):
+    """A `Reference` whose kind is the value of another property beside it."""
+
+    kind_in: str  # the name of that property
+
+
 @dataclass(frozen=True)
 class ListOf(Property):
     heat_type = "list"
@@ -283,7 +290,16 @@ def clean(schema: Schema, given: Values, flaws: list[Flaw], where: Where = ()) -
 def resolve(schema: Schema, written: Values, resolver: Resolver) -> dict[str, Any]:
     """What was written, with defaults filled in and ids in place of names. Unset properties are left out."""
     values = ((name, written.get(name, declared.default)) for name, declared in schema.items())
-    return {name: schema[name].resolve(value, resolver) for name, value in values if value is not None}
+    return {name: declared_in(schema, written, name).resolve(v, resolver) for name, v in values if v is not None}
+
+
+def declared_in(schema: Schema, written: Values, name: str) -> Property:
+    """Return a property's declaration. A `VaryingReference` becomes a `Reference` once its kind is known."""
+    declared = schema[name]
+    if not isinstance(declared, VaryingReference):
+        return declared
+    kind = written.get(declared.kind_in)
+    return Reference(str(kind)) if kind in schema[declared.kind_in].allowed else declared
 
 
 def _current_name(schema: Schema, spelling: str) -> str | None:

@@ -1,11 +1,11 @@
 from collections.abc import Iterable
 from typing import Any
 
-from resources.contract import Claim, Context, Effect, Failure, Impact
+from resources.contract import Claim, Context, Effect, Impact
 from resources.neutron.properties import TENANT_ID, known
 from resources.neutron.unique import UniqueObject
 from resources.rest import taking_over
-from resources.schema import Flaw, Text, quoted
+from resources.schema import Flaw, Text, VaryingReference
 from resources.values import Values
 
 _KINDS = ("network", "qos_policy", "security_group", "address_scope", "subnetpool")
@@ -20,7 +20,7 @@ class RBACPolicy(UniqueObject):
     path, singular, plural = "/rbac-policies", "rbac_policy", "rbac_policies"
     properties = {
         "object_type": Text(doc="The kind of thing to share.", required=True, allowed=_KINDS),
-        "object_id": Text(doc="Its name or id.", required=True, min_length=1),
+        "object_id": VaryingReference(kind_in="object_type", doc="Its name or id.", required=True, min_length=1),
         "action": Text(doc="What is allowed.", required=True, allowed=("access_as_shared", "access_as_external")),
         "target_tenant": Text(
             doc="The id of the project that may use it, or * for all.", required=True, updatable=True
@@ -50,21 +50,8 @@ class RBACPolicy(UniqueObject):
             effects.append(Effect(Impact.REACHES, detail, row["object_id"], row["object_type"]))
         return effects
 
-    def satisfies(self, ctx: Context, row: Values, name: str, values: Values) -> bool:
-        if name == "object_id":
-            return bool(known(values["object_type"]) and row[name] == self.create_body(ctx, values)[name])
-        return super().satisfies(ctx, row, name, values)
-
     def disturbs(self, ctx: Context, row: Values, name: str, values: Values) -> bool:
         return values[name] not in ("*", row[name])
-
-    def create_body(self, ctx: Context, values: Values) -> dict[str, Any]:
-        """Look `object_id` up here. Its kind depends on `object_type`, so it cannot be declared as a reference."""
-        kind, text = values["object_type"], values["object_id"]
-        found = [match.id for match in ctx.cloud.lookup(kind, text)]
-        if len(found) > 1:
-            raise Failure(f"More than one {kind} is named {quoted(text)}: {', '.join(found)}. Give the id.")
-        return super().create_body(ctx, values) | {"object_id": found[0] if found else text}
 
     def seen(self, row: Values, recorded: Values) -> dict[str, Any]:
         return {"target_tenant": row["target_tenant"]} if "target_tenant" in recorded else {}

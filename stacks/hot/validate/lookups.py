@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from resources.schema import Schema
+from resources.schema import Schema, declared_in
 from resources.values import Unknown, Values
 from stacks.hot.parse.conversions import to_string
 from stacks.hot.parse.custom_constraints import CONSTRAINT_KINDS
@@ -40,5 +40,5 @@ def in_properties(schema: Schema, written: Values) -> list[tuple[str, str, str]]
         return text
 
     for name in written.keys() & schema.keys():
-        schema[name].resolve(written[name], note)
+        declared_in(schema, written, name).resolve(written[name], note)
     return sorted(found)

@@ -6,6 +6,7 @@ from resources.contract.containers import ContainerType, Existing, Expansion, Gr
 from resources.contract.context import Change, Cloud, Context, Match, Thing, Urls
 from resources.contract.effects import SPARING, Effect, Impact
 from resources.contract.errors import (
+    CannotChange,
     CloudError,
     Failure,
     InUse,
@@ -24,6 +25,7 @@ __all__ = [
     "SPARING",
     "Adjustment",
     "Blocker",
+    "CannotChange",
     "Change",
     "Claim",
     "Cloud",

@@ -44,5 +44,13 @@ class MustReplace(Failure):
     """Raised by `update`, before it has changed anything, for what `forces_replacement` could not know."""
 
 
+class CannotChange(Failure):
+    """Raised by `update_effects` for what `impossible` could not know without a look. It is treated like that."""
+
+    def __init__(self, name: str, why: str) -> None:
+        super().__init__(why)
+        self.name = name  # of the property
+
+
 class Undecided(Exception):
     """In a preview or a validation: which resources there will be depends on a value that is not known yet."""

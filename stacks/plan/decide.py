@@ -48,6 +48,7 @@ class Knowledge(NamedTuple):
     already_so: Mapping[str, frozenset[str]] = {}  # by record id: the answers to `Action.COMPARE`
     taken_up: Collection[str] = ()  # the records whose create an earlier operation began, and this one has finished
     healing: bool = False  # nothing is put back or made again merely because an update runs
+    impossible: Mapping[str, Mapping[str, str]] = {}  # by record id: why, for each name that was seen to be so
 
 
 def decide(records: Sequence[Record], wanted: Wanted, known: Knowledge) -> Step:
@@ -87,7 +88,15 @@ def _judge(record: Record, wanted: Wanted, known: Knowledge) -> Step:
     already_so = known.already_so.get(record.id, frozenset())
     restoring = _to_restore(record, wanted, ours=ours)
     to_put_back = None if known.healing else seen
-    difference = compare(record, wanted, to_put_back, already_so, going_back=known.going_back, restoring=restoring)
+    difference = compare(
+        record,
+        wanted,
+        to_put_back,
+        already_so,
+        going_back=known.going_back,
+        restoring=restoring,
+        seen_impossible=known.impossible.get(record.id),
+    )
     if record.id not in known.already_so and (fixed := difference.forcing | difference.immutable):
         names = frozenset(name for name in fixed if not has_unknown(difference.values.get(name)))
         if names and wanted.resource_type.declares("already_so"):

@@ -1,10 +1,11 @@
 """Compares a record with what is wanted, and with what was seen."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from resources.contract import Change, Observation, ResourceType
-from resources.schema import TemplateText
+from resources.schema import TemplateText, VaryingReference
 from resources.values import Values, has_unknown, leaves
 from stacks.hot.parse.spellings import say_the_same
 from stacks.plan.record import Doubt, Record
@@ -48,6 +49,7 @@ def compare(
     *,
     going_back: bool = False,
     restoring: frozenset[str] = frozenset(),
+    seen_impossible: Mapping[str, str] | None = None,
 ) -> Difference:
     """Return what an update would have to touch. Only a change of definition can force a replacement, never drift."""
     resource_type, values = wanted.resource_type, _values_for(record, wanted)
@@ -70,7 +72,8 @@ def compare(
     if forcing or not difference.names:
         return difference
     actual = replace(record.thing, values={**record.values, **drifted}) if drifted else record.thing
-    for name, why in resource_type.impossible(actual, difference.change).items():
+    impossible = {name: why for name, why in (seen_impossible or {}).items() if name in difference.names}
+    for name, why in {**impossible, **resource_type.impossible(actual, difference.change)}.items():
         if name in changed and not going_back:
             difference = difference._replace(impossible=(*difference.impossible, why))
         else:
@@ -114,6 +117,9 @@ def can_put_back(resource_type: ResourceType, record: Record) -> bool:
 def _values_for(record: Record, wanted: Wanted) -> Values:
     """Return the values to reach. Unchanged text keeps its default, and its id unless that now resolves elsewhere."""
     moved = {found for text, found in record.references.items() if wanted.references.get(text, found) != found}
+    if wanted.references.keys() - record.references.keys():  # up to format 3, these were recorded by name
+        names = (n for n, declared in wanted.resource_type.properties.items() if isinstance(declared, VaryingReference))
+        moved |= {record.values[name] for name in names if name in record.values}
     if not moved and identical(record.written, wanted.written):
         return record.values
     values = {}

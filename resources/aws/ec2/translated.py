@@ -7,6 +7,7 @@ from typing import ClassVar
 from resources import schema
 from resources.contract import (
     Blocker,
+    CannotChange,
     Change,
     Claim,
     Context,
@@ -119,7 +120,10 @@ class Translated(ResourceType):
         return self.inner.create_effects(ctx, self._values(values))
 
     def update_effects(self, ctx: Context, thing: Thing, change: Change) -> Iterable[Effect]:
-        return self.inner.update_effects(ctx, self._thing(thing), self._change(change))
+        try:
+            return list(self.inner.update_effects(ctx, self._thing(thing), self._change(change)))
+        except CannotChange as reason:
+            raise CannotChange(self._own_name(reason.name, change.values), str(reason)) from None
 
     def delete_effects(self, ctx: Context, thing: Thing) -> Iterable[Effect]:
         return self.inner.delete_effects(ctx, self._thing(thing))
@@ -179,5 +183,8 @@ class Translated(ResourceType):
         return answer
 
     def _own_claim(self, claim: Claim, values: Values) -> Claim:
-        feeding = [own for own, name in self.meanings.items() if name == claim.property]
-        return replace(claim, property=next((own for own in feeding if own in values), feeding[0]))
+        return replace(claim, property=self._own_name(claim.property, values))
+
+    def _own_name(self, inner: str, values: Values) -> str:
+        feeding = [own for own, name in self.meanings.items() if name == inner]
+        return next((own for own in feeding if own in values), feeding[0])

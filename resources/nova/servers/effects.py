@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from resources.contract import Change, Context, Effect, Impact, Thing
+from resources.contract import CannotChange, Change, Context, Effect, Impact, Thing
 from resources.nova import api, ports, volumes
 from resources.nova.servers import block_devices, boot, images, interfaces, networks, updates, watch
 from resources.values import Values, has_unknown
@@ -21,6 +21,7 @@ def of_update(ctx: Context, thing: Thing, change: Change) -> Iterator[Effect]:
         return
     server, values = api.get_server(ctx, thing.physical_id), change.values
     if "flavor" in change.names and server["flavor"]["id"] != values["flavor"]:
+        _require_room(ctx, server, values["flavor"])
         yield Effect(Impact.INTERRUPTS, "it is shut down and started again for the resize")
     if "networks" in change.names:
         yield from interfaces.effects(ctx, thing, server, values)
@@ -28,6 +29,23 @@ def of_update(ctx: Context, thing: Thing, change: Change) -> Iterator[Effect]:
         certain = not all(has_unknown(values.get(name)) for name in names)
         yield Effect(Impact.LOSES_DATA, "the rebuild wipes its disk" if certain else "a rebuild may wipe its disk")
         yield Effect(Impact.INTERRUPTS, "it is down while it is rebuilt")
+
+
+def _require_room(ctx: Context, server: Values, flavor: str) -> None:
+    """Raise if the flavor has a smaller disk than the one with which the server was built or last rebuilt.
+
+    Nova does not show which that was, so this can tell only for a server that has not been resized since.
+    """
+    if has_unknown(flavor) or not server["image"]:
+        return
+    with api.refusing(403, 404):
+        had, wanted = (api.show(ctx, "compute", "flavor", each)["disk"] for each in (server["flavor"]["id"], flavor))
+        if not 0 < wanted < had:
+            return
+        log = ctx.cloud.call("compute", "GET", api.path("servers", server["id"], "os-instance-actions"))
+        done = (row["action"] for row in log["instanceActions"] if row["action"] in ("create", "rebuild", "resize"))
+        if next(done, "resize") != "resize":  # the newest comes first
+            raise CannotChange("flavor", f"Nova cannot shrink a server's disk from {had} GB to {wanted} GB.")
 
 
 def of_delete(ctx: Context, thing: Thing) -> Iterator[Effect]:

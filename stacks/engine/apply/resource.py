@@ -3,7 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from resources.contract import Change, CloudError, Effect, Health, MustReplace, NotFound, Observation, ResourceType
+from resources.contract import (
+    CannotChange,
+    Change,
+    CloudError,
+    Effect,
+    Health,
+    MustReplace,
+    NotFound,
+    Observation,
+    ResourceType,
+)
 from resources.values import Unknown, Values, leaves
 from stacks.engine.apply import steps
 from stacks.engine.apply.hooks import pass_hook, resume_post_hook
@@ -48,6 +58,7 @@ class Convergence:
         self.seen: dict[str, Observation] = {}
         self.searched: set[str] = set()
         self.already_so: dict[str, frozenset[str]] = {}
+        self.impossible: dict[str, dict[str, str]] = {}
         self.taken_up: set[str] = set()
         self.pinned = False
 
@@ -62,6 +73,7 @@ class Convergence:
             self.already_so,
             self.taken_up,
             healing=job.healing is not None,
+            impossible=self.impossible,
         )
         records = run.ledger.at(self.path)
         await self._resolve(pins_of(records) if records else {})
@@ -162,6 +174,11 @@ class Convergence:
                 why = "It cannot be changed in place."
                 ended(run, record.id, Status.COMPLETE, why, attempted=record.attempted, doubt=record.doubt)
             return await self._create(Step(Action.REPLACE, run.ledger[record.id], str(reason), difference))
+        except CannotChange as reason:
+            if reason.name in (known := self.impossible.setdefault(record.id, {})):
+                raise
+            known[reason.name] = str(reason)
+            return False
         except NotFound:
             self.seen[record.id] = await refresh(run, run.ledger[record.id])
             if self.seen[record.id].health is not Health.MISSING:

@@ -65,9 +65,10 @@ def resize(call: Call, server: Doc, name: str) -> Reply:
     old, new = server["flavor"], flavors.get(call, given["flavorRef"], 400)
     if new["id"] == old["id"]:
         raise Refusal(400, "When resizing, instances must change flavor!")
+    if 0 < new["disk"] < server.get("_min_disk", 0) and not any(disk["root"] for disk in server["disks"]):
+        raise Refusal(400, boot.DISK_TOO_SMALL)
     check_quota(call, cores=new["vcpus"] - old["vcpus"], ram=new["ram"] - old["ram"])
     before = {"flavor": old, "vm_state": server["vm_state"]}
-    server[DISK_CONFIG] = given.get(DISK_CONFIG, "MANUAL")  # Nova forgets it unless it is sent again
     server[DISK_CONFIG] = given.get(DISK_CONFIG, "MANUAL")  # Nova forgets it unless it is sent again
     _begin(call, server, "resize_prep", vm_state="resized", flavor=new, before_resize=before)
     return ACCEPTED
@@ -109,6 +110,7 @@ def rebuild(call: Call, server: Doc, name: str) -> Reply:
         _reimage_root(call, server, image)
     else:
         server |= {"image": image["id"]} | content_of(image)
+    server["_min_disk"] = server["flavor"]["disk"]
     server |= {DISK_CONFIG: "MANUAL"} | {field: value for field, value in given.items() if field in server}
     _begin(call, server, "rebuilding", vm_state="stopped" if server["vm_state"] == "stopped" else "active")
     return Reply(202, {"server": views.view(call, server)})
@@ -239,6 +241,8 @@ ACTIONS: dict[str, Callable[[Call, Doc, str], Reply]] = {
     "removeSecurityGroup": change_security,
     "os-getConsoleOutput": console_output,
 }
+UNLOGGED = {"forceDelete", "os-resetState", "addSecurityGroup", "removeSecurityGroup", "os-getConsoleOutput"}
+LONGEST_LOG = 50
 
 
 @api.route("POST", "/servers/{id}/action")
@@ -246,4 +250,13 @@ def act(call: Call, id: str) -> Reply:
     name = next(iter(call.body), "") if isinstance(call.body, dict) else ""
     if name not in ACTIONS:
         raise Refusal(400, f"There is no such action: {name}")
-    return ACTIONS[name](call, get(call, id), name)
+    server = get(call, id)
+    if name not in UNLOGGED:  # the action stores the server
+        server["_actions"] = [name.removeprefix("os-"), *server.get("_actions", ())][:LONGEST_LOG]
+    return ACTIONS[name](call, server, name)
+
+
+@api.route("GET", "/servers/{id}/os-instance-actions")
+def list_actions(call: Call, id: str) -> Doc:
+    """Lists the newest first."""
+    return {"instanceActions": [{"action": name, "instance_uuid": id} for name in get(call, id).get("_actions", ())]}

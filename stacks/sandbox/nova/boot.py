@@ -88,6 +88,7 @@ FIELDS: Fields = REBUILDABLE | {
     "max_count": integer(1, 1),
     "tags": Since(52, labels.tags),
 }
+DISK_TOO_SMALL = "Flavor's disk is smaller than the minimum size specified in image metadata."
 DEFAULTS: Doc = {
     **{"description": None, "key_name": None, "user_data": None, "metadata": {}, "tags": [], "config_drive": False},
     **{"accessIPv4": "", "accessIPv6": "", "OS-DCF:diskConfig": "MANUAL"},
@@ -101,6 +102,7 @@ def create(call: Call) -> Doc:
     mappings = given.get("block_device_mapping_v2") or [*map(modernize, given.get("block_device_mapping", ()))]
     check_boot_order(given.get("block_device_mapping_v2", []))
     server["image"] = _image(call, given.get("imageRef", ""), server["flavor"], mappings)
+    server |= {"_actions": ["create"], "_min_disk": server["flavor"]["disk"]}  # no resize may go below that
     server |= content_of(call.store.get("image", server["image"]) or {})
     check_quota(call, instances=1, cores=server["flavor"]["vcpus"], ram=server["flavor"]["ram"])
     security = [security_group(call, group["name"]) for group in given.get("security_groups", ())]
@@ -149,7 +151,7 @@ def check_image(image: Doc, flavor: Doc) -> None:
     if flavor["ram"] < image["min_ram"]:
         raise Refusal(400, "Flavor's memory is too small for requested image.")
     if 0 < flavor["disk"] < image["min_disk"]:
-        raise Refusal(400, "Flavor's disk is smaller than the minimum size specified in image metadata.")
+        raise Refusal(400, DISK_TOO_SMALL)
 
 
 def _image(call: Call, id: str, flavor: Doc, mappings: list[Doc]) -> str:

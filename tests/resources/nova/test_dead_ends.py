@@ -167,3 +167,30 @@ def test_a_server_on_a_volume_of_its_own_is_saved_restored_and_deleted(stack, cl
     assert [leftover.physical_id] == old
     leftovers.remove(leftover.id)
     assert cloud.everything() == {}
+
+
+SIZED = {
+    "a server": "server: {type: OS::Nova::Server, properties: {image: cirros, flavor: %s, name: %s}}",
+    "an instance": "server: {type: AWS::EC2::Instance, properties: "
+    "{ImageId: cirros, InstanceType: %s, Tags: [{Key: name, Value: %s}]}}",
+}
+
+
+@pytest.mark.parametrize("sized", SIZED.values(), ids=SIZED)
+def test_a_flavor_below_the_one_that_a_server_was_built_with_stops_an_update_and_not_a_rollback(stack, cloud, sized):
+    cloud.add_network("10.47.0.0/24")
+    small, large = template(sized % ("m1.tiny", "old")), template(sized % ("m1.small", "new"))
+    stack.create(small)
+    stack.mark("server")
+    assert stack.update(large) == "UPDATE_COMPLETE"
+    server = stack["server"].physical_id
+
+    [stop] = [step for step in stack.preview(small).steps if step.action == "stop"]
+    assert "from 20 GB to 1 GB" in stop.because
+    assert stack.update(small) == "UPDATE_FAILED"
+    assert stack.roll_back(1) == "ROLLBACK_COMPLETE", stack.reason
+
+    row = cloud.get("server", server)
+    assert (row["flavor"]["id"], row["metadata"].get("name", row["name"])) == ("2", "old")
+    assert "stays as it is" in stack.row.operation.summary
+    assert stack.check() == "CHECK_COMPLETE"

@@ -204,7 +204,7 @@ def _behind(need: Need, records: RecordSet, dispositions: Dispositions, blocker:
     if need.purpose is Purpose.DELETE and owner:
         return [Conflict(owner, None, blocker)]
     near = [*filter(None, [owner_or_holder(records, blocker)]), *users_of(records, blocker.id)]
-    if claims := releasable_claims(records, near, need.going):
+    if not _stands_on(records, owner, need.record) and (claims := releasable_claims(records, near, need.going)):
         return [Conflict(holder, claim, blocker) for holder, claim in claims]
     for other in (*near, *users_of(records, blocker.held_by)):
         # A server can only detach a port that the stack owns, which leaves the port in the way.
@@ -215,6 +215,14 @@ def _behind(need: Need, records: RecordSet, dispositions: Dispositions, blocker:
     return [
         Conflict(owner or _maker(records, blocker) or _link(need, records, blocker) or outgoing_parent, None, blocker)
     ]
+
+
+def _stands_on(records: RecordSet, holder: Record | None, going: Record | None) -> bool:
+    """True if the holder has a claim on the thing that it cannot release, as a trunk has on its parent port."""
+    if not (holder and going):
+        return False
+    claims = claims_of(records.type_of(holder), holder)
+    return any(claim.key == going.physical_id and not claim.releasable for claim in claims)
 
 
 def _maker(records: RecordSet, blocker: Blocker) -> Record | None:

@@ -26,6 +26,8 @@ def removes(records: RecordSet, call: Call, record: Record) -> bool:
 
 def plain_effects(records: RecordSet, call: Call, record: Record) -> list[Effect]:
     """Return the effects that any such call has, whatever the type declares."""
+    if isinstance(record.physical_id, Unknown) and call in (Call.DELETE, Call.DELETE_FIRST):
+        return [DESTROYED]  # a preview has made it, such as a rolling update's spare, and protection holds for it too
     if not (record.is_live and removes(records, call, record)):
         return []
     resource_type = records.type_of(record)

@@ -136,3 +136,24 @@ def test_a_worker_that_has_lost_its_lease_writes_nothing_to_the_store(stack, pro
         with pytest.raises(LeaseLost):
             write()
     assert store.messages("box") == [{"n": 1}]
+
+
+WITH_A_SPARE = """
+resources:
+  nets:
+    type: OS::Heat::ResourceGroup
+    update_policy: {rolling_update: {max_batch_size: 1, min_in_service: 2}}
+    properties: {count: 2, resource_def: {type: OS::Neutron::Net, properties: {name: %s}}}
+"""
+
+
+def test_a_preview_shows_that_protection_keeps_the_spare_member_of_a_rolling_update(stack, cloud):
+    stack.create(WITH_A_SPARE % "old")
+    stack.do(protection.protect, on=True)
+
+    [stop] = [step for step in stack.preview(WITH_A_SPARE % "new").steps if step.action is Action.STOP]
+
+    assert (stack.update(WITH_A_SPARE % "new"), len(cloud.ids("network"))) == ("UPDATE_FAILED", 3)
+    assert (stop.path, stop.because) == ("nets/2", stack.causes[0].text)
+    stack.do(protection.protect, on=False)
+    assert (stack.retry(), len(cloud.ids("network"))) == ("UPDATE_COMPLETE", 2)

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from resources.contract import Change, Claim, Effect, Impact, ResourceType
+from resources.contract import Blocker, Change, Claim, Effect, Impact, ResourceType
 from resources.values import Unknown, Values, masked
 from stacks.engine.conflicts.blockers import against_delete
 from stacks.engine.evaluate.place import Place
@@ -35,6 +35,7 @@ class PreviewExecutor(Executor):
         self.steps = PreviewBuilder()
         self._retained: dict[str, list[Record]] = defaultdict(list)  # by the id of each thing that they stand on
         self._let_go: set[str] = set()  # the ids of the routers, servers and the like that have lost a part
+        self._deleted: dict[str, Record] = {}  # by physical id
         self.transitions: list[Transition] = []
 
     async def create(self, run: Run, permit: Permit, *, repeat: bool) -> None:
@@ -71,6 +72,8 @@ class PreviewExecutor(Executor):
             raise Stopped(why, CauseKind.IN_USE)
         self.transitions.append(Transition(record, {**record.values, **record.drift}, None))
         await self._foresee_retained(run, record)
+        if run.ledger.type_of(record):
+            self._deleted[record.physical_id] = record
         self._let_go |= parents_of(run.ledger, record)
         run.ledger.predicted_gone.update(run.checkpoint.harmed.get(permit.record_id, ()))
 
@@ -78,12 +81,26 @@ class PreviewExecutor(Executor):
         """Show a stop if a thing that is retained is in the way of a delete. The deletes behind it are still shown."""
         if not (users := self._retained.get(record.physical_id)):
             return
-        # The cloud still shows what this walk has deleted, such as the interface by which a retained router was here.
-        blockers = (each for each in await against_delete(run, record) if each.held_by not in self._let_go)
-        blocking = {id_ for blocker in blockers for id_ in (blocker.id, blocker.held_by)}
-        if user := next((user for user in users if user.physical_id in blocking), None):
+        blockers = await against_delete(run, record)
+        if user := next((user for user in users for each in blockers if self._still_blocks(run, user, each)), None):
             why = f"It cannot be deleted while {user.path}, which is retained, needs it. Retain this too."
             self.steps.add(PlannedStep(record.path, Action.STOP, record.type_name, why, record_id=record.id))
+
+    def _still_blocks(self, run: Run, retained: Record, blocker: Blocker) -> bool:
+        """True if the retained thing is this blocker, and stays one after the walk's other deletes.
+
+        The cloud still shows what the walk has deleted: the interface by which a retained router was here, or the
+        association or the port to which a retained floating IP led.
+        """
+        if retained.physical_id not in (blocker.id, blocker.held_by) or blocker.held_by in self._let_go:
+            return False
+        if any(type_of(deleted).hold_on(deleted.thing, blocker) for deleted in self._deleted.values()):
+            return False
+        if not (claim := type_of(retained).hold_on(retained.thing, blocker)):
+            return True
+        held = run.ledger.owner(claim.key)
+        going = held and run.this_pass.dispositions.to_delete(held) and not run.ledger.is_retained(held)
+        return not (going or claim.key in self._deleted)
 
     def abandon(self, run: Run, record: Record) -> None:
         pass

@@ -6,7 +6,9 @@ import time
 import pytest
 import yaml
 
+from resources.neutron.unique import UniqueObject
 from resources.registry import all_types
+from resources.schema import Text
 from stacks.engine.runtime import clouds
 
 
@@ -175,3 +177,72 @@ def test_a_grant_that_has_drifted_is_not_taken_over_by_another_of_the_same_stack
 
     grants = [cloud.get("rbac_policy", stack[path].physical_id) for path in ("to_one", "to_two")]
     assert [grant["target_tenant"] for grant in grants] == ["a" * 32, "b" * 32]
+
+
+GRANT_BY_NAME = """
+resources:
+  net: {type: OS::Neutron::Net, properties: {name: shop}}
+  grant:
+    type: OS::Neutron::RBACPolicy
+    depends_on: net
+    properties: {object_type: network, object_id: shop, action: access_as_shared, target_tenant: %s}
+""" % ("a" * 32)
+
+
+@pytest.mark.parametrize("earlier", [False, True], ids=["made now", "recorded by name"])
+def test_a_grant_follows_the_name_to_the_network_that_replaces_its_own(stack, cloud, monkeypatch, earlier):
+    with monkeypatch.context() as release:
+        if earlier:
+            policies, body = type(all_types()["OS::Neutron::RBACPolicy"]), UniqueObject.create_body
+
+            def looked_up(self, ctx, values):
+                return body(self, ctx, values) | {"object_id": cloud.ids("network")[0]}
+
+            release.setitem(policies.properties, "object_id", Text())
+            release.setattr(policies, "create_body", looked_up)
+        assert stack.create(GRANT_BY_NAME) == "CREATE_COMPLETE", stack.reason
+    grants = cloud.ids("rbac_policy")
+    assert (stack.update(GRANT_BY_NAME), cloud.ids("rbac_policy")) == ("UPDATE_COMPLETE", grants)
+    stack.mark("net")
+    preview = stack.preview(GRANT_BY_NAME)
+
+    assert stack.update(GRANT_BY_NAME, confirmed=preview) == "UPDATE_COMPLETE", stack.reason
+
+    assert [cloud.get("rbac_policy", id)["object_id"] for id in cloud.ids("rbac_policy")] == cloud.ids("network")
+    assert {(step.path, step.action) for step in preview.changes} >= {("grant", "replace"), ("net", "replace")}
+
+
+TRUNKED = """
+resources:
+  net: {type: OS::Neutron::Net}
+  subnet: {type: OS::Neutron::Subnet, properties: {network: {get_resource: net}, cidr: %s}}
+  parent: {type: OS::Neutron::Port, properties: {network: {get_resource: net}}}
+  tagged: {type: OS::Neutron::Port, properties: {network: {get_resource: net}}}
+  trunk:
+    type: OS::Neutron::Trunk
+    properties:
+      port: {get_resource: parent}
+      sub_ports: [{port: {get_resource: tagged}, segmentation_type: vlan, segmentation_id: 10}]
+"""
+
+
+def test_a_trunk_goes_before_its_parent_port_when_their_subnet_is_widened(stack, cloud):
+    stack.create(TRUNKED % "10.20.0.0/24")
+
+    assert stack.update(TRUNKED % "10.20.0.0/23") == "UPDATE_COMPLETE", stack.reason
+
+    [trunk] = cloud.find("trunk")
+    held = [trunk["port_id"], *(sub["port_id"] for sub in trunk["sub_ports"])]
+    assert held == [stack["parent"].physical_id, stack["tagged"].physical_id]
+
+
+@sites
+def test_a_retained_floating_ip_is_not_shown_to_stop_the_delete_of_what_it_led_through(stack, cloud, site):
+    retaining = yaml.safe_load(template(site))
+    retaining["resources"]["ip"]["deletion_policy"] = "Retain"
+    stack.create(yaml.safe_dump(retaining))
+    address = stack["ip"].physical_id
+
+    assert "stop" not in {step.action for step in stack.preview("resources: {}").steps}
+
+    assert (stack.update("resources: {}"), cloud.everything()) == ("UPDATE_COMPLETE", {"floatingip": [address]})

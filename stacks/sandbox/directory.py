@@ -165,6 +165,10 @@ def _show(kind: str, call: Call, id: str) -> Doc:
 def _tie(ties: str, kinds: tuple[str, ...], call: Call, *ids: str) -> None:
     call.require_admin(f"identity:create_{ties}")
     ends = {kind: _need(call, kind, id)["id"] for kind, id in zip(kinds, ids, strict=True)}
+    domain = _need(call, "role", ends["role"])["domain_id"] if "project" in ends else None
+    if domain and domain != _need(call, "project", ends["project"])["domain_id"]:
+        same = f"must be in the same domain as the role {ends['role']} being assigned"
+        raise Refusal(403, f"Project {ends['project']} {same}.")
     if not call.store.ids(ties, **ends):
         call.store.put(ties, {"id": uuid.uuid4().hex, "project_id": call.tenant, **ends})
 

@@ -16,7 +16,10 @@ CHANGES = {"display_name": WORD, "display_description": WORD, "is_public": boole
 
 
 def _view(call: Call, share: Doc) -> Doc:
-    return public(share) | ({"host": "sandbox@pool", "share_server_id": None} if call.caller.admin else {})
+    """Before 2.6 a share shows its type's name, and from then on the id."""
+    name = (call.store.get("share_type", share["share_type"]) or {}).get("name")
+    shown = public(share) | {"share_type_name" if call.since(6) else "share_type": name}
+    return shown | ({"host": "sandbox@pool", "share_server_id": None} if call.caller.admin else {})
 
 
 def _check_public(call: Call, share: Doc) -> None:

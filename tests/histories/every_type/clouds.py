@@ -9,6 +9,8 @@ from functools import partial
 from resources.cloud import OpenStack
 from resources.cloud.lookup import KINDS
 from resources.contract import NotFound
+from resources.manila.base import MICROVERSION
+from resources.manila.base import SERVICE as MANILA
 from stacks.models import Project
 from stacks.sandbox.control import BOOKKEEPING
 
@@ -24,6 +26,8 @@ LISTED = {
     "container": ("object-store", "?format=json", None),
 }
 IDS = ("alarm_id", "order_ref", "container_ref", "secret_ref", "name")  # for a row that has no "id"
+APART = {"alarming", "dns", "key-manager", "load-balancer", MANILA}  # only their own types make anything in these
+HOLDERS = ("server", "volume", "zone", "container", "share", "secret", "image")
 SAVED = {"image", "snapshot", "backup"}  # what a stack's snapshots keep
 UNOWNED = ("project", "flavor", "volume_type", "loadbalancer_flavor", "segment", "keypair")
 UNOWNED += ("qos_specs", "share_type", *(kind for kind, row in KINDS.items() if row.service == "identity"))
@@ -31,7 +35,7 @@ UNOWNED += ("loadbalancer_zone", "flavor_profile", "zone_profile", "metering_lab
 # What differs between two stacks that are alike: times, counters, secrets, and what the cloud chooses.
 CHOSEN = re.compile(
     r"(.*\.)?(_born|_moment|_given|_slot|_made_for|_pools|_span|_content|.*_at|created|updated|launched|(?!evaluate_)\w*timestamp|revision_number|version|serial|mac_address"
-    r"|_payload|fingerprint|public_key|user_data|hostname|ip_allocation|device|provider:segmentation_id|fault\..*)"
+    r"|_actions|_min_disk|_payload|fingerprint|public_key|user_data|hostname|ip_allocation|device|provider:segmentation_id|fault\..*)"
 )
 AS_IF_UNSET = {("name", "*"), ("_readonly", "False")}
 POOL_END = re.compile(r"'(start|end)': '[^']*'")  # the cloud may choose such an address for anything
@@ -122,6 +126,11 @@ class Real:
         self.client, self.suffix = Outsider(config), uuid.uuid4().hex[:8]
         self.project = Project.objects.create(name=self.suffix, cloud=config, cloud_tenant=self.client.tenant)
         self.before = {row["id"] for rows in _rows(self.client).values() for row in rows}
+        self.kinds = list(LISTED)
+
+    def expect(self, services):
+        """Spares the services that no design uses from being listed after every step. `things` still lists all."""
+        self.kinds = [kind for kind, (service, *_) in LISTED.items() if service in services or service not in APART]
 
     def close(self):
         self.client.close()
@@ -138,7 +147,7 @@ class Real:
 
     def contents(self):
         """No guest writes there, so a token is the holder's id and, for a disk, how often it was rebuilt."""
-        rows = _rows(self.client, ("server", "volume", "zone", "container", "share", "secret", "image"))
+        rows = _rows(self.client, [kind for kind in HOLDERS if kind in self.kinds])
         rows["image"] = [row for row in rows["image"] if row["size"] and "instance_uuid" not in row]
         disks = [row["id"] for row in rows.pop("server") if row["image"] and row["OS-SRV-USG:launched_at"]]
         tokens = {row["id"]: row["id"] for listed in rows.values() for row in listed}
@@ -153,7 +162,7 @@ class Real:
         return sum(action["action"] == "rebuild" for action in actions)
 
     def wiring(self, labels):
-        return _wiring(_rows(self.client), labels)
+        return _wiring(_rows(self.client, self.kinds), labels)
 
 
 def _rows(client, kinds=LISTED):
@@ -163,7 +172,8 @@ def _rows(client, kinds=LISTED):
         service, path, key = LISTED[kind]
         extension = {"trunk": "trunk", "qos_policy": "qos"}.get(kind)
         if kind not in UNOWNED and client.supports(service, extension=extension):
-            rows = client.rows(service, path, key) if key else client.call(service, "GET", path) or []
+            version = {"microversion": MICROVERSION if service == MANILA else None}  # for the id of a share's type
+            rows = client.rows(service, path, key, **version) if key else client.call(service, "GET", path) or []
             rows = [{"id": next(filter(None, map(row.get, IDS)), None), **row} for row in rows]
             own = (row for row in rows if row.get("project_id", row.get("owner", client.tenant)) == client.tenant)
             found[kind] = [row for row in own if row.get("name") != "default"]

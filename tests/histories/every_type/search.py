@@ -24,7 +24,7 @@ def failure_of(scene, number, make_sandbox, make_real=None, shrink=False, openin
     def live(events):
         history = History(case, first, (make_real or make_sandbox)(case.admin), twin)
         if make_real:
-            _require(history.cloud.client, [first, *(event.design for event in events)], case.needs)
+            _prepare(history.cloud, [first, *(event.design for event in events)], case.needs)
         try:
             with contextlib.nullcontext() if make_real else _seeded(seed):
                 history.live(events)
@@ -42,12 +42,14 @@ def failure_of(scene, number, make_sandbox, make_real=None, shrink=False, openin
     return story and f"--- {scene}, seed {number}\n{story}"
 
 
-def _require(client, designs, needs):
+def _prepare(cloud, designs, needs):
+    """Skips the history if the real cloud lacks what it needs."""
     declarations = {resource.declaration for design in designs for resource in design.resources.values()}
     used = {f"{each.service}:{each.extension}" for each in declarations if getattr(each, "service", "")}
     used |= {need for design in designs for resource in design.resources.values() for need in resource.needs}
     for need in (*needs, *used):
-        require(client, need)
+        require(cloud.client, need)
+    cloud.expect({need.partition(":")[0] for need in used})
 
 
 def _seeded(seed):

@@ -71,6 +71,10 @@ def _follow_advice(history):
         if diagnosis.sound or row.deleted_at:
             return bool(row.good) and not row.deleted_at
         assert step < MOST_REPAIRS, f"the recommended repairs do not lead out: {row.reason}"
+        if not diagnosis.recommended and (design := _corrected(history, diagnosis)):
+            history.tell("advised: correct the template")
+            history.update(design)
+            continue
         named = (child for child in history.site.rows() if any(child.name in a.text for a in diagnosis.advice))
         skips = ((each, skip) for each in (row, *named) for skip in _skips_of_what_is_stuck(history, each))
         where, offer = next(skips, (row, diagnosis.recommended or diagnosis.offers[0]))
@@ -80,6 +84,14 @@ def _follow_advice(history):
             history.tell("the cloud's operator removes what was skipped")
             _clear_what_was_stuck(history)
     return False
+
+
+def _corrected(history, diagnosis):
+    """Returns the design that gave a thing the value which cannot be changed, if the advice is to write that again."""
+    fixed = {cause.path for cause in diagnosis.causes if cause.kind in ("Immutable", "Impossible")}
+    if not (fixed and any(advice.in_template for advice in diagnosis.advice)):
+        return None
+    return next((history.revisions[r.revision] for r in history.stack.records() if r.path in fixed), None)
 
 
 def _is_obstructed(history, row):

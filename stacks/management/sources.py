@@ -1,9 +1,11 @@
 """Reads a source from disk: a template, its environments, and every file that they refer to."""
 
+import json
 import posixpath
 from argparse import ArgumentParser, ArgumentTypeError
 from collections import deque
 from contextlib import suppress
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -82,3 +84,8 @@ def read_file(name: str) -> str:
     if len(data) > most:
         raise Invalid([Problem(f"the file is larger than the limit of {amount(limits().file_size)}", name)])
     return decode(data, name)
+
+
+def problems_json(error: Invalid) -> str:
+    """Return what a command prints with --json for a source that is not valid."""
+    return json.dumps({"valid": False, "problems": list(map(asdict, error.problems))}, indent=2)

@@ -24,6 +24,9 @@ class Approval(models.IntegerChoices):
         return self.name.lower()
 
 
+APPROVALS = {approval.word: approval for approval in Approval}
+
+
 class ApprovalRule(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, related_name="approval_rules")
     stack = models.OneToOneField(Stack, models.CASCADE, null=True, related_name="+")  # none for the project's own

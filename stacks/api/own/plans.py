@@ -15,7 +15,8 @@ from stacks.api.own.repairs import REQUEST, request_in
 from stacks.api.paging import PAGING, next_links, ordered
 from stacks.api.times import stamp
 from stacks.engine.runtime.guests import public_url
-from stacks.models import Approval, Operation, PlanKind, PlanState, Role, Stack, StoredPlan
+from stacks.models import Operation, PlanKind, PlanState, Role, Stack, StoredPlan
+from stacks.models.approval import APPROVALS
 from stacks.operations.approvals import plans
 from stacks.operations.approvals.requiring import own_approval, set_approval
 from stacks.operations.approvals.review import Differences, source_differences
@@ -27,7 +28,6 @@ from stacks.operations.stacks.line_changes import Line
 from stacks.operations.stacks.locking import again_after_a_check
 from stacks.operations.stacks.tree import NoStack, StackNode
 
-APPROVALS = {approval.word: approval for approval in Approval}
 REASON = {"reason": Words(doc="Why, for the audit log.", default="", max_length=4000)}
 CONVERGE = {"converge": flag("Look at every resource before deciding.")}
 ACTIONS = (PlanKind.SUSPEND.value, PlanKind.ABANDON.value)

@@ -1,7 +1,5 @@
-import json
 import sys
 from argparse import ArgumentParser
-from dataclasses import asdict
 from typing import Any
 
 from django.core.management import BaseCommand, CommandError
@@ -9,7 +7,7 @@ from django.core.management import BaseCommand, CommandError
 from stacks.hot import Invalid
 from stacks.management.following import add_waiting, report
 from stacks.management.remote import add_place, api_from
-from stacks.management.sources import add_source, source_body, source_from
+from stacks.management.sources import add_source, problems_json, source_body, source_from
 
 
 class Command(BaseCommand):
@@ -38,6 +36,6 @@ class Command(BaseCommand):
         except Invalid as error:
             if not options["json"]:
                 raise CommandError(error) from None
-            self.stdout.write(json.dumps({"valid": False, "problems": list(map(asdict, error.problems))}, indent=2))
+            self.stdout.write(problems_json(error))
             sys.exit(1)
         report(self, api, started, options)

@@ -1,7 +1,6 @@
 import json
 import sys
 from argparse import ArgumentParser
-from dataclasses import asdict
 from typing import Any
 
 from django.core.management import BaseCommand, CommandError
@@ -10,7 +9,7 @@ from stacks.hot import Invalid, Source
 from stacks.management.markdown import plan_markdown, problems_markdown
 from stacks.management.plans import Data, plan_lines, verdicts
 from stacks.management.remote import Api, add_place, api_from
-from stacks.management.sources import add_source, source_body, source_from
+from stacks.management.sources import add_source, problems_json, source_body, source_from
 from stacks.management.stored_plans import add_saving, next_lines, store
 from stacks.management.terminal import printable
 
@@ -50,7 +49,7 @@ class Command(BaseCommand):
             if options["markdown"]:
                 self.stdout.write(problems_markdown(options["stack"], error.problems))
             elif options["json"]:
-                self.stdout.write(json.dumps({"valid": False, "problems": list(map(asdict, error.problems))}, indent=2))
+                self.stdout.write(problems_json(error))
             else:
                 raise CommandError(error) from None
             sys.exit(1)

@@ -19,6 +19,7 @@ from stacks.models import Stack
 from stacks.operations.clouds.regions import cloud_in, inherited
 from stacks.plan.preview import Preview
 from stacks.plan.quotas import Demand, QuotaNeed, Transition, peak
+from stacks.plan.texts import first_few
 
 PATIENCE, SHORT_PATIENCE = 2.0, 0.25  # seconds; the second is for a service that did not answer in time last time
 MOST_STACKS = 20  # of OS::Heat::Stack, each of which takes a preview of its own
@@ -36,8 +37,7 @@ def with_quotas(preview: Preview, stack: Stack, target: Target | None) -> Previe
     services = sorted(APIS.keys() & {service for service, _ in demand.taken()})
     needs, gaps = _needs(stack, demand, services) if services else ([], [])
     if paths := list(dict.fromkeys(demand.uncounted)):
-        more = f" and {len(paths) - MOST_NAMED} more" if len(paths) > MOST_NAMED else ""
-        gaps.append(f"What is inside {', '.join(paths[:MOST_NAMED])}{more} is not counted.")
+        gaps.append(f"What is inside {first_few(paths, MOST_NAMED)} is not counted.")
     ordered = sorted(needs, key=lambda need: not need.short)
     return replace(preview, demand=Demand(), quotas=tuple(ordered), quota_gaps=tuple(gaps))
 

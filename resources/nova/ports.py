@@ -13,7 +13,7 @@ from resources.nova.servers import networks, watch
 from resources.values import Values, has_unknown
 
 _MADE_FOR_A_SERVER = re.compile(r"-port-\d+\Z")
-_RESETS = {"admin_state_up": True, "allowed_address_pairs": [], "qos_policy_id": None}
+_RESETS = {"admin_state_up": True, "allowed_address_pairs": [], "qos_policy_id": None, "propagate_uplink_status": True}
 
 
 def attached(ctx: Context, server_id: str) -> list[Values]:

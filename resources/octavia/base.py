@@ -164,6 +164,11 @@ class OctaviaObject(AsynchronousObject):
         body = super().create_body(ctx, values)
         return body if self.described else body | {"tags": [*body.get("tags", ()), _TAG + ctx.token]}
 
+    def update_body(self, ctx: Context, thing: Thing, change: Change) -> dict[str, Any]:
+        """Keep the token among new tags. Without it, another resource could take the thing over as nobody's."""
+        body = super().update_body(ctx, thing, change)
+        return body if self.described or "tags" not in body else body | {"tags": [*body["tags"], _TAG + ctx.token]}
+
     def find(self, ctx: Context, values: Values) -> list[str]:
         if self.described:
             return super().find(ctx, values)

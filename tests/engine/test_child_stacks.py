@@ -4,6 +4,7 @@ import pytest
 
 from stacks.engine.task import process_stack
 from stacks.models import Operation, Stack
+from stacks.operations import leftovers
 from stacks.operations.repairs import diagnose, make_repair
 from stacks.operations.stacks import actions, changes, protection
 from stacks.plan.cause import CauseKind
@@ -81,3 +82,14 @@ def test_a_child_times_out_before_its_parent_so_that_what_is_stuck_can_be_skippe
 
     assert stack.delete() == "DELETE_COMPLETE", stack.reason
     assert [leftover.physical_id for leftover in stack.actor.project.leftovers.all()] == volumes
+
+
+def test_what_a_protected_child_has_retained_is_a_leftover_like_any_other(stack, cloud, actor):
+    parent = "resources:\n" + CHILD % ("", "")
+    stack.create(parent, files={"child.yaml": NET.replace("Net}", "Net, deletion_policy: Retain}")})
+    stack.do(protection.protect, "child", on=True)
+    assert stack.update(parent, files={"child.yaml": EMPTY}) == "UPDATE_COMPLETE", stack.reason
+
+    leftovers.remove(actor.project.leftovers.get().id)
+
+    assert cloud.everything() == {}

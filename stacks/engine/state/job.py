@@ -76,7 +76,8 @@ class Job:
 
     @cached_property
     def parents(self) -> list[StoredRecord]:
-        return parents_of(self.stack)
+        """None for an unsaved stack, such as the stand-in for the one that a leftover has left."""
+        return [] if self.stack._state.adding else parents_of(self.stack)
 
     @property
     def protected(self) -> list[str]:

@@ -75,6 +75,7 @@ def assert_alike(twin, cloud, labels, design, earlier, lacked_subnet=False):
             free |= key == "fixed_ips.ip_address" and lacked_subnet
         if retyped and key in FROM_THE_TYPE and not written.get(key):
             return False
+        free |= key == "size" and "source_volid" in written  # a copy has the size that its source had
         free |= (name, key.partition(".")[0]) in dropped
         if label.startswith("member") and key == "subnet_id":
             return False  # a member without one is on its balancer's subnet, so naming that replaces nothing

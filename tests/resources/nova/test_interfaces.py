@@ -1,6 +1,7 @@
 import pytest
 
 from resources.contract import Blocker, Failure, Health, Thing, Unreachable
+from tests.resources.conftest import require
 from tests.resources.nova.scenery import SERVER, SMALL, Tapped, act, network, on, port_ids, ports, server_row, until
 
 
@@ -232,3 +233,13 @@ def test_a_new_tag_attaches_the_same_port_again(bench):
 
     answer = bench.cloud.call("compute", "GET", f"/servers/{server.id}/os-interface", microversion="2.70")
     assert [(row["port_id"], row["tag"]) for row in answer["interfaceAttachments"]] == [(port, "new")]
+
+
+def test_a_port_follows_its_uplink_again_once_that_is_left_out(bench):
+    require(bench.cloud, "network:uplink-status-propagation")
+    net, _ = network(bench)
+    server = bench.create(SERVER, on({"network": net, "port_extra_properties": {"propagate_uplink_status": False}}))
+
+    bench.update(server, on({"network": net}))
+
+    assert [port["propagate_uplink_status"] for port in ports(bench, device_id=server.id)] == [True]

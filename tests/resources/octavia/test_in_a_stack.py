@@ -265,3 +265,14 @@ def test_another_stacks_member_is_not_taken_over(front, cloud):
 )
 def test_what_octavia_would_refuse_is_found_beforehand(bench, name, properties, where):
     assert [flaw.where[-1] for flaw in bench.flaws(f"OS::Octavia::{name}", properties)] == [where]
+
+
+def test_a_member_whose_tags_change_keeps_its_token(stack, cloud):
+    tagged = FRONT.replace("protocol_port: 80}\n  third", "protocol_port: 80, tags: [blue]}\n  third")
+    stack.create(FRONT)
+
+    assert stack.update(tagged) == "UPDATE_COMPLETE"
+
+    member = stack["members/0"]
+    url = f"/load-balancer/v2/lbaas/pools/{member.values['pool']}/members/{member.physical_id}"
+    assert sorted(cloud.call("GET", url)["member"]["tags"]) == [f"anneal:{member.id}", "blue"]

@@ -22,6 +22,8 @@ from resources.contract import (
 from resources.rest import SHOW, about_something_else
 from resources.values import Values, has_unknown
 
+_CEDED = "ceded"  # in a thing's data, until its next update: the recorded items that are no longer its own
+
 
 @dataclass(frozen=True)
 class Membership:
@@ -61,7 +63,14 @@ class Membership:
 
 def claimed(thing: Thing, name: str) -> list[Any]:
     """Return the items of a list, or the keys of a map, that are recorded or that an unfinished update may have set."""
-    return [*thing.values.get(name, ()), *thing.data.get(name, ())]
+    ceded = thing.data.get(_CEDED, ())
+    return [*(item for item in thing.values.get(name, ()) if item not in ceded), *thing.data.get(name, ())]
+
+
+def ceding(thing: Thing, name: str, items: list[Any]) -> Done:
+    """Return the answer of a release that leaves these ties as they are, to another resource that wants them."""
+    noted = [item for item in thing.data.get(name, ()) if item not in items]
+    return Done(data={**thing.data, name: noted, _CEDED: [*thing.data.get(_CEDED, ()), *items]})
 
 
 def noting(thing: Thing, change: Change, names: Iterable[str]) -> NotYet | None:

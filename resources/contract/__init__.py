@@ -1,7 +1,7 @@
 """What a resource type declares, what it is handed, and what it answers."""
 
 from resources.contract.answers import Adjustment, Blocker, Done, Health, NotYet, Observation, Received
-from resources.contract.claims import Claim
+from resources.contract.claims import ITSELF, Claim
 from resources.contract.containers import ContainerType, Existing, Expansion, Group, Member, Members
 from resources.contract.context import Change, Cloud, Context, Match, Thing, Urls
 from resources.contract.effects import SPARING, Effect, Impact
@@ -22,6 +22,7 @@ from resources.contract.store import Config, Deployment, Store
 from resources.contract.types import Declaration, ResourceType
 
 __all__ = [
+    "ITSELF",
     "SPARING",
     "Adjustment",
     "Blocker",

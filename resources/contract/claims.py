@@ -3,6 +3,8 @@
 import ipaddress
 from dataclasses import dataclass
 
+ITSELF = "{itself}"  # in a claim's key, the id of the thing that holds the claim
+
 
 @dataclass(frozen=True)
 class Claim:

@@ -147,8 +147,8 @@ class ResourceType(Declaration):
         """Whether the template asks for a new one in every update."""
         return False
 
-    def must_update(self, thing: Thing, *, acted: bool) -> bool:
-        """Whether `update` is needed although no value differs. `acted`: this operation has made or updated it."""
+    def must_update(self, thing: Thing, *, acted: bool) -> bool | str:
+        """Whether, or why, `update` is needed although no value differs. `acted`: this operation made or updated it."""
         return False
 
     def copies_metadata(self, values: Values) -> bool:

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Iterator
 
-from resources.contract import Change, Claim, Context, Effect, Impact, Thing
+from resources.contract import ITSELF, Change, Claim, Context, Done, Effect, Impact, Thing
 from resources.keystone.base import KeystoneObject, name_of, rows
 from resources.keystone.lockout import refuse_lockout, refuse_revoking
-from resources.memberships import Assignment, Membership
+from resources.memberships import Assignment, Membership, ceding, claimed
 from resources.neutron.api import path
 from resources.schema import Flaw, ListOf, Map, Reference
 from resources.values import Values, has_unknown
@@ -22,6 +22,18 @@ def check_roles(written: Values) -> Iterator[Flaw]:
     for place, grant in enumerate(written["roles"] if isinstance(written.get("roles"), list) else ()):
         if isinstance(grant, dict) and ("project" in grant) == ("domain" in grant) and not has_unknown(grant):
             yield Flaw(("roles", place), "needs either a project or a domain")
+
+
+def claim_grants(grants: object, holder: str) -> Iterator[Claim]:
+    """Keystone keeps a grant once, however many made it, so the first to give it up would revoke it for all."""
+    for grant in grants if isinstance(grants, list) else ():
+        if not has_unknown([grant, holder]):
+            key = f"{grant['role']} of {holder} on {grant.get('project') or grant.get('domain')}"
+            yield Claim("role", key, "roles", releasable=True, enforced=False)
+
+
+def cede_grant(thing: Thing, holder: str, claim: Claim) -> Done:
+    return ceding(thing, "roles", [each for each in claimed(thing, "roles") if claim in claim_grants([each], holder)])
 
 
 def roles_of(holder: str) -> Membership:
@@ -84,11 +96,23 @@ class RoleAssignment(Assignment):
         return check_roles(written)
 
     def claims(self, values: Values) -> Iterable[Claim]:
-        """Keystone keeps a grant once, however many made it, so the first to be deleted would revoke it for all."""
-        for grant in values["roles"] if isinstance(values.get("roles"), list) else ():
-            if not has_unknown([grant, values[self.owner]]):
-                on = grant.get("project") or grant.get("domain")
-                yield Claim("role", f"{grant['role']} of {values[self.owner]} on {on}", "roles", enforced=False)
+        return claim_grants(values.get("roles"), values[self.owner])
+
+    def release(self, ctx: Context, thing: Thing, claim: Claim) -> Done:
+        return cede_grant(thing, thing.values[self.owner], claim)
+
+
+class RoleHolder(KeystoneObject):
+    """A user or a group, which has `roles` of its own beside those that assignments give it."""
+
+    def check(self, written: Values) -> Iterator[Flaw]:
+        return check_roles(written)
+
+    def claims(self, values: Values) -> Iterable[Claim]:
+        return [*super().claims(values), *claim_grants(values.get("roles"), ITSELF)]
+
+    def release(self, ctx: Context, thing: Thing, claim: Claim) -> Done:
+        return cede_grant(thing, thing.physical_id, claim)
 
 
 class UserRoleAssignment(RoleAssignment):

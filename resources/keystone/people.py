@@ -1,15 +1,14 @@
 """OS::Keystone::User and OS::Keystone::Group."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 from resources.contract import Change, Context, Effect, Impact, Thing
-from resources.keystone.base import DESCRIPTION, DOMAIN, ENABLED, IN_A_DOMAIN, KeystoneObject, name_of
-from resources.keystone.grants import ROLES, check_roles, revoked_with, roles_of
+from resources.keystone.base import DESCRIPTION, DOMAIN, ENABLED, IN_A_DOMAIN, name_of
+from resources.keystone.grants import ROLES, RoleHolder, revoked_with, roles_of
 from resources.keystone.lockout import refuse_lockout
 from resources.memberships import Membership
 from resources.neutron.api import path
-from resources.schema import Attribute, Flaw, ListOf, Reference, Text
-from resources.values import Values
+from resources.schema import Attribute, ListOf, Reference, Text
 
 _GROUPS = Membership(
     "groups",
@@ -20,7 +19,7 @@ _GROUPS = Membership(
 )
 
 
-class User(KeystoneObject):
+class User(RoleHolder):
     """Somebody who can sign in. For admins."""
 
     type_name = "OS::Keystone::User"
@@ -47,9 +46,6 @@ class User(KeystoneObject):
     memberships = (_GROUPS, roles_of("user"))
     when_disabled = "the user is signed out, and cannot sign in"
 
-    def check(self, written: Values) -> Iterator[Flaw]:
-        return check_roles(written)
-
     def update_effects(self, ctx: Context, thing: Thing, change: Change) -> Iterable[Effect]:
         yield from super().update_effects(ctx, thing, change)
         if change.values.get("password") not in (None, thing.values.get("password")):
@@ -62,7 +58,7 @@ class User(KeystoneObject):
         ]
 
 
-class Group(KeystoneObject):
+class Group(RoleHolder):
     """A set of users who share roles. For admins."""
 
     type_name = "OS::Keystone::Group"
@@ -71,9 +67,6 @@ class Group(KeystoneObject):
     properties = {"name": name_of(64), "domain": DOMAIN, "description": DESCRIPTION, "roles": ROLES}
     renamed = {"domain": "domain_id"}
     memberships = (roles_of("group"),)
-
-    def check(self, written: Values) -> Iterator[Flaw]:
-        return check_roles(written)
 
     def delete_effects(self, ctx: Context, thing: Thing) -> Iterable[Effect]:
         return revoked_with(ctx, "group.id", thing.physical_id)

@@ -20,6 +20,8 @@ from stacks.plan.relations import (
     with_range,
 )
 
+IN_TWO_UPDATES = "Have it given up in one update, and take it in the next."
+
 
 class Purpose(Enum):
     TAKE = auto()  # to have something that only one can have: a claim, or whatever the cloud refused a step for
@@ -186,6 +188,15 @@ def stranded(going: Record, records: RecordSet, dispositions: Dispositions, bloc
     return ""
 
 
+def deadlock(need: Need, records: RecordSet) -> str:
+    """Return why the cloud will refuse a step that has stopped waiting in a cycle, as when two things swap names."""
+    for conflict in _foretold(need, records) if need.in_cycle else ():
+        holder, claim = conflict.holder, conflict.claim
+        if holder and claim and holder.id in need.in_cycle and holder.is_live and not (claim.releasable or claim.cidr):
+            return f"It needs the {claim}, and {holder.path} can give that up only after this step. {IN_TWO_UPDATES}"
+    return ""
+
+
 def _foretold(need: Need, records: RecordSet) -> Iterator[Conflict]:
     """Yield the conflicts that the records show: rivals for a claim, and claims on a thing that is to go."""
     own = need.record.id if need.record else ""
@@ -206,7 +217,8 @@ def _behind(need: Need, records: RecordSet, dispositions: Dispositions, blocker:
     near = [*filter(None, [owner_or_holder(records, blocker)]), *users_of(records, blocker.id)]
     if not _stands_on(records, owner, need.record) and (claims := releasable_claims(records, near, need.going)):
         return [Conflict(holder, claim, blocker) for holder, claim in claims]
-    for other in (*near, *users_of(records, blocker.held_by)):
+    beside = users_of(records, need.record.physical_id) if need.record else []
+    for other in (*near, *users_of(records, blocker.held_by), *beside):
         # A server can only detach a port that the stack owns, which leaves the port in the way.
         able = other.physical_id and not other.external and not (owner and other is parent)
         if able and (of_other := records.type_of(other)) and (claim := of_other.hold_on(other.thing, blocker)):

@@ -108,8 +108,9 @@ def _judge(record: Record, wanted: Wanted, known: Knowledge) -> Step:
     if copied and (resuming or record.metadata != wanted.metadata):
         return Step(Action.UPDATE, record, "to pass on its metadata section", step.difference)
     acted = ours and not resuming and record.id not in known.taken_up
-    if step.action is Action.KEEP and wanted.resource_type.must_update(record.thing, acted=acted):
-        return Step(Action.UPDATE, record, "every update is passed on to it", step.difference)
+    if step.action is Action.KEEP and (why := wanted.resource_type.must_update(record.thing, acted=acted)):
+        because = why if isinstance(why, str) else "every update is passed on to it"
+        return Step(Action.UPDATE, record, because, step.difference)
     return step
 
 

@@ -5,7 +5,7 @@ import uuid
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 
-from resources.contract import Blocker, Claim, Declaration, ResourceType
+from resources.contract import ITSELF, Blocker, Claim, Declaration, ResourceType
 from resources.values import Unknown, Values, leaves, secrets_in
 from stacks.plan.record import Record
 from stacks.plan.record_set import RecordSet
@@ -21,13 +21,21 @@ def claims_of(declaration: Declaration | None, record: Record) -> list[Claim]:
     """
     if not isinstance(declaration, ResourceType) or record.external:
         return []
-    claims = list(declaration.claims(record.values))
+    claims = claims_for(declaration, record, record.values)
     if record.attempted:
         tried = {name: value for name, value in {**record.values, **record.attempted}.items() if value is not None}
-        claims += [claim for claim in declaration.claims(tried) if claim not in claims]
+        claims += [claim for claim in claims_for(declaration, record, tried) if claim not in claims]
     if record.drift and (seen := {name: value for name, value in record.drift.items() if isinstance(value, str)}):
-        claims += [c for c in declaration.claims({**record.values, **seen}) if not (c.enforced or c in claims)]
+        drifted = claims_for(declaration, record, {**record.values, **seen})
+        claims += [claim for claim in drifted if not (claim.enforced or claim in claims)]
     return [claim for claim in claims if not claim.momentary]
+
+
+def claims_for(resource_type: ResourceType, record: Record, values: Values) -> list[Claim]:
+    """Return what the record's thing would claim with these values, with its own id in place of `ITSELF`."""
+    own = record.physical_id or record.id
+    claims = resource_type.claims(values)
+    return [replace(claim, key=claim.key.replace(ITSELF, own)) if ITSELF in claim.key else claim for claim in claims]
 
 
 def with_range(records: RecordSet, claim: Claim) -> Claim:

@@ -39,7 +39,7 @@ class VPCGatewayAttachment(Link):
         "VpnGatewayId": Text(unsupported="there is no type for a VPN gateway"),
     }
     id_form = r"(?P<VpcId>[^:]+):internet"
-    acts_on = ("VpcId",)
+    goes_with = acts_on = ("VpcId",)
 
     def provides(self, written: Values) -> Iterable[Hashable]:
         return [("routes",)]

@@ -6,11 +6,13 @@ from typing import Any
 
 from resources.aws.ec2.translated import NEUTRON_TAGS, Translated, as_labels
 from resources.aws.ec2.vpc import INTERFACE, SUBNET_DESCRIPTION, join_vpc_router, leave_vpc_router, vpc_interface
-from resources.contract import Blocker, Context, Done, NotYet, Thing
+from resources.contract import Blocker, Change, Context, Done, NotYet, Thing
 from resources.neutron.networks import subnet
 from resources.neutron.properties import known
 from resources.schema import Attribute, Cidr, Flaw, Reference, Text
 from resources.values import Values
+
+_LEAVING = "leaving"  # in its data, from when a delete begins to take it off the router
 
 
 class Subnet(Translated):
@@ -58,9 +60,21 @@ class Subnet(Translated):
         join_vpc_router(ctx, thing.physical_id)
         return super().settle(ctx, thing)
 
+    def must_update(self, thing: Thing, *, acted: bool) -> str:
+        return "to put it back on its router" if _LEAVING in thing.data else ""
+
+    def update(self, ctx: Context, thing: Thing, change: Change) -> Done | NotYet:
+        """Also put it back on the router, if a delete that failed has taken it off."""
+        if _LEAVING not in thing.data:
+            return super().update(ctx, thing, change)
+        join_vpc_router(ctx, thing.physical_id)
+        return NotYet("updating", seconds=0, data={name: v for name, v in thing.data.items() if name != _LEAVING})
+
     def delete(self, ctx: Context, thing: Thing) -> Done | NotYet:
         """Leave the router only if nothing else is on the subnet, so that a delete that is refused cuts nobody off."""
         if not self.blockers(ctx, thing):
+            if _LEAVING not in thing.data:
+                return NotYet("leaving its router", seconds=0, data={**thing.data, _LEAVING: True})
             leave_vpc_router(ctx, thing.physical_id)
         return super().delete(ctx, thing)
 

@@ -1,6 +1,18 @@
 from collections.abc import Iterable
 
-from resources.contract import Change, Claim, Context, Done, Effect, Health, Impact, Observation, ResourceType, Thing
+from resources.contract import (
+    Blocker,
+    Change,
+    Claim,
+    Context,
+    Done,
+    Effect,
+    Health,
+    Impact,
+    Observation,
+    ResourceType,
+    Thing,
+)
 from resources.heat.software import swift_copy
 from resources.heat.software.servers import deployed_box
 from resources.nova.servers import guest
@@ -59,6 +71,9 @@ class DeployedServer(ResourceType):
 
     def claims(self, values: Values) -> Iterable[Claim]:
         return swift_copy.claims(values)
+
+    def hold_on(self, thing: Thing, blocker: Blocker) -> Claim | None:
+        return swift_copy.hold_on(thing.values, blocker)
 
     def release(self, ctx: Context, thing: Thing, claim: Claim) -> Done:
         swift_copy.remove(ctx, thing.physical_id)

@@ -11,7 +11,7 @@ import secrets
 from collections.abc import Iterator
 from contextlib import suppress
 
-from resources.contract import Claim, Cloud, Context, Effect, Failure, Impact, InUse, NotFound, Store
+from resources.contract import Blocker, Claim, Cloud, Context, Effect, Failure, Impact, InUse, NotFound, Store
 from resources.heat.software.polling import deployments_for
 from resources.schema import Flaw, quoted
 from resources.swift.container import SERVICE
@@ -42,6 +42,11 @@ def claims(values: Values) -> Iterator[Claim]:
     """A replacement takes the object from its original, whose delete then leaves it alone."""
     if (place := values.get(PROPERTY)) and not has_unknown(place) and place.keys() >= {"container", "object"}:
         yield Claim(CLAIM, f"{place['container']}/{place['object']}", PROPERTY, releasable=True, enforced=False)
+
+
+def hold_on(values: Values, blocker: Blocker) -> Claim | None:
+    """Return the claim on the object, if that is what keeps its container from being deleted."""
+    return next((claim for claim in claims(values) if claim.key == blocker.id), None)
 
 
 def update_effects(old: Values, new: Values) -> Iterator[Effect]:

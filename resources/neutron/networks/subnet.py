@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from resources.contract import Blocker, Change, Claim, Context, Effect, Failure, Thing
+from resources.contract import Blocker, Change, Claim, Context, Effect, Failure, Impact, Thing
 from resources.neutron import api, blockers
 from resources.neutron.base import NeutronObject
 from resources.neutron.properties import (
@@ -147,9 +147,16 @@ class Subnet(NeutronObject):
         moves = "segment" in change.names and thing.values.get("segment") not in (None, change.values.get("segment"))
         return [*super().forces_replacement(thing, change), *(["segment"] if moves else [])]
 
+    def delete_effects(self, ctx: Context, thing: Thing) -> Iterable[Effect]:
+        if not addresses_every_port(thing.values):
+            return []
+        ports = blockers.lasting(api.rows(ctx, "ports", fixed_ips=f"subnet_id={thing.physical_id}"))
+        losing = any(port["device_owner"] not in api.INTERFACE_OWNERS for port in ports)
+        return [Effect(Impact.INTERRUPTS, "the ports on it lose their addresses from it")] if losing else []
+
     def blockers(self, ctx: Context, thing: Thing) -> list[Blocker]:
         ports = blockers.lasting(api.rows(ctx, "ports", fixed_ips=f"subnet_id={thing.physical_id}"))
-        if thing.values.get("ipv6_address_mode", thing.values.get("ipv6_ra_mode")) in ("slaac", "dhcpv6-stateless"):
+        if addresses_every_port(thing.values):
             ports = [port for port in ports if port["device_owner"] in api.INTERFACE_OWNERS]  # others just lose it
         return blockers.ports(ctx, ports, "is on this subnet", thing.physical_id)
 
@@ -174,6 +181,11 @@ class Subnet(NeutronObject):
             for row in api.rows(ctx, "subnets", network_id=values["network"])
             if ipaddress.ip_network(row["cidr"]).overlaps(ipaddress.ip_network(refused[1]))
         ]
+
+
+def addresses_every_port(values: Values) -> bool:
+    """True if Neutron gives each port of the network an address from it, and takes that away when it is deleted."""
+    return values.get("ipv6_address_mode", values.get("ipv6_ra_mode")) in ("slaac", "dhcpv6-stateless")
 
 
 def _with_none(thing: Thing, change: Change) -> Change:

@@ -161,7 +161,7 @@ class Machine(ResourceType):
             return Claim("port", blocker.id, "networks", releasable=True)
         if blocker.id in networks.floating_ips(thing.values.get("networks")):
             return Claim("floating IP", blocker.id, "networks", releasable=True, enforced=False)
-        return None
+        return swift_copy.hold_on(thing.values, blocker)
 
     def hindrances(self, ctx: Context, thing: Thing, change: Change) -> list[Blocker]:
         return interfaces.overrun(ctx, thing, api.get_server(ctx, thing.physical_id), change.values)

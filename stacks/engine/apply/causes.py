@@ -14,6 +14,7 @@ from stacks.hot import Definition, Invalid
 from stacks.models import EventData, StoredRecord
 from stacks.plan.cause import Cause, CauseKind, Obstacle, Stopped
 from stacks.plan.record import Doubt, Record, Status, Verb, shown_record
+from stacks.plan.relations import parents_of
 
 MOST_OBSTACLES = 20
 logger = logging.getLogger(__name__)
@@ -62,10 +63,10 @@ async def record_failure(
 
 
 def _doubt_what_it_names(run: Run, record: Record, error: Exception) -> None:
-    """The cloud may have refused because one of those is gone or broken, so the next operation looks at them."""
+    """The cloud may have refused as one of those, or of their parents, is gone or broken. The next operation looks."""
     if isinstance(error, CloudError) and record.action is not Verb.DELETE:
         texts = {leaf for leaf in leaves([record.values, record.attempted]) if isinstance(leaf, str) and leaf}
-        for named in filter(None, map(run.ledger.owner, texts)):
+        for named in filter(None, map(run.ledger.owner, texts | parents_of(run.ledger, record))):
             if named.id != record.id and named.is_live and not named.doubt:
                 run.ledger.change(named.id, doubt=Doubt.ASKED)
 

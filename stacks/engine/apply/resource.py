@@ -54,7 +54,7 @@ class Convergence:
 
     def __init__(self, run: Run, place: Place, resource_type: ResourceType) -> None:
         self.run, self.place, self.resource_type, self.path = run, place, resource_type, place.path
-        self.resolver = Resolver(run, place.path)
+        self.resolver = Resolver(run, place.path, place.definition.type_name)
         self.seen: dict[str, Observation] = {}
         self.searched: set[str] = set()
         self.already_so: dict[str, frozenset[str]] = {}

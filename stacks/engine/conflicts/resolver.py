@@ -17,12 +17,12 @@ from stacks.engine.state.declarations import type_of
 from stacks.engine.state.events import acting_at, ended, under_way
 from stacks.engine.state.run import Run
 from stacks.plan.cause import CauseKind, Stopped
-from stacks.plan.conflicts import Answer, Conflict, Need, Purpose, Resolution, is_unsound, resolve
+from stacks.plan.conflicts import Answer, Conflict, Need, Purpose, Resolution, deadlock, is_unsound, resolve
 from stacks.plan.diff import Wanted
 from stacks.plan.dispositions import Disposition
 from stacks.plan.gate import Call
 from stacks.plan.record import Doubt, Record, State, Status, Verb
-from stacks.plan.relations import claims_of, holders_of
+from stacks.plan.relations import claims_for, claims_of, holders_of
 
 Look = Callable[[], Awaitable[Sequence[Blocker]]]
 _ORDER = (Answer.WAIT, Answer.MOVE, Answer.REFUSE, Answer.RELEASE, Answer.DELETE_FIRST)  # nothing is harmed in vain
@@ -31,8 +31,8 @@ _ORDER = (Answer.WAIT, Answer.MOVE, Answer.REFUSE, Answer.RELEASE, Answer.DELETE
 class Resolver:
     """Serves the steps at one path."""
 
-    def __init__(self, run: Run, path: str) -> None:
-        self.run, self.path = run, path
+    def __init__(self, run: Run, path: str, type_name: str) -> None:
+        self.run, self.path, self.type_name = run, path, type_name
         self.done: set[tuple[Answer, str, Claim | None]] = set()  # so that nothing is tried twice
 
     async def before_create(self, wanted: Wanted) -> Record | None:
@@ -44,7 +44,8 @@ class Resolver:
     async def before_update(self, record: Record, change: Change) -> None:
         resource_type, names = type_of(record), change.names.union(record.released)
         held = claims_of(resource_type, record.but(attempted={}))
-        if claims := [c for c in resource_type.claims(change.values) if c.property in names or c not in held]:
+        wanted = claims_for(resource_type, record, change.values)
+        if claims := [claim for claim in wanted if claim.property in names or claim not in held]:
             await self._clear(Need(Purpose.TAKE, self.path, record, claims))
         if names & resource_type.hindered and self.run.ledger.get(record.id):
             certain = not has_unknown([change.values.get(name) for name in resource_type.hindered])
@@ -74,6 +75,8 @@ class Resolver:
             found = resolve(need, run.ledger, run.this_pass.dispositions, blockers)
             found = [r for r in found if self._key(r) not in self.done and (may_refuse or r.answer != Answer.REFUSE)]
             if not found:
+                if why := deadlock(need, run.ledger):
+                    run.executor.note_stop(run, self.path, self.type_name, why)
                 return None
             first = min(found, key=lambda resolution: _ORDER.index(resolution.answer))
             if first.answer is Answer.REFUSE or not first.target:

@@ -55,5 +55,8 @@ class Executor(ABC):
     def note_effects(self, run: Run, record: Record, effects: Sequence[Effect]) -> None:  # noqa: B027
         """Hear of what a step would do before it stops."""
 
+    def note_stop(self, run: Run, path: str, type_name: str, because: str) -> None:  # noqa: B027
+        """Hear that the cloud will refuse a step. It is sent all the same, as the records may be out of date."""
+
     def note_move(self, record: Record, to: str, because: str) -> None:  # noqa: B027
         """Hear that a record moves to another path."""

@@ -161,6 +161,10 @@ class PreviewExecutor(Executor):
     def note_effects(self, run: Run, record: Record, effects: Sequence[Effect]) -> None:
         self.steps.add_effects(record.id, _scrubbed(run, effects))
 
+    def note_stop(self, run: Run, path: str, type_name: str, because: str) -> None:
+        nearby = [record.values for record in run.ledger.at(path)]
+        self.steps.add(PlannedStep(path, Action.STOP, type_name, run.scrub(because, *nearby)))
+
     def note_move(self, record: Record, to: str, because: str) -> None:
         move = PlannedStep(to, Action.MOVE, record.type_name, because, properties=masked(dict(record.values)))
         known = replace(move, container=record.container, record_id=record.id, physical_id=record.physical_id)

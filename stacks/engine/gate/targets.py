@@ -13,7 +13,7 @@ from stacks.plan.dispositions import Disposition
 from stacks.plan.effects import is_spared, is_target, on_dependents, own_target, owner_in_stack, removes
 from stacks.plan.gate import Call, Owner
 from stacks.plan.record import Record, Status
-from stacks.plan.relations import claims_of, goes_with
+from stacks.plan.relations import claims_for, claims_of, goes_with
 
 Owned = dict[Effect, Owner | None]  # None where no stack owns the target, or there is no target
 
@@ -81,7 +81,7 @@ def _on_tenants(run: Run, record: Record, declared: list[Effect]) -> Owned:
 
 async def _claimed_elsewhere(run: Run, record: Record, change: Change | None) -> AsyncIterator[tuple[Effect, Owner]]:
     """Yield what the call would take from other stacks, where the cloud would simply hand it over."""
-    claims = type_of(record).claims(change.values if change else record.values)
+    claims = claims_for(type_of(record), record, change.values if change else record.values)
     taken = [claim for claim in claims if not claim.enforced and (not change or claim.property in change.names)]
     users = owners.users_of(run.job.stack.project, [claim.key for claim in taken], beside=run.job.stack)
     for claim in taken:

@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from resources.contract import Context, Failure, Health, NotFound, Observation, Thing
-from resources.values import Values, derived
+from resources.values import Values, derived, leaves
 from stacks.engine.runtime.calls import call_once, call_with_retry, marked
 from stacks.engine.state.declarations import type_of
-from stacks.engine.state.owners import listed_leftovers
+from stacks.engine.state.owners import listed_leftovers, owners_of
 from stacks.engine.state.run import Run
 from stacks.models import OperationKind
 from stacks.plan.diff import drift
@@ -87,7 +87,7 @@ async def find(run: Run, record: Record) -> Record:
         absent = kind.service and not ctx.cloud.supports(kind.service)  # then nothing can have been made
         return [] if absent else kind.find(ctx, thing.values)
 
-    found = await call_with_retry(run, record, search)
+    found = _not_others(run, record, await call_with_retry(run, record, search))
     if not found or not run.ledger.get(record.id):
         return record
     record = run.ledger.change(record.id, physical_id=record.physical_id or found[0])
@@ -96,3 +96,17 @@ async def find(run: Run, record: Record) -> Record:
             run.ledger.leave(record.but(physical_id=twin), "A twin, made by a create that was sent twice.")
     run.ledger.on_commit(listed_leftovers(run.job.stack.project_id, record).delete)
     return record
+
+
+def _not_others(run: Run, record: Record, found: list[str]) -> list[str]:
+    """Leave out what another record has made. A type without a token cannot tell that from a lookalike of its own.
+
+    An id that the template gave is not left out: another record with that id describes something earlier.
+    """
+    if not (chosen := set(found).difference(leaves(dict(record.values)))):
+        return found
+    rows = owners_of(run.job.stack.project, chosen, beside=run.job.stack)
+    holders = [*(row.record for row in rows), *(other for each in chosen for other in run.ledger.with_id(each))]
+    alike = (other for other in holders if other.id != record.id and other.implementation == record.implementation)
+    taken = {other.physical_id for other in alike if not other.external and other.health is not Health.MISSING}
+    return [each for each in found if each not in taken]

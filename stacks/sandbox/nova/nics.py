@@ -66,6 +66,9 @@ def _new_port(call: Call, server: Doc, wanted: Doc, groups: list[str], missing: 
     given: Doc = {"network_id": id} | ({"fixed_ips": [{"ip_address": fixed}]} if fixed else {})
     if groups and network["port_security_enabled"]:
         given["security_groups"] = groups
+    elif [call.store.need("security_group", group)["name"] for group in groups] not in ([], ["default"]):
+        message = "Network requires port_security_enabled and subnet associated in order to apply security groups."
+        raise Refusal(400, message, "SecurityGroupCannotBeApplied")
     try:
         return PORTS.create(call.elevated(server["project_id"]), given)
     except Refusal as refusal:

@@ -91,12 +91,16 @@ def write_down_the_zone(history, design):
     """The template comes to say what is so already, which must cost nothing its id."""
     if not history.at_rest():
         return
-    design, before = history.revisions[history.stack.row.good.number], history.stack.ids()
+    before = history.stack.ids()
+    history.update(with_zones(history.revisions[history.stack.row.good.number]))
+    assert history.stack.ids() == before, "a thing was made again for the zone that it was in"
+
+
+def with_zones(design):
     for name, resource in design.resources.items():
         if resource.type_name in (SERVER, VOLUME) and "availability_zone" not in resource.properties:
             design = design.having(name, resource.having({"availability_zone": "nova"}))
-    history.update(design)
-    assert history.stack.ids() == before, "a thing was made again for the zone that it was in"
+    return design
 
 
 def remove_a_member_by_its_id(history, design):

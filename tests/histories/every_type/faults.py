@@ -86,6 +86,9 @@ class Faults:
             if thing["status"].startswith("error"):
                 attached = self.operator.get("volume", thing["id"])["attachments"]
                 self.operator.tamper("volume", thing["id"], status="in-use" if attached else "available")
+        for thing in things.get("share", ()):
+            if "error" in thing["status"]:
+                self.operator.tamper("share", thing["id"], status="available")
         for kind in ("zone", "recordset"):  # Designate keeps trying by itself
             for thing in things.get(kind, ()):
                 if thing["status"] == "ERROR":

@@ -150,7 +150,7 @@ class History:
         self.tell(f"  {f'crash {crash}, ' if crash else ''}{row.full_status} {row.reason * (row.status == 'FAILED')}")
         self.data.assert_kept(records)
         self.retention.assert_kept(records, self.harmed)
-        if not finish:
+        if self.site.busy:
             return
         if not (self.faults and self.faults.ever):
             oracle.assert_nothing_hung(self.stack.causes)

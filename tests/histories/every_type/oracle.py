@@ -6,6 +6,7 @@ from resources.contract import Impact
 from resources.neutron.link import Link
 from stacks.engine.apply.container import UNDECIDED
 from stacks.engine.state.declarations import declaration_of
+from stacks.plan.conflicts import IN_TWO_UPDATES
 from stacks.plan.decide import Action
 from stacks.plan.gate import LOSSES
 from stacks.plan.paths import ancestors, parent_of, within
@@ -18,7 +19,7 @@ STRANDED = "no other range takes over"  # a port that stays is not made again wi
 UNDER_RETAINED = "which is retained, needs it"
 # What the cloud does for a new thing, and not for one that is in use.
 CLOUD_REFUSES = ("Nova never detaches a boot volume", "needs the floating IP of port", "of a type in use")
-NO_ROOM = "IpAddressGenerationFailure"  # for a successor beside its original; no preview counts addresses
+NO_ROOM = "No more IP addresses available"  # for a successor beside its original; no preview counts addresses
 
 
 class Data:
@@ -105,14 +106,15 @@ def assert_nothing_hung(causes):
 def assert_as_previewed(preview, operation, before, after):
     """The operation ended as the preview showed, and each path met with the action that it showed."""
     kinds, stops = {cause.kind for cause in operation.causes}, any(s.action is Action.STOP for s in preview.steps)
-    if kinds == {NO_ROOM} or (kinds == {"Unconfirmed"} and operation.allowed is None):
+    full = kinds and all(NO_ROOM in cause.message for cause in operation.causes)
+    if full or (kinds == {"Unconfirmed"} and operation.allowed is None):
         return
     assert stops or not kinds, f"the preview showed no stop: {operation.summary}"
     assert kinds or not stops, "the preview showed a stop that did not come"
     inner = {cause.type_name for cause in operation.causes} == {"OS::Heat::Stack"}  # it passes on only the text
     hindered = all(cause.message.startswith(HINDERED) for cause in operation.causes)
     stranded = kinds == {"SubnetInUse"} and any(STRANDED in step.because for step in preview.steps)
-    stranded |= any(UNDER_RETAINED in step.because for step in preview.steps)
+    stranded |= any(UNDER_RETAINED in step.because or IN_TWO_UPDATES in step.because for step in preview.steps)
     refused = all(any(text in cause.message for text in CLOUD_REFUSES) for cause in operation.causes)
     assert kinds <= FAIR_STOPS or inner or hindered or stranded or refused, f"it cannot get there: {operation.summary}"
     if not kinds:
@@ -141,6 +143,8 @@ def _assert_same_actions(preview, operation, before, after):
         if {Action.DELETE, Action.CREATE} <= allowed:
             allowed.add(Action.REPLACE)
         done = _actions(old.get(path), new.get(path), known, path in updated)
+        if any(_relinked(old.get(step.moved_from), new.get(path)) for step in shown[path]):
+            done.append(Action.REVIVE)
         said = [f"{step.action}{'?' * (not step.certain)} ({step.because})" for step in shown[path]]
         assert allowed.intersection(done), f"{path}: the preview said {said}, and the apply did {done[0]}"
 
@@ -163,11 +167,14 @@ def _actions(old, new, known, updated):
     if not new:
         return [Action.DELETE]
     if new.id not in known:
-        relinked = old and old.physical_id == new.physical_id and isinstance(declaration_of(new), Link)
-        return [Action.REPLACE, *[Action.UPDATE] * bool(relinked)] if old else [Action.CREATE]
+        return [Action.REPLACE, *[Action.UPDATE] * _relinked(old, new)] if old else [Action.CREATE]
     if not old or old.id != new.id:
         return [Action.REVIVE]
     return [Action.UPDATE if updated else Action.KEEP]
+
+
+def _relinked(old, new):
+    return bool(old and new) and old.physical_id == new.physical_id and isinstance(declaration_of(new), Link)
 
 
 def _outcomes(step):

@@ -13,6 +13,8 @@ from tests.histories.every_type.events import (
     SETTING_UP,
     update,
     update_and_leave,
+    with_zones,
+    write_down_the_zone,
 )
 from tests.histories.every_type.way_out import find_the_way_out
 
@@ -50,6 +52,9 @@ def plan(case, seed, twin, faulty, opening=()):
     for happen in [*chosen, find_the_way_out]:
         if happen in (update, update_and_leave, find_the_way_out):
             design = edited(design, 1, 3)
+        if happen is write_down_the_zone and case.admin:  # later, the stack would hold names that a twin needs
+            for earlier in (first, *(event.design for event in events)):
+                twin(with_zones(earlier))
         events.append(Event(happen, design, chance.random()))
     return first, events
 

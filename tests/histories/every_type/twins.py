@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from resources.neutron.networks.subnet import addresses_every_port
 from stacks.hot import Invalid
 from stacks.operations.stacks import actions
 from tests.histories.every_type.site import Site
@@ -52,16 +53,20 @@ def _made(design, admin, make_sandbox):
 
 def assert_alike(twin, cloud, labels, design, earlier, lacked_subnet=False):
     """The cloud holds what a fresh create would have made: nothing is missing, miswired, stale or left over."""
+    assert not twin.refusal, f"a fresh create fails: {twin.refusal}"
     resources = design.resources
     if any(resource.type_name.endswith("AutoScalingGroup") for resource in resources.values()):
         return  # it keeps the size that it has
     past = [(name, old) for each in earlier for name, old in each.resources.items() if name in resources]
     kept = {name for name, old in past if _leaves_out_what_is_fixed(resources[name], old)}
+    once_named = {name for name, old in past if name in kept and old.properties.keys() & {"id", "flavorid"}}
     switched = any("port_security_enabled" in old.properties for _, old in past if old.type_name.endswith("Net"))
     retyped = any(old != resources[name] for name, old in past if old.type_name.endswith("VolumeType"))
 
     subnets = _subnets(design)
     lacked_subnet |= any(_subnets(each) < subnets for each in earlier)
+    # A port gets no address from a subnet that takes the place of one which addressed every port by itself.
+    lacked_subnet |= any(_no_longer_automatic(resources[name], old) for name, old in past)
     # As in Heat, a gateway or pools that a subnet was made with go when they are left out.
     dropped = {(name, n) for name, old in past for n in GO_WHEN_LEFT_OUT if n in old.properties}
     dropped = {(name, n) for name, n in dropped if n not in resources[name].properties}
@@ -79,7 +84,9 @@ def assert_alike(twin, cloud, labels, design, earlier, lacked_subnet=False):
         free |= (name, key.partition(".")[0]) in dropped
         if label.startswith("member") and key == "subnet_id":
             return False  # a member without one is on its balancer's subnet, so naming that replaces nothing
-        return key == "id" or not (name in kept or (free and key not in str(resources.get(name))))
+        if key == "id":
+            return name not in once_named
+        return not (name in kept or (free and key not in str(resources.get(name))))
 
     if cloud.faulty:
         seen = cloud.picture(labels, repr(design))
@@ -91,6 +98,10 @@ def assert_alike(twin, cloud, labels, design, earlier, lacked_subnet=False):
         differing = [link for link in twin.wiring if seen.get(link) != twin.wiring[link] and counts(*link)]
         missing, extra = ([(*link, each.get(link)) for link in differing] for each in (twin.wiring, seen))
     assert not (missing or extra), f"unlike a fresh create, it lacks {missing[:6]} and has {extra[:6]}"
+
+
+def _no_longer_automatic(resource, old):
+    return addresses_every_port(old.properties) and not addresses_every_port(resource.properties)
 
 
 def _subnets(design):

@@ -1,6 +1,7 @@
 import pytest
 
 from stacks.hot import Invalid
+from tests.fixtures.stack import DrivenStack
 from tests.resources.contract.cases.vpc import get, routers_of
 from tests.resources.on_any_cloud import stacks  # noqa: F401 (a fixture)
 
@@ -112,3 +113,28 @@ def test_a_router_that_only_has_the_vpcs_name_is_not_deleted_with_it(stack, clou
     assert stack.delete() == "DELETE_COMPLETE"
 
     assert cloud.ids("router") == [theirs.id]
+
+
+def test_a_subnet_whose_delete_was_refused_is_on_its_router_again_after_a_rollback(stack, cloud):
+    with_subnet = VPC.partition("  internet:")[0]
+    stack.create(with_subnet)
+    subnet = stack["subnet"].physical_id
+    cloud.fault("DELETE", "/subnets/*", status=403, count=1)
+    assert stack.update(with_subnet.partition("  subnet:")[0]) == "UPDATE_FAILED"
+
+    assert stack.roll_back() == "ROLLBACK_COMPLETE"
+
+    [interface] = cloud.find("port", device_owner="network:router_interface")
+    assert interface["fixed_ips"][0]["subnet_id"] == subnet
+    assert not stack.preview(with_subnet).changes
+
+
+def test_a_vpc_is_not_deleted_with_another_stacks_gateway_attachment(stack, cloud, actor):
+    stack.create(VPC.partition("  subnet:")[0])
+    vpc = stack["vpc"].physical_id
+    attached = f"resources: {{way_out: {{type: AWS::EC2::VPCGatewayAttachment, properties: {{VpcId: {vpc}}}}}}}"
+    assert DrivenStack(actor, "other").create(attached) == "CREATE_COMPLETE"
+
+    assert stack.delete() == "DELETE_FAILED"
+
+    assert (cloud.ids("network"), "way_out of stack other" in stack.reason) == ([vpc], True)

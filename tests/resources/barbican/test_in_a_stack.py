@@ -1,3 +1,5 @@
+import pytest
+
 from resources.contract import Impact
 from resources.values import has_secret, masked
 from stacks.models import Leftover
@@ -60,3 +62,23 @@ def test_another_stacks_secret_is_not_imported_by_its_uuid(stack, cloud):
     template = f"resources: {{mine: {{type: OS::Barbican::Secret, import_id: {url.rpartition('/')[2]}}}}}"
 
     assert (other.create(template), other.records(), url in other.reason) == ("CREATE_FAILED", [], True)
+
+
+TWINS = """
+resources:
+  one: {type: OS::Barbican::Secret, properties: {name: password, payload: same}}
+  other: {type: OS::Barbican::Secret, properties: {name: password, payload: same}}
+"""
+
+
+@pytest.mark.parametrize("second_stack", [False, True], ids=["a sibling's", "another stack's"])
+def test_a_create_that_failed_does_not_take_a_secret_just_like_its_own(stack, cloud, actor, second_stack):
+    alone = TWINS.partition("  other:")[0]
+    cloud.fault("POST", "*", "gateway", status=403, count=1)
+    assert stack.create(alone if second_stack else TWINS) == "CREATE_FAILED"
+    if second_stack:
+        assert DrivenStack(actor, "second").create(alone) == "CREATE_COMPLETE"
+
+    assert stack.retry() == "UPDATE_COMPLETE", stack.reason
+
+    assert len(cloud.ids("secret")) == 2

@@ -171,3 +171,51 @@ def test_an_operation_does_not_take_away_the_rights_on_which_it_runs(stack, clou
     grant = f"{{user: '{me}', roles: [{{role: admin, project: '{cloud.tenant}'}}]}}"
     stack.update(f"resources: {{grant: {{type: OS::Keystone::UserRoleAssignment, properties: {grant}}}}}")
     assert (stack.delete(), roles_of(keystone, me)) == ("DELETE_FAILED", ["admin"])
+
+
+def giving(own, assigned):
+    """Returns the team, with roles for ann in her own `roles` and in an assignment, if there are any for that."""
+    grants = ", ".join(f"{{role: {role}, project: {{get_resource: team}}}}" for role in own)
+    template = team(*assigned).replace("::User}", f"::User, properties: {{roles: [{grants}]}}}}")
+    return template if assigned else template.partition("  grant:")[0]
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        (([], ["reader"]), (["reader"], [])),
+        ((["reader"], []), ([], ["reader"])),
+        ((["member"], ["reader"]), (["reader"], ["member"])),
+    ],
+    ids=["to the user", "to an assignment", "swapped"],
+)
+def test_a_role_that_moves_between_a_user_and_an_assignment_stays_given(stack, keystone, before, after):
+    stack.create(giving(*before))
+
+    assert stack.update(giving(*after)) == "UPDATE_COMPLETE", stack.reason
+
+    assert roles_of(keystone, stack["ann"].physical_id) == sorted([*after[0], *after[1]])
+    assert stack.check() == "CHECK_COMPLETE", stack.reason
+
+
+def test_an_assignment_does_not_give_what_its_user_gives_itself(stack, keystone):
+    stack.create(giving(["reader"], ["member"]))
+
+    assert stack.update(giving(["reader"], ["member", "reader"])) == "UPDATE_FAILED"
+    assert "which ann keeps" in stack.reason
+    assert stack.roll_back() == "ROLLBACK_COMPLETE"
+
+    assert roles_of(keystone, stack["ann"].physical_id) == ["member", "reader"]
+
+
+def test_a_preview_says_that_two_names_cannot_be_swapped_in_one_update(stack, cloud, keystone):
+    role = "  %s: {type: OS::Keystone::Role, properties: {name: %s}}\n"
+    first, second = f"a{cloud.tenant}", f"b{cloud.tenant}"
+    stack.create("resources:\n" + role % ("one", first) + role % ("other", second))
+    swapped = "resources:\n" + role % ("one", second) + role % ("other", first)
+
+    [stop] = [step for step in stack.preview(swapped).steps if step.action == "stop"]
+
+    assert "take it in the next" in stop.because
+    assert stack.update(swapped) == "UPDATE_FAILED"
+    assert keystone("GET", f"/roles/{stack['one'].physical_id}")["role"]["name"] == first

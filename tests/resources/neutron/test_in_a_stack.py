@@ -246,3 +246,15 @@ def test_a_retained_floating_ip_is_not_shown_to_stop_the_delete_of_what_it_led_t
     assert "stop" not in {step.action for step in stack.preview("resources: {}").steps}
 
     assert (stack.update("resources: {}"), cloud.everything()) == ("UPDATE_COMPLETE", {"floatingip": [address]})
+
+
+def test_a_preview_says_that_ports_lose_the_addresses_that_a_subnet_gave_them_unasked(stack, cloud):
+    automatic = {"network": ref("net"), "cidr": "fd00:1::/64", "ip_version": 6, "ipv6_address_mode": "slaac"}
+    plain = {"net": SITE["net"], "subnet": SITE["subnet"], "port": ("Port", {"network": ref("net")})}
+    stack.create(template(plain | {"six": ("Subnet", automatic)}))
+
+    [going] = [step for step in stack.preview(template(plain)).changes if step.path == "six"]
+
+    assert going.interrupts
+    assert stack.update(template(plain)) == "UPDATE_COMPLETE"
+    assert len(cloud.get("port", stack["port"].physical_id)["fixed_ips"]) == 1

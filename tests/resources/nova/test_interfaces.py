@@ -243,3 +243,12 @@ def test_a_port_follows_its_uplink_again_once_that_is_left_out(bench):
     bench.update(server, on({"network": net}))
 
     assert [port["propagate_uplink_status"] for port in ports(bench, device_id=server.id)] == [True]
+
+
+def test_nova_builds_no_server_with_security_groups_on_a_network_that_filters_nothing(bench):
+    net = bench.create("OS::Neutron::Net", {"port_security_enabled": False}).id
+    bench.create("OS::Neutron::Subnet", {"network": net, "cidr": "10.41.0.0/24"})
+    group = bench.create("OS::Neutron::SecurityGroup", {}).id
+
+    with pytest.raises(Failure, match="Failed to allocate the network"):
+        bench.create(SERVER, on({"network": net}) | {"security_groups": [group]})

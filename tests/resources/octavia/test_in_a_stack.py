@@ -276,3 +276,14 @@ def test_a_member_whose_tags_change_keeps_its_token(stack, cloud):
     member = stack["members/0"]
     url = f"/load-balancer/v2/lbaas/pools/{member.values['pool']}/members/{member.physical_id}"
     assert sorted(cloud.call("GET", url)["member"]["tags"]) == [f"anneal:{member.id}", "blue"]
+
+
+def test_a_retry_finds_that_the_load_balancer_above_a_refused_part_is_in_error(front, cloud):
+    old = front["balancer"].physical_id
+    cloud.tamper("loadbalancer", old, status="ERROR")
+    front.mark("second")
+    assert front.retry() == "UPDATE_FAILED"
+
+    assert front.retry() == "UPDATE_COMPLETE", front.reason
+
+    assert cloud.ids("loadbalancer") == [front["balancer"].physical_id] != [old]

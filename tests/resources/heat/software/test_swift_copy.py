@@ -140,3 +140,17 @@ def test_a_deployment_made_through_the_api_reaches_the_object_of_a_replacement(s
 def test_what_could_not_work_is_refused(stack, named, template, given, said):
     with pytest.raises(Invalid, match=said):
         stack.create(template, parameters=named | given)
+
+
+@pytest.mark.parametrize("template", [NOVA, DEPLOYED], ids=["Nova", "deployed"])
+def test_a_container_is_replaced_under_the_object_that_a_server_polls(stack, template):
+    box = "  box: {type: OS::Swift::Container, properties: {name: {get_param: container}}}\n"
+    template = template.replace("{container: {get_param: container}", "{container: {get_resource: box}") + box
+    stack.create(template, parameters={"container": "box"})
+    url, before = url_of(stack), stack["box"].id
+    stack.mark("box")
+    preview = stack.preview(template, parameters={"container": "box"})
+
+    assert stack.update(template, parameters={"container": "box"}, confirmed=preview) == "UPDATE_COMPLETE", stack.reason
+
+    assert (polled(url), stack["box"].id != before) == (["first", "one", "one"], True)

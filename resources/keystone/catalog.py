@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from resources.contract import Blocker, Claim, Context, Effect, Thing
+from resources.contract import ITSELF, Blocker, Claim, Context, Effect, Thing
 from resources.keystone.base import ENABLED, KeystoneObject, name_of, rows
 from resources.rest import going_along
 from resources.schema import Reference, Text
@@ -24,8 +24,8 @@ class Region(KeystoneObject):
     goes_with = ("parent_region",)
 
     def claims(self, values: Values) -> Iterable[Claim]:
-        if values.get("id") and not has_unknown(values["id"]):
-            yield Claim("region id", values["id"], "id")
+        if not has_unknown(values.get("id")):
+            yield Claim("region id", values.get("id") or ITSELF, "id")
 
     def delete_effects(self, ctx: Context, thing: Thing) -> Iterable[Effect]:
         return going_along("region", _below(ctx, thing.physical_id))

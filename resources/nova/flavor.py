@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from resources.contract import Change, Claim, Context, Done, Health, NotYet, Observation, Thing
+from resources.contract import ITSELF, Change, Claim, Context, Done, Health, NotYet, Observation, Thing
 from resources.nova import api, texts
 from resources.nova.unmarked import Unmarked
 from resources.rest import SHOW
@@ -50,6 +50,8 @@ class Flavor(Unmarked):
             yield Flaw(("tenants",), "needs is_public to be false")
 
     def claims(self, values: Values) -> Iterable[Claim]:
+        if values.get("flavorid") in (None, "", "auto"):  # it keeps an id that has since been left out
+            yield Claim("flavor id", ITSELF, "flavorid")
         for name, kind in (("name", "flavor name"), ("flavorid", "flavor id")):
             if values.get(name) not in (None, "", "auto") and not has_unknown(values[name]):
                 yield Claim(kind, values[name], name)

@@ -124,6 +124,9 @@ class FloatingIPAssociation(Link):
         self.delete(ctx, thing)
         return Done(data={"released": True})
 
+    def obstacles(self, ctx: Context, values: Values, error: Failure) -> list[Blocker]:
+        return floating.unrouted(error)
+
     def _row(self, ctx: Context, floating_ip: str) -> Values:
         row = neutron.shown(neutron.get(ctx, "floatingip", floating_ip))
         return {**row, "server_id": server_of(ctx, row)}

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from resources.contract import Blocker, Context, Failure
+from resources.neutron.floating_ips import floating
 from resources.nova import api, volumes
 from resources.nova.servers import block_devices, networks
 from resources.values import Values
@@ -37,7 +38,7 @@ def holders(ctx: Context, volume_id: str) -> list[Blocker]:
 
 
 def of_server(ctx: Context, values: Values, error: Failure) -> list[Blocker]:
-    found = quota(error, "for servers")
+    found = quota(error, "for servers") + floating.unrouted(error)
     found += gone(ctx, {"image": values.get("image"), "flavor": values["flavor"], "keypair": values.get("key_name")})
     for entry in networks.entries_of(values.get("networks")):
         found += _in_the_way(ctx, entry, str(error))

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from resources.aws.ec2.translated import Translated
-from resources.contract import Blocker, Change, Claim, Context, Done, Effect, NotYet, Observation, Thing
+from resources.contract import Blocker, Change, Claim, Context, Done, Effect, Failure, NotYet, Observation, Thing
 from resources.neutron.floating_ips import floating
 from resources.nova import floating_ip, ports
 from resources.schema import Attribute, Flaw, Reference, Text
@@ -70,6 +70,9 @@ class EIP(floating_ip.FloatingIP):
     def release(self, ctx: Context, thing: Thing, claim: Claim) -> Done | NotYet:
         ports.point(ctx, thing.physical_id, None)
         return Done()
+
+    def obstacles(self, ctx: Context, values: Values, error: Failure) -> list[Blocker]:
+        return floating.unrouted(error) or super().obstacles(ctx, values, error)
 
 
 class EIPAssociation(Translated):

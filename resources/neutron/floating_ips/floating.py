@@ -1,5 +1,6 @@
 """What the types that point a floating IP at a port share."""
 
+import re
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import suppress
 
@@ -76,8 +77,14 @@ def routed_through(ctx: Context, router: str, relation: str, to: Callable[[str],
 
 def rivals(ctx: Context, values: Values, error: Failure) -> list[Blocker]:
     if not blockers.refused_as(error, "FloatingIPPortAlreadyAssociated"):
-        return []
+        return unrouted(error)
     return blockers.floating_ips(api.rows(ctx, "floatingips", port_id=values["port_id"]), "already leads to the port")
+
+
+def unrouted(error: Failure) -> list[Blocker]:
+    """Return the subnet that keeps a port out of a floating IP's reach. Neutron may have chosen it for the port."""
+    named = re.search(r"is not reachable from subnet ([0-9a-f-]{36})", str(error))
+    return [Blocker("subnet", named[1], relation="has the port's address, and no router leads out")] if named else []
 
 
 def stranded(ctx: Context, port: str, kept: list[Values]) -> list[api.Row]:

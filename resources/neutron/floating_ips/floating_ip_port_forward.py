@@ -60,7 +60,7 @@ class FloatingIPPortForward(UniqueObject):
     def obstacles(self, ctx: Context, values: Values, error: Failure) -> list[Blocker]:
         """Return the associations that keep the floating IP, or the port, from taking a forwarding."""
         if not blockers.refused_as(error, "FloatingIPPortAlreadyAssociated", "PortHasBindingFloatingIP"):
-            return super().obstacles(ctx, values, error)
+            return floating.unrouted(error) or super().obstacles(ctx, values, error)
         rows = [
             api.get(ctx, "floatingip", values["floating_ip"]),
             *api.rows(ctx, "floatingips", port_id=values["internal_port"]),

@@ -174,6 +174,10 @@ class Subnet(NeutronObject):
         if blockers.refused_as(error, "GatewayIpInUse"):
             ports = api.rows(ctx, "ports", network_id=values["network"])
             return [link for port in ports if port["id"] in str(error) for link in blockers.interfaces(port)]
+        if blockers.refused_as(error, "NetworkSubnetPoolAffinityError"):
+            rows = api.rows(ctx, "subnets", network_id=values["network"], ip_version=values["ip_version"])
+            others = (row for row in rows if row["subnetpool_id"] != values.get("subnetpool"))
+            return [Blocker("subnet", row["id"], row["name"], relation="is not from the same pool") for row in others]
         if not (refused := re.search(r"cidr: (\S+) for network.* overlaps", str(error))):  # a pool may have chosen it
             return super().obstacles(ctx, values, error)
         return [

@@ -172,7 +172,7 @@ def _reusable(ctx: Context, port: Values, formerly: dict[str, Values], new: Sequ
     if any(entry.get("port") == port["id"] for entry in new) or port["id"] in ctx.progress.get("attached", ()):
         return True
     entry = formerly.get(port["id"], {})
-    if _addressless(entry) and not any(map(_addressless, new)):
+    if (_addressless(entry) if entry else not port["fixed_ips"]) and not any(map(_addressless, new)):
         return False
     return ports.is_own(ctx, port) or ("port" not in entry and ports.is_disposable(ctx, port))
 

@@ -90,6 +90,7 @@ class Convergence:
             except CloudError as refusal:
                 if not await self.resolver.after_refusal(refusal):
                     raise
+                self._require_inputs(self._facts()["needs"], whole=True)
 
     async def _carry_out(self, step: Step) -> bool:
         if step.action is Action.IMPORT:
@@ -283,11 +284,15 @@ class Convergence:
                 self.run.executor.note_effects(self.run, old, effects)
             raise
 
-    def _require_inputs(self, needs: tuple[str, ...]) -> None:
-        """Leave the step to the next pass if clearing its way has taken along something that it depends on."""
+    def _require_inputs(self, needs: tuple[str, ...], *, whole: bool = False) -> None:
+        """Leave the step to the next pass if clearing its way has taken along something that it depends on.
+
+        With `whole`, also if such a thing has had to release something, as a server does its port.
+        """
         this_pass = self.run.this_pass
         for needed in map(self.run.ledger.get, needs):
-            if not needed or (needed.health is Health.MISSING and needed.path in this_pass.disturbed):
+            harmed = needed and (needed.health is Health.MISSING or (whole and needed.released))
+            if not needed or (harmed and needed.path in this_pass.disturbed):
                 this_pass.postponed = True
                 raise Skipped
 

@@ -35,7 +35,7 @@ UNOWNED += ("loadbalancer_zone", "flavor_profile", "zone_profile", "metering_lab
 # What differs between two stacks that are alike: times, counters, secrets, and what the cloud chooses.
 CHOSEN = re.compile(
     r"(.*\.)?(_born|_moment|_given|_slot|_made_for|_pools|_span|_content|.*_at|created|updated|launched|(?!evaluate_)\w*timestamp|revision_number|version|serial|mac_address"
-    r"|_segment|_actions|_min_disk|_payload|fingerprint|public_key|user_data|hostname|ip_allocation|device|provider:segmentation_id|fault\..*)"
+    r"|_message|_segment|_actions|_min_disk|_payload|fingerprint|public_key|user_data|hostname|ip_allocation|device|provider:segmentation_id|fault\..*)"
 )
 AS_IF_UNSET = {("name", "*"), ("_readonly", "False")}
 POOL_END = re.compile(r"'(start|end)': '[^']*'")  # the cloud may choose such an address for anything

@@ -147,9 +147,14 @@ def build_another_stack(history, design):
 
 
 def drift(history, design):
-    """Only a property that has a value can drift."""
+    """Only a property that has a value can drift, and of a map only a key that it has."""
     case, path = history.case, history.design.path(SUBJECT)
-    if case.drift and (record := history.pick(lambda r: r.path == path and r.values.keys() >= set(case.drifted))):
+
+    def has(record, name):
+        given = case.create.get(name)
+        return name in record.values and (not isinstance(given, dict) or given.keys() <= record.values[name].keys())
+
+    if case.drift and (record := history.pick(lambda r: r.path == path and all(has(r, n) for n in case.drifted))):
         tamper(history, f"drift {path}", lambda: case.drift(history.cloud.client, record.thing))
 
 

@@ -18,8 +18,9 @@ HINDERED = "It cannot be changed while something else relies on it"
 STRANDED = "no other range takes over"  # a port that stays is not made again without an address
 UNDER_RETAINED = "which is retained, needs it"
 # What the cloud does for a new thing, and not for one that is in use.
-CLOUD_REFUSES = ("Nova never detaches a boot volume", "needs the floating IP of port", "of a type in use")
-NO_ROOM = "No more IP addresses available"  # for a successor beside its original; no preview counts addresses
+CLOUD_REFUSES = ("Nova never detaches a boot volume", "of a type in use")
+# No preview counts the addresses left for a successor, nor knows which subnet Neutron takes where a port names none.
+NO_ROOM, UNROUTED = "No more IP addresses available", "is not reachable from subnet"
 
 
 class Data:
@@ -106,8 +107,8 @@ def assert_nothing_hung(causes):
 def assert_as_previewed(preview, operation, before, after):
     """The operation ended as the preview showed, and each path met with the action that it showed."""
     kinds, stops = {cause.kind for cause in operation.causes}, any(s.action is Action.STOP for s in preview.steps)
-    full = kinds and all(NO_ROOM in cause.message for cause in operation.causes)
-    if full or (kinds == {"Unconfirmed"} and operation.allowed is None):
+    unforeseeable = kinds and all(NO_ROOM in c.message or _had_a_choice(c, after) for c in operation.causes)
+    if unforeseeable or (kinds == {"Unconfirmed"} and operation.allowed is None):
         return
     assert stops or not kinds, f"the preview showed no stop: {operation.summary}"
     assert kinds or not stops, "the preview showed a stop that did not come"
@@ -115,13 +116,27 @@ def assert_as_previewed(preview, operation, before, after):
     hindered = all(cause.message.startswith(HINDERED) for cause in operation.causes)
     stranded = kinds == {"SubnetInUse"} and any(STRANDED in step.because for step in preview.steps)
     stranded |= any(UNDER_RETAINED in step.because or IN_TWO_UPDATES in step.because for step in preview.steps)
-    refused = all(any(text in cause.message for text in CLOUD_REFUSES) for cause in operation.causes)
+    refused = all(map(_is_refused_once_in_use, operation.causes))
     assert kinds <= FAIR_STOPS or inner or hindered or stranded or refused, f"it cannot get there: {operation.summary}"
     if not kinds:
         _assert_same_actions(preview, operation, before, after)
         # What goes along with a deleted thing is missing afterwards, although the template still has it.
         harmed = harmed_by(preview)
         assert not (unsound := [r.path for r in after if r.unhealthy and r.physical_id not in harmed]), unsound
+
+
+def _had_a_choice(cause, records):
+    """True if a floating IP's port is on a subnet that no router has, while its network has one that a router does."""
+    subnets = {r.physical_id: r.values["network"] for r in records if r.implementation == "OS::Neutron::Subnet"}
+    routed = {r.values.get("subnet") for r in records if r.implementation == "OS::Neutron::RouterInterface"}
+    taken = {obstacle.id for obstacle in cause.obstacles if UNROUTED in cause.message} & subnets.keys() - routed
+    return any(subnets[one] == subnets[other] for one in taken for other in routed & subnets.keys())
+
+
+def _is_refused_once_in_use(cause):
+    """Neutron also takes a port forwarding only before a floating IP leads to the whole port."""
+    too_late = cause.type_name.endswith("PortForward") and "needs the floating IP" in cause.message
+    return too_late or any(text in cause.message for text in CLOUD_REFUSES)
 
 
 def harmed_by(preview):

@@ -258,3 +258,16 @@ def test_a_preview_says_that_ports_lose_the_addresses_that_a_subnet_gave_them_un
     assert going.interrupts
     assert stack.update(template(plain)) == "UPDATE_COMPLETE"
     assert len(cloud.get("port", stack["port"].physical_id)["fixed_ips"]) == 1
+
+
+def test_subnets_move_to_another_pool_together(stack, cloud):
+    def from_pool(name):
+        taken = ("Subnet", {"network": ref("net"), "subnetpool": ref(name), "prefixlen": 26})
+        pool = ("SubnetPool", {"prefixes": ["10.40.0.0/24"]})
+        return template({"net": SITE["net"], name: pool, "one": taken, "other": copy.deepcopy(taken)})
+
+    stack.create(from_pool("old"))
+
+    assert stack.update(from_pool("new")) == "UPDATE_COMPLETE", stack.reason
+
+    assert [cloud.get("subnet", id)["subnetpool_id"] for id in cloud.ids("subnet")] == cloud.ids("subnetpool") * 2

@@ -194,3 +194,28 @@ def test_a_flavor_below_the_one_that_a_server_was_built_with_stops_an_update_and
     assert (row["flavor"]["id"], row["metadata"].get("name", row["name"])) == ("2", "old")
     assert "stays as it is" in stack.row.operation.summary
     assert stack.check() == "CHECK_COMPLETE"
+
+
+def test_a_rollback_moves_a_server_off_an_unrouted_subnet_that_its_floating_ip_cannot_reach(stack, cloud):
+    def site(cidr, *more):
+        return template(
+            "net: {type: OS::Neutron::Net}",
+            f"subnet: {{type: OS::Neutron::Subnet, properties: {{network: @net, cidr: {cidr}}}}}",
+            "router: {type: OS::Neutron::Router, properties: {external_gateway_info: {network: public}}}",
+            "interface: {type: OS::Neutron::RouterInterface, properties: {router: @router, subnet: @subnet}}",
+            ATTACHED[0].replace("allocate_network: none", "network: @net"),
+            "ip: {type: OS::Nova::FloatingIP}",
+            "link: {type: OS::Nova::FloatingIPAssociation, properties: {server_id: @server, floating_ip: @ip}}",
+            *more,
+        )
+
+    stack.create(site("10.40.0.0/24"))
+    unrouted = "unrouted: {type: OS::Neutron::Subnet, properties: {network: @net, cidr: 10.20.0.0/25}}"
+    assert stack.update(site("10.40.0.0/24", unrouted)) == "UPDATE_COMPLETE"
+    assert stack.update(site("10.40.0.0/23", unrouted)) == "UPDATE_FAILED"  # Neutron takes the older subnet
+
+    assert stack.roll_back(1) == "ROLLBACK_COMPLETE", stack.reason
+
+    row = cloud.get("floatingip", stack["ip"].physical_id)
+    assert cloud.get("port", row["port_id"])["device_id"] == stack["server"].physical_id
+    assert row["fixed_ip_address"].startswith("10.40.0.")

@@ -252,3 +252,16 @@ def test_nova_builds_no_server_with_security_groups_on_a_network_that_filters_no
 
     with pytest.raises(Failure, match="Failed to allocate the network"):
         bench.create(SERVER, on({"network": net}) | {"security_groups": [group]})
+
+
+def test_a_port_without_an_address_does_not_serve_an_entry_that_wants_one(bench):
+    require(bench.cloud, "network:ip_allocation")
+    net, _ = network(bench)
+    server = bench.create(SERVER, on({"network": net, "port_extra_properties": {"no_fixed_ips": True}}))
+    [port] = ports(bench, device_id=server.id)
+    bench.cloud.call("compute", "DELETE", f"/servers/{server.id}/os-interface/{port['id']}")
+    until(lambda: not ports(bench, device_id=server.id))
+
+    bench.update(server, on({"network": net}))
+
+    assert [len(port["fixed_ips"]) for port in ports(bench, network_id=net)] == [1]

@@ -160,3 +160,15 @@ def test_a_floating_ip_outlives_a_change_of_the_router_under_it(stack, cloud, as
 
     address = cloud.get("floatingip", before["address"])
     assert (address["router_id"], [address["port_id"]]) == (before["other"], cloud.ports_of(before["server"]))
+
+
+def test_a_flavor_gives_way_for_the_id_that_it_kept_when_that_was_left_out(stack, cloud, project):
+    project.sandbox_admin = True
+    project.save()
+    flavor = "resources: {%s: {type: OS::Nova::Flavor, properties: {ram: %d, vcpus: 1, flavorid: %s}}}"
+    stack.create(flavor % ("old", 64, cloud.tenant))
+    assert stack.update(flavor % ("old", 64, "null")) == "UPDATE_COMPLETE"
+
+    assert stack.update(flavor % ("new", 128, cloud.tenant)) == "UPDATE_COMPLETE", stack.reason
+
+    assert cloud.get("flavor", cloud.tenant)["ram"] == 128

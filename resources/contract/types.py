@@ -178,6 +178,10 @@ class ResourceType(Declaration):
         """Pure. Claims nothing where a value is `Unknown`."""
         return ()
 
+    def draws_on(self, values: Values) -> Iterable[str]:
+        """Ids of things from whose ranges the cloud picks an address for a new one, as a port's network. Pure."""
+        return ()
+
     def release(self, ctx: Context, thing: Thing, claim: Claim) -> Done | NotYet:
         """Gives up a releasable claim. Done if the thing does not hold it."""
         raise Failure(f"{self.type_name} cannot release {claim}")

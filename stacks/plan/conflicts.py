@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 from resources.contract import Blocker, Claim, Health
-from resources.values import leaves
+from resources.values import Unknown, leaves
 from stacks.plan.diff import Wanted, compare
 from stacks.plan.dispositions import Disposition, Dispositions
 from stacks.plan.record import Record, State, Status, Verb
@@ -20,6 +20,7 @@ from stacks.plan.relations import (
     with_range,
 )
 
+_STRANDED = "It cannot be deleted while {} is on it, and {}. Remove or change that too."
 IN_TWO_UPDATES = "Have it given up in one update, and take it in the next."
 
 
@@ -180,12 +181,27 @@ def may_strand(going: Record, records: RecordSet, dispositions: Dispositions) ->
 
 def stranded(going: Record, records: RecordSet, dispositions: Dispositions, blockers: Sequence[Blocker]) -> str:
     """Return why a previewed delete would be refused: a thing of the stack is in its way, and is left as it is."""
+    if not successors(going, records, dispositions) and (newcomer := _newcomer_on(going, records)):
+        return _STRANDED.format(newcomer.path, "no other range takes over")
     for holder in filter(None, (records.owner(blocker.id) or records.get(blocker.token) for blocker in blockers)):
         rewired = holder.id in records.predicted and holder.id not in records.predicted_in_place
         if dispositions.of(holder) is Disposition.STAYING and not (rewired or holder.released):
             why = "it cannot move" if successors(going, records, dispositions) else "no other range takes over"
-            return f"It cannot be deleted while {holder.path} is on it, and {why}. Remove or change that too."
+            return _STRANDED.format(holder.path, why)
     return ""
+
+
+def _newcomer_on(going: Record, records: RecordSet) -> Record | None:
+    """Return a thing that a preview has made, and to which the cloud would give an address from the range that goes.
+
+    IPv6 is left out, as the cloud deletes some such ranges from under what is on them.
+    """
+    for claim in claims_of(records.type_of(going), going) if going.is_live else ():
+        for user in users_of(records, claim.key) if "." in claim.cidr else ():
+            of_user = records.type_of(user)
+            if isinstance(user.physical_id, Unknown) and of_user and claim.key in of_user.draws_on(user.values):
+                return user
+    return None
 
 
 def deadlock(need: Need, records: RecordSet) -> str:

@@ -170,6 +170,9 @@ class Port(NeutronObject):
             if known(network, wanted.get("ip_address")):
                 yield Claim("address", _address_key(wanted["ip_address"], network), "fixed_ips", releasable=True)
 
+    def draws_on(self, values: Values) -> Iterable[str]:
+        return [values["network"]] if not (values.get("no_fixed_ips") or values.get("fixed_ips")) else []
+
     def release(self, ctx: Context, thing: Thing, claim: Claim) -> Done | NotYet:
         """Give up an address. Floating IPs that lead to it are first noted and taken off; `update` puts them back."""
         row, noted = self.get(ctx, thing), thing.data.get("floating", {})

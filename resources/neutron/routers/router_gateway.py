@@ -1,4 +1,5 @@
 from collections.abc import Hashable, Iterable
+from dataclasses import replace
 
 from resources.contract import Blocker, Claim, Context, Done, Effect, Failure, Impact, NotYet, Thing
 from resources.neutron import api, blockers
@@ -37,10 +38,15 @@ class RouterGateway(Link):
         router = values.get("router_id")
         if not (known(router) and (held := api.get(ctx, "router", values["router_id"])["external_gateway_info"])):
             return []
-        verb = "takes over" if held["network_id"] == values.get("network") else "replaces"
+        verb = "shares" if held["network_id"] == values.get("network") else "replaces"
         return [
             Effect(Impact.REACHES, f"it {verb} the gateway that router {router} has", values["router_id"], "router")
         ]
+
+    def create(self, ctx: Context, values: Values) -> Done | NotYet:
+        """Note a gateway that is there already. Its delete leaves that, as the Router resource may still want it."""
+        shared = self.look(ctx, Thing(self.identify(ctx, values), values)) is not None
+        return replace(super().create(ctx, values), data={"shared": True} if shared else None)
 
     def obstacles(self, ctx: Context, values: Values, error: Failure) -> list[Blocker]:
         if not blockers.refused_as(error, "RouterExternalGatewayInUseByFloatingIp"):
@@ -59,11 +65,11 @@ class RouterGateway(Link):
         return Done()
 
     def delete(self, ctx: Context, thing: Thing) -> Done | NotYet:
-        if self.look(ctx, thing):
+        if not thing.data.get("shared") and self.look(ctx, thing):
             api.put(ctx, "router", self.ends(thing)["router_id"], external_gateway_info={})
         return Done()
 
     def blockers(self, ctx: Context, thing: Thing) -> list[Blocker]:
-        if not self.look(ctx, thing):
+        if thing.data.get("shared") or not self.look(ctx, thing):
             return []
         return floating.routed_through(ctx, self.ends(thing)["router_id"], "is routed through this gateway")

@@ -64,8 +64,9 @@ async def record_failure(
 
 def _doubt_what_it_names(run: Run, record: Record, error: Exception) -> None:
     """The cloud may have refused as one of those, or of their parents, is gone or broken. The next operation looks."""
-    if isinstance(error, CloudError) and record.action is not Verb.DELETE:
-        texts = {leaf for leaf in leaves([record.values, record.attempted]) if isinstance(leaf, str) and leaf}
+    if isinstance(error, CloudError):
+        sent = leaves([] if record.action is Verb.DELETE else [record.values, record.attempted])
+        texts = {leaf for leaf in sent if isinstance(leaf, str) and leaf}
         for named in filter(None, map(run.ledger.owner, texts | parents_of(run.ledger, record))):
             if named.id != record.id and named.is_live and not named.doubt:
                 run.ledger.change(named.id, doubt=Doubt.ASKED)

@@ -1,5 +1,6 @@
 """The promise, as checks on what the cloud shows and on what a preview said."""
 
+import re
 from collections import defaultdict
 
 from resources.contract import Impact
@@ -107,7 +108,10 @@ def assert_nothing_hung(causes):
 def assert_as_previewed(preview, operation, before, after):
     """The operation ended as the preview showed, and each path met with the action that it showed."""
     kinds, stops = {cause.kind for cause in operation.causes}, any(s.action is Action.STOP for s in preview.steps)
-    unforeseeable = kinds and all(NO_ROOM in c.message or _had_a_choice(c, after) for c in operation.causes)
+    unforeseeable = kinds and all(
+        NO_ROOM in cause.message or _had_a_choice(cause, after) or _address_was_kept(cause, after)
+        for cause in operation.causes
+    )
     if unforeseeable or (kinds == {"Unconfirmed"} and operation.allowed is None):
         return
     assert stops or not kinds, f"the preview showed no stop: {operation.summary}"
@@ -131,6 +135,13 @@ def _had_a_choice(cause, records):
     routed = {r.values.get("subnet") for r in records if r.implementation == "OS::Neutron::RouterInterface"}
     taken = {obstacle.id for obstacle in cause.obstacles if UNROUTED in cause.message} & subnets.keys() - routed
     return any(subnets[one] == subnets[other] for one in taken for other in routed & subnets.keys())
+
+
+def _address_was_kept(cause, records):
+    """True if a router of the stack has the wanted address still, although the template no longer gives it that."""
+    taken = re.match(r"IP address (\S+) already allocated", cause.message)
+    holders = [r for r in records if r.physical_id in {obstacle.held_by for obstacle in cause.obstacles}]
+    return taken and any(r.implementation.endswith("::Router") and taken[1] not in str(r.values) for r in holders)
 
 
 def _is_refused_once_in_use(cause):

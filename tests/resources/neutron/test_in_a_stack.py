@@ -271,3 +271,22 @@ def test_subnets_move_to_another_pool_together(stack, cloud):
     assert stack.update(from_pool("new")) == "UPDATE_COMPLETE", stack.reason
 
     assert [cloud.get("subnet", id)["subnetpool_id"] for id in cloud.ids("subnet")] == cloud.ids("subnetpool") * 2
+
+
+def test_a_router_keeps_its_own_gateway_when_a_resource_that_shared_it_goes(stack, cloud):
+    own = {"router": ("Router", {"external_gateway_info": {"network": "public"}})}
+    stack.create(template(own | {"gateway": SITE["gateway"]}))
+
+    assert stack.update(template(own)) == "UPDATE_COMPLETE"
+
+    assert cloud.get("router", stack["router"].physical_id)["external_gateway_info"]["network_id"] == cloud.public
+
+
+def test_a_preview_says_that_a_new_port_would_land_on_the_subnet_that_goes(stack, cloud):
+    stack.create(template({"net": SITE["net"], "subnet": SITE["subnet"]}))
+    instead = template({"net": SITE["net"], "port": ("Port", {"network": ref("net")})})
+
+    [stop] = [step for step in stack.preview(instead).steps if step.action == "stop"]
+
+    assert (stop.path, "while port is on it" in stop.because) == ("subnet", True)
+    assert (stack.update(instead), len(cloud.ids("subnet"))) == ("UPDATE_FAILED", 1)

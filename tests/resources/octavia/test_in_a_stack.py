@@ -278,11 +278,12 @@ def test_a_member_whose_tags_change_keeps_its_token(stack, cloud):
     assert sorted(cloud.call("GET", url)["member"]["tags"]) == [f"anneal:{member.id}", "blue"]
 
 
-def test_a_retry_finds_that_the_load_balancer_above_a_refused_part_is_in_error(front, cloud):
+@pytest.mark.parametrize("change", ["position: 25", None], ids=["updated", "deleted"])
+def test_a_retry_finds_that_the_load_balancer_above_a_refused_part_is_in_error(front, cloud, change):
     old = front["balancer"].physical_id
     cloud.tamper("loadbalancer", old, status="ERROR")
-    front.mark("second")
-    assert front.retry() == "UPDATE_FAILED"
+    lines = [line for line in FRONT.splitlines() if change or not line.startswith("  second:")]
+    assert front.update("\n".join(lines).replace("position: 20", change or "")) == "UPDATE_FAILED"
 
     assert front.retry() == "UPDATE_COMPLETE", front.reason
 

@@ -65,6 +65,7 @@ class ResourceType(Declaration):
     tidies_without_id: ClassVar[bool] = False  # `delete` is also called, with an empty id, if a create made only parts
     goes_with: ClassVar[tuple[str, ...]] = ()  # the properties that name a thing whose delete takes this one along
     acts_on: ClassVar[tuple[str, ...]] = ()  # the properties that name a parent which takes one change at a time
+    found_by_name: ClassVar[bool] = False  # `find` goes by `name`, so steps on namesakes take turns
     lists_losses: ClassVar[bool] = False  # its data is all in other things, which `delete_effects` names
     known_by: ClassVar[Literal["id", "name", "resource_name"]] = "id"  # or `get_resource` gives that field of `Context`
 

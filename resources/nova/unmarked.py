@@ -10,7 +10,7 @@ class Unmarked(ResourceType):
     """Before it makes anything, it notes in the store which things look like its own, so that `find` can tell."""
 
     tidies_without_id = True
-    acts_on = ("name",)  # so that no namesake is made between the note and a `find`
+    found_by_name = True
     attributes = {"show": SHOW}
 
     def namesakes(self, ctx: Context, values: Values) -> list[str]:

@@ -182,7 +182,8 @@ def _revive(record: Record, wanted: Wanted, known: Knowledge, otherwise: Step) -
     difference = compare(record, wanted, going_back=known.going_back)
     if difference.forcing or difference.immutable or difference.impossible:
         return None
-    if difference.names and otherwise.action is Action.UPDATE:
+    out_of_reach = otherwise.record and otherwise.record.id in known.impossible
+    if difference.names and (otherwise.action is Action.UPDATE or out_of_reach):
         return None
     if _to_restore(record, wanted, ours=False) and difference.names.isdisjoint(wanted.restoring):
         return None  # it came from this snapshot, and has been used since

@@ -17,7 +17,8 @@ print([row.stack.name for rows in users_of(Project.objects.get(name="demo"), ["%
 
 def upgrade_in_place(anneal, archive):
     with tarfile.open(archive) as home:
-        home.extractall(anneal.home, filter="data")
+        home.extraction_filter = lambda member, _: member  # our own archives; Python 3.11.2 has no named filters
+        home.extractall(anneal.home)
 
 
 def restore_as_backup(anneal, archive):

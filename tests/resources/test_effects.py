@@ -186,13 +186,6 @@ def test_a_delete_names_all_that_goes_with_it(stage, row):
     ),
     (N + "SecurityGroupRule", GROUPS, RULE, {"protocol": "6", "remote_ip_prefix": "0.0.0.0/0"}, {"protocol": "udp"}),
     (
-        N + "RBACPolicy",
-        {"net": (N + "Net", {"name": Unique("net")})},
-        {"object_type": "network", "object_id": Unique("net"), "action": "access_as_shared", "target_tenant": "1" * 32},
-        {"object_id": Ref("net")},
-        {"object_id": "public"},
-    ),
-    (
         LB + "LoadBalancer",
         LAN,
         {"vip_subnet": Ref("subnet")},

@@ -3,6 +3,7 @@
 import logging
 import time
 import traceback
+from collections.abc import Sequence
 from typing import TypeGuard
 
 from resources.contract import Blocker, CloudError, Failure, Unreachable
@@ -32,7 +33,7 @@ async def record_failure(
     blockers = await behind_failure(run, acting, error)
     if acting:
         run.executor.abandon(run, acting)
-        _doubt_what_it_names(run, acting, error)
+        _doubt_what_it_names(run, acting, error, blockers)
     file, line = _place(error, definition, record)
     run.causes[path] = cause = Cause(
         path,
@@ -62,14 +63,21 @@ async def record_failure(
         run.ledger.log(EventData(time.time(), path, action.value, "FAILED", cause.text, cause.type_name))
 
 
-def _doubt_what_it_names(run: Run, record: Record, error: Exception) -> None:
-    """The cloud may have refused as one of those, or of their parents, is gone or broken. The next operation looks."""
-    if isinstance(error, CloudError):
-        sent = leaves([] if record.action is Verb.DELETE else [record.values, record.attempted])
-        texts = {leaf for leaf in sent if isinstance(leaf, str) and leaf}
-        for named in filter(None, map(run.ledger.owner, texts | parents_of(run.ledger, record))):
-            if named.id != record.id and named.is_live and not named.doubt:
-                run.ledger.change(named.id, doubt=Doubt.ASKED)
+def _doubt_what_it_names(run: Run, record: Record, error: Exception, blockers: Sequence[Blocker]) -> None:
+    """The cloud may have refused as one of those, or of their parents, is gone or broken. The next operation looks.
+
+    After a delete it looks only at a parent that was seen to be in the way, such as a load balancer in ERROR.
+    """
+    if not isinstance(error, CloudError):
+        return
+    suspects = parents_of(run.ledger, record)
+    if record.action is Verb.DELETE:
+        suspects &= {blocker.id for blocker in blockers}
+    else:
+        suspects |= {leaf for leaf in leaves([record.values, record.attempted]) if isinstance(leaf, str) and leaf}
+    for named in filter(None, map(run.ledger.owner, suspects)):
+        if named.id != record.id and named.is_live and not named.doubt:
+            run.ledger.change(named.id, doubt=Doubt.ASKED)
 
 
 def obstacle(run: Run, blocker: Blocker) -> Obstacle:

@@ -18,7 +18,7 @@ from stacks.engine.state.run import Run
 from stacks.plan.gate import LOSSES, Call, Permit
 from stacks.plan.record import Doubt, Fields, Record, Status, Verb
 from stacks.plan.record_set import RecordSet
-from stacks.plan.relations import parents_of
+from stacks.plan.relations import ids_in, parents_of
 
 
 async def create(run: Run, permit: Permit, because: str = "") -> None:
@@ -129,7 +129,8 @@ async def _turn(run: Run, permit: Permit) -> AsyncIterator[tuple[str, ...]]:
         yield ()
         return
     interrupted = (effect.target for effect in permit.request.effects if effect.impact is Impact.INTERRUPTS)
-    turns = tuple(sorted({record.physical_id, *parents_of(ledger, record), *interrupted} - {""}))
+    names = ids_in(record.values, ["name"]) if resource_type.found_by_name else ()
+    turns = tuple(sorted({record.physical_id, *parents_of(ledger, record), *interrupted, *names} - {""}))
     keys = {record.id, *turns}
 
     def free() -> bool:

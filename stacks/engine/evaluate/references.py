@@ -7,6 +7,7 @@ from resources.contract import Declaration, Failure, Match, Unreachable
 from resources.values import UNKNOWN, Values, derived, has_secret, plain
 from stacks.engine.runtime.calls import wait_to_retry
 from stacks.engine.runtime.scheduler import call
+from stacks.engine.state.declarations import declaration_of
 from stacks.engine.state.run import Run
 from stacks.plan.cause import CauseKind, Stopped
 from stacks.plan.dispositions import Disposition
@@ -17,7 +18,19 @@ from stacks.plan.record_set import RecordSet
 def pins_of(records: Iterable[Record]) -> dict[str, str]:
     """What each text resolved to before. The current record has the last word."""
     ordered = sorted(records, key=lambda record: record.state is State.CURRENT)
-    return {text: found for record in ordered for text, found in record.references.items()}
+    return {text: found for record in ordered for text, found in _pins(record).items()}
+
+
+def _pins(record: Record) -> Values:
+    """Up to format 3 a `VaryingReference` was not resolved, and only what the cloud showed has its id."""
+    if not (shown := record.attributes.get("show")) or not (declaration := declaration_of(record)):
+        return record.references
+    pins = {
+        f"{record.written.get(declared.kind_in)}:{record.written[name]}": shown[name]
+        for name, declared in declaration.properties.items()
+        if isinstance(declared, schema.VaryingReference) and name in record.written and name in shown
+    }
+    return {**pins, **record.references}
 
 
 async def resolve(run: Run, kind: Declaration, written: Values, pins: Values) -> tuple[Values, Values]:

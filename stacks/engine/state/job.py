@@ -76,7 +76,7 @@ class Job:
 
     @cached_property
     def parents(self) -> list[StoredRecord]:
-        """None for an unsaved stack, such as the stand-in for the one that a leftover has left."""
+        """The OS::Heat::Stack records above the stack, nearest first. An unsaved one, as for a leftover, has none."""
         return [] if self.stack._state.adding else parents_of(self.stack)
 
     @property

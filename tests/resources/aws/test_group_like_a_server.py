@@ -51,11 +51,11 @@ def test_its_instances_are_like_the_server_even_after_that_has_gone(stacks):  # 
 def test_another_server_replaces_the_instances_as_the_preview_says(stack):
     template = MODEL + GROUP % ("{get_resource: model}", "get_resource: subnet", 1)
     stack.create(template)
-    preview = stack.preview(template, parameters={"flavor": "m1.tiny"})
+    preview = stack.preview(template, parameters={"flavor": "m1.medium"})
     assert any(step.path.startswith("group/") and step.destroys for step in preview.steps)
     assert Action.STOP not in [step.action for step in preview.steps]
 
-    assert stack.update(template, parameters={"flavor": "m1.tiny"}, confirmed=preview) == "UPDATE_COMPLETE"
+    assert stack.update(template, parameters={"flavor": "m1.medium"}, confirmed=preview) == "UPDATE_COMPLETE"
     assert seen(stack, "group/") == seen(stack, "model")
 
 

@@ -202,7 +202,9 @@ def test_a_grant_follows_the_name_to_the_network_that_replaces_its_own(stack, cl
             release.setattr(policies, "create_body", looked_up)
         assert stack.create(GRANT_BY_NAME) == "CREATE_COMPLETE", stack.reason
     grants = cloud.ids("rbac_policy")
+    namesake = cloud.add_network(name="shop")
     assert (stack.update(GRANT_BY_NAME), cloud.ids("rbac_policy")) == ("UPDATE_COMPLETE", grants)
+    cloud.remove("network", namesake)
     stack.mark("net")
     preview = stack.preview(GRANT_BY_NAME)
 

@@ -219,3 +219,18 @@ def test_a_rollback_moves_a_server_off_an_unrouted_subnet_that_its_floating_ip_c
     row = cloud.get("floatingip", stack["ip"].physical_id)
     assert cloud.get("port", row["port_id"])["device_id"] == stack["server"].physical_id
     assert row["fixed_ip_address"].startswith("10.40.0.")
+
+
+def test_a_flavor_that_neither_a_server_nor_its_original_can_shrink_to_stops_the_update(stack, cloud):
+    def sized(flavor, policy, *more):
+        return template(ATTACHED[0].replace("m1.tiny", f"{flavor}, flavor_update_policy: {policy}"), *more)
+
+    failing = "last: {type: OS::Heat::TestResource, depends_on: server, properties: {fail: true}}"
+    stack.create(sized("m1.small", "REPLACE"))
+    assert stack.update(sized("m1.medium", "REPLACE", failing)) == "UPDATE_FAILED"
+    successor = stack["server"].physical_id
+
+    assert stack.update(sized("m1.tiny", "RESIZE")) == "UPDATE_FAILED"
+
+    assert (stack["server"].physical_id, "from 40 GB to 1 GB" in stack.reason) == (successor, True)
+    assert sorted(server["flavor"]["id"] for server in cloud.find("server")) == ["2", "3"]

@@ -201,6 +201,9 @@ def _plug(call: Call, server: Doc, wanted: str | list[Doc], security: list[str])
         except Refusal as refusal:
             if not refusal.kind:
                 raise
+            if refusal.kind == "SecurityGroupCannotBeApplied":  # Nova tries the next host, and hides the cause
+                tried = "Exceeded maximum number of retries. Exhausted all hosts available for retrying build failures"
+                return f"{tried} for instance {server['id']}."
             return f"Build of instance {server['id']} aborted: Failed to allocate the network(s). {refusal.message}"
     return ""
 

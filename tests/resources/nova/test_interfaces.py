@@ -250,7 +250,7 @@ def test_nova_builds_no_server_with_security_groups_on_a_network_that_filters_no
     bench.create("OS::Neutron::Subnet", {"network": net, "cidr": "10.41.0.0/24"})
     group = bench.create("OS::Neutron::SecurityGroup", {}).id
 
-    with pytest.raises(Failure, match="Failed to allocate the network"):
+    with pytest.raises(Failure, match="Exhausted all hosts"):
         bench.create(SERVER, on({"network": net}) | {"security_groups": [group]})
 
 

@@ -181,12 +181,13 @@ def may_strand(going: Record, records: RecordSet, dispositions: Dispositions) ->
 
 def stranded(going: Record, records: RecordSet, dispositions: Dispositions, blockers: Sequence[Blocker]) -> str:
     """Return why a previewed delete would be refused: a thing of the stack is in its way, and is left as it is."""
-    if not successors(going, records, dispositions) and (newcomer := _newcomer_on(going, records)):
-        return _STRANDED.format(newcomer.path, "no other range takes over")
+    taken_over = successors(going, records, dispositions)
+    why = "it cannot move" if taken_over else "no other range takes over"
+    if not taken_over and (newcomer := _newcomer_on(going, records)):
+        return _STRANDED.format(newcomer.path, why)
     for holder in filter(None, (records.owner(blocker.id) or records.get(blocker.token) for blocker in blockers)):
         rewired = holder.id in records.predicted and holder.id not in records.predicted_in_place
         if dispositions.of(holder) is Disposition.STAYING and not (rewired or holder.released):
-            why = "it cannot move" if successors(going, records, dispositions) else "no other range takes over"
             return _STRANDED.format(holder.path, why)
     return ""
 

@@ -150,12 +150,12 @@ class Subnet(NeutronObject):
     def delete_effects(self, ctx: Context, thing: Thing) -> Iterable[Effect]:
         if not addresses_every_port(thing.values):
             return []
-        ports = blockers.lasting(api.rows(ctx, "ports", fixed_ips=f"subnet_id={thing.physical_id}"))
+        ports = _ports_on(ctx, thing)
         losing = any(port["device_owner"] not in api.INTERFACE_OWNERS for port in ports)
         return [Effect(Impact.INTERRUPTS, "the ports on it lose their addresses from it")] if losing else []
 
     def blockers(self, ctx: Context, thing: Thing) -> list[Blocker]:
-        ports = blockers.lasting(api.rows(ctx, "ports", fixed_ips=f"subnet_id={thing.physical_id}"))
+        ports = _ports_on(ctx, thing)
         if addresses_every_port(thing.values):
             ports = [port for port in ports if port["device_owner"] in api.INTERFACE_OWNERS]  # others just lose it
         return blockers.ports(ctx, ports, "is on this subnet", thing.physical_id)
@@ -185,6 +185,11 @@ class Subnet(NeutronObject):
             for row in api.rows(ctx, "subnets", network_id=values["network"])
             if ipaddress.ip_network(row["cidr"]).overlaps(ipaddress.ip_network(refused[1]))
         ]
+
+
+def _ports_on(ctx: Context, thing: Thing) -> list[Values]:
+    """Return the ports on the subnet, without those that Neutron deletes by itself."""
+    return blockers.lasting(api.rows(ctx, "ports", fixed_ips=f"subnet_id={thing.physical_id}"))
 
 
 def addresses_every_port(values: Values) -> bool:

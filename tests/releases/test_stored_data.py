@@ -17,7 +17,7 @@ print([row.stack.name for rows in users_of(Project.objects.get(name="demo"), ["%
 
 def upgrade_in_place(anneal, archive):
     with tarfile.open(archive) as home:
-        home.extraction_filter = lambda member, _: member  # our own archives; Python 3.11.2 has no named filters
+        home.extraction_filter = getattr(tarfile, "data_filter", None)  # Python has it from 3.11.4
         home.extractall(anneal.home)
 
 
